@@ -1,0 +1,8 @@
+//go:build !linux
+
+package kafkatest
+
+import "os/exec"
+
+// dieWithParent has no equivalent here: only Close stops the process.
+func dieWithParent(*exec.Cmd) {}
