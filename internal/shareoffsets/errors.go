@@ -113,12 +113,17 @@ func repeated() *Error {
 	return &Error{Code: UnknownServerError, Message: "The broker's reply has this entry more than once."}
 }
 
-// interrupted describes a context that has ended.
-func interrupted(ctx context.Context, when string) *Error {
-	if errors.Is(ctx.Err(), context.Canceled) {
+// NeverSent is the error of an entity whose call ended with err before sending it.
+func NeverSent(err error) *Error { return cutShort(err, "before anything was sent") }
+
+func cutShort(err error, when string) *Error {
+	switch {
+	case errors.Is(err, context.Canceled):
 		return &Error{Code: Cancelled, Message: "Interrupted " + when + "."}
+	case errors.Is(err, context.DeadlineExceeded):
+		return &Error{Code: RequestTimedOut, Message: "The timeout passed " + when + "."}
 	}
-	return &Error{Code: RequestTimedOut, Message: "The timeout passed " + when + "."}
+	return &Error{Code: NetworkException, Message: fmt.Sprintf("Stopped %s: %v", when, err)}
 }
 
 // UnreachableError reports that no broker answered.

@@ -80,7 +80,7 @@ func mutate[K comparable](ctx context.Context, c *Client, m mutation[K]) (map[K]
 
 	for entity, result := range results {
 		if result.Outcome == NotAttempted && result.Err == nil {
-			results[entity] = Result{Outcome: NotAttempted, Err: interrupted(ctx, "before anything was sent")}
+			results[entity] = Result{Outcome: NotAttempted, Err: NeverSent(ctx.Err())}
 		}
 	}
 	return results, nil
@@ -115,7 +115,7 @@ func (m mutation[K]) attempt(ctx context.Context, c *Client, entities []K) attem
 	case ctx.Err() != nil:
 		return forAll[K](NotAttempted, nil, false)
 	case err != nil:
-		return forAll[K](NotAttempted, &Error{Code: NetworkException, Message: err.Error()}, false)
+		return forAll[K](NotAttempted, NeverSent(err), false)
 	case failed[m.group] != nil:
 		return forAll[K](Failed, failed[m.group], coordinatorMoved(failed[m.group].Code))
 	}
@@ -138,7 +138,7 @@ func (m mutation[K]) attempt(ctx context.Context, c *Client, entities []K) attem
 	case err == nil:
 		return m.judge(response)
 	case request.serialized.Load() && ctx.Err() != nil:
-		return forAll[K](Unknown, interrupted(ctx, "after the request was sent and before the broker answered"), false)
+		return forAll[K](Unknown, cutShort(ctx.Err(), "after the request was sent and before the broker answered"), false)
 	case request.serialized.Load():
 		lost := "The request was sent, but no answer came: " + err.Error() + "."
 		return forAll[K](Unknown, &Error{Code: NetworkException, Message: lost}, false)

@@ -80,6 +80,9 @@ func Only(partitions ...Partition) Selection {
 // IsAll reports whether s is [All].
 func (s Selection) IsAll() bool { return !s.narrowed }
 
+// Partitions lists what [Only] was given.
+func (s Selection) Partitions() []Partition { return s.partitions }
+
 func (s Selection) isEmpty() bool { return s.narrowed && len(s.partitions) == 0 }
 
 // ValidateGroupID refuses an ID that cannot name a group.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -57,6 +55,21 @@ type GroupOffsets struct {
 // Failed selects the partitions that have an error, for a follow-up query.
 func (g GroupOffsets) Failed() Selection {
 	return g.where(func(o Offset) bool { return o.Err != nil })
+}
+
+// TotalLag is [None] if any lag is, or if there are no partitions: a mistyped group
+// is not "0 behind". A negative lag counts as 0, so that it cannot hide another's.
+func (g GroupOffsets) TotalLag() (total int64) {
+	if len(g.Partitions) == 0 {
+		return None
+	}
+	for _, offset := range g.Partitions {
+		if offset.Lag == None {
+			return None
+		}
+		total += max(offset.Lag, 0)
+	}
+	return total
 }
 
 func (g GroupOffsets) where(keep func(Offset) bool) Selection {
@@ -135,155 +148,4 @@ func (c *Client) query(ctx context.Context, query Query) (map[string]GroupOffset
 		d.results[group] = GroupOffsets{Err: err}
 	}
 	return d.results, nil
-}
-
-const (
-	// pipelineDepth keeps a broker busy over a slow link, while a request's
-	// wait behind the others stays far below [slowReply].
-	pipelineDepth  = 32
-	progressGroups = 1000
-)
-
-// describing is one query under way.
-type describing struct {
-	client *Client
-	query  Query
-	abort  context.CancelCauseFunc
-
-	mu      sync.Mutex
-	results map[string]GroupOffsets
-	rows    int
-}
-
-// pipeline sends a coordinator its requests, all on one connection. Kafka serves
-// those in turn, which avoids the stall that concurrent lag lookups cause.
-func (d *describing) pipeline(ctx context.Context, to coordinator, groups []string) failures {
-	size := len(groups)
-	if d.query.GroupsPerRequest > 0 {
-		size = d.query.GroupsPerRequest
-	}
-	batches := make(chan []string, len(groups)/size+1)
-	for batch := range slices.Chunk(groups, size) {
-		batches <- batch
-	}
-	close(batches)
-
-	// Once the connection fails, the batches behind would each wait to fail too.
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	failed := failures{}
-	var senders sync.WaitGroup
-	for range min(len(batches), pipelineDepth) {
-		senders.Go(func() {
-			for batch := range batches {
-				outcomes, err := d.describe(ctx, to, batch)
-				if err != nil {
-					giveUp(err)
-					outcomes = failedOutcomes(batch, d.client.transportError(to.address, context.Cause(ctx)))
-				}
-				d.keep(ctx, outcomes, failed)
-			}
-		})
-	}
-	senders.Wait()
-	return failed
-}
-
-func failedOutcomes(groups []string, err *Error) map[string]GroupOffsets {
-	outcomes := make(map[string]GroupOffsets, len(groups))
-	for _, group := range groups {
-		outcomes[group] = GroupOffsets{Err: err}
-	}
-	return outcomes
-}
-
-func (d *describing) keep(ctx context.Context, outcomes map[string]GroupOffsets, failed failures) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	before := len(d.results)
-	for group, outcome := range outcomes {
-		if outcome.Err != nil {
-			failed[group] = outcome.Err
-			continue
-		}
-		d.results[group] = outcome
-		d.rows += len(outcome.Partitions)
-	}
-	if d.query.exceedsLimit(d.rows) {
-		d.abort(ErrTooManyPartitions)
-	}
-	if len(d.results)/progressGroups > before/progressGroups {
-		d.client.progress(ctx, "Read the offsets of %d of %d groups", len(d.results), len(d.query.Groups))
-	}
-}
-
-func (d *describing) describe(ctx context.Context, to coordinator, groups []string) (map[string]GroupOffsets, error) {
-	request := kmsg.NewPtrDescribeShareGroupOffsetsRequest()
-	for _, group := range groups {
-		// Topics left null ask for all partitions.
-		asked := kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: group}
-		for topic, numbers := range byTopic(d.query.Groups[group].partitions) {
-			asked.Topics = append(asked.Topics, kmsg.DescribeShareGroupOffsetsRequestGroupTopic{Topic: topic, Partitions: numbers})
-		}
-		request.Groups = append(request.Groups, asked)
-	}
-
-	sent := time.Now()
-	reply, err := to.requestPatiently(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	replyTime := time.Since(sent)
-	response := reply.(*kmsg.DescribeShareGroupOffsetsResponse)
-
-	outcomes := make(map[string]GroupOffsets, len(groups))
-	answers := indexAnswers(response.Groups, func(a *kmsg.DescribeShareGroupOffsetsResponseGroup) string { return a.GroupID })
-	for _, group := range groups {
-		answer, err := answers.lookup(group)
-		if err == nil {
-			err = brokerError(answer.ErrorCode, answer.ErrorMessage).onGroup("DESCRIBE", group)
-		}
-		if err != nil {
-			outcomes[group] = GroupOffsets{Err: err}
-			continue
-		}
-		reportsLag := response.Version >= 1
-		outcomes[group] = GroupOffsets{
-			Partitions: describedOffsets(answer, d.query.Groups[group], reportsLag),
-			ReportsLag: reportsLag,
-			replyTime:  replyTime,
-		}
-	}
-	return outcomes, nil
-}
-
-func describedOffsets(group *kmsg.DescribeShareGroupOffsetsResponseGroup, selection Selection, reportsLag bool) map[Partition]Offset {
-	rows := answers[Partition, kmsg.DescribeShareGroupOffsetsResponseGroupTopicPartition]{}
-	for _, topic := range group.Topics {
-		for i, row := range topic.Partitions {
-			rows.add(Partition{topic.Topic, row.Partition}, &topic.Partitions[i])
-		}
-	}
-	asked := selection.partitions
-	if selection.IsAll() {
-		asked = slices.Collect(maps.Keys(rows))
-	}
-
-	offsets := make(map[Partition]Offset, len(asked))
-	for _, p := range asked {
-		row, err := rows.lookup(p)
-		if err == nil {
-			err = brokerError(row.ErrorCode, row.ErrorMessage).onTopic("DESCRIBE", p.Topic)
-		}
-		switch {
-		case err != nil:
-			// Kafka may put start offset 0 beside an error.
-			offsets[p] = failedOffset(err)
-		case reportsLag:
-			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: row.Lag}
-		default:
-			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: None}
-		}
-	}
-	return offsets
 }

@@ -1,0 +1,78 @@
+package reset
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sosodev/duration"
+
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// ParseTime reads RFC 3339, and the zones that Kafka's CLI also takes (+01 and
+// +0100). A time without a zone is refused: guessing could replay or skip hours.
+func ParseTime(text string) (time.Time, error) {
+	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
+			if parsed, err := time.Parse(clock+zone, normal); err == nil {
+				return parsed, nil
+			}
+		}
+		if _, err := time.Parse(clock, normal); err == nil {
+			return time.Time{}, fmt.Errorf("%q has no time zone: write %q for UTC, or add an offset such as +01:00", text, normal+"Z")
+		}
+	}
+	return time.Time{}, fmt.Errorf(`%q is not a date and time with a zone, such as "2026-12-24T14:05:00+01:00" or "2026-12-24T13:05:00.000Z"`, text)
+}
+
+// ParseDuration reads Go's spelling ("90m") and ISO 8601's ("PT1H30M").
+func ParseDuration(text string) (time.Duration, error) {
+	trimmed := strings.TrimSpace(text)
+	if strings.HasPrefix(trimmed, "-") {
+		return 0, fmt.Errorf("%q is negative: leave the sign out", text)
+	}
+	if parsed, err := time.ParseDuration(trimmed); err == nil {
+		return parsed, nil
+	}
+
+	upper := strings.ToUpper(trimmed)
+	iso, err := duration.Parse(upper)
+	if err != nil || !strings.ContainsAny(upper, "0123456789") || !strings.ContainsAny(upper[len(upper)-1:], "YWDHMS") {
+		return 0, fmt.Errorf(`%q is not a duration, such as "90m", "36h", "PT1H30M" or "P7D"`, text)
+	}
+	if iso.Years != 0 || iso.Months != 0 {
+		return 0, fmt.Errorf(`%q counts months or years, whose length varies: use days, as in "P30D", or "PT30M" for minutes`, text)
+	}
+	seconds := ((iso.Weeks*7+iso.Days)*24+iso.Hours)*3600 + iso.Minutes*60 + iso.Seconds
+	if seconds >= math.MaxInt64/float64(time.Second) {
+		return 0, fmt.Errorf("%q is too long a duration", text)
+	}
+	return iso.ToTimeDuration(), nil
+}
+
+// ParsePartition reads a partition number. Only the plain spelling is taken, so
+// that two keys of a map can never name one partition.
+func ParsePartition(text string) (int32, error) {
+	number, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || number < 0 || strconv.FormatInt(number, 10) != text {
+		return 0, fmt.Errorf("%q is not a partition number: use 0, 1, 2 and so on", text)
+	}
+	return int32(number), nil
+}
+
+// ParseKey reads "orders:0" or "orders".
+func ParseKey(text string) (Key, error) {
+	topic, number, isPartition := strings.Cut(text, ":")
+	key, err := topicKey(topic), shareoffsets.ValidateTopic(topic)
+	if err == nil && isPartition {
+		key.Partition, err = ParsePartition(number)
+	}
+	if err != nil {
+		return Key{}, fmt.Errorf(`%q is not a key such as "orders:0", or "orders" for a delete: %w`, text, err)
+	}
+	return key, nil
+}

@@ -1,0 +1,175 @@
+package reset
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// A write that gets no answer leaves a fifth of the budget, at most this much, for
+// finding out what became of it.
+const maxReadBackReserve = 30 * time.Second
+
+// write gives each move its outcome.
+func (e *Engine) write(ctx context.Context, group string, moves []*move) {
+	left := shareoffsets.Remaining(ctx)
+	writing, cancel := context.WithTimeout(ctx, left-min(left/5, maxReadBackReserve))
+	defer cancel()
+
+	deletes := where(moves, func(m *move) bool { return m.key.isTopic() })
+	alters := where(moves, func(m *move) bool { return !m.key.isTopic() })
+	// Alters go first, as they create a missing group.
+	partial := e.alter(writing, group, alters)
+	doubtfulDeletes := e.delete(writing, group, deletes)
+
+	unconfirmed := where(alters, func(m *move) bool { return m.outcome == shareoffsets.Unknown })
+	var kept map[shareoffsets.Partition]shareoffsets.Offset
+	if partial {
+		kept = e.secureFirstTimers(ctx, group, alters)
+	}
+	e.readBackAlters(ctx, group, unconfirmed, kept)
+	e.readBackDeletes(ctx, group, doubtfulDeletes)
+
+	for _, m := range moves {
+		// This refusal says nothing of the earlier request, which may still land.
+		if m.earlier.outcome == shareoffsets.Unknown && m.outcome != shareoffsets.Succeeded {
+			m.outcome = shareoffsets.Unknown
+		}
+	}
+}
+
+func where(moves []*move, keep func(*move) bool) []*move {
+	return slices.DeleteFunc(slices.Clone(moves), func(m *move) bool { return !keep(m) })
+}
+
+// settle takes a mutation's result, or the error with which it never started.
+func (m *move) settle(result shareoffsets.Result, err error) {
+	m.outcome, m.err = result.Outcome, result.Err
+	if err != nil {
+		m.outcome, m.err = shareoffsets.NotAttempted, shareoffsets.NeverSent(err)
+	}
+}
+
+// alter reports whether a request may have been applied only in part.
+func (e *Engine) alter(ctx context.Context, group string, moves []*move) (partial bool) {
+	offsets := make(map[shareoffsets.Partition]int64, len(moves))
+	for _, m := range moves {
+		offsets[m.key.partition()] = m.offset
+	}
+	results, err := e.writer.Alter(ctx, group, offsets, shareoffsets.Remaining(ctx))
+	for _, m := range moves {
+		result := results[m.key.partition()]
+		m.settle(result, err)
+		partial = partial || result.Stumbled || result.Outcome == shareoffsets.Unknown
+	}
+	return partial
+}
+
+// delete returns the moves whose result a read could correct.
+func (e *Engine) delete(ctx context.Context, group string, moves []*move) (doubtful []*move) {
+	topics := make([]string, len(moves))
+	for i, m := range moves {
+		topics[i] = m.key.Topic
+	}
+	results, err := e.writer.Delete(ctx, group, topics, shareoffsets.Remaining(ctx))
+	for _, m := range moves {
+		result := results[m.key.Topic]
+		m.settle(result, err)
+		nothingToDelete := m.err.HasCode(shareoffsets.UnknownTopicOrPartition) || m.err.HasCode(shareoffsets.GroupIDNotFound)
+		succeededLate := m.outcome == shareoffsets.Succeeded && result.Stumbled
+		if nothingToDelete || succeededLate || m.outcome == shareoffsets.Unknown {
+			doubtful = append(doubtful, m)
+		}
+	}
+	return doubtful
+}
+
+func (m *move) isFirstTime() bool { return m.stood[0].resume == none || !m.stood[0].before.hasOffset() }
+
+// secureFirstTimers follows a partial failure. Kafka can then forget the
+// partitions that were new to the group, though it confirmed them: "all
+// partitions" omits them, and the next consumer discards their offsets. Sending
+// them again by themselves heals that.
+//
+// It returns the partitions that Kafka is known to keep.
+func (e *Engine) secureFirstTimers(ctx context.Context, group string, alters []*move) map[shareoffsets.Partition]shareoffsets.Offset {
+	if !slices.ContainsFunc(alters, func(m *move) bool { return m.isFirstTime() && m.mayBeWritten() }) {
+		return nil
+	}
+	var kept map[shareoffsets.Partition]shareoffsets.Offset
+	omitted := func(moves []*move) (_ []*move, checked bool) {
+		listing, err := e.reader.QueryGroup(ctx, group, shareoffsets.All(), shareoffsets.Remaining(ctx))
+		kept = listing.Partitions
+		return where(moves, func(m *move) bool {
+			_, listed := kept[m.key.partition()]
+			return !listed
+		}), err == nil && listing.Err == nil
+	}
+
+	forgotten, checked := omitted(where(alters, func(m *move) bool { return m.isFirstTime() && m.outcome == shareoffsets.Succeeded }))
+	if checked && len(forgotten) > 0 {
+		e.alter(ctx, group, forgotten)
+		refused := where(forgotten, func(m *move) bool { return m.outcome != shareoffsets.Succeeded })
+		forgotten, checked = omitted(forgotten)
+		forgotten = append(forgotten, refused...)
+	}
+
+	message := "Kafka confirmed this offset in a request that partly failed, but does not list the partition for the group, so a consumer may discard it."
+	if !checked {
+		message = "Kafka confirmed this offset in a request that partly failed. It can forget such an offset, and the run ended before it could check."
+	}
+	for _, m := range forgotten {
+		m.outcome, m.err = shareoffsets.Unknown, &shareoffsets.Error{Code: shareoffsets.UnknownServerError, Message: message}
+	}
+	return kept
+}
+
+// readBackAlters counts a move as succeeded if its partition is now at the
+// target, and was not before.
+func (e *Engine) readBackAlters(ctx context.Context, group string, moves []*move, kept map[shareoffsets.Partition]shareoffsets.Offset) {
+	partitions := make([]shareoffsets.Partition, len(moves))
+	for i, m := range moves {
+		partitions[i] = m.key.partition()
+	}
+	readings, err := e.read(ctx, group, partitions)
+	if err != nil {
+		return
+	}
+	for _, m := range moves {
+		r, before := readings[m.key.partition()], m.stood[0].before
+		if r.err() != nil {
+			continue
+		}
+		m.now = new(r.position())
+		_, listed := kept[m.key.partition()]
+		if m.now.isAt(m.offset) && m.now.differs(before) && !before.isAt(m.offset) && (listed || !m.isFirstTime()) {
+			m.outcome, m.err = shareoffsets.Succeeded, nil
+		}
+	}
+}
+
+// readBackDeletes counts a delete as succeeded if its topic has no offsets. It
+// selects the partitions, because a partial delete hides them from "all".
+func (e *Engine) readBackDeletes(ctx context.Context, group string, moves []*move) {
+	for _, m := range moves {
+		partitions := make([]shareoffsets.Partition, len(m.stood))
+		for i, s := range m.stood {
+			partitions[i] = shareoffsets.Partition{Topic: m.key.Topic, Number: s.partition}
+		}
+		offsets, err := e.reader.ReadGroup(ctx, group, shareoffsets.Only(partitions...))
+		gone := err == nil && offsets.Err == nil
+		for _, offset := range offsets.Partitions {
+			gone = gone && offset.Err == nil && offset.Start == none
+		}
+		switch {
+		case gone:
+			m.outcome, m.err = shareoffsets.Succeeded, nil
+		case m.outcome == shareoffsets.Succeeded:
+			m.outcome, m.err = shareoffsets.Unknown, &shareoffsets.Error{
+				Code: shareoffsets.UnknownServerError, Message: "Kafka confirmed the delete only on a retry, and a read did not show the offsets gone.",
+			}
+		}
+	}
+}
