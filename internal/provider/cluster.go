@@ -1,0 +1,60 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// cluster is what all of a provider's types share: one client, and one engine so
+// that resets of the same group take turns.
+type cluster struct {
+	// client and engine are nil while the provider block has unknown values.
+	client  *shareoffsets.Client
+	engine  *reset.Engine
+	timeout time.Duration
+}
+
+func newCluster(ctx context.Context, config shareoffsets.Config, timeout time.Duration, diags *diag.Diagnostics) *cluster {
+	config.Options = append(config.Options, kgo.WithLogger(newKafkaLogger(ctx)))
+	config.Progress = func(ctx context.Context, message string) { tflog.Info(ctx, message) }
+	client, err := shareoffsets.New(config)
+	if err != nil {
+		diags.AddError("The provider cannot be configured", err.Error())
+	}
+	return &cluster{client: client, engine: reset.NewEngine(client, client, time.Now), timeout: timeout}
+}
+
+// clusterOf unwraps the provider's data, which is nil during validation.
+func clusterOf(providerData any) *cluster {
+	if shared, ok := providerData.(*cluster); ok {
+		return shared
+	}
+	return &cluster{timeout: defaultTimeout}
+}
+
+func (c *cluster) isKnown() bool { return c.client != nil }
+
+var errClusterUnknown = errors.New("the provider block has values that are not known until apply")
+
+// explainFailure words the error of a whole call that had this budget.
+func explainFailure(err error, budget time.Duration) string {
+	if kafkaErr, ok := errors.AsType[*shareoffsets.Error](err); ok {
+		return reset.Explain(kafkaErr)
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return "Terraform was interrupted."
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Sprintf("Kafka did not answer within %s. If the cluster is healthy, raise timeout in the provider block, or set a timeouts block.", budget)
+	}
+	return sentence(err)
+}

@@ -1,0 +1,94 @@
+package provider
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// keyed is a diagnostic about one of possibly thousands of things. Its summary
+// has the key, because Terraform folds warnings with equal summaries.
+type keyed struct {
+	key             string
+	path            path.Path
+	summary, detail string
+	// cause is the same for diagnostics that may be summed up together. One without
+	// a cause is always shown.
+	cause string
+}
+
+const maxKeyed = 20
+
+// addKeyed adds the first diagnostics as they are, and sums the rest up by cause.
+func addKeyed(diags *diag.Diagnostics, severity diag.Severity, items []keyed) {
+	var causes []string
+	rest, shown := map[string][]keyed{}, 0
+	for _, item := range items {
+		switch {
+		case item.cause == "":
+			diags.Append(item.diagnostic(severity))
+		case shown < maxKeyed:
+			diags.Append(item.diagnostic(severity))
+			shown++
+		default:
+			if rest[item.cause] == nil {
+				causes = append(causes, item.cause)
+			}
+			rest[item.cause] = append(rest[item.cause], item)
+		}
+	}
+	for _, cause := range causes {
+		keys := make([]string, len(rest[cause]))
+		for i, item := range rest[cause] {
+			keys[i] = item.key
+		}
+		sum := rest[cause][0]
+		sum.summary, sum.detail = fmt.Sprintf("%d more: %s", len(keys), cause), fmt.Sprintf("%s.\n\nThe first of them: %s. %s", reset.List(keys), sum.summary, sum.detail)
+		diags.Append(sum.diagnostic(severity))
+	}
+}
+
+func (k keyed) diagnostic(severity diag.Severity) diag.Diagnostic {
+	var d diag.Diagnostic = diag.NewWarningDiagnostic(k.summary, k.detail)
+	if severity == diag.SeverityError {
+		d = diag.NewErrorDiagnostic(k.summary, k.detail)
+	}
+	if len(k.path.Steps()) == 0 {
+		return d
+	}
+	return diag.WithPath(k.path, d)
+}
+
+// addNotes reports a reset's notes on the arguments that they concern, each ending
+// in the postscript.
+func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec reset.Spec, notes []reset.Note, postscript string) {
+	items := make([]keyed, len(notes))
+	for i, note := range notes {
+		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail + postscript, cause: note.Cause}
+		// Several resets can warn of one key, and must not be folded into one.
+		if group := strconv.Quote(spec.Group); severity == diag.SeverityWarning && !strings.Contains(note.Summary, group) {
+			items[i].summary += " (group " + group + ")"
+		}
+		_, named := spec.Topics[note.Key.Topic]
+		switch {
+		case note.Argument != "":
+			items[i].path, items[i].cause = path.Root(note.Argument), ""
+		case named:
+			items[i].path = path.Root("topics").AtMapKey(note.Key.Topic)
+		case note.Key.Topic != "" && spec.AllTopics != nil:
+			items[i].path = path.Root("all_topics")
+		}
+	}
+	addKeyed(diags, severity, items)
+}
+
+// sentence turns an error into the start of a diagnostic's detail.
+func sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".")
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}

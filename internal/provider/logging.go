@@ -1,0 +1,48 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// kafkaLogger sends kgo's logs to Terraform's.
+type kafkaLogger struct {
+	// ctx only carries the logger: connections outlive the call that opened them.
+	ctx   context.Context
+	level kgo.LogLevel
+}
+
+func newKafkaLogger(ctx context.Context) kafkaLogger {
+	// Terraform filters lines only after receiving them, and kgo's debug level
+	// has two for every request.
+	level := kgo.LogLevelInfo
+	switch strings.ToUpper(cmp.Or(os.Getenv("TF_LOG_PROVIDER_SHARE"), os.Getenv("TF_LOG_PROVIDER"), os.Getenv("TF_LOG"))) {
+	case "TRACE", "DEBUG", "JSON":
+		level = kgo.LogLevelDebug
+	}
+	return kafkaLogger{context.WithoutCancel(ctx), level}
+}
+
+func (l kafkaLogger) Level() kgo.LogLevel { return l.level }
+
+func (l kafkaLogger) Log(level kgo.LogLevel, message string, keysAndValues ...any) {
+	fields := map[string]any{}
+	for i := 0; i+1 < len(keysAndValues); i += 2 {
+		fields[fmt.Sprint(keysAndValues[i])] = fmt.Sprint(keysAndValues[i+1])
+	}
+	log := tflog.Debug
+	switch level {
+	case kgo.LogLevelError, kgo.LogLevelWarn:
+		log = tflog.Warn // What cannot be retried becomes a diagnostic.
+	case kgo.LogLevelInfo:
+		log = tflog.Info
+	default:
+	}
+	log(l.ctx, "kgo: "+message, fields)
+}

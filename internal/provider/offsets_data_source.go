@@ -1,0 +1,194 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/datasourcevalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// offsetsDataSource is share_group_offsets.
+type offsetsDataSource struct {
+	cluster *cluster
+}
+
+var (
+	_ datasource.DataSourceWithConfigure        = (*offsetsDataSource)(nil)
+	_ datasource.DataSourceWithConfigValidators = (*offsetsDataSource)(nil)
+	_ datasource.DataSourceWithValidateConfig   = (*offsetsDataSource)(nil)
+)
+
+// maxRows is the most partition rows in one data source. Terraform needs minutes
+// and gigabytes for more.
+const maxRows = 200_000
+
+type offsetsModel struct {
+	Groups           types.Map      `tfsdk:"groups"`
+	GroupPattern     types.String   `tfsdk:"group_pattern"`
+	FailOnError      types.Bool     `tfsdk:"fail_on_error"`
+	CheckDrift       types.Bool     `tfsdk:"check_drift"`
+	SummaryOnly      types.Bool     `tfsdk:"summary_only"`
+	GroupsPerRequest types.Int64    `tfsdk:"groups_per_request"`
+	Timeouts         timeouts.Value `tfsdk:"timeouts"`
+
+	Complete types.Bool `tfsdk:"complete"`
+	Results  types.Map  `tfsdk:"results"`
+	Logs     types.Map  `tfsdk:"logs"`
+}
+
+func (d *offsetsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_group_offsets"
+}
+
+func (d *offsetsDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.cluster = clusterOf(req.ProviderData)
+}
+
+func (d *offsetsDataSource) ConfigValidators(context.Context) []datasource.ConfigValidator {
+	return []datasource.ConfigValidator{datasourcevalidator.ExactlyOneOf(path.MatchRoot("groups"), path.MatchRoot("group_pattern"))}
+}
+
+func (d *offsetsDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config offsetsModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.query(&resp.Diagnostics)
+	}
+}
+
+func (m offsetsModel) query(diags *diag.Diagnostics) reset.FleetQuery {
+	r := reader{diags}
+	r.timeouts(m.Timeouts.Object)
+	query := reset.FleetQuery{
+		Groups:           map[string]shareoffsets.Selection{},
+		Pattern:          parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile),
+		CheckDrift:       m.CheckDrift.ValueBool(),
+		GroupsPerRequest: int(m.GroupsPerRequest.ValueInt64()),
+	}
+	if !m.SummaryOnly.ValueBool() {
+		query.MaxPartitions = maxRows
+	}
+	for id, group := range m.Groups.Elements() {
+		at := path.Root("groups").AtMapKey(id)
+		if r.check(at, shareoffsets.ValidateGroupID(id)) && r.element(at, group) {
+			query.Groups[id] = r.selection(at.AtName("partitions"), group.(types.Object).Attributes()["partitions"].(types.Map))
+		}
+	}
+	return query
+}
+
+func (r reader) selection(at path.Path, byTopic types.Map) shareoffsets.Selection {
+	if byTopic.IsNull() {
+		return shareoffsets.All()
+	}
+	var partitions []shareoffsets.Partition
+	for topic, numbers := range byTopic.Elements() {
+		at := at.AtMapKey(topic)
+		if !r.check(at, shareoffsets.ValidateTopic(topic)) || !r.element(at, numbers) {
+			continue
+		}
+		for _, number := range r.partitionNumbers(at, numbers.(types.List)) {
+			partitions = append(partitions, shareoffsets.Partition{Topic: topic, Number: number})
+		}
+	}
+	return shareoffsets.Only(partitions...)
+}
+
+func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var config offsetsModel
+	diags.Append(req.Config.Get(ctx, &config)...)
+	query := config.query(diags)
+	if diags.HasError() {
+		return
+	}
+
+	fleet, failures := unreadFleet(query), []keyed{notReadYet()}
+	if d.cluster.isKnown() {
+		budget := d.cluster.budget(ctx, config.Timeouts.Read)
+		ctx, cancel := context.WithTimeout(ctx, budget)
+		defer cancel()
+		var err error
+		switch fleet, err = reset.ReadFleet(ctx, d.cluster.client, query); {
+		case errors.Is(err, shareoffsets.ErrTooManyPartitions):
+			diags.AddError(fmt.Sprintf("The result has more than %d partition rows, which is the limit", maxRows),
+				"Set summary_only = true, which has no limit, or split the groups over several data sources.")
+			return
+		case err != nil:
+			diags.AddError("The offsets could not be read", explainFailure(err, budget))
+			return
+		}
+		failures = fleetFailures(fleet, query)
+	}
+
+	severity := diag.SeverityWarning
+	if config.FailOnError.ValueBool() && d.cluster.isKnown() {
+		severity = diag.SeverityError
+	}
+	addKeyed(diags, severity, failures)
+	resp.State.Raw = withAttributes(req.Config.Raw, fleetValues(fleet, len(failures) == 0, config.SummaryOnly.ValueBool()), diags)
+}
+
+// unreadFleet stands in while the provider block is unknown. Terraform reads a data
+// source during that plan all the same, and does not let it answer "unknown".
+func unreadFleet(query reset.FleetQuery) reset.Fleet {
+	fleet := reset.Fleet{Groups: map[string]shareoffsets.GroupOffsets{}}
+	for id := range query.Groups {
+		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &shareoffsets.Error{Code: shareoffsets.Cancelled, Message: sentence(errClusterUnknown)}}
+	}
+	return fleet
+}
+
+func notReadYet() keyed {
+	return keyed{
+		summary: "Kafka was not read: the provider is not configured yet",
+		detail: sentence(errClusterUnknown) + " The result is empty and complete is false. To read during the apply, " +
+			"add depends_on for the resources that the provider block refers to.",
+	}
+}
+
+func fleetFailures(fleet reset.Fleet, query reset.FleetQuery) []keyed {
+	failures := listingFailures(fleet.Gaps)
+	add := func(key string, at path.Path, err *shareoffsets.Error) {
+		failures = append(failures, keyed{
+			key: key, path: at, cause: err.Code.String(),
+			summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: reset.Explain(err),
+		})
+	}
+	for _, id := range sortedKeys(fleet.Groups) {
+		at := path.Root("group_pattern")
+		if query.Pattern == nil {
+			at = path.Root("groups").AtMapKey(id)
+		}
+		group := fleet.Groups[id]
+		if group.Err != nil {
+			add(fmt.Sprintf("Group %q", id), at, group.Err)
+		}
+		for _, p := range group.Failed().Partitions() {
+			add(fmt.Sprintf("%s of group %q", p, id), at, group.Partitions[p].Err)
+		}
+	}
+	for _, p := range fleet.UnreadLogs() {
+		add("The log of "+p.String(), path.Root("check_drift"), fleet.Logs[p].Err)
+	}
+	return failures
+}
+
+func listingFailures(gaps map[string]*shareoffsets.Error) (failures []keyed) {
+	for _, place := range sortedKeys(gaps) {
+		failures = append(failures, keyed{
+			summary: fmt.Sprintf("The groups of %s could not be listed: %s", place, gaps[place].Code),
+			detail:  reset.Explain(gaps[place]) + " Groups may be missing from the result, so complete is false.",
+		})
+	}
+	return failures
+}

@@ -1,0 +1,91 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+)
+
+// Results are plain object types, not nested attributes, which the framework
+// would walk one by one.
+var (
+	rowType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"topic":         types.StringType,
+		"partition":     types.Int64Type,
+		"start_offset":  types.Int64Type,
+		"leader_epoch":  types.Int64Type,
+		"lag":           types.Int64Type,
+		"error_code":    types.StringType,
+		"error_message": types.StringType,
+	}}
+	groupResultType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"error_code":    types.StringType,
+		"error_message": types.StringType,
+		"partitions":    types.MapType{ElemType: rowType},
+		"total_lag":     types.Int64Type,
+		"drift":         types.MapType{ElemType: findingsType},
+	}}
+	logType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"start_offset": types.Int64Type,
+		"end_offset":   types.Int64Type,
+	}}
+)
+
+func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Reads the offsets and lag of many share groups in one batched query.",
+		Attributes: map[string]schema.Attribute{
+			"groups": schema.MapNestedAttribute{
+				MarkdownDescription: "The groups to read, by ID. `{}` reads all of a group's partitions. Set this or `group_pattern`.",
+				Optional:            true,
+				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+					"partitions": schema.MapAttribute{
+						MarkdownDescription: "Read only these partitions, by topic. Empty reads nothing.",
+						ElementType:         types.ListType{ElemType: types.Int64Type},
+						Optional:            true,
+					},
+				}},
+			},
+			"group_pattern": schema.StringAttribute{
+				MarkdownDescription: "Read every share group whose ID this regular expression (RE2) matches anywhere, such as `^billing-`.",
+				Optional:            true,
+			},
+			"fail_on_error": schema.BoolAttribute{
+				MarkdownDescription: "Report the errors of groups and partitions as errors, not warnings. Defaults to `false`.",
+				Optional:            true,
+			},
+			"check_drift": schema.BoolAttribute{
+				MarkdownDescription: "Also read the bounds of the logs, and fill `logs` and each group's `drift`. Defaults to `false`.",
+				Optional:            true,
+			},
+			"summary_only": schema.BoolAttribute{
+				MarkdownDescription: "Leave each group's `partitions` null, for very large fleets. Defaults to `false`.",
+				Optional:            true,
+			},
+			"groups_per_request": schema.Int64Attribute{
+				MarkdownDescription: "The most groups in one request. By default each coordinator gets one request. `1` avoids a stall in Kafka 4.2 to 4.4.",
+				Optional:            true,
+				Validators:          []validator.Int64{int64validator.Between(1, 1<<30)},
+			},
+			"complete": schema.BoolAttribute{
+				MarkdownDescription: "No group and no partition has an error, and every broker could be listed.",
+				Computed:            true,
+			},
+			"results": schema.MapAttribute{MarkdownDescription: "One result for each group, by ID.", ElementType: groupResultType, Computed: true},
+			"logs": schema.MapAttribute{
+				MarkdownDescription: "With `check_drift`, the bounds of each partition's log, by key.",
+				ElementType:         logType,
+				Computed:            true,
+			},
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			ReadDescription: "How long the whole read may take, such as `5m`. Defaults to the provider's `timeout`.",
+		})},
+	}
+}

@@ -1,0 +1,64 @@
+// Package provider is the Terraform side: schemas, models and diagnostics. What
+// to write is decided in package reset, and sent by package shareoffsets.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+)
+
+// Address is the provider's source. The makefile reads it from this line.
+const Address = "terraform.local/kafka/share"
+
+type shareProvider struct {
+	version string
+}
+
+var _ provider.ProviderWithActions = (*shareProvider)(nil)
+
+// New returns a factory of providers.
+func New(version string) func() provider.Provider {
+	return func() provider.Provider { return &shareProvider{version: version} }
+}
+
+func (p *shareProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "share", p.version
+}
+
+// Configure never dials: the first read does.
+func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	shared := &cluster{timeout: defaultTimeout}
+	switch {
+	case req.Config.Raw.IsFullyKnown():
+		config, timeout := p.clientConfig(ctx, req.Config, &resp.Diagnostics)
+		if resp.Diagnostics.HasError() {
+			return
+		}
+		shared = newCluster(ctx, config, timeout, &resp.Diagnostics)
+	case req.ClientCapabilities.DeferralAllowed:
+		resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
+	}
+	resp.DataSourceData, resp.ResourceData, resp.ActionData, resp.ListResourceData = shared, shared, shared, shared
+}
+
+func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		func() datasource.DataSource { return &offsetsDataSource{} },
+	}
+}
+
+func (p *shareProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		func() resource.Resource { return &resetResource{} },
+	}
+}
+
+func (p *shareProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{
+		func() action.Action { return &resetAction{} },
+	}
+}

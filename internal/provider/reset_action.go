@@ -1,0 +1,120 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/action/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/action/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	resourceschema "github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// resetAction is share_group_offset_reset as an action: the same engine, with no
+// record before or after.
+type resetAction struct {
+	cluster *cluster
+}
+
+var (
+	_ action.ActionWithConfigure      = (*resetAction)(nil)
+	_ action.ActionWithValidateConfig = (*resetAction)(nil)
+	_ action.ActionWithModifyPlan     = (*resetAction)(nil)
+)
+
+type resetActionModel struct {
+	resetArguments
+	Timeouts timeouts.Value `tfsdk:"timeouts"`
+}
+
+func (a *resetAction) Metadata(_ context.Context, req action.MetadataRequest, resp *action.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_group_offset_reset"
+}
+
+func (a *resetAction) Schema(ctx context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Resets a share group's offsets each time that it is invoked, and keeps no state.",
+		Attributes:          forAction(resetArgumentsSchema()),
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			InvokeDescription: "How long the reset may take, such as `5m`. Defaults to the provider's `timeout`.",
+		})},
+	}
+}
+
+// forAction restates the resource's arguments, as the framework has a separate
+// set of schema types for actions.
+func forAction(attributes map[string]resourceschema.Attribute) map[string]schema.Attribute {
+	converted := make(map[string]schema.Attribute, len(attributes))
+	for name, attribute := range attributes {
+		text, optional := attribute.GetMarkdownDescription(), attribute.IsOptional()
+		switch a := attribute.(type) {
+		case resourceschema.StringAttribute:
+			converted[name] = schema.StringAttribute{MarkdownDescription: text, Optional: optional, Required: a.Required, Validators: a.Validators}
+		case resourceschema.Int64Attribute:
+			converted[name] = schema.Int64Attribute{MarkdownDescription: text, Optional: optional, Validators: a.Validators}
+		case resourceschema.BoolAttribute:
+			converted[name] = schema.BoolAttribute{MarkdownDescription: text, Optional: optional}
+		case resourceschema.ListAttribute:
+			converted[name] = schema.ListAttribute{MarkdownDescription: text, Optional: optional, ElementType: a.ElementType}
+		case resourceschema.MapAttribute:
+			converted[name] = schema.MapAttribute{MarkdownDescription: text, Optional: optional, ElementType: a.ElementType}
+		case resourceschema.SingleNestedAttribute:
+			converted[name] = schema.SingleNestedAttribute{MarkdownDescription: text, Optional: optional, Attributes: forAction(a.Attributes)}
+		case resourceschema.MapNestedAttribute:
+			nested := schema.NestedAttributeObject{Attributes: forAction(a.NestedObject.Attributes)}
+			converted[name] = schema.MapNestedAttribute{MarkdownDescription: text, Optional: optional, NestedObject: nested}
+		default:
+			panic(fmt.Sprintf("forAction cannot convert %s, a %T", name, attribute))
+		}
+	}
+	return converted
+}
+
+func (a *resetAction) Configure(_ context.Context, req action.ConfigureRequest, _ *action.ConfigureResponse) {
+	a.cluster = clusterOf(req.ProviderData)
+}
+
+func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, spec reset.Spec) {
+	if diags.Append(config.Get(ctx, &model)...); !diags.HasError() {
+		reader{diags}.timeouts(model.Timeouts.Object)
+		spec = model.spec(diags)
+	}
+	return model, spec
+}
+
+func (a *resetAction) ValidateConfig(ctx context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
+	readAction(ctx, req.Config, &resp.Diagnostics)
+}
+
+func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
+	model, spec := readAction(ctx, req.Config, &resp.Diagnostics)
+	if !resp.Diagnostics.HasError() && req.Config.Raw.IsFullyKnown() {
+		work := reset.Decide(spec, reset.Record{})
+		a.cluster.preview(ctx, spec, reset.Record{}, work, a.cluster.budget(ctx, model.Timeouts.Invoke), &resp.Diagnostics)
+	}
+}
+
+func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
+	diags := &resp.Diagnostics
+	model, spec := readAction(ctx, req.Config, diags)
+	progress := func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
+	report := a.cluster.apply(ctx, reset.Run{Spec: spec, Budget: a.cluster.budget(ctx, model.Timeouts.Invoke), Progress: progress}, diags)
+	if diags.HasError() {
+		return
+	}
+
+	results := report.Record.Results()
+	progress(fmt.Sprintf("%d of %d entries succeeded", len(results.Outcomes)-len(results.Errors), len(results.Outcomes)))
+	if results.RollbackCSV != "" {
+		progress("To roll back, use these offsets:\n" + results.RollbackCSV)
+	}
+	for i, note := range report.Failures {
+		report.Failures[i] = note.WithoutResolve()
+	}
+	addNotes(diags, diag.SeverityError, spec, report.Failures,
+		"\n\nAn action keeps no record: invoking it again writes every entry, also those that succeeded.")
+}

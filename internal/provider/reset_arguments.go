@@ -1,0 +1,163 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// resetArguments is what the resource and the action share.
+type resetArguments struct {
+	GroupID      types.String `tfsdk:"group_id"`
+	Topics       types.Map    `tfsdk:"topics"`
+	AllTopics    types.Object `tfsdk:"all_topics"`
+	CreateGroup  types.Bool   `tfsdk:"create_group"`
+	OutOfRange   types.String `tfsdk:"out_of_range"`
+	MaxReplay    types.Int64  `tfsdk:"max_replay"`
+	MaxSkip      types.Int64  `tfsdk:"max_skip"`
+	WaitForEmpty types.String `tfsdk:"wait_for_empty"`
+}
+
+func (a resetArguments) spec(diags *diag.Diagnostics) reset.Spec {
+	r := &targetReader{reader: reader{diags}, group: a.GroupID}
+	spec := reset.Spec{
+		Group:        parsed(r.reader, path.Root("group_id"), a.GroupID, valid(shareoffsets.ValidateGroupID)),
+		Topics:       map[string]reset.TopicTarget{},
+		CreateGroup:  a.CreateGroup.ValueBool(),
+		Clamp:        a.OutOfRange.ValueString() == "clamp",
+		MaxReplay:    a.MaxReplay.ValueInt64Pointer(),
+		MaxSkip:      a.MaxSkip.ValueInt64Pointer(),
+		WaitForEmpty: parsed(r.reader, path.Root("wait_for_empty"), a.WaitForEmpty, reset.ParseDuration),
+	}
+	if a.Topics.IsNull() && a.AllTopics.IsNull() {
+		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)
+	}
+
+	topics := a.Topics.Elements()
+	for _, topic := range sortedKeys(topics) {
+		at := path.Root("topics").AtMapKey(topic)
+		if r.check(at, shareoffsets.ValidateTopic(topic)) && r.element(at, topics[topic]) {
+			spec.Topics[topic] = r.topicTarget(at, topics[topic].(types.Object))
+		}
+	}
+	if r.entries > reset.MaxEntries {
+		addNotes(diags, diag.SeverityError, spec, []reset.Note{reset.TooManyEntriesNote(r.entries)}, "")
+	}
+	if isSet(a.AllTopics) {
+		spec.AllTopics = new(r.topicTarget(path.Root("all_topics"), a.AllTopics))
+	}
+	return spec
+}
+
+type targetReader struct {
+	reader
+	group types.String
+	// entries is a lower bound: a whole topic counts as one.
+	entries int
+}
+
+var targetNames = []string{"offsets", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "delete"}
+
+func (r *targetReader) topicTarget(at path.Path, object types.Object) reset.TopicTarget {
+	fields := object.Attributes()
+	name := r.chosenTarget(at, fields)
+	partitions := fields["partitions"].(types.List)
+	if (name == "offsets" || name == "delete") && isSet(partitions) {
+		r.check(at.AtName("partitions"), map[string]error{
+			"offsets": errors.New("offsets already names its partitions: remove partitions"),
+			"delete":  errors.New("a delete is for a whole topic, as Kafka has no other: remove partitions"),
+		}[name])
+	}
+	if name == "offsets" {
+		return r.offsets(at.AtName(name), fields[name].(types.Map))
+	}
+
+	target := r.target(at.AtName(name), name, fields[name])
+	if partitions.IsNull() {
+		r.entries++
+		return reset.WholeTopic(target)
+	}
+	numbers := r.partitionNumbers(at.AtName("partitions"), partitions)
+	r.entries += len(numbers)
+	return reset.SomePartitions(target, numbers...)
+}
+
+// chosenTarget returns the name of the one target that is set, or "".
+func (r *targetReader) chosenTarget(at path.Path, fields map[string]attr.Value) string {
+	offered := slices.DeleteFunc(slices.Clone(targetNames), func(name string) bool { return fields[name] == nil })
+	// delete = false is as good as unset, so that it can be conditional.
+	chosen := slices.DeleteFunc(slices.Clone(offered), func(name string) bool {
+		return !isSet(fields[name]) || fields[name].Equal(types.BoolValue(false))
+	})
+	switch {
+	case len(chosen) == 1:
+		return chosen[0]
+	case len(chosen) > 1:
+		r.check(at, fmt.Errorf("a topic takes exactly one target, and this has %s", strings.Join(chosen, " and ")))
+	case !slices.ContainsFunc(offered, func(name string) bool { return fields[name].IsUnknown() }):
+		// Terraform drops a misspelled name without a word.
+		r.check(at, fmt.Errorf("no target is set: give exactly one of %s, and check its spelling", strings.Join(offered, ", ")))
+	}
+	return ""
+}
+
+func (r *targetReader) target(at path.Path, name string, value attr.Value) reset.Target {
+	text, _ := value.(types.String)
+	number, _ := value.(types.Int64)
+	switch name {
+	case "to":
+		return reset.Target{Kind: map[string]reset.Kind{"earliest": reset.ToEarliest, "latest": reset.ToLatest}[text.ValueString()]}
+	case "to_offset":
+		return reset.Target{Kind: reset.ToOffset, Number: number.ValueInt64()}
+	case "to_datetime":
+		return reset.Target{Kind: reset.ToTime, Number: parsed(r.reader, at, text, reset.ParseTime).UnixMilli()}
+	case "by_duration":
+		return reset.Target{Kind: reset.ByDuration, Number: parsed(r.reader, at, text, reset.ParseDuration).Milliseconds()}
+	case "shift_by":
+		return reset.Target{Kind: reset.ShiftBy, Number: number.ValueInt64()}
+	case "from_group":
+		if text.Equal(r.group) {
+			r.check(at, errors.New("from_group names the group being reset: name the group to copy from"))
+		}
+		return reset.Target{Kind: reset.FromGroup, Group: parsed(r.reader, at, text, valid(shareoffsets.ValidateGroupID))}
+	case "delete":
+		return reset.Target{Kind: reset.Delete}
+	}
+	return reset.Target{}
+}
+
+func (r *targetReader) offsets(at path.Path, byPartition types.Map) reset.TopicTarget {
+	offsets := map[int32]int64{}
+	for key, value := range byPartition.Elements() {
+		at := at.AtMapKey(key)
+		partition, err := reset.ParsePartition(key)
+		if !r.check(at, err) || !r.element(at, value) {
+			continue
+		}
+		if offsets[partition] = value.(types.Int64).ValueInt64(); offsets[partition] < 0 {
+			r.check(at, fmt.Errorf(`offset %d is negative: for the ends of the log use to = "earliest" or "latest"`, offsets[partition]))
+		}
+	}
+	r.entries += len(offsets)
+	return reset.ExactOffsets(offsets)
+}
+
+func (r reader) decisions(resolve types.Map) map[string]reset.Decision {
+	decisions := map[string]reset.Decision{}
+	for key, value := range resolve.Elements() {
+		at := path.Root("resolve").AtMapKey(key)
+		if _, err := reset.ParseKey(key); r.check(at, err) && r.element(at, value) {
+			decisions[key] = parsed(r, at, value.(types.String), reset.ParseDecision)
+		}
+	}
+	return decisions
+}

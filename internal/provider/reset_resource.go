@@ -1,0 +1,193 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// resetResource is share_group_offset_reset. Nothing in it requires replacement:
+// a replacement gets no record, and so would repeat every write.
+type resetResource struct {
+	cluster *cluster
+}
+
+var (
+	_ resource.ResourceWithConfigure      = (*resetResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*resetResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*resetResource)(nil)
+)
+
+func (r *resetResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_group_offset_reset"
+}
+
+func (r *resetResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Resets a share group's offsets once, and remembers what became of each partition.",
+		Attributes:          resetResourceSchema(),
+		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
+			Create: true, CreateDescription: "How long the first run may take, such as `5m`. Defaults to the provider's `timeout`.",
+			Update: true, UpdateDescription: "The same for later runs.",
+			Read: true, ReadDescription: "The same for the drift check.",
+		})},
+	}
+}
+
+func (r *resetResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	r.cluster = clusterOf(req.ProviderData)
+}
+
+func (r *resetResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config resetModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.spec(&resp.Diagnostics)
+	}
+}
+
+// ModifyPlan plans an update exactly when the results will change. That rests on
+// the configuration and the record alone, so the plan that apply makes again agrees.
+func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	diags := &resp.Diagnostics
+	var plan resetModel
+	state, creating := resetModel{Drift: driftValue(nil)}, req.State.Raw.IsNull()
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	var prior reset.Record
+	if !creating {
+		diags.Append(req.State.Get(ctx, &state)...)
+		var err error
+		if prior, err = loadRecord(ctx, req.Private); err != nil {
+			// The refresh has warned. An error with nothing to do would block destroy.
+			if !req.Plan.Raw.Equal(req.State.Raw) {
+				diags.Append(unreadableRecord(diag.SeverityError, err))
+			}
+			return
+		}
+	}
+	spec := plan.spec(diags)
+	if diags.HasError() {
+		return
+	}
+
+	changes := true
+	if req.Config.Raw.IsFullyKnown() {
+		work := reset.Decide(spec, prior)
+		changes = creating || work.Runs() || !resultsOf(work.Record()).equal(state.resetResults)
+		r.cluster.preview(ctx, spec, prior, work, r.cluster.budget(ctx, plan.Timeouts.Read), diags)
+	} else {
+		diags.Append(noPreview(plan.GroupID, "Some of its arguments are not known until apply."))
+	}
+
+	plan.resetResults, plan.Drift = state.resetResults, state.Drift
+	if changes {
+		plan.resetResults = unknownResults()
+		if len(state.Drift.Elements()) > 0 {
+			plan.Drift = types.MapUnknown(findingsType)
+		}
+	}
+	diags.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+const postconditionAdvice = "\n\nThis is a warning because an error would taint the resource, and the next apply would " +
+	"then repeat the writes that succeeded. To fail the run, give the resource a postcondition on self.complete."
+
+func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	diags := &resp.Diagnostics
+	var plan resetModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	spec := plan.spec(diags)
+	report := r.cluster.apply(ctx, reset.Run{Spec: spec, Budget: r.cluster.budget(ctx, plan.Timeouts.Create), Progress: logProgress(ctx)}, diags)
+	if diags.HasError() {
+		return
+	}
+	if report.Record.NothingWritten() {
+		addNotes(diags, diag.SeverityError, spec, report.Failures, "")
+		return
+	}
+
+	plan.resetResults = resultsOf(report.Record)
+	saveRecord(ctx, resp.Private, report.Record, diags)
+	diags.Append(resp.State.Set(ctx, plan)...)
+	addNotes(diags, diag.SeverityWarning, spec, report.Failures, postconditionAdvice)
+}
+
+// Update leaves the prior state whole if the check fails, so that the request,
+// such as a new trigger, is still there for the next apply.
+func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	diags := &resp.Diagnostics
+	var plan resetModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	spec := plan.spec(diags)
+	prior, err := loadRecord(ctx, req.Private)
+	if err != nil {
+		diags.Append(unreadableRecord(diag.SeverityError, err))
+	}
+	report := r.cluster.apply(ctx, reset.Run{Spec: spec, Prior: prior, Budget: r.cluster.budget(ctx, plan.Timeouts.Update), Progress: logProgress(ctx)}, diags)
+	if diags.HasError() {
+		return
+	}
+
+	plan.resetResults = resultsOf(report.Record)
+	if plan.Drift.IsUnknown() {
+		diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
+		plan.Drift = r.refreshDrift(ctx, plan, report.Record, diags)
+	}
+	saveRecord(ctx, resp.Private, report.Record, diags)
+	diags.Append(resp.State.Set(ctx, plan)...)
+	addNotes(diags, diag.SeverityError, spec, report.Failures, "")
+}
+
+// Read refreshes drift and nothing else. It never fails: that would block destroy.
+func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	record, err := loadRecord(ctx, req.Private)
+	if err != nil {
+		diags.Append(unreadableRecord(diag.SeverityWarning, err))
+		return
+	}
+	var state resetModel
+	diags.Append(req.State.GetAttribute(ctx, path.Root("group_id"), &state.GroupID)...)
+	diags.Append(req.State.GetAttribute(ctx, path.Root("timeouts"), &state.Timeouts)...)
+	diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &state.Drift)...)
+	if drift := r.refreshDrift(ctx, state, record, diags); !drift.Equal(state.Drift) {
+		diags.Append(resp.State.SetAttribute(ctx, path.Root("drift"), drift)...)
+	}
+}
+
+// refreshDrift warns of each finding, and keeps the last ones if it cannot look.
+func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, record reset.Record, diags *diag.Diagnostics) types.Map {
+	if !r.cluster.isKnown() {
+		return model.Drift
+	}
+	budget := r.cluster.budget(ctx, model.Timeouts.Read)
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+
+	group, last := model.GroupID.ValueString(), driftOf(model.Drift)
+	drift, unchecked, err := r.cluster.engine.Drift(ctx, record, last)
+	if err != nil {
+		drift = last
+		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), explainFailure(err, budget)+"\n\nThe last findings are kept.")
+	}
+	addNotes(diags, diag.SeverityWarning, reset.Spec{Group: group}, append(drift.Notes(group), unchecked...), "")
+	return driftValue(drift)
+}
+
+// Delete only forgets.
+func (r *resetResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
+
+func logProgress(ctx context.Context) func(string) {
+	return func(message string) { tflog.Info(ctx, message) }
+}

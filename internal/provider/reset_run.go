@@ -1,0 +1,62 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// previewTimeout keeps a plan quick while the cluster is in trouble.
+const previewTimeout = 20 * time.Second
+
+// preview says in warnings what a reset will and will not write. It never fails:
+// whatever is wrong now may be right by the time of the apply.
+func (c *cluster) preview(ctx context.Context, spec reset.Spec, prior reset.Record, work reset.Work, budget time.Duration, diags *diag.Diagnostics) {
+	budget = min(budget, previewTimeout)
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+
+	var notes []reset.Note
+	err := errClusterUnknown
+	if c.isKnown() {
+		if work.Runs() {
+			notes, err = c.engine.Preview(ctx, spec, prior)
+		}
+		notes = append(notes, c.engine.Held(ctx, work)...)
+	} else {
+		notes = work.Held()
+	}
+	if work.Runs() && err != nil {
+		diags.Append(noPreview(types.StringValue(spec.Group), explainFailure(err, budget)))
+	}
+	addNotes(diags, diag.SeverityWarning, spec, append(notes, work.Notes()...), "")
+}
+
+func noPreview(group types.String, why string) diag.Diagnostic {
+	return diag.NewWarningDiagnostic(fmt.Sprintf("No preview of the reset of group %s", group),
+		why+"\n\nThe apply checks the group, the ranges and the guards before it writes anything.")
+}
+
+// apply runs a reset, unless diags already has an error. It reports problems and
+// warnings, and leaves the failures to the caller. If diags has an error
+// afterwards, nothing was written.
+func (c *cluster) apply(ctx context.Context, run reset.Run, diags *diag.Diagnostics) reset.Report {
+	if diags.HasError() {
+		return reset.Report{}
+	}
+	report, err := reset.Report{}, errClusterUnknown
+	if c.isKnown() {
+		report, err = c.engine.Apply(ctx, run)
+	}
+	if err != nil {
+		diags.AddError(fmt.Sprintf("Group %q was not reset", run.Spec.Group), explainFailure(err, run.Budget)+"\n\nNothing was written.")
+	}
+	addNotes(diags, diag.SeverityError, run.Spec, report.Problems, " Nothing was written.")
+	addNotes(diags, diag.SeverityWarning, run.Spec, report.Warnings, "")
+	return report
+}

@@ -1,0 +1,140 @@
+package provider
+
+import (
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+)
+
+var notNegative = []validator.Int64{int64validator.AtLeast(0)}
+
+// resetArgumentsSchema has the arguments that the resource and the action share.
+func resetArgumentsSchema() map[string]schema.Attribute {
+	topicTargets := targetSchema()
+	topicTargets["offsets"] = schema.MapAttribute{
+		MarkdownDescription: "Target: an offset for each partition, by partition number. Empty selects nothing.",
+		ElementType:         types.Int64Type,
+		Optional:            true,
+	}
+	return map[string]schema.Attribute{
+		"group_id": schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
+		"topics": schema.MapNestedAttribute{
+			MarkdownDescription: "Exactly one target for each topic, by topic name. Empty selects nothing.",
+			NestedObject:        schema.NestedAttributeObject{Attributes: topicTargets},
+			Optional:            true,
+		},
+		"all_topics": schema.SingleNestedAttribute{
+			MarkdownDescription: "One target for every topic in which the group has offsets, or with `from_group` the source group. `topics` overrides it.",
+			Attributes:          targetSchema(),
+			Optional:            true,
+		},
+		"create_group": schema.BoolAttribute{
+			MarkdownDescription: "Allow the group not to exist yet. Defaults to `false`, because Kafka would create a mistyped group and keep it for ever.",
+			Optional:            true,
+		},
+		"out_of_range": schema.StringAttribute{
+			MarkdownDescription: "What to do with a target outside the log: `error` (default), or `clamp` it to the nearer end. The log's start and end are both in range.",
+			Optional:            true,
+			Validators:          []validator.String{stringvalidator.OneOf("error", "clamp")},
+		},
+		"max_replay": schema.Int64Attribute{
+			MarkdownDescription: "Refuse a run that moves back over more offsets than this in all, or that has an entry it cannot measure: a delete, or a partition with no offset yet.",
+			Optional:            true,
+			Validators:          notNegative,
+		},
+		"max_skip": schema.Int64Attribute{
+			MarkdownDescription: "As `max_replay`, for moving forward.",
+			Optional:            true,
+			Validators:          notNegative,
+		},
+		"wait_for_empty": schema.StringAttribute{
+			MarkdownDescription: "How long to wait for the members of the group, and of any source group, to leave, such as `2m`. The timeout starts afterwards.",
+			Optional:            true,
+		},
+	}
+}
+
+func targetSchema() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"to": schema.StringAttribute{
+			MarkdownDescription: "Target: `earliest` or `latest`, the start or end of the log.",
+			Optional:            true,
+			Validators:          []validator.String{stringvalidator.OneOf("earliest", "latest")},
+		},
+		"to_offset": schema.Int64Attribute{MarkdownDescription: "Target: this offset, in each partition.", Optional: true, Validators: notNegative},
+		"to_datetime": schema.StringAttribute{
+			MarkdownDescription: "Target: the first record at or after a time, which needs a zone: `2026-12-24T14:05:00+01:00`. The end of the log if no record is that late.",
+			Optional:            true,
+		},
+		"by_duration": schema.StringAttribute{
+			MarkdownDescription: "Target: as `to_datetime`, for this long before the reset runs: `90m` or `PT1H30M`.",
+			Optional:            true,
+		},
+		"shift_by": schema.Int64Attribute{
+			MarkdownDescription: "Target: this many offsets from the group's progress. Negative replays. Needs the group to have an offset.",
+			Optional:            true,
+		},
+		"from_group": schema.StringAttribute{
+			MarkdownDescription: "Target: where a consumer, streams or share group stopped. That group must have no members.",
+			Optional:            true,
+		},
+		"delete": schema.BoolAttribute{
+			MarkdownDescription: "Target: remove the group's offsets for the topic. It then starts where `share.auto.offset.reset` says.",
+			Optional:            true,
+		},
+		"partitions": schema.ListAttribute{
+			MarkdownDescription: "Apply the target to these partitions only. Empty selects nothing. Not with `offsets` or `delete`.",
+			ElementType:         types.Int64Type,
+			Optional:            true,
+		},
+	}
+}
+
+var findingsType = types.ListType{ElemType: types.StringType}
+
+func resetResourceSchema() map[string]schema.Attribute {
+	attributes := map[string]schema.Attribute{
+		"trigger": schema.StringAttribute{MarkdownDescription: "Any text, such as an incident's number. A new value runs the whole reset again.", Optional: true},
+		"resolve": schema.MapAttribute{
+			MarkdownDescription: "`retry` or `accept` for each held entry, by key. A decision acts only in the apply that adds or changes it: `retry:2` asks again.",
+			ElementType:         types.StringType,
+			Optional:            true,
+		},
+		"outcomes": schema.MapAttribute{
+			MarkdownDescription: "`succeeded`, `failed`, `unknown`, `not_attempted` or `accepted`, by key: `orders:0` for a partition, `orders` for a delete.",
+			ElementType:         types.StringType,
+			Computed:            true,
+		},
+		"errors": schema.MapAttribute{
+			MarkdownDescription: "`CODE: message` for each entry that has neither succeeded nor been accepted.",
+			ElementType:         types.StringType,
+			Computed:            true,
+		},
+		"start_offsets": schema.MapAttribute{
+			MarkdownDescription: "The offset written, for each partition that succeeded.",
+			ElementType:         types.Int64Type,
+			Computed:            true,
+		},
+		"previous_offsets": schema.MapAttribute{
+			MarkdownDescription: "Where the group would have resumed before this reset, for each partition that had an offset. Retries keep it.",
+			ElementType:         types.Int64Type,
+			Computed:            true,
+		},
+		"rollback_csv": schema.StringAttribute{
+			MarkdownDescription: "`previous_offsets` of the entries that were or may have been written, for `parse_offsets_csv` or `kafka-share-groups.sh --from-file`.",
+			Computed:            true,
+		},
+		"drift": schema.MapAttribute{
+			MarkdownDescription: "Findings by key, as of the last refresh. Empty while the group is healthy.",
+			ElementType:         findingsType,
+			Computed:            true,
+		},
+		"complete": schema.BoolAttribute{MarkdownDescription: "Every entry has succeeded or been accepted. Check it in a postcondition.", Computed: true},
+	}
+	maps.Copy(attributes, resetArgumentsSchema())
+	return attributes
+}

@@ -1,0 +1,92 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+)
+
+// reader turns configuration into plain values, and reports each fault on its
+// attribute. It passes over unknown values, so the same code serves validate, plan
+// and apply; what it returns is whole only if the configuration is fully known.
+type reader struct {
+	diags *diag.Diagnostics
+}
+
+// check reports whether err is nil, and otherwise adds it.
+func (r reader) check(at path.Path, err error) bool {
+	if err != nil {
+		r.diags.AddAttributeError(at, "Invalid "+at.String(), sentence(err))
+	}
+	return err == nil
+}
+
+func isSet(value attr.Value) bool { return !value.IsNull() && !value.IsUnknown() }
+
+// element reports whether an element of a collection has a value to read.
+func (r reader) element(at path.Path, value attr.Value) bool {
+	if value.IsNull() {
+		r.check(at, errors.New("null is not allowed here: give a value, or leave the element out"))
+	}
+	return isSet(value)
+}
+
+// parsed reads an optional string.
+func parsed[T any](r reader, at path.Path, value types.String, parse func(string) (T, error)) (result T) {
+	if isSet(value) {
+		var err error
+		result, err = parse(value.ValueString())
+		r.check(at, err)
+	}
+	return result
+}
+
+// valid adapts a validation to [parsed].
+func valid(validate func(string) error) func(string) (string, error) {
+	return func(text string) (string, error) { return text, validate(text) }
+}
+
+func (r reader) partitionNumbers(at path.Path, list types.List) (numbers []int32) {
+	seen := map[int64]bool{}
+	for i, element := range list.Elements() {
+		if !r.element(at.AtListIndex(i), element) {
+			continue
+		}
+		switch number := element.(types.Int64).ValueInt64(); {
+		case number < 0 || number > math.MaxInt32:
+			r.check(at.AtListIndex(i), fmt.Errorf("%d is not a partition number: use 0, 1, 2 and so on", number))
+		case seen[number]:
+			r.check(at.AtListIndex(i), fmt.Errorf("partition %d is named twice", number))
+		default:
+			seen[number] = true
+			numbers = append(numbers, int32(number))
+		}
+	}
+	return numbers
+}
+
+// timeouts refuses negative durations, which the timeouts module lets through.
+func (r reader) timeouts(block types.Object) {
+	for operation, value := range block.Attributes() {
+		if budget, err := time.ParseDuration(value.(types.String).ValueString()); err == nil && budget < 0 {
+			r.check(path.Root("timeouts").AtName(operation), errors.New("a timeout must not be negative"))
+		}
+	}
+}
+
+// budget reads one operation of a timeouts block, such as timeouts.Value.Create.
+func (c *cluster) budget(ctx context.Context, operation func(context.Context, time.Duration) (time.Duration, diag.Diagnostics)) time.Duration {
+	budget, _ := operation(ctx, c.timeout) // The block was validated.
+	return budget
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
