@@ -1,0 +1,76 @@
+SHELL       := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := help
+
+VERSION ?= 0.1.0
+ADDRESS := $(shell sed -n 's/^const Address = "\(.*\)"/\1/p' internal/provider/provider.go)
+BINARY  := terraform-provider-share
+
+# CLI is terraform or tofu. KAFKA is a release such as 4.4.0; demo and sandbox use
+# the simulated cluster without it.
+CLI           ?= terraform
+KAFKA         ?=
+DEFAULT_KAFKA := $(shell sed -n 's/^const DefaultVersion = "\(.*\)"/\1/p' internal/kafkatest/cluster.go)
+TESTFLAGS     ?=
+
+TERRAFORM_VERSION ?= 1.15.5
+TOFU_VERSION      ?= 1.11.5
+LINT_VERSION      := 2.12.2
+
+# Each of these prints a program's path, and fetches the program on first use.
+find_terraform = scripts/tool terraform $(TERRAFORM_VERSION)
+find_tofu      = scripts/tool opentofu $(TOFU_VERSION) tofu
+use_cli        = TF_ACC_TERRAFORM_PATH=$$($(find_$(CLI))); export TF_ACC_TERRAFORM_PATH
+
+# Tests of features that a CLI does not have are left out by name.
+lacking_tofu      = OnTerraform114
+lacking_terraform = $(if $(filter 1.5.%,$(TERRAFORM_VERSION)),OnTerraform114|Function)
+go_test           = go test -timeout 30m $(if $(lacking_$(CLI)),-skip '$(lacking_$(CLI))') $(TESTFLAGS)
+
+# The packages whose tests run on whichever cluster is selected.
+CLUSTER_PACKAGES := ./internal/kafkatest ./internal/shareoffsets ./internal/provider
+
+export CHECKPOINT_DISABLE := 1
+
+.PHONY: help build install demo sandbox test testacc lint docs docs-check
+
+help: ## List the targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
+
+build: ## Build the provider
+	go build -trimpath -ldflags '-X main.version=$(VERSION)' -o $(BINARY) .
+
+PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
+install_dir = $(PLUGIN_DIR)/$(ADDRESS)/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
+
+install: ## Put the provider where terraform init and tofu init find it
+	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o '$(install_dir)/$(BINARY)_v$(VERSION)$(shell go env GOEXE)' .
+	@echo 'Installed $(ADDRESS) $(VERSION). After installing a new build, delete .terraform.lock.hcl where you used the old one.'
+
+demo: ## Plan and apply a reset on a throwaway cluster
+	@$(use_cli); go run ./internal/demo -kafka '$(KAFKA)'
+
+sandbox: ## Keep a throwaway cluster up for your own configuration
+	@$(use_cli); go run ./internal/demo -kafka '$(KAFKA)' -sandbox
+
+test: ## Run unit, property and acceptance tests on the simulated cluster
+	$(use_cli); SHARE_TEST_KAFKA= $(go_test) -race ./...
+
+testacc: ## Run the acceptance tests on real Kafka
+	$(use_cli); SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) $(go_test) -count 1 -p 1 -tags kafka $(CLUSTER_PACKAGES)
+
+lint: ## Run golangci-lint, and check the examples' format
+	linter=$$(scripts/tool golangci-lint $(LINT_VERSION)); "$$linter" run
+	terraform=$$($(find_terraform)); "$$terraform" fmt -check -diff -recursive examples
+
+DOCS_DIR ?= docs
+
+docs: ## Generate docs/ from templates/ and examples/
+	terraform=$$($(find_terraform)); PATH="$$(dirname "$$terraform"):$$PATH" TF_CLI_CONFIG_FILE=/dev/null \
+		go tool -modfile tools/go.mod tfplugindocs generate --provider-name share --rendered-website-dir $(DOCS_DIR) >/dev/null
+
+docs-check: ## Fail if docs/ is stale
+	$(MAKE) --no-print-directory docs DOCS_DIR=.cache/docs
+	diff -ru docs .cache/docs || { echo 'docs/ is stale: run make docs.' >&2; exit 1; }
+
+include $(wildcard mk/*.mk)
