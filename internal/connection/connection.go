@@ -1,0 +1,156 @@
+// Package connection turns what a user says about a cluster into franz-go
+// options, and a failure to reach that cluster into words the user can act on.
+//
+// Settings come from the provider's arguments, then a Kafka client.properties,
+// then the environment. Each remembers where it came from, so that a message
+// names the argument, property or variable that the user really has to change.
+//
+// Resolving reads files and never dials. No message holds a secret.
+package connection
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Arguments are the provider block's connection arguments. A zero value means
+// that the argument is not set.
+type Arguments struct {
+	BootstrapServers []string
+	ConfigFile       string
+	ProxyURL         string
+
+	TLSEnabled          *bool
+	SkipTLSVerify       *bool
+	CACert              string
+	ClientCert          string
+	ClientKey           string
+	ClientKeyPassphrase string
+
+	SASLMechanism       string
+	SASLUsername        string
+	SASLPassword        string
+	SASLTokenURL        string
+	SASLOAuthScopes     []string
+	SASLOAuthExtensions map[string]string
+
+	AWS AWSArguments
+}
+
+// AWSArguments are the sasl_aws_* arguments.
+type AWSArguments struct {
+	Region                          string
+	RoleARN                         string
+	ExternalID                      string
+	Profile                         string
+	SharedConfigFiles               []string
+	AccessKey                       string
+	SecretKey                       string
+	Token                           string
+	ContainerCredentialsFullURI     string
+	ContainerAuthorizationTokenFile string
+}
+
+// A Connection is everything needed to reach one cluster.
+type Connection struct {
+	// Seeds are the bootstrap addresses, each as host:port.
+	Seeds []string
+	// Warnings name settings that were given and have no effect.
+	Warnings []*Problem
+
+	bootstrap setting
+	dialer    dialer
+	login     *login // nil without SASL
+}
+
+// Resolve reads the arguments, the file that they name and the environment.
+// An error is always a *Problem.
+func Resolve(ctx context.Context, args Arguments, getenv func(string) string) (*Connection, error) {
+	file, err := readProperties(argument("config_file", args.ConfigFile))
+	if err != nil {
+		return nil, err
+	}
+	r := resolver{args: args, file: file, getenv: getenv}
+
+	c := &Connection{bootstrap: cmp.Or(
+		argument("bootstrap_servers", strings.Join(args.BootstrapServers, ",")),
+		file.get("bootstrap.servers"),
+		r.env("KAFKA_BOOTSTRAP_SERVERS"),
+	)}
+	if c.Seeds, err = parseSeeds(c.bootstrap); err != nil {
+		return nil, err
+	}
+	if c.dialer.proxy, err = r.proxy(); err != nil {
+		return nil, err
+	}
+	if c.dialer.tls, err = r.tls(); err != nil {
+		return nil, err
+	}
+	if c.login, err = r.login(ctx, c); err != nil {
+		return nil, err
+	}
+	c.Warnings = r.warnings
+	return c, nil
+}
+
+// Validate finds what is wrong with each argument taken alone. It reads no file
+// and no variable, since both may differ by the time of the plan.
+func Validate(args Arguments) []error {
+	var problems []error
+	check := func(s setting, err error) {
+		if s.isSet() && err != nil {
+			problems = append(problems, err)
+		}
+	}
+
+	bootstrap := argument("bootstrap_servers", strings.Join(args.BootstrapServers, ","))
+	_, err := parseSeeds(bootstrap)
+	check(bootstrap, err)
+
+	mechanism := argument("sasl_mechanism", args.SASLMechanism)
+	_, err = parseMechanism(mechanism)
+	check(mechanism, err)
+
+	tokenURL := argument("sasl_token_url", args.SASLTokenURL)
+	_, err = parseTokenURL(tokenURL)
+	check(tokenURL, err)
+
+	proxyURL := argument("proxy_url", args.ProxyURL)
+	_, err = parseProxyURL(proxyURL)
+	check(proxyURL, err)
+
+	for _, s := range []setting{argument("ca_cert", args.CACert), argument("client_cert", args.ClientCert)} {
+		if isPEM(s.value) {
+			_, err = readCertificates(s)
+			check(s, err)
+		}
+	}
+	return problems
+}
+
+// Options are the dialer and the SASL mechanism, without seed brokers. Any
+// number of clients may use them, and will share tokens and AWS credentials.
+func (c *Connection) Options() []kgo.Opt {
+	options := []kgo.Opt{kgo.Dialer(c.dialer.dial)}
+	if c.login != nil {
+		options = append(options, kgo.SASL(c.login.mechanisms()...))
+	}
+	return options
+}
+
+// A resolver holds the three sources of settings while Resolve works.
+type resolver struct {
+	args     Arguments
+	file     *propertiesFile
+	getenv   func(string) string
+	warnings []*Problem
+}
+
+func (r *resolver) env(name string) setting {
+	return newSetting(fromEnvironment, name, r.getenv(name))
+}
+
+func (r *resolver) warn(p *Problem) { r.warnings = append(r.warnings, p) }

@@ -1,0 +1,66 @@
+package connection
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The grammar is "Class flag name=value ... ;", in the tokens of Java's StreamTokenizer.
+const (
+	jaasGap   = `(?:\s|/\*(?s:.*?)\*/|//[^\n]*(?:\n|$))*`
+	jaasToken = `("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s=;"']+)`
+)
+
+var (
+	jaasHead   = regexp.MustCompile(`^` + jaasGap + `([\w.$]+)\s` + jaasGap + `(?i:required|requisite|sufficient|optional)\b`)
+	jaasOption = regexp.MustCompile(`^` + jaasGap + `("[\w.$-]+"|[\w.$-]+)` + jaasGap + `=` + jaasGap + jaasToken)
+	jaasEnd    = regexp.MustCompile(`^` + jaasGap + `;` + jaasGap + `$`)
+	jaasEscape = regexp.MustCompile(`\\([0-3][0-7]{2}|[0-7]{1,2}|.)`)
+)
+
+// parseJAAS returns the login module's class, without its package, and its options.
+func parseJAAS(config setting) (module string, options *propertyMap, err error) {
+	values := map[string]string{}
+	options = newPropertyMap(values, " of sasl.jaas.config")
+	if !config.isSet() {
+		return "", options, nil
+	}
+	const form = `Write one login module, as in: org.apache.kafka.common.security.scram.ScramLoginModule required ` +
+		`username="alice" password="secret"; and end each line but the last with a backslash.`
+
+	head := jaasHead.FindStringSubmatch(config.value)
+	if head == nil {
+		return "", nil, config.problem("does not start with a login module and a flag", form)
+	}
+	rest := config.value[len(head[0]):]
+	for !jaasEnd.MatchString(rest) {
+		option := jaasOption.FindStringSubmatch(rest)
+		if option == nil {
+			return "", nil, config.problem(`is not a list of name="value" options that ends in a semicolon`, form)
+		}
+		values[unquoteJAAS(option[1])] = unquoteJAAS(option[2])
+		rest = rest[len(option[0]):]
+	}
+	return className(head[1]), options, nil
+}
+
+func unquoteJAAS(token string) string {
+	if token[0] != '"' && token[0] != '\'' {
+		return token
+	}
+	return jaasEscape.ReplaceAllStringFunc(token[1:len(token)-1], func(escape string) string {
+		if code, err := strconv.ParseUint(escape[1:], 8, 8); err == nil {
+			return string(rune(code))
+		}
+		if i := strings.Index("abfnrtv", escape[1:]); i >= 0 {
+			return string("\a\b\f\n\r\t\v"[i])
+		}
+		return escape[1:]
+	})
+}
+
+// className drops the package, which shaded and older builds of Kafka spell differently.
+func className(class string) string {
+	return class[strings.LastIndex(class, ".")+1:]
+}

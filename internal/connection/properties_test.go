@@ -1,0 +1,120 @@
+package connection_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const plainLogin = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n" +
+	"sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required "
+
+func connectsWithPassword(t *testing.T, file, password string) {
+	t.Helper()
+	seeds := listen(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "alice", password))
+	connects(t, resolve(t, arguments{BootstrapServers: seeds, ConfigFile: writeFile(t, file)}, nil))
+}
+
+func TestPasswordsAreReadAsJavaReadsThem(t *testing.T) {
+	for written, password := range map[string]string{
+		`"${HOME}${unclosed"`:  "${HOME}${unclosed",
+		`"a=b;c #d //e /*f*/"`: "a=b;c #d //e /*f*/",
+		`'say "hi"'`:           `say "hi"`,
+		`"a\\"b"`:              `a"b`,
+		`"a\\\\b"`:             `a\b`,
+		`"a\\tb\\101"`:         "a\tbA",
+		`"p\u00e4ss"`:          "päss",
+		"\"p\xe4ss\"":          "päss",
+		`"\ud83d\ude00"`:       "\U0001F600",
+		`" padded "`:           " padded ",
+		`bare-word_1`:          "bare-word_1",
+	} {
+		t.Run(written, func(t *testing.T) {
+			connectsWithPassword(t, plainLogin+`username="alice" password=`+written+";", password)
+		})
+	}
+}
+
+func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+	clean := plainLogin + "\\\n    username=\"alice\" \\\n    password=\"secret\";\n"
+	for name, file := range map[string]string{
+		"continued lines":      clean,
+		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
+		"a byte order mark":    "\ufeff" + clean,
+		"PowerShell's UTF-16":  must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"a last backslash":     strings.TrimSpace(clean) + " \\",
+		"comments":             "# security.protocol=SSL \\\n! note\n\n" + clean,
+		"other separators":     strings.NewReplacer("protocol=", "protocol : ", "mechanism=", "mechanism\t").Replace(clean),
+		"trailing spaces":      strings.NewReplacer("TEXT\n", "TEXT  \n", "PLAIN\n", "PLAIN\t\n").Replace(clean),
+		"lower case":           strings.Replace(clean, "SASL_PLAINTEXT", "sasl_plaintext", 1),
+		"a key set twice":      "security.protocol=SSL\n" + clean,
+		"JAAS comments":        strings.Replace(clean, "username=", "/* who */ username = ", 1),
+		"a client's tuning":    clean + "acks=all\nclient.dns.lookup=use_all_dns_ips\nsasl.login.refresh.buffer.seconds=60\n",
+		"settings left empty":  clean + "sasl.login.class=\nssl.provider=\n",
+		"Kerberos left behind": clean + "sasl.kerberos.service.name=kafka\n",
+	} {
+		t.Run(name, func(t *testing.T) { connectsWithPassword(t, file, "secret") })
+	}
+}
+
+func TestASecuritySettingIsHonouredOrRefused(t *testing.T) {
+	login := plainLogin + `username="alice" password="` + canary + `";` + "\n"
+	oauth := "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=https://login.invalid\n"
+	for file, want := range map[string]string{
+		"security.protocol=SASL_SSL":                            "to Kafka means Kerberos",
+		"security.protocol=SASL_SSL\nsasl.mechanism=GSSAPI":     "Kerberos, which the provider does not support",
+		strings.Replace(login, "plain.Plain", "Krb5", 1):        "Kerberos, which the provider does not support",
+		"security.protocol=SSL # prod":                          "no quotes or comment",
+		"security.protcol=SSL":                                  "security.protcol",
+		"security.protocol=SSL\nssl.truststore.locaton=/x":      "ssl.truststore.locaton",
+		"security.protocol=SSL\nssl.engine.factory.class=x.Y":   "ssl.engine.factory.class",
+		"security.protocol=SSL\nsecurity.providers=x.Y":         "security.providers",
+		"ssl.truststore.location=/x":                            "no effect without security.protocol",
+		login + "sasl.login.class=x.Y":                          "sasl.login.class",
+		login + "sasl.client.callback.handler.class=x.Vault":    "Java class",
+		login + "sasl.password=" + canary:                       "librdkafka",
+		strings.Replace(login, ";", ` authzid="bob";`, 1):       "authzid of sasl.jaas.config",
+		strings.Replace(login, "plain.Plain", "Custom", 1):      "CustomLoginModule",
+		strings.Replace(login, ";", "", 1):                      "ends in a semicolon",
+		strings.Replace(login, " password", "\n password", 1):   "backslash",
+		strings.Replace(login, ";", "; Other required;", 1):     "one login module",
+		strings.Replace(login, "required ", "", 1):              "a login module and a flag",
+		oauth + "sasl.oauthbearer.assertion.file=/x":            "sasl.oauthbearer.assertion.file",
+		oauth + "sasl.oauthbearer.jwt.retriever.class=x.Custom": "client credentials grant",
+		"a=b\nssl.keystore.location=C:\\users\\" + canary:       "at line 2",
+		"a=b\n=" + canary:                                       "at line 2",
+		"\x30\x82\x00\x01":                                      "not a text file",
+
+		"config.providers=env\n" + strings.Replace(login, canary, "${env:PASSWORD}", 1): "config.providers",
+	} {
+		t.Run(want, func(t *testing.T) {
+			refused(t, arguments{ConfigFile: writeFile(t, file)}, nil, "config_file", want)
+		})
+	}
+	refused(t, arguments{ConfigFile: login}, nil, "config_file", "without file()")
+	refused(t, arguments{ConfigFile: t.TempDir()}, nil, "config_file", "can't be read")
+}
+
+func TestAFileWithoutAProtocolIsPlaintextUnlessThereIsASecretToProtect(t *testing.T) {
+	file := properties(t, "bootstrap.servers="+listen(t)[0])
+	connects(t, resolve(t, arguments{ConfigFile: file}, nil))
+
+	secured := listen(t, kfake.TLS(broker.ServerTLS()), kfake.EnableSASL(), kfake.Superuser("PLAIN", "alice", canary))
+	connects(t, resolve(t, arguments{BootstrapServers: secured, ConfigFile: file, SkipTLSVerify: new(true), SASLUsername: "alice", SASLPassword: canary}, nil))
+}
+
+func TestAProtocolWithoutSASLBeatsCredentialsInTheEnvironment(t *testing.T) {
+	file := properties(t, "bootstrap.servers="+listen(t)[0], "security.protocol=PLAINTEXT", `sasl.jaas.config=PlainLoginModule required;`)
+	c := resolve(t, arguments{ConfigFile: file}, env{"KAFKA_SASL_USERNAME": "alice", "KAFKA_SASL_PASSWORD": canary})
+	connects(t, c)
+	warns(t, c, "sasl.jaas.config", "turns SASL off")
+}
+
+func TestArgumentsCanReplaceAFilesKerberosLogin(t *testing.T) {
+	file := properties(t, "security.protocol=SASL_PLAINTEXT", "sasl.mechanism=GSSAPI", "sasl.jaas.config=Krb5LoginModule required useKeyTab=true;")
+	seeds := listen(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "alice", canary))
+	connects(t, resolve(t, arguments{BootstrapServers: seeds, ConfigFile: file, SASLMechanism: "plain", SASLUsername: "alice", SASLPassword: canary}, nil))
+}

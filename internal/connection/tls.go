@@ -1,0 +1,249 @@
+package connection
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// tlsSettings say whether and how connections are encrypted.
+type tlsSettings struct {
+	// config is nil when TLS is off.
+	config     *tls.Config
+	identities []tls.Certificate
+	// authorities are the CAs that the user gave, without the system's.
+	authorities []*x509.Certificate
+
+	// Where the switch, the CAs and the client's certificate came from.
+	enabledBy, trust, identity setting
+}
+
+func (r *resolver) tls() (tlsSettings, error) {
+	enabled, enabledBy, err := r.tlsEnabled()
+	t := tlsSettings{enabledBy: enabledBy}
+	if err != nil {
+		return t, err
+	}
+	if !enabled {
+		return t, r.noteUnusedTLS(enabledBy)
+	}
+
+	t.config = &tls.Config{MinVersion: tls.VersionTLS12}
+	if t.trust, t.authorities, err = r.authorities(); err != nil {
+		return t, err
+	}
+	if t.trust.isSet() {
+		// A Java trust store replaces the system's CAs. Mongey/kafka's ca_cert adds to them.
+		t.config.RootCAs = newPool(t.authorities, t.trust.origin != fromFile)
+	}
+	if t.identity, t.identities, err = r.identities(); err != nil {
+		return t, err
+	}
+	if err := r.applyVerification(t.config); err != nil {
+		return t, err
+	}
+	if err := restrictVersions(t.config, r.file); err != nil {
+		return t, err
+	}
+	if err := restrictCiphers(t.config, r.file.get("ssl.cipher.suites")); err != nil {
+		return t, err
+	}
+	// These choose between equivalent Java implementations, or concern only brokers.
+	r.file.skip("ssl.keymanager.algorithm", "ssl.trustmanager.algorithm", "ssl.secure.random.implementation", "ssl.client.auth")
+	return t, r.file.refuseUnseen("ssl.")
+}
+
+func (r *resolver) tlsEnabled() (bool, setting, error) {
+	by := cmp.Or(boolArgument("tls_enabled", r.args.TLSEnabled), r.file.protocol, r.env("KAFKA_ENABLE_TLS"))
+	switch {
+	case by.origin == fromFile:
+		return r.file.tls, by, nil
+	case by.isSet():
+		enabled, err := by.bool()
+		return enabled, by, err
+	case !r.file.given:
+		return true, by, nil
+	}
+
+	// To Kafka a file without security.protocol means PLAINTEXT. That is followed
+	// only when there is nothing to protect.
+	if s := r.file.first("ssl.", "sasl."); s.isSet() {
+		return false, by, s.problem("has no effect without security.protocol", "Add security.protocol=SSL, SASL_SSL or SASL_PLAINTEXT to the file.")
+	}
+	if cmp.Or(r.tlsMaterial(), r.saslRequest()).isSet() {
+		return true, by, nil
+	}
+	return false, setting{fromFile, "security.protocol", "PLAINTEXT"}, nil
+}
+
+// tlsMaterial is the strongest setting that only makes sense with TLS.
+func (r *resolver) tlsMaterial() setting {
+	return cmp.Or(
+		argument("ca_cert", r.args.CACert), argument("client_cert", r.args.ClientCert), argument("client_key", r.args.ClientKey),
+		r.file.first("ssl.truststore.", "ssl.keystore."),
+		r.env("KAFKA_CA_CERT"), r.env("KAFKA_CLIENT_CERT"), r.env("KAFKA_CLIENT_KEY"),
+	)
+}
+
+// noteUnusedTLS keeps a stray variable from quietly undoing a configured certificate.
+func (r *resolver) noteUnusedTLS(disabledBy setting) error {
+	material := r.tlsMaterial()
+	problem := material.problem("has no effect, because "+disabledBy.String()+" turns TLS off", "Set tls_enabled = true, or remove it.")
+	if material.origin > disabledBy.origin {
+		return problem
+	}
+	if material.origin == disabledBy.origin {
+		r.warn(problem)
+	}
+	return nil
+}
+
+func (r *resolver) authorities() (setting, []*x509.Certificate, error) {
+	store := newStore(r.file.propertyMap, "ssl.truststore.")
+	from := cmp.Or(argument("ca_cert", r.args.CACert), r.file.get("ssl.truststore.certificates"), store.location, r.env("KAFKA_CA_CERT"))
+	var certificates []*x509.Certificate
+	var err error
+	switch {
+	case !from.isSet():
+	case from == store.location:
+		certificates, err = store.trusted()
+	default:
+		certificates, err = readCertificates(from)
+	}
+	return from, certificates, err
+}
+
+func newPool(certificates []*x509.Certificate, withSystem bool) *x509.CertPool {
+	pool := x509.NewCertPool()
+	if withSystem {
+		if system, err := x509.SystemCertPool(); err == nil {
+			pool = system
+		}
+	}
+	for _, certificate := range certificates {
+		pool.AddCert(certificate)
+	}
+	return pool
+}
+
+func (r *resolver) identities() (setting, []tls.Certificate, error) {
+	store := newStore(r.file.propertyMap, "ssl.keystore.")
+	cert := cmp.Or(argument("client_cert", r.args.ClientCert), r.file.get("ssl.keystore.certificate.chain"), r.env("KAFKA_CLIENT_CERT"))
+	key := cmp.Or(argument("client_key", r.args.ClientKey), r.file.get("ssl.keystore.key"), r.env("KAFKA_CLIENT_KEY"))
+	passphrase := cmp.Or(argument("client_key_passphrase", r.args.ClientKeyPassphrase), r.file.get("ssl.key.password"), r.env("KAFKA_CLIENT_KEY_PASSPHRASE"))
+
+	switch {
+	case store.location.origin > max(cert.origin, key.origin):
+		identities, err := store.identities(passphrase)
+		return store.location, identities, err
+	case cert.isSet():
+		identities, err := readPEMIdentity(cert, cmp.Or(key, cert), passphrase) // one file may hold both
+		return cert, identities, err
+	case key.isSet():
+		return cert, nil, key.problem("is set without a certificate", "Set client_cert too.")
+	default:
+		return cert, nil, nil
+	}
+}
+
+func (r *resolver) applyVerification(config *tls.Config) error {
+	by := cmp.Or(
+		boolArgument("skip_tls_verify", r.args.SkipTLSVerify),
+		r.file.lookup("ssl.endpoint.identification.algorithm"),
+		r.env("KAFKA_SKIP_VERIFY"),
+	)
+	var err error
+	switch {
+	case !by.isSet():
+	case by.origin != fromFile:
+		config.InsecureSkipVerify, err = by.bool()
+	case by.value == "":
+		// Java then checks the chain and not the host name; Go's switch turns off both.
+		config.InsecureSkipVerify = true
+		addCheck(config, func(state tls.ConnectionState) error {
+			_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{
+				Roots:         config.RootCAs,
+				Intermediates: newPool(state.PeerCertificates[1:], false),
+			})
+			return err
+		})
+	case !strings.EqualFold(by.value, "https"):
+		err = by.problem("is neither https nor empty", "Leave nothing after the = sign, not even quotes, to skip the check of the host name.")
+	}
+	return err
+}
+
+func addCheck(config *tls.Config, check func(tls.ConnectionState) error) {
+	earlier := config.VerifyConnection
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		if earlier != nil {
+			if err := earlier(state); err != nil {
+				return err
+			}
+		}
+		return check(state)
+	}
+}
+
+func restrictVersions(config *tls.Config, file *propertiesFile) error {
+	const fix = "The provider speaks TLSv1.2 and TLSv1.3. Allow one of them."
+	config.MaxVersion = tls.VersionTLS13
+	switch highest := file.get("ssl.protocol"); strings.ToUpper(highest.value) {
+	case "", "TLS", "SSL", "TLSV1.3":
+	case "TLSV1.2":
+		config.MaxVersion = tls.VersionTLS12
+	default:
+		return highest.problem("allows no version of TLS that is still safe", fix)
+	}
+
+	enabled := file.get("ssl.enabled.protocols")
+	if !enabled.isSet() {
+		return nil
+	}
+	versions := splitList(enabled.value)
+	if !slices.Contains(versions, "TLSv1.2") {
+		config.MinVersion = tls.VersionTLS13
+	}
+	if !slices.Contains(versions, "TLSv1.3") {
+		config.MaxVersion = tls.VersionTLS12
+	}
+	if config.MinVersion > config.MaxVersion {
+		return enabled.problem("allows no version of TLS that is still safe", fix)
+	}
+	return nil
+}
+
+func restrictCiphers(config *tls.Config, allowed setting) error {
+	if !allowed.isSet() {
+		return nil
+	}
+	names := splitList(allowed.value)
+	var versions []uint16
+	for _, suite := range tls.CipherSuites() {
+		if slices.Contains(names, suite.Name) {
+			config.CipherSuites = append(config.CipherSuites, suite.ID)
+			versions = append(versions, suite.SupportedVersions...)
+		}
+	}
+	if !slices.Contains(versions, tls.VersionTLS12) {
+		config.MinVersion = tls.VersionTLS13
+	}
+	if !slices.Contains(versions, tls.VersionTLS13) {
+		config.MaxVersion = tls.VersionTLS12
+	}
+	if config.MinVersion > config.MaxVersion {
+		return allowed.problem("allows no cipher suite that the provider has",
+			"Add one such as TLS_AES_256_GCM_SHA384 or TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384.")
+	}
+	// Go offers every TLS 1.3 suite whatever the list says.
+	addCheck(config, func(state tls.ConnectionState) error {
+		if !slices.Contains(config.CipherSuites, state.CipherSuite) {
+			return fmt.Errorf("the broker chose %s, which %s does not allow", tls.CipherSuiteName(state.CipherSuite), allowed)
+		}
+		return nil
+	})
+	return nil
+}
