@@ -141,6 +141,14 @@ func (c *Connection) Options() []kgo.Opt {
 	return options
 }
 
+// Redact hides the login's secrets in text that may quote a broker.
+func (c *Connection) Redact(text string) string {
+	if c.login == nil {
+		return text
+	}
+	return c.login.secrets.redact(text)
+}
+
 // A resolver holds the three sources of settings while Resolve works.
 type resolver struct {
 	args     Arguments

@@ -63,11 +63,7 @@ func (f failure) detail() string {
 		}
 		err = op.Err
 	}
-	text := strings.TrimSuffix(strings.TrimPrefix(err.Error(), "unable to dial: "), ".")
-	if f.login != nil {
-		return f.login.secrets.redact(text)
-	}
-	return text
+	return f.Redact(strings.TrimSuffix(strings.TrimPrefix(err.Error(), "unable to dial: "), "."))
 }
 
 // checkAddress says who can correct the address.

@@ -16,6 +16,9 @@ type Problem struct {
 	// Argument is the provider argument at fault. It is empty when the setting
 	// is missing or came from the environment.
 	Argument string
+	// Confidential is true when the argument's value looks as if it holds a
+	// secret: a key, a URL's password or query, or a whole file.
+	Confidential bool
 	// Cause is one line without a full stop, and Fix is whole sentences.
 	Cause, Fix string
 }
@@ -83,7 +86,7 @@ func (s setting) problem(cause, fix string) *Problem {
 	p := &Problem{Cause: s.String() + " " + cause, Fix: fix}
 	switch s.origin {
 	case fromArgument:
-		p.Argument = s.name
+		p.Argument, p.Confidential = s.name, strings.ContainsAny(s.value, "@?\n") || strings.Contains(s.value, "PRIVATE KEY")
 	case fromFile:
 		p.Argument = "config_file"
 	default:
