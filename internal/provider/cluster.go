@@ -8,7 +8,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
@@ -23,8 +22,7 @@ type cluster struct {
 	timeout time.Duration
 }
 
-func newCluster(ctx context.Context, config shareoffsets.Config, timeout time.Duration, diags *diag.Diagnostics) *cluster {
-	config.Options = append(config.Options, kgo.WithLogger(newKafkaLogger(ctx)))
+func newCluster(config shareoffsets.Config, timeout time.Duration, diags *diag.Diagnostics) *cluster {
 	config.Progress = func(ctx context.Context, message string) { tflog.Info(ctx, message) }
 	client, err := shareoffsets.New(config)
 	if err != nil {

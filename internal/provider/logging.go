@@ -16,9 +16,11 @@ type kafkaLogger struct {
 	// ctx only carries the logger: connections outlive the call that opened them.
 	ctx   context.Context
 	level kgo.LogLevel
+	// redact hides secrets, which a broker may quote in an error.
+	redact func(string) string
 }
 
-func newKafkaLogger(ctx context.Context) kafkaLogger {
+func newKafkaLogger(ctx context.Context, redact func(string) string) kafkaLogger {
 	// Terraform filters lines only after receiving them, and kgo's debug level
 	// has two for every request.
 	level := kgo.LogLevelInfo
@@ -26,7 +28,7 @@ func newKafkaLogger(ctx context.Context) kafkaLogger {
 	case "TRACE", "DEBUG", "JSON":
 		level = kgo.LogLevelDebug
 	}
-	return kafkaLogger{context.WithoutCancel(ctx), level}
+	return kafkaLogger{context.WithoutCancel(ctx), level, redact}
 }
 
 func (l kafkaLogger) Level() kgo.LogLevel { return l.level }
@@ -34,7 +36,7 @@ func (l kafkaLogger) Level() kgo.LogLevel { return l.level }
 func (l kafkaLogger) Log(level kgo.LogLevel, message string, keysAndValues ...any) {
 	fields := map[string]any{}
 	for i := 0; i+1 < len(keysAndValues); i += 2 {
-		fields[fmt.Sprint(keysAndValues[i])] = fmt.Sprint(keysAndValues[i+1])
+		fields[fmt.Sprint(keysAndValues[i])] = l.redact(fmt.Sprint(keysAndValues[i+1]))
 	}
 	log := tflog.Debug
 	switch level {

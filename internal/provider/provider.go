@@ -38,7 +38,7 @@ func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureReq
 		if resp.Diagnostics.HasError() {
 			return
 		}
-		shared = newCluster(ctx, config, timeout, &resp.Diagnostics)
+		shared = newCluster(config, timeout, &resp.Diagnostics)
 	case req.ClientCapabilities.DeferralAllowed:
 		resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
 	}

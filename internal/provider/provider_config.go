@@ -1,48 +1,123 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
-	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"terraform.local/kafka/terraform-provider-share/internal/connection"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 const defaultTimeout = 120 * time.Second
 
 type providerModel struct {
-	BootstrapServers []string    `tfsdk:"bootstrap_servers"`
-	TLSEnabled       types.Bool  `tfsdk:"tls_enabled"`
-	Timeout          types.Int64 `tfsdk:"timeout"`
+	BootstrapServers types.List   `tfsdk:"bootstrap_servers"`
+	ConfigFile       types.String `tfsdk:"config_file"`
+	ProxyURL         types.String `tfsdk:"proxy_url"`
+	Timeout          types.Int64  `tfsdk:"timeout"`
+
+	TLSEnabled          types.Bool   `tfsdk:"tls_enabled"`
+	SkipTLSVerify       types.Bool   `tfsdk:"skip_tls_verify"`
+	CACert              types.String `tfsdk:"ca_cert"`
+	ClientCert          types.String `tfsdk:"client_cert"`
+	ClientKey           types.String `tfsdk:"client_key"`
+	ClientKeyPassphrase types.String `tfsdk:"client_key_passphrase"`
+
+	SASLMechanism       types.String `tfsdk:"sasl_mechanism"`
+	SASLUsername        types.String `tfsdk:"sasl_username"`
+	SASLPassword        types.String `tfsdk:"sasl_password"`
+	SASLTokenURL        types.String `tfsdk:"sasl_token_url"`
+	SASLOAuthScopes     types.List   `tfsdk:"sasl_oauth_scopes"`
+	SASLOAuthExtensions types.Map    `tfsdk:"sasl_oauth_extensions"`
+
+	AWSRegion             types.String `tfsdk:"sasl_aws_region"`
+	AWSRoleARN            types.String `tfsdk:"sasl_aws_role_arn"`
+	AWSExternalID         types.String `tfsdk:"sasl_aws_external_id"`
+	AWSProfile            types.String `tfsdk:"sasl_aws_profile"`
+	AWSSharedConfigFiles  types.List   `tfsdk:"sasl_aws_shared_config_files"`
+	AWSAccessKey          types.String `tfsdk:"sasl_aws_access_key"`
+	AWSSecretKey          types.String `tfsdk:"sasl_aws_secret_key"`
+	AWSToken              types.String `tfsdk:"sasl_aws_token"`
+	AWSContainerURI       types.String `tfsdk:"sasl_aws_container_credentials_full_uri"`
+	AWSContainerTokenFile types.String `tfsdk:"sasl_aws_container_authorization_token_file"`
+
+	// These exist so that any Mongey/kafka block can be copied over.
+	CACertFile     types.String `tfsdk:"ca_cert_file"`
+	ClientCertFile types.String `tfsdk:"client_cert_file"`
+	ClientKeyFile  types.String `tfsdk:"client_key_file"`
+	KafkaVersion   types.String `tfsdk:"kafka_version"`
+	AWSCredsDebug  types.Bool   `tfsdk:"sasl_aws_creds_debug"`
 }
 
-func (p *shareProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
-	resp.Schema = schema.Schema{
-		MarkdownDescription: "Reads and resets the offsets of Kafka share groups.",
-		Attributes: map[string]schema.Attribute{
-			"bootstrap_servers": schema.ListAttribute{
-				MarkdownDescription: "Brokers to contact first, as `host:port`. Defaults to `KAFKA_BOOTSTRAP_SERVERS`.",
-				ElementType:         types.StringType,
-				Optional:            true,
-			},
-			"tls_enabled": schema.BoolAttribute{MarkdownDescription: "Connect with TLS. Defaults to `true`.", Optional: true},
-			"timeout": schema.Int64Attribute{
-				MarkdownDescription: "Seconds that one read or reset may take, unless its `timeouts` block says otherwise. Defaults to 120.",
-				Optional:            true,
-				Validators:          []validator.Int64{int64validator.Between(1, 86400)},
-			},
+// arguments treats what is unknown as not set.
+func (m providerModel) arguments() connection.Arguments {
+	extensions := map[string]string{}
+	for name, element := range m.SASLOAuthExtensions.Elements() {
+		if value, ok := element.(types.String); ok && value.ValueString() != "" {
+			extensions[name] = value.ValueString()
+		}
+	}
+	return connection.Arguments{
+		BootstrapServers: nonEmptyElements(m.BootstrapServers),
+		ConfigFile:       m.ConfigFile.ValueString(),
+		ProxyURL:         m.ProxyURL.ValueString(),
+
+		TLSEnabled:          m.TLSEnabled.ValueBoolPointer(),
+		SkipTLSVerify:       m.SkipTLSVerify.ValueBoolPointer(),
+		CACert:              cmp.Or(m.CACert.ValueString(), m.CACertFile.ValueString()),
+		ClientCert:          cmp.Or(m.ClientCert.ValueString(), m.ClientCertFile.ValueString()),
+		ClientKey:           cmp.Or(m.ClientKey.ValueString(), m.ClientKeyFile.ValueString()),
+		ClientKeyPassphrase: m.ClientKeyPassphrase.ValueString(),
+
+		SASLMechanism:       m.SASLMechanism.ValueString(),
+		SASLUsername:        m.SASLUsername.ValueString(),
+		SASLPassword:        m.SASLPassword.ValueString(),
+		SASLTokenURL:        m.SASLTokenURL.ValueString(),
+		SASLOAuthScopes:     nonEmptyElements(m.SASLOAuthScopes),
+		SASLOAuthExtensions: extensions,
+
+		AWS: connection.AWSArguments{
+			Region:                          m.AWSRegion.ValueString(),
+			RoleARN:                         m.AWSRoleARN.ValueString(),
+			ExternalID:                      m.AWSExternalID.ValueString(),
+			Profile:                         m.AWSProfile.ValueString(),
+			SharedConfigFiles:               nonEmptyElements(m.AWSSharedConfigFiles),
+			AccessKey:                       m.AWSAccessKey.ValueString(),
+			SecretKey:                       m.AWSSecretKey.ValueString(),
+			Token:                           m.AWSToken.ValueString(),
+			ContainerCredentialsFullURI:     m.AWSContainerURI.ValueString(),
+			ContainerAuthorizationTokenFile: m.AWSContainerTokenFile.ValueString(),
 		},
+	}
+}
+
+func nonEmptyElements(list types.List) []string {
+	var texts []string
+	for _, element := range list.Elements() {
+		if value, ok := element.(types.String); ok && value.ValueString() != "" {
+			texts = append(texts, value.ValueString())
+		}
+	}
+	return texts
+}
+
+var _ provider.ProviderWithValidateConfig = (*shareProvider)(nil)
+
+func (p *shareProvider) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	var model providerModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	for _, err := range connection.Validate(model.arguments()) {
+		resp.Diagnostics.Append(connectionDiagnostic(diag.SeverityError, err))
 	}
 }
 
@@ -50,18 +125,29 @@ func (p *shareProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 func (p *shareProvider) clientConfig(ctx context.Context, block tfsdk.Config, diags *diag.Diagnostics) (shareoffsets.Config, time.Duration) {
 	var model providerModel
 	diags.Append(block.Get(ctx, &model)...)
-	config := shareoffsets.Config{Seeds: model.BootstrapServers}
-	if config.Seeds == nil {
-		config.Seeds = strings.Fields(strings.ReplaceAll(os.Getenv("KAFKA_BOOTSTRAP_SERVERS"), ",", " "))
+	resolved, err := connection.Resolve(ctx, model.arguments(), os.Getenv)
+	if err != nil {
+		diags.Append(connectionDiagnostic(diag.SeverityError, err))
+		return shareoffsets.Config{}, 0
 	}
-	if len(config.Seeds) == 0 {
-		diags.AddAttributeError(path.Root("bootstrap_servers"), "No bootstrap servers", "Set bootstrap_servers, or KAFKA_BOOTSTRAP_SERVERS.")
+	for _, warning := range resolved.Warnings {
+		diags.Append(connectionDiagnostic(diag.SeverityWarning, warning))
 	}
-	if model.TLSEnabled.IsNull() || model.TLSEnabled.ValueBool() {
-		config.Options = append(config.Options, kgo.DialTLS())
+	options := append(resolved.Options(), kgo.WithLogger(newKafkaLogger(ctx, resolved.Redact)))
+	timeout := cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
+	return shareoffsets.Config{Seeds: resolved.Seeds, Options: options, Explain: resolved.Explain}, timeout
+}
+
+// connectionDiagnostic points at the argument unless it may be a secret:
+// Terraform prints the lines that a diagnostic points at, literals and all.
+func connectionDiagnostic(severity diag.Severity, err error) diag.Diagnostic {
+	problem, ok := errors.AsType[*connection.Problem](err)
+	if !ok {
+		return diag.NewErrorDiagnostic("The provider cannot be configured", sentence(err))
 	}
-	if model.Timeout.IsNull() {
-		return config, defaultTimeout
+	item := keyed{summary: problem.Cause, detail: problem.Fix}
+	if argument, ok := providerArguments[problem.Argument]; ok && !argument.IsSensitive() && !problem.Confidential {
+		item.path = path.Root(problem.Argument)
 	}
-	return config, time.Duration(model.Timeout.ValueInt64()) * time.Second
+	return item.diagnostic(severity)
 }
