@@ -136,4 +136,5 @@ func TestOnASecuredBroker(t *testing.T) {
 	t.Run("a read and a reset work and leak no secret", b.testMechanisms)
 	t.Run("one client.properties serves Kafka's tool and the provider", b.testProperties)
 	t.Run("a failure names its cause and the argument", b.testFailures)
+	t.Run("the documented ACLs suffice and each is needed", b.testACLs)
 }

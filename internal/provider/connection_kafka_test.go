@@ -166,10 +166,7 @@ func (b *securedBroker) testFailures(t *testing.T) {
 			s := b.story(t, test.address, append(test.lines, `timeout = 3600`)...)
 			s.WriteFile("main.tf", s.named(readEverything))
 
-			result := s.Plan().Fails(test.want...)
-
-			t.Log(result.Find("error", test.want...))
-			require.NotContains(t, result.Output, canary)
+			require.NotContains(t, s.Plan().Fails(test.want...).Output, canary)
 		})
 	}
 }

@@ -1,0 +1,136 @@
+//go:build kafka
+
+package provider_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+)
+
+// An acl is an operation on GROUP, ORDERS or GROUP-source.
+type acl struct{ operation, kind, name string }
+
+func (a acl) String() string { return fmt.Sprintf("%s on %s %q", a.operation, a.kind, a.name) }
+
+// documentedACLs reads the guide's table, so that the two can't drift apart.
+func documentedACLs(t *testing.T) map[string][]acl {
+	t.Helper()
+	guide, err := os.ReadFile(filepath.Join("..", "..", "templates", "guides", "acls.md.tmpl"))
+	require.NoError(t, err)
+	_, table, found := strings.Cut(string(guide), "| Operation | Group | Each topic | Source group |\n|---|---|---|---|\n")
+	require.True(t, found, "the guide's table has other columns")
+	table, _, _ = strings.Cut(table, "\n\n")
+
+	documented := map[string][]acl{}
+	for row := range strings.Lines(table) {
+		cells := strings.Split(row, "|")
+		label := strings.TrimSpace(cells[1])
+		for i, column := range []acl{{kind: "group", name: "GROUP"}, {kind: "topic", name: "ORDERS"}, {kind: "group", name: "GROUP-source"}} {
+			for _, column.operation = range strings.Fields(strings.ReplaceAll(cells[i+2], ",", " ")) {
+				documented[label] = append(documented[label], column)
+			}
+		}
+	}
+	return documented
+}
+
+// permitOnly makes these the user's only ACLs.
+func (s *story) permitOnly(user string, acls []acl) {
+	s.t.Helper()
+	principal := "User:" + user
+	_, err := s.kafka.Admin().DeleteACLs(s.t.Context(),
+		kadm.NewACLs().Allow(principal).AllowHosts().AnyResource().Operations().ResourcePatternType(kadm.ACLPatternAny))
+	require.NoError(s.t, err)
+	for _, a := range acls {
+		var operation kadm.ACLOperation
+		require.NoError(s.t, operation.UnmarshalText([]byte(a.operation)))
+		grant := kadm.NewACLs().Allow(principal).AllowHosts("*").Operations(operation).ResourcePatternType(kadm.ACLPatternLiteral)
+		if a.kind == "topic" {
+			grant.Topics(s.named(a.name))
+		} else {
+			grant.Groups(s.named(a.name))
+		}
+		created, err := s.kafka.Admin().CreateACLs(s.t.Context(), grant)
+		require.NoError(s.t, err)
+		require.NoError(s.t, created[0].Err)
+	}
+	s.kafka.AwaitMetadata(s.t)
+}
+
+// restrictedStory logs in as a new user, who is named after the group and has no ACLs.
+func (b *securedBroker) restrictedStory(t *testing.T) *story {
+	t.Helper()
+	s := b.story(t, "")
+	b.addUser(t, s.group, canary, kadm.ScramSha256)
+	s.WriteFile("provider.tf", providerWith(b.ListenerAddress(listenerScram), `tls_enabled = false`, loginAs("scram-sha256", s.group, canary)))
+	s.seed(s.orders, 50)
+	return s
+}
+
+const readOrders = "Read offsets, with or without `check_drift`"
+
+func (b *securedBroker) testACLs(t *testing.T) {
+	operations := map[string]struct {
+		config string
+		// after is where the group stands once the operation has worked. It starts at 50.
+		after offsets
+	}{
+		readOrders: {`data "share_group_offsets" "test" {
+		  groups        = { "GROUP" = { partitions = { "ORDERS" = [0] } } }
+		  check_drift   = true
+		  fail_on_error = true
+		}`, offsets{"ORDERS:0": 50}},
+		"Reset offsets":                   {resetBlock(`topics = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }`), offsets{"ORDERS:0": 0}},
+		"Reset offsets with `from_group`": {resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
+		"Delete a topic's offsets":        {resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},
+	}
+	documented := documentedACLs(t)
+	require.ElementsMatch(t, slices.Collect(maps.Keys(operations)), slices.Collect(maps.Keys(documented)))
+
+	for label, operation := range operations {
+		t.Run(label, func(t *testing.T) {
+			s, needed := b.restrictedStory(t), documented[label]
+			s.kafka.Commit(t, s.named("GROUP-source"), s.orders, 20)
+			s.WriteFile("main.tf", s.named(operation.config))
+
+			for i, missing := range needed {
+				s.permitOnly(s.group, slices.Delete(slices.Clone(needed), i, i+1))
+				s.Apply().Fails(s.named(missing.String()))
+				s.expectStarts(offsets{"ORDERS:0": 50})
+			}
+
+			s.permitOnly(s.group, needed)
+			s.Apply().Exits(0)
+			s.expectStarts(operation.after)
+			s.Plan().Quiet()
+		})
+	}
+
+	t.Run("a plan needs only to read, and a write needs more", func(t *testing.T) {
+		s := b.restrictedStory(t).reset(`topics = { "ORDERS" = { to_offset = 10 } }`)
+		s.permitOnly(s.group, documented[readOrders])
+		require.NotContains(t, s.Plan().Exits(2).Warns(s.named("ORDERS:0")).Output, "AUTHORIZATION")
+		s.Apply().Fails(s.named(`READ on group "GROUP"`))
+		s.expectStarts(offsets{"ORDERS:0": 50})
+	})
+
+	t.Run("a denied refresh warns and changes nothing", func(t *testing.T) {
+		s := b.restrictedStory(t).reset(`topics = { "ORDERS" = { to_offset = 10 } }`)
+		s.permitOnly(s.group, documented["Reset offsets"])
+		s.Apply().Exits(0)
+		before := s.results()
+
+		s.permitOnly(s.group, nil)
+		s.Plan().Exits(0).Warns(s.named(`DESCRIBE on `))
+		s.Apply("-refresh-only").Exits(0)
+		require.Equal(t, before, s.results())
+	})
+}
