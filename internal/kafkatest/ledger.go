@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Request is a request that reached a tap.
+// Request is a request that a tap has served.
 type Request struct {
 	API        API
 	Node       int32
@@ -26,6 +26,7 @@ type Write struct {
 
 type ledger struct {
 	mu          sync.Mutex
+	arrivals    map[API]int
 	requests    []Request
 	writes      map[string][]Write
 	connections Connections
@@ -44,6 +45,23 @@ func (l *ledger) connected() (disconnected func()) {
 		defer l.mu.Unlock()
 		l.connections.Open--
 	}
+}
+
+func (l *ledger) arrived(api API) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.arrivals == nil {
+		l.arrivals = map[API]int{}
+	}
+	l.arrivals[api]++
+}
+
+// Arrived counts the requests of one kind that have reached a tap, also those still
+// waiting their turn on a connection.
+func (c *Cluster) Arrived(api API) int {
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+	return c.ledger.arrivals[api]
 }
 
 func (l *ledger) received(node int32, connection int64, request kmsg.Request) {

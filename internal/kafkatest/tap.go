@@ -21,6 +21,7 @@ type tap struct {
 	mu     sync.Mutex
 	stop   context.CancelFunc
 	thawed chan struct{} // nil unless frozen
+	hidden []API
 }
 
 // exchange answers one request. An error closes the client's connection.
@@ -103,6 +104,9 @@ func (t *tap) proxy(ctx context.Context, client net.Conn) {
 			if first && !request.fromCluster() {
 				defer t.cluster.ledger.connected()()
 			}
+			if !request.fromCluster() {
+				t.cluster.ledger.arrived(API(request.key))
+			}
 			select {
 			case requests <- request:
 			case <-ctx.Done():
@@ -134,7 +138,11 @@ func (t *tap) proxy(ctx context.Context, client net.Conn) {
 
 func (t *tap) answer(ctx context.Context, broker *upstream, frame requestFrame) ([]byte, error) {
 	if !slices.Contains(decodedAPIs, API(frame.key)) {
-		return broker.roundTrip(frame.raw)
+		reply, err := broker.roundTrip(frame.raw)
+		if err == nil && kmsg.Key(frame.key) == kmsg.ApiVersions && !frame.fromCluster() {
+			reply = t.withoutHidden(frame, reply)
+		}
+		return reply, err
 	}
 	request, err := frame.decode()
 	if err != nil {
@@ -172,4 +180,26 @@ func (t *tap) through(broker *upstream, frame requestFrame) exchange {
 		}
 		return response, err
 	}
+}
+
+// HideAPI makes one broker stop advertising an API, as one that is not upgraded yet.
+func (c *Cluster) HideAPI(node int32, api API) {
+	t := c.taps[node]
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.hidden = append(t.hidden, api)
+}
+
+func (t *tap) withoutHidden(request requestFrame, reply []byte) []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// This reply's header is only the correlation ID. One that does not parse is
+	// the broker asking for an older version.
+	const header = 4
+	versions := kmsg.ApiVersionsResponse{Version: request.version}
+	if len(t.hidden) > 0 && versions.ReadFrom(reply[header:]) == nil {
+		versions.ApiKeys = slices.DeleteFunc(versions.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool { return slices.Contains(t.hidden, API(k.ApiKey)) })
+		reply = versions.AppendTo(reply[:header:header])
+	}
+	return reply
 }
