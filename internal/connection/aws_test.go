@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
@@ -49,12 +50,8 @@ func signsAs(t *testing.T, aws *standin.AWS, c *connection.Connection, accessKey
 	t.Helper()
 	connects(t, c)
 	connects(t, c)
-	if got := slices.Compact(aws.Signers()); !slices.Equal(got, []string{accessKey}) {
-		t.Errorf("signed by %q, want %s", got, accessKey)
-	}
-	if got := aws.Calls(); !slices.Equal(got, calls) {
-		t.Errorf("STS had %+v, want %+v", got, calls)
-	}
+	require.Equal(t, []string{accessKey}, slices.Compact(aws.Signers()))
+	require.Equal(t, calls, aws.Calls())
 }
 
 func TestMSKLoginsAreSignedWithTheCredentialsAskedFor(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
@@ -31,9 +32,7 @@ func TestBootstrapListsAreTakenAsPasted(t *testing.T) {
 		"IPv6":                     {[]string{"[::1]:9093,[::1]"}, []string{"[::1]:9093", "[::1]:9092"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := resolve(t, arguments{BootstrapServers: test.pasted}, nil).Seeds; !slices.Equal(got, test.want) {
-				t.Errorf("seeds = %q, want %q", got, test.want)
-			}
+			require.Equal(t, test.want, resolve(t, arguments{BootstrapServers: test.pasted}, nil).Seeds)
 		})
 	}
 }
@@ -95,9 +94,7 @@ func TestResolvingNeverDials(t *testing.T) {
 
 func TestAFileOverTheLimitIsRefusedByName(t *testing.T) {
 	huge := writeFile(t, "")
-	if err := os.Truncate(huge, 8<<20+1); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, os.Truncate(huge, 8<<20+1))
 	refused(t, arguments{ConfigFile: huge}, nil, "config_file", "8 MiB")
 	refused(t, arguments{CACert: huge}, nil, "ca_cert", "8 MiB")
 	refused(t, arguments{ConfigFile: properties(t, "security.protocol=SSL", "ssl.truststore.location="+huge)}, nil, "config_file", "ssl.truststore.location", "8 MiB")

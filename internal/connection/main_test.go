@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -57,9 +58,7 @@ func (e env) get(name string) string { return e[name] }
 func newCluster(t *testing.T, options ...kfake.Opt) *kfake.Cluster {
 	t.Helper()
 	cluster, err := kfake.NewCluster(append(options, kfake.NumBrokers(1))...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	return cluster
 }
@@ -72,9 +71,7 @@ func listen(t *testing.T, options ...kfake.Opt) []string {
 func writeFile[T string | []byte](t *testing.T, content T) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return filepath.ToSlash(path)
 }
 
@@ -86,9 +83,7 @@ func properties(t *testing.T, lines ...string) string {
 func resolve(t *testing.T, args arguments, variables env) *connection.Connection {
 	t.Helper()
 	c, err := connection.Resolve(t.Context(), args, variables.get)
-	if err != nil {
-		t.Fatalf("Resolve: %v", err)
-	}
+	require.NoError(t, err)
 	return c
 }
 
@@ -112,9 +107,7 @@ func connects(t *testing.T, c *connection.Connection) {
 func failsWith(t *testing.T, c *connection.Connection, phrases ...string) {
 	t.Helper()
 	err := ping(t.Context(), c)
-	if err == nil {
-		t.Fatal("the connection succeeded")
-	}
+	require.Error(t, err)
 	says(t, c.Explain(c.Seeds[0], false, err), phrases...)
 }
 
@@ -126,32 +119,21 @@ func refused(t *testing.T, args arguments, variables env, argument string, phras
 	}
 	_, err := connection.Resolve(t.Context(), args, variables.get)
 	problem, ok := errors.AsType[*connection.Problem](err)
-	if !ok {
-		t.Fatalf("Resolve gave %v, want a problem", err)
-	}
-	if problem.Argument != argument {
-		t.Errorf("%q blames %q, want %q", problem, problem.Argument, argument)
-	}
+	require.True(t, ok, "Resolve gave %v, want a problem", err)
+	require.Equal(t, argument, problem.Argument, "the argument blamed for: %s", problem)
 	says(t, problem.Error(), phrases...)
 }
 
 func warns(t *testing.T, c *connection.Connection, phrases ...string) {
 	t.Helper()
-	if len(c.Warnings) != 1 {
-		t.Fatalf("warnings = %v, want one", c.Warnings)
-	}
+	require.Len(t, c.Warnings, 1)
 	says(t, c.Warnings[0].Error(), phrases...)
 }
 
 func says(t *testing.T, message string, phrases ...string) {
 	t.Helper()
-	t.Log(message)
 	for _, phrase := range phrases {
-		if !strings.Contains(message, phrase) {
-			t.Errorf("the message lacks %q", phrase)
-		}
+		require.Contains(t, message, phrase)
 	}
-	if strings.Contains(message, canary) {
-		t.Error("the message holds a secret")
-	}
+	require.NotContains(t, message, canary)
 }

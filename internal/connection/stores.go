@@ -108,6 +108,10 @@ func (s store) trustedInPKCS12(content []byte) ([]*x509.Certificate, error) {
 	if err == nil {
 		return certificates, nil
 	}
+	// From Java 18 cacerts has no password, and Java takes any for it.
+	if certificates, openErr := pkcs12.DecodeTrustStore(content, ""); openErr == nil {
+		return certificates, nil
+	}
 	// One file often serves as both stores.
 	if _, first, others, chainErr := pkcs12.DecodeChain(content, s.password.value); chainErr == nil {
 		return append(others, first), nil

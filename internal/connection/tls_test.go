@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/youmark/pkcs8"
 	"software.sslmate.com/src/go-pkcs12"
@@ -112,22 +113,16 @@ func jks(t *testing.T, keyPassword string, trusted standin.Identity, keys ...sta
 	t.Helper()
 	store := keystore.New()
 	err := store.SetTrustedCertificateEntry("ca", keystore.TrustedCertificateEntry{Certificate: keystore.Certificate{Type: "X.509", Content: trusted.Certificate.Raw}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	for _, id := range keys {
 		entry := keystore.PrivateKeyEntry{
 			PrivateKey:       must(x509.MarshalPKCS8PrivateKey(id.Key)),
 			CertificateChain: []keystore.Certificate{{Type: "X.509", Content: id.Certificate.Raw}},
 		}
-		if err := store.SetPrivateKeyEntry(id.Certificate.Subject.CommonName, entry, []byte(keyPassword)); err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, store.SetPrivateKeyEntry(id.Certificate.Subject.CommonName, entry, []byte(keyPassword)))
 	}
 	var content bytes.Buffer
-	if err := store.Store(&content, []byte(canary)); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, store.Store(&content, []byte(canary)))
 	return writeFile(t, content.Bytes())
 }
 
@@ -148,6 +143,7 @@ func TestStoresOfEveryFormatConnect(t *testing.T) {
 		"JKS trust without a password":  append(stores(jks(t, "", ca), p12Keys), "ssl.truststore.password="),
 		"PKCS#12":                       stores(p12Trust, p12Keys, "ssl.truststore.type=PKCS12", "ssl.keystore.type=pkcs12"),
 		"PKCS#12 called JKS":            stores(p12Trust, p12Keys, "ssl.truststore.type=JKS"),
+		"a copy of Java's cacerts":      stores(writeFile(t, must(pkcs12.Passwordless.EncodeTrustStore(authorities, ""))), p12Keys),
 		"one PKCS#12 file as both":      stores(p12Keys, p12Keys),
 		"PKCS#12 from an older keytool": stores(p12Trust, writeFile(t, must(pkcs12.LegacyRC2.Encode(alice.Key, alice.Certificate, nil, canary)))),
 		"PEM files": {"ssl.truststore.type=PEM", "ssl.truststore.location=" + writeFile(t, ca.CertPEM()),
