@@ -40,12 +40,14 @@ func (c *Client) connect(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, contactTimeout)
 	defer cancel()
 	var retry backoff
-	for {
+	for started := time.Now(); ; {
 		err := c.firstContact(limited)
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err == nil || !err.transient || !retry.wait(limited, contactRetries) {
+		// A second slow attempt would be cut short, and lose the first one's reason.
+		slow := time.Since(started) > contactTimeout/2
+		if err == nil || !err.transient || slow || !retry.wait(limited, contactRetries) {
 			c.contact = contactResult{at: time.Now()}
 			if err != nil {
 				c.contact.err = err
