@@ -21,6 +21,7 @@ type stage int
 
 const (
 	reachingProxy stage = iota
+	connecting
 	shakingHands
 	awaitingFirstReply
 )
@@ -34,6 +35,10 @@ type stageError struct {
 
 func (e *stageError) Error() string { return e.err.Error() }
 func (e *stageError) Unwrap() error { return e.err }
+
+// Temporary keeps franz-go from dialling again after a timeout. The caller would
+// cut the second attempt short, and never hear why the first one failed.
+func (e *stageError) Temporary() bool { return false }
 
 var (
 	errSpeaksTLS  = errors.New("the reply is a TLS alert")
@@ -50,8 +55,11 @@ func (d *dialer) dial(ctx context.Context, network, address string) (net.Conn, e
 	defer cancel()
 
 	conn, err := d.proxy.dialer.DialContext(ctx, network, address)
+	if staged, ok := errors.AsType[*stageError](err); ok {
+		return nil, staged
+	}
 	if err != nil {
-		return nil, err
+		return nil, &stageError{stage: connecting, err: err}
 	}
 	if d.tls.config == nil {
 		return &watchedConn{Conn: conn}, nil

@@ -31,7 +31,7 @@ func (c *Connection) Explain(address string, advertised bool, err error) string 
 	if text := f.ofCertificate(); text != "" {
 		return text
 	}
-	if staged, ok := errors.AsType[*stageError](err); ok {
+	if staged, ok := errors.AsType[*stageError](err); ok && staged.stage != connecting {
 		return f.ofStage(staged)
 	}
 	return f.ofNetwork()
@@ -156,7 +156,7 @@ func (f failure) ofStage(staged *stageError) string {
 	case isTimeout(f.err) && staged.stage == shakingHands:
 		return f.say("took the connection but never answered the TLS handshake. If the listener is plaintext, %s.", f.turnTLS(false))
 	case isTimeout(f.err):
-		return f.say("took the connection but never answered. The broker may be stalled, or this may not be a Kafka listener. %s", f.checkAddress())
+		return f.ofNetwork()
 	case staged.certificateAsked:
 		return f.ofClientCertificate()
 	case staged.stage == shakingHands && (notTLS || isClosed(f.err)):
@@ -192,10 +192,8 @@ func (f failure) ofNetwork() string {
 		return f.ofProxy()
 	case unresolved:
 		return f.say("has a host name that does not resolve (%s). %s", f.detail(), f.checkAddress())
-	case isTimeout(f.err) && (op == nil || op.Op != "dial"):
-		return f.say("did not answer in time. The broker may be down or stalled, or a firewall may drop the traffic.")
 	case isTimeout(f.err):
-		return f.say("did not answer, as when a firewall, a security group or a missing VPN drops the traffic. %s", f.checkAddress())
+		return f.say("did not answer in time. A firewall, a security group or a missing VPN may drop the traffic, or the broker may be stalled. %s", f.checkAddress())
 	case op != nil && op.Op == "dial" && strings.Contains(f.detail(), "refused"): // Windows has an errno of its own
 		return f.say("refused the connection: nothing is listening there. %s", f.checkAddress())
 	case op != nil && op.Op == "dial":
@@ -219,6 +217,10 @@ func (f failure) ofProxy() string {
 			fix = "The proxy must be able to resolve and reach every broker at the address in its advertised.listeners."
 		}
 		return f.say("can't be reached through the SOCKS5 proxy at %s (%s). %s", p.address, reason, fix)
+	}
+	if isTimeout(f.err) {
+		return fmt.Sprintf("The SOCKS5 proxy at %s did not open a connection to %s in time. Check %s, and that the proxy can reach that address.",
+			p.address, f.address, p.from)
 	}
 	return fmt.Sprintf("The SOCKS5 proxy at %s did not open a connection to %s (%s). Check the address, user name and password in %s.",
 		p.address, f.address, f.detail(), p.from)

@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"os"
@@ -131,6 +132,26 @@ func TestATokenThatABrokerQuotesReachesNoLogOrDiagnostic(t *testing.T) {
 	plan := w.Plan().Fails("refused the OAUTHBEARER login", "bad token [redacted]")
 
 	leaksNothing([]string{server.Grants()[0].Token}, plan)
+}
+
+func TestWhoeverIsSilentIsNamed(t *testing.T) {
+	t.Parallel()
+	silent := standin.Serve(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
+	broker := newBearerCluster(t, func(standin.Bearer) error { return nil })
+	waiting := map[string]*clitest.Running{}
+	for want, block := range map[string]string{
+		silent + " took the connection but never answered the TLS handshake": providerWith(silent),
+		"The SOCKS5 proxy at " + silent + " did not open a connection":       providerWith(broker, set("proxy_url", "socks5://"+silent)),
+		"The token endpoint at " + silent + " gave no token": providerWith(broker, set("ca_cert", testCA.CertPEM()),
+			`sasl_mechanism = "oauthbearer"`, set("sasl_token_url", "http://"+silent), `sasl_username = "terraform"`, set("sasl_password", canary)),
+	} {
+		w := cli.NewWorkspace(t, block)
+		w.WriteFile("main.tf", readEverything)
+		waiting[want] = w.Start("plan", "-json")
+	}
+	for want, plan := range waiting {
+		plan.Wait().Fails(want)
+	}
 }
 
 func TestABadSettingIsPointedAtUnlessItsLineHoldsASecret(t *testing.T) {
