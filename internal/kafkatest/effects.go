@@ -95,6 +95,11 @@ func FailAfterApplying(err *kerr.Error) Effect {
 // FailThenApply answers a mutation as [Reject] does, and applies it after a delay.
 func FailThenApply(err *kerr.Error, delay time.Duration) Effect {
 	return func(c call) (kmsg.Response, error) {
+		response, failure := Reject(err)(c)
+		// If another fault has refused the whole request, nothing is left to land.
+		if failure != nil || (c.fault.Topic != "" && len(responseRows(c.request, response)) == 0) {
+			return response, failure
+		}
 		covered, _ := c.splitRows()
 		late := narrowed(c.request, covered)
 		c.tap.running.Go(func() {
@@ -105,7 +110,7 @@ func FailThenApply(err *kerr.Error, delay time.Duration) Effect {
 				_, _ = c.tap.through(broker, c.frame)(late) // Nobody waits for the answer.
 			}
 		})
-		return Reject(err)(c)
+		return response, nil
 	}
 }
 

@@ -69,9 +69,20 @@ func (c *Cluster) askCoordinator(ctx context.Context, client *kgo.Client, group 
 type StoredOffset struct{ Start, Lag int64 }
 
 // Offsets reads all of a group's partitions, by key.
-func (c *Cluster) Offsets(t TB, group string) (offsets map[string]StoredOffset) {
+func (c *Cluster) Offsets(t TB, group string) map[string]StoredOffset {
 	t.Helper()
-	request := &kmsg.DescribeShareGroupOffsetsRequest{Groups: []kmsg.DescribeShareGroupOffsetsRequestGroup{{GroupID: group}}}
+	return c.SelectOffsets(t, group, nil)
+}
+
+// SelectOffsets reads these partitions, by topic. It also shows those that have
+// no offset, or that [Cluster.Offsets] omits.
+func (c *Cluster) SelectOffsets(t TB, group string, partitions map[string][]int32) (offsets map[string]StoredOffset) {
+	t.Helper()
+	asked := kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: group}
+	for topic, numbers := range partitions {
+		asked.Topics = append(asked.Topics, kmsg.DescribeShareGroupOffsetsRequestGroupTopic{Topic: topic, Partitions: numbers})
+	}
+	request := &kmsg.DescribeShareGroupOffsetsRequest{Groups: []kmsg.DescribeShareGroupOffsetsRequestGroup{asked}}
 	eventually(t, "reading offsets", func(ctx context.Context) error {
 		response, err := c.askCoordinator(ctx, c.client, group, request)
 		if err != nil {

@@ -25,11 +25,9 @@ func (e *Engine) write(ctx context.Context, group string, moves []*move) {
 	doubtfulDeletes := e.delete(writing, group, deletes)
 
 	unconfirmed := where(alters, func(m *move) bool { return m.outcome == shareoffsets.Unknown })
-	var kept map[shareoffsets.Partition]shareoffsets.Offset
 	if partial {
-		kept = e.secureFirstTimers(ctx, group, alters)
+		e.readBackAlters(ctx, group, unconfirmed, e.secureFirstTimers(ctx, group, alters))
 	}
-	e.readBackAlters(ctx, group, unconfirmed, kept)
 	e.readBackDeletes(ctx, group, doubtfulDeletes)
 
 	for _, m := range moves {
@@ -93,42 +91,48 @@ func (m *move) isFirstTime() bool { return m.stood[0].resume == none || !m.stood
 // partitions" omits them, and the next consumer discards their offsets. Sending
 // them again by themselves heals that.
 //
-// It returns the partitions that Kafka is known to keep.
-func (e *Engine) secureFirstTimers(ctx context.Context, group string, alters []*move) map[shareoffsets.Partition]shareoffsets.Offset {
-	if !slices.ContainsFunc(alters, func(m *move) bool { return m.isFirstTime() && m.mayBeWritten() }) {
-		return nil
-	}
-	var kept map[shareoffsets.Partition]shareoffsets.Offset
-	omitted := func(moves []*move) (_ []*move, checked bool) {
-		listing, err := e.reader.QueryGroup(ctx, group, shareoffsets.All(), shareoffsets.Remaining(ctx))
-		kept = listing.Partitions
-		return where(moves, func(m *move) bool {
-			_, listed := kept[m.key.partition()]
-			return !listed
-		}), err == nil && listing.Err == nil
-	}
-
-	forgotten, checked := omitted(where(alters, func(m *move) bool { return m.isFirstTime() && m.outcome == shareoffsets.Succeeded }))
-	if checked && len(forgotten) > 0 {
+// It returns the last listing of the group.
+func (e *Engine) secureFirstTimers(ctx context.Context, group string, alters []*move) listing {
+	confirmed := where(alters, func(m *move) bool { return m.outcome == shareoffsets.Succeeded })
+	last := e.list(ctx, group)
+	forgotten := where(confirmed, func(m *move) bool { return m.isFirstTime() && !last.keeps(m) })
+	if last != nil && len(forgotten) > 0 {
 		e.alter(ctx, group, forgotten)
-		refused := where(forgotten, func(m *move) bool { return m.outcome != shareoffsets.Succeeded })
-		forgotten, checked = omitted(forgotten)
-		forgotten = append(forgotten, refused...)
+		last = e.list(ctx, group)
 	}
 
 	message := "Kafka confirmed this offset in a request that partly failed, but does not list the partition for the group, so a consumer may discard it."
-	if !checked {
-		message = "Kafka confirmed this offset in a request that partly failed. It can forget such an offset, and the run ended before it could check."
+	if last == nil {
+		message = "Kafka confirmed this offset in a request that partly failed. It can forget such an offset, and the run could not check."
 	}
-	for _, m := range forgotten {
-		m.outcome, m.err = shareoffsets.Unknown, &shareoffsets.Error{Code: shareoffsets.UnknownServerError, Message: message}
+	for _, m := range confirmed {
+		if m.outcome != shareoffsets.Succeeded || !last.keeps(m) {
+			m.outcome, m.err = shareoffsets.Unknown, &shareoffsets.Error{Code: shareoffsets.UnknownServerError, Message: message}
+		}
 	}
-	return kept
+	return last
+}
+
+// listing is the partitions that Kafka has for a group. It is nil if it could not be read.
+type listing map[shareoffsets.Partition]shareoffsets.Offset
+
+func (e *Engine) list(ctx context.Context, group string) listing {
+	offsets, _ := e.reader.QueryGroup(ctx, group, shareoffsets.All(), shareoffsets.Remaining(ctx)) // On any error it has no partitions.
+	return offsets.Partitions
+}
+
+// keeps reports whether the group's next consumer would use what m wrote.
+func (l listing) keeps(m *move) bool {
+	if l == nil {
+		return !m.isFirstTime()
+	}
+	_, listed := l[m.key.partition()]
+	return listed
 }
 
 // readBackAlters counts a move as succeeded if its partition is now at the
 // target, and was not before.
-func (e *Engine) readBackAlters(ctx context.Context, group string, moves []*move, kept map[shareoffsets.Partition]shareoffsets.Offset) {
+func (e *Engine) readBackAlters(ctx context.Context, group string, moves []*move, listed listing) {
 	partitions := make([]shareoffsets.Partition, len(moves))
 	for i, m := range moves {
 		partitions[i] = m.key.partition()
@@ -143,8 +147,7 @@ func (e *Engine) readBackAlters(ctx context.Context, group string, moves []*move
 			continue
 		}
 		m.now = new(r.position())
-		_, listed := kept[m.key.partition()]
-		if m.now.isAt(m.offset) && m.now.differs(before) && !before.isAt(m.offset) && (listed || !m.isFirstTime()) {
+		if m.now.isAt(m.offset) && m.now.differs(before) && !before.isAt(m.offset) && listed.keeps(m) {
 			m.outcome, m.err = shareoffsets.Succeeded, nil
 		}
 	}
