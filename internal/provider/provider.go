@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 )
@@ -18,7 +19,10 @@ type shareProvider struct {
 	version string
 }
 
-var _ provider.ProviderWithActions = (*shareProvider)(nil)
+var (
+	_ provider.ProviderWithActions   = (*shareProvider)(nil)
+	_ provider.ProviderWithFunctions = (*shareProvider)(nil)
+)
 
 // New returns a factory of providers.
 func New(version string) func() provider.Provider {
@@ -60,5 +64,11 @@ func (p *shareProvider) Resources(context.Context) []func() resource.Resource {
 func (p *shareProvider) Actions(context.Context) []func() action.Action {
 	return []func() action.Action{
 		func() action.Action { return &resetAction{} },
+	}
+}
+
+func (p *shareProvider) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{
+		func() function.Function { return parseOffsetsCSVFunction{} },
 	}
 }

@@ -1,0 +1,235 @@
+package offsetcsv_test
+
+import (
+	"encoding/csv"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// spellings all say that orders:0 is at 42 and orders:1 at 84, for group "billing".
+var spellings = map[string]string{
+	"three columns":          "orders,0,42\norders,1,84\n\n",
+	"four columns":           "billing,orders,0,42\naudit,orders,0,7\nbilling,orders,1,84\n\n",
+	"rpk":                    "orders 0 42\norders 1 84",
+	"aligned with spaces":    "  orders   0\t42  \n  orders   1   84\n",
+	"aligned with tabs":      "orders\t\t0\t42\norders\t1\t\t84\n",
+	"Windows":                "\ufefforders,0,42\r\norders,1,84\r\n\x1a",
+	"carriage returns":       "orders,0,42\rorders,1,84\r",
+	"semicolons":             "orders;0;42\norders;1;84\n",
+	"tabs":                   "billing\torders\t0\t42\nbilling\torders\t1\t84\n",
+	"separator hint":         "\ufeffsep=;\r\norders;0;42\r\norders;1;84\r\n",
+	"quotes and padding":     "\"orders\" , \"0\" , \"42\" \n 'orders',\u00a01,=\"84\"\n",
+	"blank rows":             "\n,,\norders,0,42\n \n\"\",,\norders,1,84\n,,\n",
+	"trailing columns":       "orders,0,42,,\norders,1,84,\n",
+	"leading column":         ",orders,0,42\n,orders,1,84\n",
+	"header":                 "Topic,Partition,Offset\norders,0,42\norders,1,84\n",
+	"reordered header":       "offset,Group ID,partition,topic\n42,billing,0,orders\n7,audit,0,orders\n84,billing,1,orders\n",
+	"header in a comment":    "# topic offset partition\norders,42,0\norders,84,1\n",
+	"extra columns":          ",topic,partition,offset,note\n0,orders,0,42,\"two\nlines\"\n1,orders,1,84\n",
+	"joined files":           "topic,partition,offset\norders,0,42\n\ufefftopic,partition,offset\norders,1,84\n",
+	"the CLI's table":        "\nGROUP    TOPIC   PARTITION  NEW-OFFSET\nbilling  orders  0          42\nbilling  orders  1          84\n",
+	"titles":                 "Replay for INC 4312,,\nExported,2026-12-24,\n\norders,0,42\norders,1,84\n",
+	"title with commas":      "Offsets of billing, before the deploy, from staging\norders,0,42\norders,1,84\n",
+	"title about columns":    "Offsets by topic and partition\norders 0 42\norders 1 84\n",
+	"title with a date":      "Offsets exported 24 December 2026\norders 0 42\norders 1 84\n",
+	"comments":               "# it's \"urgent\norders,0,42\n#orders,2,9\norders,1,84\n",
+	"Markdown fences":        "```csv\norders,0,42\norders,1,84\n```\n",
+	"a repeated row":         "orders,0,42\norders,1,84\norders,0,42\n",
+	"decimals that are zero": "orders;0.0;42.0\norders;1;84,00\n",
+	"leading zeros":          "orders,00,042\norders,01,+84\n",
+}
+
+func TestEverySpellingReadsLikeTheCleanFile(t *testing.T) {
+	for name, text := range spellings {
+		t.Run(name, func(t *testing.T) {
+			offsets, err := offsetcsv.Parse(text, "billing")
+			require.NoError(t, err)
+			require.Equal(t, offsetcsv.Offsets{"orders": {0: 42, 1: 84}}, offsets)
+		})
+	}
+}
+
+func TestOffsetsAreExact(t *testing.T) {
+	for text, want := range map[string]int64{
+		"orders,0,9007199254740993":    1<<53 + 1,
+		"orders,0,9223372036854775807": math.MaxInt64,
+		`orders,0,"1,000"`:             1000,
+		`orders,0,"1,234.00"`:          1234,
+		"orders;0;1.234.567":           1234567,
+		"orders;0;1\u202f234":          1234,
+		"orders;0;1'234":               1234,
+		"orders 0 1,234,567":           1234567,
+	} {
+		offsets, err := offsetcsv.Parse(text, "billing")
+		require.NoError(t, err, text)
+		require.Equal(t, offsetcsv.Offsets{"orders": {0: want}}, offsets, text)
+	}
+}
+
+func TestNamesThatLookLikeSomethingElseStayNames(t *testing.T) {
+	for _, c := range []struct{ text, group, topic string }{
+		{"2024,0,42", "billing", "2024"},
+		{"007,0,42", "billing", "007"},
+		{"1e5,0,42", "billing", "1e5"},
+		{"billing,2024,0,42", "billing", "2024"},
+		{"billing,2026-12-24,0,42", "billing", "2026-12-24"},
+		{"billing,0,42", "billing", "billing"},
+		{"7,8,0,42", "7", "8"},
+		{"group,topic,0,42", "group", "topic"},
+		{"total,0,42", "billing", "total"},
+		{"offsets,0,42", "billing", "offsets"},
+		{"\"eu, west\",orders,0,42\neu,orders,0,7", "eu, west", "orders"},
+		{"eu,west;orders;0;42", "eu,west", "orders"},
+		{"eu;1;2,orders,0,42", "eu;1;2", "orders"},
+		{"eu west,orders,0,42", "eu west", "orders"},
+		{"\"\"\"eu\"\"\",orders,0,42\neu,orders,0,7", `"eu"`, "orders"},
+		{"\"\"\"eu\"\"\",orders,0,7\n\" eu\",orders,0,8\neu,orders,0,42", "eu", "orders"},
+		{"\" eu\",orders,0,42\neu,orders,0,7", " eu", "orders"},
+		{"#ops,orders,0,42", "#ops", "orders"},
+	} {
+		offsets, err := offsetcsv.Parse(c.text, c.group)
+		require.NoError(t, err, c.text)
+		require.Equal(t, offsetcsv.Offsets{c.topic: {0: 42}}, offsets, c.text)
+	}
+}
+
+func TestABlankTextHasNoOffsets(t *testing.T) {
+	for _, text := range []string{"", "\n", "\ufeff\r\n,,\r\n"} {
+		offsets, err := offsetcsv.Parse(text, "billing")
+		require.NoError(t, err)
+		require.Equal(t, offsetcsv.Offsets{}, offsets)
+	}
+}
+
+var refusals = map[string]string{
+	"orders,0,42\n\norders,0,43":                     "line 3: orders:0 has offset 43 here and 42 on line 1",
+	"orders,0,42\r\norders,1,\r\n":                   "line 2: the offset is blank",
+	"orders,0,":                                      "line 1: the offset is blank",
+	"orders\t0\t\norders\t1\t84":                     "line 1: the offset is blank",
+	"billing,orders,0,":                              "line 1: the offset is blank",
+	"billing,orders,0,42\norders,1,84,":              "line 2: the offset is blank",
+	"orders,,42":                                     "line 1: the partition is blank",
+	"orders,0,42\n,1,84":                             "line 2: the topic is blank",
+	"billing,orders,0,42\n,orders,1,84":              "line 2: the group is blank",
+	"orders,0,1.2E+12":                               `line 1: offset "1.2E+12" has an exponent`,
+	"orders;0;1,2E+12":                               `line 1: offset "1,2E+12" has an exponent`,
+	"orders,0,9007199254740992.0":                    "may have been rounded",
+	"orders,0,9223372036854775808":                   "is larger than Kafka allows",
+	"orders,2147483648,1":                            `partition "2147483648" is larger`,
+	"orders,0,-1":                                    `line 1: offset "-1" is negative`,
+	"orders,0,42.5":                                  "is not a whole number",
+	"orders,0,0x2A":                                  "is not a whole number",
+	`orders,0,"1,234,00"`:                            "is not a whole number",
+	"orders,0,42.000":                                "could have decimals or thousands",
+	"orders;0;1,234":                                 "could have decimals or thousands",
+	"orders,0,42\norders,1,1,234":                    "line 2: the row has 4 columns and line 1 has 3",
+	"billing,0,1,234\nbilling,1,84":                  "line 2: the row has only 3 of the 4 columns",
+	"billing,0,1,234":                                "line 1: this could be topic \"billing\" with an offset split",
+	"billing,2024,0,":                                "line 1: \"billing\" could be a topic, or the group",
+	"orders,0,42,100,58":                             "line 1: the row has 5 columns",
+	"my orders,0,42":                                 `line 1: "my orders" is not a topic name`,
+	"orders,0,42\nTotal":                             "line 2: the row has only 1 of the 3 columns",
+	"billing,orders,0,42\n\"billing,orders,1,84":     "line 2: the quotes do not pair up",
+	"\"a\nb\",orders,0,1\nbilling,orders,0,x":        `line 3: offset "x"`,
+	"sep=;\norders;0;x":                              `line 2: offset "x"`,
+	"audit,orders,0,42\nBilling,orders,0,42":         `no row is for group "billing", only for "Billing", "audit"`,
+	"Billing,orders,0,42\nbilling,orders,1,84":       `line 1: group "Billing" is almost "billing"`,
+	"billing,orders,0,42\nbilling.,orders,1,84":      `line 2: group "billing." is almost "billing"`,
+	"orders,0,42\norders,1,84\nTotal,1,126":          "line 3: the row is the sum of the others",
+	"Error: the group is not empty":                  "line 1: there are no offsets",
+	"topic,partition,offset\n":                       "line 1: the header has no rows",
+	"topic,position,partition\norders,42,0":          "line 1: the header has no offset column",
+	"topic,partition,offset,new offset\na,0,1,2":     `line 1: both "offset" and "new offset" could be the offset`,
+	"app,topic,partition,offset\nbilling,orders,0,1": `line 1: column "app" holds the group's ID`,
+}
+
+func TestADoubtfulTextIsRefusedWithItsLine(t *testing.T) {
+	for text, want := range refusals {
+		offsets, err := offsetcsv.Parse(text, "billing")
+		require.ErrorContains(t, err, want, text)
+		require.Nil(t, offsets)
+	}
+}
+
+func TestADamagedFirstRowIsNotTakenForATitle(t *testing.T) {
+	for rest, firsts := range map[string][]string{
+		"orders,1,84": {"orders,0", "orders,O,42", "orders,0,4x2", "orders,zero,none", "orders,,", "orders,0 42", "orders;0;42", "orders 0 42", "orders;0;", "orders;0,42", "a,b,c"},
+		"orders 1 84": {"orders 0", "orders O 42", "orders 0 -", "orders 0 42 as agreed today", "orders,0,42"},
+	} {
+		for _, first := range firsts {
+			_, err := offsetcsv.Parse(first+"\n"+rest, "billing")
+			require.ErrorContains(t, err, "line ", first)
+		}
+	}
+}
+
+func TestLimitsAreRefusedByName(t *testing.T) {
+	_, err := offsetcsv.Parse(strings.Repeat("\n", offsetcsv.MaxBytes+1), "billing")
+	require.ErrorContains(t, err, "the limit is 8 MiB")
+
+	var text strings.Builder
+	for partition := range reset.MaxEntries {
+		fmt.Fprintf(&text, "billing,orders,%d,1\naudit,orders,%[1]d,2\n", partition)
+	}
+	offsets, err := offsetcsv.Parse(text.String(), "billing")
+	require.NoError(t, err)
+	require.Len(t, offsets["orders"], reset.MaxEntries)
+
+	_, err = offsetcsv.Parse(text.String()+"billing,payments,0,1\n", "billing")
+	require.ErrorContains(t, err, "line 20001: one reset takes at most 10000 partitions")
+}
+
+func FuzzWhatIsReadIsValidAndReadsBackTheSame(f *testing.F) {
+	for _, text := range spellings {
+		f.Add(text)
+	}
+	for text := range refusals {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		offsets, err := offsetcsv.Parse(text, "billing")
+		if err != nil {
+			require.Regexp(t, `^(line [1-9][0-9]*: |no row is for group )`, err.Error())
+			return
+		}
+		var clean strings.Builder
+		for topic, partitions := range offsets {
+			require.NoError(t, shareoffsets.ValidateTopic(topic))
+			for partition, offset := range partitions {
+				require.True(t, partition >= 0 && offset >= 0)
+				fmt.Fprintf(&clean, "%s,%d,%d\n", topic, partition, offset)
+			}
+		}
+		again, err := offsetcsv.Parse(clean.String(), "billing")
+		if err != nil {
+			require.ErrorContains(t, err, "the sum of the others", "only the order of the rows can be at fault")
+			return
+		}
+		require.Equal(t, offsets, again)
+	})
+}
+
+func FuzzAWrittenRowIsNeverMisread(f *testing.F) {
+	f.Add("eu, \"west\"", "orders", int32(3), int64(1<<53+1), uint8(0))
+	f.Add("a;1;2", "2024", int32(1), int64(234), uint8(1))
+	f.Add("#ops", "offsets", int32(0), int64(0), uint8(2))
+	f.Fuzz(func(t *testing.T, group, topic string, partition int32, offset int64, separator uint8) {
+		var text strings.Builder
+		writer := csv.NewWriter(&text)
+		writer.Comma = rune(",;\t"[separator%3])
+		require.NoError(t, writer.WriteAll([][]string{{group, topic, fmt.Sprint(partition), fmt.Sprint(offset)}}))
+
+		offsets, err := offsetcsv.Parse(text.String(), group)
+		if err == nil && shareoffsets.ValidateGroupID(group) == nil && shareoffsets.ValidateTopic(topic) == nil {
+			require.Equal(t, offsetcsv.Offsets{topic: {partition: offset}}, offsets, "%q", &text)
+		}
+	})
+}

@@ -1,0 +1,62 @@
+package provider
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+type parseOffsetsCSVFunction struct{}
+
+func (parseOffsetsCSVFunction) Metadata(_ context.Context, _ function.MetadataRequest, resp *function.MetadataResponse) {
+	resp.Name = "parse_offsets_csv"
+}
+
+func (parseOffsetsCSVFunction) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
+	resp.Definition = function.Definition{
+		Summary:             "Read a file of offsets into a reset's topics",
+		MarkdownDescription: "Reads an export of Kafka's command-line tools, an rpk offsets file or a reset's `rollback_csv`, and returns a value for `topics` of `share_group_offset_reset`.",
+		Parameters: []function.Parameter{
+			function.StringParameter{Name: "text", MarkdownDescription: "The file's contents, at most 8 MiB."},
+			function.StringParameter{Name: "group_id", MarkdownDescription: "The group whose rows to take, if the rows name groups. It need not be the group that you reset."},
+		},
+		Return: function.MapReturn{ElementType: types.ObjectType{AttrTypes: map[string]attr.Type{
+			"offsets": types.MapType{ElemType: types.Int64Type},
+		}}},
+	}
+}
+
+func (parseOffsetsCSVFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
+	const textArgument, groupArgument = 0, 1
+	var text, group string
+	if resp.Error = req.Arguments.Get(ctx, &text, &group); resp.Error != nil {
+		return
+	}
+	if err := shareoffsets.ValidateGroupID(group); err != nil {
+		resp.Error = function.NewArgumentFuncError(groupArgument, err.Error())
+		return
+	}
+	parsed, err := offsetcsv.Parse(text, group)
+	if err != nil {
+		resp.Error = function.NewArgumentFuncError(textArgument, err.Error())
+		return
+	}
+
+	type target struct {
+		Offsets map[string]int64 `tfsdk:"offsets"`
+	}
+	topics := make(map[string]target, len(parsed))
+	for topic, offsets := range parsed {
+		topics[topic] = target{Offsets: make(map[string]int64, len(offsets))}
+		for partition, offset := range offsets {
+			topics[topic].Offsets[strconv.Itoa(int(partition))] = offset
+		}
+	}
+	resp.Error = resp.Result.Set(ctx, topics)
+}

@@ -1,0 +1,58 @@
+package provider_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
+)
+
+const topicsFromFile = `topics = provider::share::parse_offsets_csv(file("offsets.csv"), "GROUP")`
+
+type parsedTopics = map[string]struct{ Offsets offsets }
+
+func TestTheCSVFunctionFeedsASavedFileToAReset(t *testing.T) {
+	needsCLI(t, "1.8.0", true)
+	s := newStory(t)
+	s.seed(s.orders, 100, 100, 100)
+	s.useExample("functions/parse_offsets_csv/function.tf")
+	s.WriteFile("offsets.csv", s.named("\ufeffReplay plan;;;\r\nGroup;Topic;Offset;Partition\r\nGROUP;ORDERS;90;0\r\naudit;ORDERS;5;2\r\nGROUP;ORDERS;95.0;1\r\n;;;\r\n"))
+	s.Apply().Exits(0)
+	s.expectStarts(offsets{"ORDERS:0": 90, "ORDERS:1": 95, "ORDERS:2": 100})
+	require.Equal(t, keys(s, kafkatest.Received{"ORDERS:0": kafkatest.Span(90, 99), "ORDERS:1": kafkatest.Span(95, 99)}),
+		map[string][]int64(s.kafka.Drain(t, s.group, s.orders, 15)))
+
+	// The same offsets in another spelling are no new request.
+	s.WriteFile("offsets.csv", s.named("ORDERS 1 95\nORDERS 0 90\n"))
+	s.Plan().Exits(0)
+	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
+}
+
+func TestTheCSVFunctionStopsAResetOnABadRow(t *testing.T) {
+	needsCLI(t, "1.8.0", true)
+	s := newStory(t)
+	s.seed(s.orders, 100, 100)
+	s.WriteFile("offsets.csv", s.named("ORDERS,0,40\nORDERS,1,\n"))
+	s.reset(topicsFromFile).Apply().Fails("line 2: the offset is blank")
+
+	s.reset(`topics = provider::share::parse_offsets_csv("ORDERS,0,40", " ")`).Apply().Fails("group_id", "must not be empty or blank")
+	s.expectWrites(counts{})
+}
+
+func TestTheCSVFunctionSelectsNothingForAnEmptyText(t *testing.T) {
+	needsCLI(t, "1.8.0", true)
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.WriteFile("offsets.csv", "")
+	s.reset(topicsFromFile).Apply().Exits(0)
+	s.expectWrites(counts{})
+}
+
+func TestTheCSVFunctionKeepsLargeOffsetsExact(t *testing.T) {
+	needsCLI(t, "1.8.0", true)
+	s := newStory(t)
+	s.Configure(`output "topics" { value = provider::share::parse_offsets_csv("orders,0,9007199254740993\norders,1,9223372036854775807", "any") }`).Apply().Quiet()
+	require.Equal(t, parsedTopics{"orders": {offsets{"0": 1<<53 + 1, "1": 1<<63 - 1}}}, clitest.Output[parsedTopics](s.Workspace, "topics"))
+}
