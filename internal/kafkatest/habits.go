@@ -31,6 +31,12 @@ func (s *simulation) likeKafka(next exchange, clientID string) exchange {
 			}
 		case *kmsg.DeleteShareGroupOffsetsRequest:
 			return s.delete(next, r)
+		case *kmsg.IncrementalAlterConfigsRequest:
+			return alterGroupConfigs(next, r)
+		case *kmsg.DescribeConfigsRequest:
+			return describeGroupConfigs(next, r)
+		case *kmsg.DeleteGroupsRequest:
+			return s.deleteGroups(next, r)
 		}
 		return next(request)
 	}

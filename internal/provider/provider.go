@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 )
@@ -52,12 +53,20 @@ func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureReq
 func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &offsetsDataSource{} },
+		func() datasource.DataSource { return &groupsDataSource{} },
 	}
 }
 
 func (p *shareProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &resetResource{} },
+		func() resource.Resource { return &groupResource{} },
+	}
+}
+
+func (p *shareProvider) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{
+		func() list.ListResource { return &groupResource{} },
 	}
 }
 

@@ -1,0 +1,7 @@
+list "share_group" "billing" {
+  provider = share
+
+  config {
+    group_pattern = "^billing-workers"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to       = share_group.billing
+  identity = { group_id = "billing-workers" }
+}

@@ -1,0 +1,1 @@
+terraform import share_group.billing billing-workers

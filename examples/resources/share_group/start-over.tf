@@ -1,0 +1,14 @@
+# Referring to the group makes its settings apply before its offsets are deleted.
+resource "share_group_offset_reset" "start_over" {
+  group_id = share_group.billing.group_id
+  topics = {
+    orders = { delete = true }
+  }
+
+  lifecycle {
+    postcondition {
+      condition     = self.complete
+      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// ModifyPlan announces a group's deletion, and has Kafka validate what will be sent.
+func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	diags := &resp.Diagnostics
+	var state, plan groupModel
+	if !req.State.Raw.IsNull() {
+		diags.Append(req.State.Get(ctx, &state)...)
+	}
+	if !req.Plan.Raw.IsNull() {
+		diags.Append(req.Plan.Get(ctx, &plan)...)
+	}
+	isNew := !plan.GroupID.Equal(state.GroupID)
+	if isNew {
+		announceDeletion(state, plan, diags)
+		state = groupModel{}
+	}
+	if diags.HasError() || req.Plan.Raw.IsNull() {
+		return
+	}
+	if plan.Config.Equal(state.Config) {
+		diags.Append(resp.Plan.SetAttribute(ctx, path.Root("unmanaged_config"), state.UnmanagedConfig)...)
+		return
+	}
+	// Kafka judges settings together, so a part of them cannot be validated. Terraform
+	// plans again during the apply, when all is known.
+	if r.cluster.isKnown() && plan.settingsAreKnown() {
+		r.checkPlan(ctx, plan, shareoffsets.ChangeBetween(state.settings(), plan.settings()), isNew, diags)
+	}
+}
+
+func (m groupModel) settingsAreKnown() bool {
+	values := []attr.Value{m.GroupID, m.Config}
+	for _, value := range m.Config.Elements() {
+		values = append(values, value)
+	}
+	return !slices.ContainsFunc(values, attr.Value.IsUnknown)
+}
+
+// announceDeletion is for a plan that destroys or replaces state.
+func announceDeletion(state, plan groupModel, diags *diag.Diagnostics) {
+	switch {
+	case !state.DeleteOnDestroy.ValueBool():
+	case plan.GroupID.IsUnknown():
+		diags.AddAttributeError(path.Root("group_id"), fmt.Sprintf("Group %q could be deleted by mistake", state.id()),
+			"group_id is not known until apply, so Terraform would replace the resource, and delete_on_destroy would delete the "+
+				"group and its offsets even if the ID turns out the same. First apply what group_id depends on, with -target.")
+	default:
+		diags.AddWarning(fmt.Sprintf("Share group %q will be deleted, with all its offsets", state.id()),
+			"To keep the group, first apply delete_on_destroy = false.")
+	}
+}
+
+// checkPlan fails only on settings that Kafka refuses. All else can be right by
+// the time of the apply, which may also run as another principal.
+func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change shareoffsets.SettingsChange, isNew bool, diags *diag.Diagnostics) {
+	budget := r.cluster.budget(ctx, plan.Timeouts.Read)
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+
+	var err error
+	if isNew {
+		_, err = r.cluster.client.FindShareGroup(ctx, plan.id())
+	}
+	if other, ok := errors.AsType[*shareoffsets.OtherTypeError](err); ok {
+		err = nil
+		diags.AddAttributeWarning(path.Root("group_id"), fmt.Sprintf("Group %q is a %s group", other.Group, other.Type),
+			"Groups of all types share one space of IDs, so no share consumer can join under this one until that group is deleted. "+
+				"The settings are stored all the same.")
+	}
+	if _, denied := errors.AsType[*shareoffsets.Error](err); (err == nil || denied) && !change.IsEmpty() {
+		if invalid := r.cluster.client.ValidateSettings(ctx, plan.id(), change); invalid != nil {
+			err = invalid
+		}
+	}
+	if refusal, _ := errors.AsType[*shareoffsets.Error](err); refusal.RefusesSettings() {
+		diags.Append(refusedSettings(plan.id(), change, refusal))
+	} else if err != nil {
+		diags.AddWarning(fmt.Sprintf("The plan for group %q was not fully checked", plan.id()), explainFailure(err, budget)+"\n\nThe apply may fail.")
+	}
+}
+
+// refusedSettings points at the setting that Kafka's message names, if it names one.
+func refusedSettings(group string, change shareoffsets.SettingsChange, refusal *shareoffsets.Error) diag.Diagnostic {
+	at, longest := path.Root("config"), 0
+	for _, name := range sortedKeys(change.Set) {
+		if len(name) > longest && strings.Contains(refusal.Message, name) {
+			at, longest = path.Root("config").AtMapKey(name), len(name)
+		}
+	}
+	return diag.NewAttributeErrorDiagnostic(at, fmt.Sprintf("Kafka refuses the settings of group %q: %s", group, refusal.Code),
+		reset.Explain(refusal)+" No setting was changed. The names and ranges depend on the broker's version and configuration.")
+}

@@ -1,0 +1,142 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapdefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+type groupModel struct {
+	GroupID         types.String   `tfsdk:"group_id"`
+	Config          types.Map      `tfsdk:"config"`
+	DeleteOnDestroy types.Bool     `tfsdk:"delete_on_destroy"`
+	Timeouts        timeouts.Value `tfsdk:"timeouts"`
+
+	UnmanagedConfig types.Map `tfsdk:"unmanaged_config"`
+}
+
+type groupIdentity struct {
+	GroupID types.String `tfsdk:"group_id"`
+}
+
+func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Manages a share group's dynamic settings, such as `share.auto.offset.reset`.",
+		Attributes: map[string]schema.Attribute{
+			"group_id": schema.StringAttribute{
+				MarkdownDescription: "The group's ID. The group need not exist yet. A new ID replaces the resource.",
+				Required:            true,
+				PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
+			},
+			"config": schema.MapAttribute{
+				MarkdownDescription: "The settings to manage, by Kafka's names. One that is taken out returns to the broker's default. Defaults to `{}`.",
+				ElementType:         types.StringType,
+				Optional:            true,
+				Computed:            true,
+				Default:             mapdefault.StaticValue(settingsValue(nil)),
+			},
+			"delete_on_destroy": schema.BoolAttribute{
+				MarkdownDescription: "Also delete the group, with all its offsets, when the resource is destroyed or replaced. Defaults to `false`.",
+				Optional:            true,
+				Computed:            true,
+				Default:             booldefault.StaticBool(false),
+			},
+			"unmanaged_config": schema.MapAttribute{
+				MarkdownDescription: "The settings that the group has beside those in `config`. They are never changed.",
+				ElementType:         types.StringType,
+				Computed:            true,
+			},
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
+			Create: true, CreateDescription: "How long the first apply may take, such as `5m`. Defaults to the provider's `timeout`.",
+			Update: true, UpdateDescription: "The same for a change.",
+			Read: true, ReadDescription: "The same for a refresh, and for the checks in a plan.",
+			Delete: true, DeleteDescription: "The same for destroy.",
+		})},
+	}
+}
+
+func (r *groupResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+		"group_id": identityschema.StringAttribute{Description: "The group's ID.", RequiredForImport: true},
+	}}
+}
+
+func (m groupModel) validate(diags *diag.Diagnostics) {
+	r := reader{diags}
+	r.timeouts(m.Timeouts.Object)
+	parsed(r, path.Root("group_id"), m.GroupID, valid(shareoffsets.ValidateGroupID))
+	for name, value := range m.Config.Elements() {
+		at := path.Root("config").AtMapKey(name)
+		r.element(at, value)
+		if name == "" || name != strings.TrimSpace(name) {
+			r.check(at, errors.New("a setting's name must not be empty, or start or end with a space"))
+		}
+	}
+}
+
+func (m groupModel) id() string { return m.GroupID.ValueString() }
+
+// settings is config as plain values.
+func (m groupModel) settings() map[string]string {
+	values := map[string]string{}
+	for name, value := range m.Config.Elements() {
+		values[name] = value.(types.String).ValueString()
+	}
+	return values
+}
+
+// observe makes the model show the broker's settings. A value keeps its own
+// spelling for as long as it means what the broker has.
+func (m *groupModel) observe(live shareoffsets.Settings) {
+	known, managed, unmanaged := m.settings(), map[string]string{}, map[string]string{}
+	for name, setting := range live {
+		switch value, isManaged := known[name]; {
+		case !isManaged:
+			unmanaged[name] = setting.Value
+		case setting.Means(value):
+			managed[name] = value
+		default:
+			managed[name] = setting.Value
+		}
+	}
+	m.Config, m.UnmanagedConfig = settingsValue(managed), settingsValue(unmanaged)
+}
+
+// adoptGroup fills an empty state with a group all of whose settings are managed.
+func adoptGroup(ctx context.Context, state *tfsdk.State, id string, live shareoffsets.Settings) (diags diag.Diagnostics) {
+	values := map[string]string{}
+	for name, setting := range live {
+		values[name] = setting.Value
+	}
+	diags.Append(state.SetAttribute(ctx, path.Root("group_id"), id)...)
+	diags.Append(state.SetAttribute(ctx, path.Root("config"), values)...)
+	diags.Append(state.SetAttribute(ctx, path.Root("unmanaged_config"), settingsValue(nil))...)
+	diags.Append(state.SetAttribute(ctx, path.Root("delete_on_destroy"), false)...)
+	return diags
+}
+
+// settingsValue is empty, not null, for a nil map.
+func settingsValue(values map[string]string) types.Map {
+	elements := make(map[string]attr.Value, len(values))
+	for name, value := range values {
+		elements[name] = types.StringValue(value)
+	}
+	return types.MapValueMust(types.StringType, elements)
+}

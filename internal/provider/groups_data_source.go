@@ -1,0 +1,234 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// groupsDataSource is share_groups.
+type groupsDataSource struct {
+	cluster *cluster
+}
+
+var (
+	_ datasource.DataSourceWithConfigure      = (*groupsDataSource)(nil)
+	_ datasource.DataSourceWithValidateConfig = (*groupsDataSource)(nil)
+)
+
+type groupsModel struct {
+	GroupPattern types.String   `tfsdk:"group_pattern"`
+	States       types.List     `tfsdk:"states"`
+	FailOnError  types.Bool     `tfsdk:"fail_on_error"`
+	Timeouts     timeouts.Value `tfsdk:"timeouts"`
+
+	Complete types.Bool `tfsdk:"complete"`
+	Groups   types.Map  `tfsdk:"groups"`
+}
+
+var (
+	memberType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"member_id":  types.StringType,
+		"client_id":  types.StringType,
+		"host":       types.StringType,
+		"assignment": types.ListType{ElemType: types.StringType},
+	}}
+	descriptionType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"state":         types.StringType,
+		"coordinator":   types.Int64Type,
+		"members":       types.ListType{ElemType: memberType},
+		"error_code":    types.StringType,
+		"error_message": types.StringType,
+	}}
+
+	memberWire      = memberType.TerraformType(context.Background())
+	descriptionWire = descriptionType.TerraformType(context.Background())
+)
+
+const groupPatternDescription = "Only groups whose ID this regular expression (RE2) matches anywhere, such as `^billing-`. Defaults to all."
+
+func (d *groupsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_groups"
+}
+
+func (d *groupsDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Lists share groups, with their state, coordinator and members.",
+		Attributes: map[string]schema.Attribute{
+			"group_pattern": schema.StringAttribute{MarkdownDescription: groupPatternDescription, Optional: true},
+			"states": schema.ListAttribute{
+				MarkdownDescription: "Only groups in one of these states: `Empty`, `Stable` or `Dead`, in any case. Defaults to all; `[]` selects nothing.",
+				ElementType:         types.StringType,
+				Optional:            true,
+				Validators: []validator.List{
+					listvalidator.NoNullValues(),
+					listvalidator.ValueStringsAre(stringvalidator.OneOfCaseInsensitive("Empty", "Stable", "Dead")),
+				},
+			},
+			"fail_on_error": schema.BoolAttribute{
+				MarkdownDescription: "Report the errors of groups and brokers as errors, not warnings. Defaults to `false`.",
+				Optional:            true,
+			},
+			"complete": schema.BoolAttribute{MarkdownDescription: "No group has an error, and every broker could be listed.", Computed: true},
+			"groups":   schema.MapAttribute{MarkdownDescription: "The groups, by ID.", ElementType: descriptionType, Computed: true},
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			ReadDescription: "How long the whole read may take, such as `5m`. Defaults to the provider's `timeout`.",
+		})},
+	}
+}
+
+func (d *groupsDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.cluster = clusterOf(req.ProviderData)
+}
+
+func (d *groupsDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config groupsModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.filter(&resp.Diagnostics)
+	}
+}
+
+// groupFilter picks groups. A nil field lets all through.
+type groupFilter struct {
+	pattern *regexp.Regexp
+	states  []string
+}
+
+func (m groupsModel) filter(diags *diag.Diagnostics) groupFilter {
+	r := reader{diags}
+	r.timeouts(m.Timeouts.Object)
+	filter := groupFilter{pattern: parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile)}
+	if !m.States.IsNull() {
+		filter.states = []string{}
+	}
+	for _, state := range m.States.Elements() {
+		filter.states = append(filter.states, strings.ToLower(state.(types.String).ValueString()))
+	}
+	return filter
+}
+
+func (f groupFilter) admits(id, state string) bool {
+	return (f.pattern == nil || f.pattern.MatchString(id)) && (f.states == nil || slices.Contains(f.states, strings.ToLower(state)))
+}
+
+// pick returns the IDs of the listed groups that pass, in order.
+func (f groupFilter) pick(listing shareoffsets.Listing) []string {
+	return slices.DeleteFunc(sortedKeys(listing.States), func(id string) bool { return !f.admits(id, listing.States[id]) })
+}
+
+func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var config groupsModel
+	diags.Append(req.Config.Get(ctx, &config)...)
+	filter := config.filter(diags)
+	if diags.HasError() {
+		return
+	}
+
+	var groups map[string]shareoffsets.Group
+	failures, severity := []keyed{notReadYet()}, diag.SeverityWarning
+	if d.cluster.isKnown() {
+		budget := d.cluster.budget(ctx, config.Timeouts.Read)
+		ctx, cancel := context.WithTimeout(ctx, budget)
+		defer cancel()
+		var err error
+		if groups, failures, err = d.describe(ctx, filter); err != nil {
+			diags.AddError("The share groups could not be listed", explainFailure(err, budget))
+			return
+		}
+		if config.FailOnError.ValueBool() {
+			severity = diag.SeverityError
+		}
+	}
+	addKeyed(diags, severity, failures)
+
+	descriptions := make(attributes, len(groups))
+	for id, group := range groups {
+		descriptions[id] = descriptionValue(group)
+	}
+	resp.State.Raw = withAttributes(req.Config.Raw, attributes{
+		"complete": tftypes.NewValue(tftypes.Bool, len(failures) == 0),
+		"groups":   mapValue(descriptionWire, descriptions),
+	}, diags)
+}
+
+func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (map[string]shareoffsets.Group, []keyed, error) {
+	listing, err := d.cluster.client.ListShareGroups(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	ids := filter.pick(listing)
+	groups, err := d.cluster.client.DescribeShareGroups(ctx, ids)
+	if err != nil {
+		return nil, nil, err
+	}
+	failures := listingFailures(listing.Gaps)
+	for _, id := range ids {
+		switch group := groups[id]; {
+		// A group can be deleted, or change its state, between the two requests.
+		case group.Err.HasCode(shareoffsets.GroupIDNotFound), group.Err == nil && !filter.admits(id, group.State):
+			delete(groups, id)
+		case group.Err != nil:
+			groups[id] = shareoffsets.Group{State: listing.States[id], Err: group.Err}
+			failures = append(failures, unreadGroup(id, group.Err))
+		}
+	}
+	return groups, failures, nil
+}
+
+func unreadGroup(id string, err *shareoffsets.Error) keyed {
+	key := fmt.Sprintf("Group %q", id)
+	return keyed{key: key, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: reset.Explain(err)}
+}
+
+// descriptionValue leaves members null beside an error, where [] would claim that there are none.
+func descriptionValue(group shareoffsets.Group) tftypes.Value {
+	membersWire := tftypes.List{ElementType: memberWire}
+	coordinator, members := nullNumber, tftypes.NewValue(membersWire, nil)
+	if group.Err == nil {
+		values := make([]tftypes.Value, len(group.Members))
+		for i, member := range group.Members {
+			values[i] = memberValue(member)
+		}
+		coordinator, members = figure(int64(group.Coordinator)), tftypes.NewValue(membersWire, values)
+	}
+	code, message := errorValues(group.Err)
+	return tftypes.NewValue(descriptionWire, attributes{
+		"state":         tftypes.NewValue(tftypes.String, group.State),
+		"coordinator":   coordinator,
+		"members":       members,
+		"error_code":    code,
+		"error_message": message,
+	})
+}
+
+func memberValue(member shareoffsets.Member) tftypes.Value {
+	keys := make([]tftypes.Value, len(member.Assignment))
+	for i, p := range member.Assignment {
+		keys[i] = tftypes.NewValue(tftypes.String, p.String())
+	}
+	return tftypes.NewValue(memberWire, attributes{
+		"member_id":  tftypes.NewValue(tftypes.String, member.ID),
+		"client_id":  tftypes.NewValue(tftypes.String, member.ClientID),
+		"host":       tftypes.NewValue(tftypes.String, strings.TrimPrefix(member.Host, "/")),
+		"assignment": tftypes.NewValue(tftypes.List{ElementType: tftypes.String}, keys),
+	})
+}
