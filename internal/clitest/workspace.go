@@ -128,9 +128,12 @@ type stateResource struct {
 }
 
 // StateText returns the state file, or "" if there is none.
-func (w *Workspace) StateText() string {
+func (w *Workspace) StateText() string { return w.ReadFile("terraform.tfstate") }
+
+// ReadFile returns one of the workspace's files, or "" if there is none.
+func (w *Workspace) ReadFile(name string) string {
 	w.t.Helper()
-	data, err := os.ReadFile(filepath.Join(w.Dir, "terraform.tfstate"))
+	data, err := os.ReadFile(filepath.Join(w.Dir, name))
 	if !errors.Is(err, os.ErrNotExist) {
 		require.NoError(w.t, err)
 	}

@@ -186,7 +186,8 @@ func LoseShareCoordinator(c call) (kmsg.Response, error) {
 	_, siblings := c.splitRows()
 	simulated := c.tap.cluster.simulated
 	firstTimers := slices.DeleteFunc(siblings, simulated.remembers)
-	defer simulated.forget(firstTimers)
+	simulated.setDoomed(firstTimers, true)
+	defer simulated.setDoomed(firstTimers, false)
 	return Reject(kerr.CoordinatorNotAvailable)(c)
 }
 

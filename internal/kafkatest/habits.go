@@ -91,7 +91,7 @@ func (s *simulation) alter(next exchange, request *kmsg.AlterShareGroupOffsetsRe
 	for _, r := range responseRows(request, response) {
 		if r.code == 0 {
 			s.written[r.stateKey()] = writtenOffset{r.topicID, offsets[r.stateKey()]}
-			delete(s.forgotten, r.stateKey())
+			s.forgotten[r.stateKey()], s.doomed[r.stateKey()] = s.doomed[r.stateKey()], false
 		}
 	}
 	return response, nil
@@ -140,10 +140,11 @@ func (s *simulation) remembers(r row) bool {
 	return written && !s.forgotten[r.stateKey()]
 }
 
-func (s *simulation) forget(rows []row) {
+// setDoomed says whether the next write to these rows is to be forgotten.
+func (s *simulation) setDoomed(rows []row, doomed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range rows {
-		s.forgotten[r.stateKey()] = true
+		s.doomed[r.stateKey()] = doomed
 	}
 }

@@ -194,9 +194,11 @@ func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 // ShareGroupsTool is the class behind kafka-share-groups.sh.
 const ShareGroupsTool = "org.apache.kafka.tools.consumer.group.ShareGroupCommand"
 
+const quietTool = "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"
+
 // Java prepares to run one of real Kafka's classes, with these JVM flags.
 func (c *Cluster) Java(flags []string, class string, args ...string) *exec.Cmd {
-	return c.real.java(append([]string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}, flags...), class, args...)
+	return c.real.java(append([]string{quietTool}, flags...), class, args...)
 }
 
 // RunTool runs one of Kafka's command-line tools as the superuser, and returns
@@ -207,7 +209,10 @@ func (c *Cluster) RunTool(t TB, class string, args ...string) string {
 		t.Fatalf("%s needs real Kafka", class)
 	}
 	args = append([]string{"--bootstrap-server", c.Bootstrap(), "--command-config", filepath.Join(c.real.dir, toolConfig)}, args...)
-	cmd := c.Java(quickJVM, class, args...)
+	// The newest tools have the most options, and work with older brokers.
+	jars, err := classpath(DefaultVersion)
+	must(t, "fetching Kafka's tools", err)
+	cmd := (&kafka{classpath: jars}).java(append([]string{quietTool}, quickJVM...), class, args...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -18,16 +18,18 @@ type simulation struct {
 
 	mu sync.Mutex
 	// written is the last offset altered, where the start offset then stays.
-	written   map[stateKey]writtenOffset
-	forgotten map[stateKey]bool
+	written           map[stateKey]writtenOffset
+	forgotten, doomed map[stateKey]bool
 }
 
 func (c *Cluster) startSimulated() error {
 	options := []kfake.Opt{kfake.NumBrokers(c.options.Brokers), kfake.ClusterID(rand.Text()), kfake.ListenFn(c.listenBehindTap)}
+	heartbeat, session := "200", "5000"
 	if c.options.InMemory {
 		c.network = &kfake.VirtualNetwork{}
-		options = append(options, kfake.BrokerConfigs(map[string]string{"group.share.heartbeat.interval.ms": "5000"}))
+		heartbeat, session = "5000", "45000" // Time is free there, and heartbeats are not.
 	}
+	options = append(options, kfake.BrokerConfigs(map[string]string{"group.share.heartbeat.interval.ms": heartbeat, "group.share.session.timeout.ms": session}))
 	if c.options.ACLs {
 		options = append(options, kfake.EnableSASL(), kfake.EnableACLs(),
 			kfake.Superuser("PLAIN", superuser, password), kfake.User("PLAIN", tapUser, password))
@@ -42,7 +44,7 @@ func (c *Cluster) startSimulated() error {
 		return fmt.Errorf("the simulated cluster cannot imitate Kafka %q", c.options.Imitate)
 	}
 
-	simulated := &simulation{altersNothing: c.options.Imitate == "4.1", written: map[stateKey]writtenOffset{}, forgotten: map[stateKey]bool{}}
+	simulated := &simulation{altersNothing: c.options.Imitate == "4.1", written: map[stateKey]writtenOffset{}, forgotten: map[stateKey]bool{}, doomed: map[stateKey]bool{}}
 	c.simulated = simulated
 	var err error
 	if simulated.Cluster, err = kfake.NewCluster(options...); err != nil {

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -64,10 +65,30 @@ func (k keyed) diagnostic(severity diag.Severity) diag.Diagnostic {
 	return diag.WithPath(k.path, d)
 }
 
+// canPointInto is false for a map that may be written with a number for a key, as in
+// { 0 = 42 }. Terraform 1.15 crashes on a diagnostic whose path goes into one, and a
+// crash during an apply loses the record of what was written.
+func canPointInto[V any](elements map[string]V) bool {
+	for key := range elements {
+		if _, err := strconv.ParseFloat(key, 64); !errors.Is(err, strconv.ErrSyntax) {
+			return false
+		}
+	}
+	return true
+}
+
+// elementPaths returns a function that points at a map's element, if that is safe.
+func elementPaths[V any](at path.Path, elements map[string]V) func(key string) path.Path {
+	if canPointInto(elements) {
+		return at.AtMapKey
+	}
+	return func(string) path.Path { return at }
+}
+
 // addNotes reports a reset's notes on the arguments that they concern, each ending
 // in the postscript.
 func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec reset.Spec, notes []reset.Note, postscript string) {
-	items := make([]keyed, len(notes))
+	items, topicPath := make([]keyed, len(notes)), elementPaths(path.Root("topics"), spec.Topics)
 	for i, note := range notes {
 		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail + postscript, cause: note.Cause}
 		// Several resets can warn of one key, and must not be folded into one.
@@ -79,7 +100,7 @@ func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec reset.Spec, 
 		case note.Argument != "":
 			items[i].path, items[i].cause = path.Root(note.Argument), ""
 		case named:
-			items[i].path = path.Root("topics").AtMapKey(note.Key.Topic)
+			items[i].path = topicPath(note.Key.Topic)
 		case note.Key.Topic != "" && spec.AllTopics != nil:
 			items[i].path = path.Root("all_topics")
 		}

@@ -38,7 +38,7 @@ func listFilter(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostic
 	at := path.Root("group_pattern")
 	var pattern types.String
 	diags.Append(config.GetAttribute(ctx, at, &pattern)...)
-	return groupFilter{pattern: parsed(reader{diags}, at, pattern, regexp.Compile)}
+	return groupFilter{pattern: parsed(newReader(diags), at, pattern, regexp.Compile)}
 }
 
 // List gives all the groups or an error: a query has no way to say "incomplete".

@@ -284,7 +284,7 @@ func TestAnUnreachableClusterWarnsInAPlanAndFailsARefresh(t *testing.T) {
 	s.kafka.Kill(t, 0)
 
 	s.Plan().Fails("could not be read", "-refresh=false")
-	s.manage(`config = { "share.auto.offset.reset" = "latest" }`+quickly).Plan("-refresh=false").Exits(2).Warns("was not fully checked")
+	s.manage(`config = { "share.auto.offset.reset" = "latest" }` + quickly).Plan("-refresh=false").Exits(2).Warns("was not fully checked")
 
 	type settings struct{ Config texts }
 	require.Equal(t, texts{autoOffsetReset: "earliest"}, clitest.Attributes[settings](s.Workspace, groupAddress).Config)

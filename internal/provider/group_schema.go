@@ -79,7 +79,7 @@ func (r *groupResource) IdentitySchema(_ context.Context, _ resource.IdentitySch
 }
 
 func (m groupModel) validate(diags *diag.Diagnostics) {
-	r := reader{diags}
+	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
 	parsed(r, path.Root("group_id"), m.GroupID, valid(shareoffsets.ValidateGroupID))
 	for name, value := range m.Config.Elements() {

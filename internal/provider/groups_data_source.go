@@ -113,7 +113,7 @@ type groupFilter struct {
 }
 
 func (m groupsModel) filter(diags *diag.Diagnostics) groupFilter {
-	r := reader{diags}
+	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
 	filter := groupFilter{pattern: parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile)}
 	if !m.States.IsNull() {

@@ -66,7 +66,7 @@ func (d *offsetsDataSource) ValidateConfig(ctx context.Context, req datasource.V
 }
 
 func (m offsetsModel) query(diags *diag.Diagnostics) reset.FleetQuery {
-	r := reader{diags}
+	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
 	query := reset.FleetQuery{
 		Groups:           map[string]shareoffsets.Selection{},
@@ -77,7 +77,9 @@ func (m offsetsModel) query(diags *diag.Diagnostics) reset.FleetQuery {
 	if !m.SummaryOnly.ValueBool() {
 		query.MaxPartitions = maxRows
 	}
-	for id, group := range m.Groups.Elements() {
+	groups := m.Groups.Elements()
+	r = r.within(path.Root("groups"), groups)
+	for id, group := range groups {
 		at := path.Root("groups").AtMapKey(id)
 		if r.check(at, shareoffsets.ValidateGroupID(id)) && r.element(at, group) {
 			query.Groups[id] = r.selection(at.AtName("partitions"), group.(types.Object).Attributes()["partitions"].(types.Map))
@@ -91,7 +93,9 @@ func (r reader) selection(at path.Path, byTopic types.Map) shareoffsets.Selectio
 		return shareoffsets.All()
 	}
 	var partitions []shareoffsets.Partition
-	for topic, numbers := range byTopic.Elements() {
+	topics := byTopic.Elements()
+	r = r.within(at, topics)
+	for topic, numbers := range topics {
 		at := at.AtMapKey(topic)
 		if !r.check(at, shareoffsets.ValidateTopic(topic)) || !r.element(at, numbers) {
 			continue
@@ -157,7 +161,7 @@ func notReadYet() keyed {
 }
 
 func fleetFailures(fleet reset.Fleet, query reset.FleetQuery) []keyed {
-	failures := listingFailures(fleet.Gaps)
+	failures, groupPath := listingFailures(fleet.Gaps), elementPaths(path.Root("groups"), query.Groups)
 	add := func(key string, at path.Path, err *shareoffsets.Error) {
 		failures = append(failures, keyed{
 			key: key, path: at, cause: err.Code.String(),
@@ -167,7 +171,7 @@ func fleetFailures(fleet reset.Fleet, query reset.FleetQuery) []keyed {
 	for _, id := range sortedKeys(fleet.Groups) {
 		at := path.Root("group_pattern")
 		if query.Pattern == nil {
-			at = path.Root("groups").AtMapKey(id)
+			at = groupPath(id)
 		}
 		group := fleet.Groups[id]
 		if group.Err != nil {

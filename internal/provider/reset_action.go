@@ -80,7 +80,7 @@ func (a *resetAction) Configure(_ context.Context, req action.ConfigureRequest, 
 
 func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, spec reset.Spec) {
 	if diags.Append(config.Get(ctx, &model)...); !diags.HasError() {
-		reader{diags}.timeouts(model.Timeouts.Object)
+		newReader(diags).timeouts(model.Timeouts.Object)
 		spec = model.spec(diags)
 	}
 	return model, spec

@@ -28,7 +28,7 @@ type resetArguments struct {
 }
 
 func (a resetArguments) spec(diags *diag.Diagnostics) reset.Spec {
-	r := &targetReader{reader: reader{diags}, group: a.GroupID}
+	r := &targetReader{reader: newReader(diags), group: a.GroupID}
 	spec := reset.Spec{
 		Group:        parsed(r.reader, path.Root("group_id"), a.GroupID, valid(shareoffsets.ValidateGroupID)),
 		Topics:       map[string]reset.TopicTarget{},
@@ -42,7 +42,12 @@ func (a resetArguments) spec(diags *diag.Diagnostics) reset.Spec {
 		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)
 	}
 
+	if isSet(a.AllTopics) {
+		spec.AllTopics = new(r.topicTarget(path.Root("all_topics"), a.AllTopics))
+	}
+
 	topics := a.Topics.Elements()
+	r.reader, r.entries = r.within(path.Root("topics"), topics), 0
 	for _, topic := range sortedKeys(topics) {
 		at := path.Root("topics").AtMapKey(topic)
 		if r.check(at, shareoffsets.ValidateTopic(topic)) && r.element(at, topics[topic]) {
@@ -51,9 +56,6 @@ func (a resetArguments) spec(diags *diag.Diagnostics) reset.Spec {
 	}
 	if r.entries > reset.MaxEntries {
 		addNotes(diags, diag.SeverityError, spec, []reset.Note{reset.TooManyEntriesNote(r.entries)}, "")
-	}
-	if isSet(a.AllTopics) {
-		spec.AllTopics = new(r.topicTarget(path.Root("all_topics"), a.AllTopics))
 	}
 	return spec
 }
@@ -115,8 +117,9 @@ func (r *targetReader) target(at path.Path, name string, value attr.Value) reset
 	number, _ := value.(types.Int64)
 	switch name {
 	case "to":
-		return reset.Target{Kind: map[string]reset.Kind{"earliest": reset.ToEarliest, "latest": reset.ToLatest}[text.ValueString()]}
+		return reset.Target{Kind: parsed(r.reader, at, text, parseEnd)}
 	case "to_offset":
+		r.check(at, validateOffset(number.ValueInt64()))
 		return reset.Target{Kind: reset.ToOffset, Number: number.ValueInt64()}
 	case "to_datetime":
 		return reset.Target{Kind: reset.ToTime, Number: parsed(r.reader, at, text, reset.ParseTime).UnixMilli()}
@@ -137,22 +140,36 @@ func (r *targetReader) target(at path.Path, name string, value attr.Value) reset
 
 func (r *targetReader) offsets(at path.Path, byPartition types.Map) reset.TopicTarget {
 	offsets := map[int32]int64{}
-	for key, value := range byPartition.Elements() {
+	elements := byPartition.Elements()
+	inside := r.within(at, elements)
+	for key, value := range elements {
 		at := at.AtMapKey(key)
-		partition, err := reset.ParsePartition(key)
-		if !r.check(at, err) || !r.element(at, value) {
-			continue
-		}
-		if offsets[partition] = value.(types.Int64).ValueInt64(); offsets[partition] < 0 {
-			r.check(at, fmt.Errorf(`offset %d is negative: for the ends of the log use to = "earliest" or "latest"`, offsets[partition]))
+		if partition, err := reset.ParsePartition(key); inside.check(at, err) && inside.element(at, value) {
+			offsets[partition] = value.(types.Int64).ValueInt64()
+			inside.check(at, validateOffset(offsets[partition]))
 		}
 	}
 	r.entries += len(offsets)
 	return reset.ExactOffsets(offsets)
 }
 
+func parseEnd(text string) (reset.Kind, error) {
+	if kind := reset.Kind(text); kind == reset.ToEarliest || kind == reset.ToLatest {
+		return kind, nil
+	}
+	return "", fmt.Errorf(`%q is not an end of the log: use "earliest" or "latest"`, text)
+}
+
+func validateOffset(offset int64) error {
+	if offset < 0 {
+		return fmt.Errorf(`offset %d is negative: for the ends of the log use to = "earliest" or "latest"`, offset)
+	}
+	return nil
+}
+
 func (r reader) decisions(resolve types.Map) map[string]reset.Decision {
 	decisions := map[string]reset.Decision{}
+	r = r.within(path.Root("resolve"), resolve.Elements())
 	for key, value := range resolve.Elements() {
 		at := path.Root("resolve").AtMapKey(key)
 		if _, err := reset.ParseKey(key); r.check(at, err) && r.element(at, value) {

@@ -23,8 +23,8 @@ type resetModel struct {
 
 func (m resetModel) spec(diags *diag.Diagnostics) reset.Spec {
 	spec := m.resetArguments.spec(diags)
-	spec.Trigger, spec.Resolve = m.Trigger.ValueStringPointer(), reader{diags}.decisions(m.Resolve)
-	reader{diags}.timeouts(m.Timeouts.Object)
+	spec.Trigger, spec.Resolve = m.Trigger.ValueStringPointer(), newReader(diags).decisions(m.Resolve)
+	newReader(diags).timeouts(m.Timeouts.Object)
 	return spec
 }
 
@@ -118,6 +118,7 @@ func unreadableRecord(severity diag.Severity, err error) diag.Diagnostic {
 	return keyed{
 		summary: "The reset's record cannot be read",
 		detail: "The record in Terraform's state says what has been written, and " + err.Error() + ". Nothing is written without it. " +
-			"Restore the state or the provider version that wrote it. Or run the whole reset again with -replace.",
+			"Restore the state or the provider version that wrote it. Or forget the resource with terraform state rm, " +
+			"and the next apply runs the whole reset again.",
 	}.diagnostic(severity)
 }

@@ -58,14 +58,14 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 	}
 }
 
+// targetSchema has no validators, as their paths are not safe: see canPointInto.
 func targetSchema() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"to": schema.StringAttribute{
 			MarkdownDescription: "Target: `earliest` or `latest`, the start or end of the log.",
 			Optional:            true,
-			Validators:          []validator.String{stringvalidator.OneOf("earliest", "latest")},
 		},
-		"to_offset": schema.Int64Attribute{MarkdownDescription: "Target: this offset, in each partition.", Optional: true, Validators: notNegative},
+		"to_offset": schema.Int64Attribute{MarkdownDescription: "Target: this offset, in each partition.", Optional: true},
 		"to_datetime": schema.StringAttribute{
 			MarkdownDescription: "Target: the first record at or after a time, which needs a zone: `2026-12-24T14:05:00+01:00`. The end of the log if no record is that late.",
 			Optional:            true,

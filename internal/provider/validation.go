@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +21,24 @@ import (
 // and apply; what it returns is whole only if the configuration is fully known.
 type reader struct {
 	diags *diag.Diagnostics
+	// deepest, if set, is as far as a diagnostic may point.
+	deepest *path.Path
+}
+
+func newReader(diags *diag.Diagnostics) reader { return reader{diags: diags} }
+
+// within returns the reader for the elements of a map.
+func (r reader) within(at path.Path, elements map[string]attr.Value) reader {
+	if r.deepest == nil && !canPointInto(elements) {
+		r.deepest = &at
+	}
+	return r
 }
 
 // check reports whether err is nil, and otherwise adds it.
 func (r reader) check(at path.Path, err error) bool {
 	if err != nil {
-		r.diags.AddAttributeError(at, "Invalid "+at.String(), sentence(err))
+		r.diags.AddAttributeError(*cmp.Or(r.deepest, &at), "Invalid "+at.String(), sentence(err))
 	}
 	return err == nil
 }

@@ -1,0 +1,52 @@
+package provider_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+)
+
+const invoke = "-invoke=action.share_group_offset_reset.replay"
+
+func TestTheActionResetsEachTimeItIsInvokedOnTerraform114(t *testing.T) {
+	needsCLI(t, "1.14.0", false)
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.useExample("actions/share_group_offset_reset/action.tf")
+
+	s.Apply().Quiet()
+	s.Plan(invoke).Warns("60 replayed")
+	s.expectWrites(counts{})
+
+	progress := strings.Join(s.Apply(invoke).Exits(0).Messages, "\n")
+	require.Contains(t, progress, "1 of 1 entries succeeded")
+	require.Contains(t, progress, s.named("ORDERS,0,100"))
+	s.expectStarts(offsets{"ORDERS:0": 40})
+
+	s.Apply(invoke).Exits(0)
+	s.expectWrites(counts{"ORDERS:0": 2})
+}
+
+func TestTheActionFailsOnAPartialFailureOnTerraform114(t *testing.T) {
+	needsCLI(t, "1.14.0", false)
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 100)
+	s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
+	configure := func(target string) {
+		s.WriteFile("main.tf", s.named(`action "share_group_offset_reset" "replay" {
+		  config {
+		    group_id   = "GROUP"
+		    all_topics = { `+target+` }
+		  }
+		}`))
+	}
+
+	configure(`to_datetime = "yesterday"`)
+	s.Validate().Fails("not a date and time")
+	configure(`to = "earliest"`)
+	s.Apply(invoke).Fails(s.named("PAYMENTS:0 was not reset: TOPIC_AUTHORIZATION_FAILED"), "invoking it again writes every entry")
+	s.expectWrites(counts{"ORDERS:0": 1})
+}
