@@ -19,6 +19,9 @@ func main() {
 	debug := flag.Bool("debug", false, "wait for a debugger such as delve, and print how to attach Terraform")
 	flag.Parse()
 
+	if err := provider.LimitFrameworkLogs(); err != nil {
+		log.Fatal(err)
+	}
 	options := providerserver.ServeOpts{Address: provider.Address, Debug: *debug}
 	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
 		log.Fatal(err)

@@ -11,6 +11,19 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
+// logLevel is the level that the user asked Terraform for, or "".
+func logLevel() string {
+	return strings.ToUpper(cmp.Or(os.Getenv("TF_LOG_PROVIDER_SHARE"), os.Getenv("TF_LOG_PROVIDER"), os.Getenv("TF_LOG")))
+}
+
+// LimitFrameworkLogs keeps the plugin framework from writing lines that Terraform
+// would drop. Left alone it traces each element of each map, at a cost that grows
+// with the square of their number. It has no setting but this variable.
+func LimitFrameworkLogs() error {
+	const variable = "TF_LOG_SDK_FRAMEWORK"
+	return os.Setenv(variable, cmp.Or(os.Getenv(variable), os.Getenv("TF_LOG_SDK"), logLevel(), "OFF"))
+}
+
 // kafkaLogger sends kgo's logs to Terraform's.
 type kafkaLogger struct {
 	// ctx only carries the logger: connections outlive the call that opened them.
@@ -24,7 +37,7 @@ func newKafkaLogger(ctx context.Context, redact func(string) string) kafkaLogger
 	// Terraform filters lines only after receiving them, and kgo's debug level
 	// has two for every request.
 	level := kgo.LogLevelInfo
-	switch strings.ToUpper(cmp.Or(os.Getenv("TF_LOG_PROVIDER_SHARE"), os.Getenv("TF_LOG_PROVIDER"), os.Getenv("TF_LOG"))) {
+	switch logLevel() {
 	case "TRACE", "DEBUG", "JSON":
 		level = kgo.LogLevelDebug
 	}
