@@ -22,11 +22,18 @@ type CLI struct {
 	Version string
 	// ProviderDir holds the provider's binary.
 	ProviderDir string
+
+	env []string
 }
+
+const binary = "terraform-provider-share"
 
 // Build compiles the provider into dir. The CLI is the one that
 // TF_ACC_TERRAFORM_PATH names, or else terraform on PATH.
-func Build(dir string) (*CLI, error) {
+func Build(dir string) (*CLI, error) { return BuildFrom(".", dir) }
+
+// BuildFrom is [Build] with another of this module's programs as the provider.
+func BuildFrom(program, dir string) (*CLI, error) {
 	path, err := exec.LookPath(cmp.Or(os.Getenv("TF_ACC_TERRAFORM_PATH"), "terraform"))
 	if err != nil {
 		return nil, fmt.Errorf("no Terraform CLI: use the make targets, or put terraform on PATH: %w", err)
@@ -35,7 +42,7 @@ func Build(dir string) (*CLI, error) {
 	if err != nil {
 		return nil, err
 	}
-	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", filepath.Join(dir, "terraform-provider-share"), ".")
+	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", filepath.Join(dir, binary), program)
 	build.Dir = root
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the provider: %w\n%s", err, out)
@@ -77,6 +84,7 @@ func (c *CLI) Command(dir string, args ...string) *exec.Cmd {
 	}
 	cmd.Env = append(cmd.Env, "TF_CLI_CONFIG_FILE="+c.ConfigFile(), "TF_IN_AUTOMATION=1", "TF_INPUT=0",
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true")
+	cmd.Env = append(cmd.Env, c.env...)
 	return cmd
 }
 

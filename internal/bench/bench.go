@@ -1,0 +1,14 @@
+// Package bench is `make bench`. Its test, behind the build tag "bench", times the
+// provider on one real broker against the floor, against Kafka's own tool, and
+// against itself at a tenth of the size. A wrong result fails it; a missed target
+// is only reported.
+package bench
+
+// Each group of the fleet stands at the same place in each partition of one topic.
+const (
+	Topic       = "orders"
+	Partitions  = 10
+	Records     = 10
+	StartOffset = 4
+	Lag         = Records - StartOffset
+)

@@ -1,0 +1,73 @@
+//go:build bench
+
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+)
+
+var rounds = flag.Int("rounds", 5, "how often to time each side of a ratio; the largest sizes get about half")
+
+// TestSpeed has a subtest for each part of the table. The fleet only grows, and
+// Kafka's tool reads all of it, so their order matters.
+func TestSpeed(t *testing.T) {
+	lab, table := newLab(t), &table{}
+	defer func() { fmt.Printf("\n%s\n\n%s\n", lab.describe(), table) }()
+
+	for _, groups := range []int{1, 100, 1000} {
+		t.Run(fmt.Sprintf("tool-read-%d", groups), func(t *testing.T) {
+			fleet := lab.fleet(t, groups)
+			runs := interleave(t, *rounds, lab.plan(t, read{fleet: fleet, byPattern: true, summaryOnly: true, singly: true}), lab.toolDescribe(t, fleet))
+			table.faster(fmt.Sprintf("Plan of %s, `summary_only`, one a request", count(groups, "group")), runs[0], runs[1], 3)
+		})
+	}
+
+	for _, singly := range []bool{false, true} {
+		name, manner := "batched", "batched"
+		if singly {
+			name, manner = "singly", "one a request"
+		}
+		t.Run("query-"+name, func(t *testing.T) {
+			r := read{fleet: lab.fleet(t, 1000), singly: singly}
+			runs := interleave(t, *rounds, lab.query(t, r), lab.raw(t, r))
+			table.within("Query of 1,000 groups without Terraform, "+manner, runs[0].times(), "raw requests", runs[1].times(), 1.15)
+		})
+		for _, summaryOnly := range []bool{false, true} {
+			kind, shape := "rows", "with rows"
+			if summaryOnly {
+				kind, shape = "summary", "`summary_only`"
+			}
+			t.Run(fmt.Sprintf("floor-%s-%s", kind, name), func(t *testing.T) {
+				r := read{fleet: lab.fleet(t, 1000), summaryOnly: summaryOnly, singly: singly}
+				runs := interleave(t, *rounds, lab.plan(t, r), lab.floor(t, r))
+				table.within(fmt.Sprintf("Plan of 1,000 groups, %s, %s", shape, manner), runs[0].times(), "the floor", runs[1].times(), 1.2)
+			})
+		}
+	}
+
+	for _, partitions := range []int{10, 1000} {
+		t.Run(fmt.Sprintf("tool-reset-%d", partitions), func(t *testing.T) {
+			r := lab.newReset(t, partitions)
+			runs := interleave(t, *rounds, r.apply, r.tool)
+			table.faster("Apply of a reset of "+count(partitions, "partition"), runs[0], runs[1], 2)
+		})
+	}
+
+	fewerRounds := (*rounds + 1) / 2
+	t.Run("scale-read", func(t *testing.T) {
+		plan := func(groups int) side {
+			return lab.meteredPlan(t, read{fleet: lab.fleet(t, groups), summaryOnly: true, singly: true})
+		}
+		runs := interleave(t, fewerRounds, plan(10_000), plan(1000))
+		table.scales("Plan of 10,000 groups, `summary_only`, one a request", runs[0], runs[1], 12)
+		table.under("The provider's peak memory in that plan", runs[0].peaks(), 256)
+	})
+	t.Run("scale-reset", func(t *testing.T) {
+		large, small := lab.newReset(t, 10_000), lab.newReset(t, 1000)
+		runs := interleave(t, fewerRounds, large.meteredApply, large.meteredPlan, small.meteredApply, small.meteredPlan)
+		table.scales("Apply of a reset of 10,000 partitions", runs[0], runs[2], 12)
+		table.scales("No-op plan of that reset", runs[1], runs[3], 12)
+	})
+}
