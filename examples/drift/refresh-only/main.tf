@@ -1,0 +1,13 @@
+resource "share_group_offset_reset" "replay" {
+  group_id = "billing-workers"
+  topics = {
+    orders = { to_offset = 40 }
+  }
+
+  lifecycle {
+    postcondition {
+      condition     = self.complete
+      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
+    }
+  }
+}

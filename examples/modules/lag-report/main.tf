@@ -1,0 +1,46 @@
+data "share_group_offsets" "fleet" {
+  group_pattern      = var.group_pattern
+  check_drift        = true
+  groups_per_request = 1
+}
+
+locals {
+  fleet = data.share_group_offsets.fleet
+
+  # By partition key, or "*" for the whole group.
+  errors = { for id, group in local.fleet.results : id => merge(
+    {
+      for key, row in coalesce(group.partitions, {}) : key => { code = "LOG_NOT_READ", message = "Drift was not judged." }
+      if row.error_code == null ? local.fleet.logs[key].end_offset == null : false
+    },
+    {
+      for key, row in merge(group.partitions, { "*" = group }) : key => { code = row.error_code, message = row.error_message }
+      if row.error_code != null
+    },
+  ) }
+
+  worst_first = ["error", "drift", "critical", "warning", "unknown", "ok"]
+
+  unsorted = [for id, group in local.fleet.results : {
+    group_id = id
+    lag      = group.total_lag
+    drift    = coalesce(group.drift, {})
+    errors   = local.errors[id]
+    status = (
+      length(local.errors[id]) > 0 ? "error" :
+      length(coalesce(group.drift, {})) > 0 ? "drift" :
+      group.total_lag == null ? "unknown" :
+      group.total_lag >= var.lag_thresholds.critical ? "critical" :
+      group.total_lag >= var.lag_thresholds.warning ? "warning" : "ok"
+    )
+  }]
+
+  # Terraform orders only by text, so each group gets a key that sorts by status,
+  # then by falling lag, then by ID.
+  groups = values({
+    for i, group in local.unsorted :
+    format("%d %020d %09d", index(local.worst_first, group.status), 1e19 - coalesce(group.lag, 0), i) => group
+  })
+
+  healthy = local.fleet.complete && length(local.groups) > 0 && alltrue([for group in local.groups : group.status == "ok"])
+}

@@ -1,0 +1,14 @@
+output "markdown" {
+  description = "A table of the groups, worst first."
+  value       = local.markdown
+}
+
+output "json" {
+  description = "complete, healthy, and groups: a list, worst first, of group_id, status, lag, drift and errors."
+  value       = jsonencode({ complete = local.fleet.complete, healthy = local.healthy, groups = local.groups })
+}
+
+output "healthy" {
+  description = "Everything could be read, some group matches, and every group's status is ok."
+  value       = local.healthy
+}
