@@ -281,7 +281,7 @@ func TestAnUnreachableClusterWarnsInAPlanAndFailsARefresh(t *testing.T) {
 	s := newSimulatedStory(t, kafkatest.Options{})
 	const quickly = "\ntimeouts { read = \"500ms\" }"
 	s.manage(`config = { "share.auto.offset.reset" = "earliest" }` + quickly).Apply().Exits(0)
-	s.kafka.Kill(t, 0)
+	s.kafka.Freeze(t, 0)
 
 	s.Plan().Fails("could not be read", "-refresh=false")
 	s.manage(`config = { "share.auto.offset.reset" = "latest" }` + quickly).Plan("-refresh=false").Exits(2).Warns("was not fully checked")
