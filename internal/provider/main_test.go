@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/hashicorp/go-version"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/stretchr/testify/require"
 
@@ -69,7 +68,7 @@ func TestMain(m *testing.M) {
 // inProcess serves the provider to terraform-plugin-testing, under the race detector.
 var inProcess = map[string]func() (tfprotov6.ProviderServer, error){
 	"share": func() (tfprotov6.ProviderServer, error) {
-		return providerserver.NewProtocol6WithError(provider.New("test")())()
+		return provider.NewServer("test"), nil
 	},
 }
 

@@ -139,7 +139,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		severity = diag.SeverityError
 	}
 	addKeyed(diags, severity, failures)
-	resp.State.Raw = withAttributes(req.Config.Raw, fleetValues(fleet, len(failures) == 0, config.SummaryOnly.ValueBool()), diags)
+	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, fleetValues(fleet, len(failures) == 0, config.SummaryOnly.ValueBool()), diags))
 }
 
 // unreadFleet stands in while the provider block is unknown. Terraform reads a data

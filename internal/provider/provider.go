@@ -25,11 +25,6 @@ var (
 	_ provider.ProviderWithFunctions = (*shareProvider)(nil)
 )
 
-// New returns a factory of providers.
-func New(version string) func() provider.Provider {
-	return func() provider.Provider { return &shareProvider{version: version} }
-}
-
 func (p *shareProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "share", p.version
 }
