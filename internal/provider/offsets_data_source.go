@@ -32,6 +32,9 @@ var (
 // and gigabytes for more.
 const maxRows = 200_000
 
+var tooManyRows = diag.NewErrorDiagnostic(fmt.Sprintf("The result has more than %d partition rows, which is the limit", maxRows),
+	"Set summary_only = true, which has no limit, or split the groups over several data sources.")
+
 type offsetsModel struct {
 	Groups           types.Map      `tfsdk:"groups"`
 	GroupPattern     types.String   `tfsdk:"group_pattern"`
@@ -74,15 +77,18 @@ func (m offsetsModel) query(diags *diag.Diagnostics) reset.FleetQuery {
 		CheckDrift:       m.CheckDrift.ValueBool(),
 		GroupsPerRequest: int(m.GroupsPerRequest.ValueInt64()),
 	}
-	if !m.SummaryOnly.ValueBool() {
-		query.MaxPartitions = maxRows
-	}
-	groups := m.Groups.Elements()
+	groups, selected := m.Groups.Elements(), 0
 	r = r.within(path.Root("groups"), groups)
 	for id, group := range groups {
 		at := path.Root("groups").AtMapKey(id)
 		if r.check(at, shareoffsets.ValidateGroupID(id)) && r.element(at, group) {
 			query.Groups[id] = r.selection(at.AtName("partitions"), group.(types.Object).Attributes()["partitions"].(types.Map))
+			selected += len(query.Groups[id].Partitions())
+		}
+	}
+	if !m.SummaryOnly.ValueBool() && !m.SummaryOnly.IsUnknown() {
+		if query.MaxPartitions = maxRows; selected > maxRows {
+			diags.Append(tooManyRows)
 		}
 	}
 	return query
@@ -124,8 +130,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		var err error
 		switch fleet, err = reset.ReadFleet(ctx, d.cluster.client, query); {
 		case errors.Is(err, shareoffsets.ErrTooManyPartitions):
-			diags.AddError(fmt.Sprintf("The result has more than %d partition rows, which is the limit", maxRows),
-				"Set summary_only = true, which has no limit, or split the groups over several data sources.")
+			diags.Append(tooManyRows)
 			return
 		case err != nil:
 			diags.AddError("The offsets could not be read", explainFailure(err, budget))
