@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
@@ -55,6 +56,8 @@ func (c *cluster) apply(ctx context.Context, run reset.Run, diags *diag.Diagnost
 	}
 	if err != nil {
 		diags.AddError(fmt.Sprintf("Group %q was not reset", run.Spec.Group), explainFailure(err, run.Budget)+"\n\nNothing was written.")
+	} else if len(report.Problems) == 0 {
+		tflog.Info(ctx, fmt.Sprintf("The reset of group %q has ended", run.Spec.Group), map[string]any{"unsettled": len(report.Failures)})
 	}
 	addNotes(diags, diag.SeverityError, run.Spec, report.Problems, " Nothing was written.")
 	addNotes(diags, diag.SeverityWarning, run.Spec, report.Warnings, "")

@@ -31,6 +31,9 @@ type describing struct {
 // pipeline sends a coordinator its requests, all on one connection. Kafka serves
 // those in turn, which avoids the stall that concurrent lag lookups cause.
 func (d *describing) pipeline(ctx context.Context, to coordinator, groups []string) failures {
+	if len(groups) > 1 {
+		d.client.progress(ctx, "Asking broker %d for the offsets of %d groups", to.id, len(groups))
+	}
 	size := len(groups)
 	if d.query.GroupsPerRequest > 0 {
 		size = d.query.GroupsPerRequest
