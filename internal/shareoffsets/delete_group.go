@@ -2,6 +2,7 @@ package shareoffsets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -58,6 +59,10 @@ func (c *Client) DeleteShareGroup(ctx context.Context, id string) (Result, error
 		exists, err = c.FindShareGroup(ctx, id)
 		return exists
 	})
+	if denied, ok := errors.AsType[*Error](err); ok {
+		// The check lacked only DESCRIBE, but DELETE includes it, and is needed next.
+		return Result{}, denied.onGroup("DELETE", id)
+	}
 	if err != nil {
 		return Result{}, err
 	}
