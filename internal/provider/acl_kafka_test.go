@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
+
+	"terraform.local/kafka/terraform-provider-share/internal/clitest"
 )
 
 // An acl is an operation on GROUP, ORDERS or GROUP-source.
@@ -78,19 +80,28 @@ func (b *securedBroker) restrictedStory(t *testing.T) *story {
 const readOrders = "Read offsets, with or without `check_drift`"
 
 func (b *securedBroker) testACLs(t *testing.T) {
+	groupWith := func(arguments string) string {
+		return "resource \"share_group\" \"test\" {\n  group_id = \"GROUP\"\n" + arguments + "\n}\n"
+	}
 	operations := map[string]struct {
-		config string
+		// given is applied first, with every permission.
+		given, config string
 		// after is where the group stands once the operation has worked. It starts at 50.
 		after offsets
 	}{
-		readOrders: {`data "share_group_offsets" "test" {
+		readOrders: {"", `data "share_group_offsets" "test" {
 		  groups        = { "GROUP" = { partitions = { "ORDERS" = [0] } } }
 		  check_drift   = true
 		  fail_on_error = true
 		}`, offsets{"ORDERS:0": 50}},
-		"Reset offsets":                   {resetBlock(`topics = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }`), offsets{"ORDERS:0": 0}},
-		"Reset offsets with `from_group`": {resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
-		"Delete a topic's offsets":        {resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},
+		"Reset offsets":                   {"", resetBlock(`topics = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }`), offsets{"ORDERS:0": 0}},
+		"Reset offsets with `from_group`": {"", resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
+		"Delete a topic's offsets":        {"", resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},
+
+		"Import a `share_group`": {"", groupWith(``) + "import {\n to = share_group.test\n id = \"GROUP\"\n}", offsets{"ORDERS:0": 50}},
+		"Set or remove a `share_group`'s settings": {
+			"", groupWith(`config = { "share.auto.offset.reset" = "earliest" }`), offsets{"ORDERS:0": 50}},
+		"Delete a group with `delete_on_destroy`": {groupWith(`delete_on_destroy = true`), "", offsets{}},
 	}
 	documented := documentedACLs(t)
 	require.ElementsMatch(t, slices.Collect(maps.Keys(operations)), slices.Collect(maps.Keys(documented)))
@@ -99,6 +110,11 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		t.Run(label, func(t *testing.T) {
 			s, needed := b.restrictedStory(t), documented[label]
 			s.kafka.Commit(t, s.named("GROUP-source"), s.orders, 20)
+			if operation.given != "" {
+				s.permitOnly(s.group, []acl{{"ALL", "group", "GROUP"}})
+				s.WriteFile("main.tf", s.named(operation.given))
+				s.Apply().Exits(0)
+			}
 			s.WriteFile("main.tf", s.named(operation.config))
 
 			for i, missing := range needed {
@@ -113,6 +129,23 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			s.Plan().Quiet()
 		})
 	}
+
+	t.Run("a listing hides a group without DESCRIBE and fails on a hidden topic", func(t *testing.T) {
+		s := b.restrictedStory(t)
+		s.kafka.Join(t, s.group, s.orders)
+		s.WriteFile("main.tf", `data "share_groups" "test" { fail_on_error = true }
+		  output "members" { value = { for id, group in data.share_groups.test.groups : id => length(group.members) } }`)
+
+		s.Apply().Exits(0)
+		require.Empty(t, clitest.Output[counts](s.Workspace, "members"))
+
+		s.permitOnly(s.group, []acl{{"DESCRIBE", "group", "GROUP"}})
+		s.Apply().Fails("DESCRIBE on every topic")
+
+		s.permitOnly(s.group, documented[readOrders])
+		s.Apply().Quiet()
+		require.Equal(t, counts{s.group: 1}, clitest.Output[counts](s.Workspace, "members"))
+	})
 
 	t.Run("a plan needs only to read, and a write needs more", func(t *testing.T) {
 		s := b.restrictedStory(t).reset(`topics = { "ORDERS" = { to_offset = 10 } }`)
