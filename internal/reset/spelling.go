@@ -3,6 +3,7 @@ package reset
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,9 @@ func ParseTime(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf(`%q is not a date and time with a zone, such as "2026-12-24T14:05:00+01:00" or "2026-12-24T13:05:00.000Z"`, text)
 }
 
+// isoDuration has each unit once and in order. The library would read "PT1H2H" as 2h.
+var isoDuration = regexp.MustCompile(strings.ReplaceAll(`^P(nY)?(nM)?(nW)?(nD)?(T(nH)?(nM)?(nS)?)?$`, "n", `[0-9.]+`))
+
 // ParseDuration reads Go's spelling ("90m") and ISO 8601's ("PT1H30M").
 func ParseDuration(text string) (time.Duration, error) {
 	trimmed := strings.TrimSpace(text)
@@ -41,7 +45,7 @@ func ParseDuration(text string) (time.Duration, error) {
 
 	upper := strings.ToUpper(trimmed)
 	iso, err := duration.Parse(upper)
-	if err != nil || !strings.ContainsAny(upper, "0123456789") || !strings.ContainsAny(upper[len(upper)-1:], "YWDHMS") {
+	if err != nil || !isoDuration.MatchString(upper) || strings.HasSuffix(upper, "P") || strings.HasSuffix(upper, "T") {
 		return 0, fmt.Errorf(`%q is not a duration, such as "90m", "36h", "PT1H30M" or "P7D"`, text)
 	}
 	if iso.Years != 0 || iso.Months != 0 {

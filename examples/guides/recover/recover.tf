@@ -1,0 +1,16 @@
+resource "share_group_offset_reset" "replay" {
+  group_id = "billing-workers"
+  topics   = { orders = { to_offset = 40 } }
+
+  resolve = {
+    "orders:0" = "retry"  # still where it was: send the write again
+    "orders:1" = "accept" # leave it as it is
+  }
+
+  lifecycle {
+    postcondition {
+      condition     = self.complete
+      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
+    }
+  }
+}

@@ -1,0 +1,25 @@
+variable "deployed_at" {
+  description = "When the bad release went out, with a zone."
+  type        = string
+}
+
+resource "share_group_offset_reset" "replay" {
+  group_id   = "billing-workers"
+  all_topics = { to_datetime = var.deployed_at }
+  trigger    = "INC-4312"
+
+  max_replay     = 50000 # refuse a time that is far off
+  max_skip       = 0     # a replay must never move forward
+  wait_for_empty = "2m"  # stopped consumers may take a while to leave
+
+  lifecycle {
+    postcondition {
+      condition     = self.complete
+      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
+    }
+  }
+}
+
+output "rollback_csv" {
+  value = share_group_offset_reset.replay.rollback_csv
+}

@@ -1,0 +1,11 @@
+resource "share_group_offset_reset" "rollback" {
+  group_id = "billing-workers"
+  topics   = provider::share::parse_offsets_csv(file("${path.module}/rollback.csv"), "billing-workers")
+
+  lifecycle {
+    postcondition {
+      condition     = self.complete
+      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
+    }
+  }
+}
