@@ -1,12 +1,9 @@
 package kafkatest
 
 import (
-	"archive/zip"
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,17 +33,8 @@ func (c *Cluster) GroupConfigs(t TB, group string) map[string]string {
 	return configs
 }
 
-// ConfigsTool returns the class behind kafka-configs.sh, which depends on the release.
-func (c *Cluster) ConfigsTool(t TB) string {
-	t.Helper()
-	tools, err := zip.OpenReader(filepath.Join(filepath.Dir(c.real.classpath), "kafka-tools-"+c.Version()+".jar"))
-	must(t, "opening Kafka's tools", err)
-	defer tools.Close()
-	if _, err := fs.Stat(tools, "org/apache/kafka/tools/ConfigCommand.class"); err == nil {
-		return "org.apache.kafka.tools.ConfigCommand"
-	}
-	return "kafka.admin.ConfigCommand"
-}
+// ConfigsTool is the class behind kafka-configs.sh.
+const ConfigsTool = "org.apache.kafka.tools.ConfigCommand"
 
 // RejectGroup answers a request that changes settings or deletes groups with an
 // error for each group, and applies nothing.

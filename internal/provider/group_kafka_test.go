@@ -8,14 +8,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
 )
 
 // kafkaConfigs runs kafka-configs.sh on the story's group.
-func (s *story) kafkaConfigs(args ...string) string {
+func (s *story) kafkaConfigs(args ...string) {
 	s.t.Helper()
-	output := s.kafka.RunTool(s.t, s.kafka.ConfigsTool(s.t), append([]string{"--entity-type", "groups", "--entity-name", s.group}, args...)...)
+	s.kafka.RunTool(s.t, kafkatest.ConfigsTool, append([]string{"--entity-type", "groups", "--entity-name", s.group}, args...)...)
 	s.kafka.AwaitMetadata(s.t)
-	return output
 }
 
 func TestAChangeByKafkasOwnToolShowsInThePlanAndIsPutRight(t *testing.T) {
