@@ -2,10 +2,13 @@ package shareoffsets
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -140,8 +143,7 @@ func (m mutation[K]) attempt(ctx context.Context, c *Client, entities []K) attem
 	case request.serialized.Load() && ctx.Err() != nil:
 		return forAll[K](Unknown, cutShort(ctx.Err(), "after the request was sent and before the broker answered"), false)
 	case request.serialized.Load():
-		lost := "The request was sent, but no answer came: " + err.Error() + "."
-		return forAll[K](Unknown, &Error{Code: NetworkException, Message: lost}, false)
+		return forAll[K](Unknown, lostReply(address, err), false)
 	case ctx.Err() != nil:
 		return forAll[K](NotAttempted, nil, false)
 	}
@@ -150,6 +152,16 @@ func (m mutation[K]) attempt(ctx context.Context, c *Client, entities []K) attem
 		return forAll[K](Failed, unreached, false)
 	}
 	return forAll[K](NotAttempted, c.transportError(address, err), isTransient(err))
+}
+
+func lostReply(address string, err error) *Error {
+	reason := err.Error()
+	// kgo blames SASL when a connection's first request gets no reply, and a
+	// mutation is always the first on its connection.
+	if _, closed := errors.AsType[*kgo.ErrFirstReadEOF](err); closed {
+		reason = "it closed the connection, as a broker does when it stops or crashes"
+	}
+	return &Error{Code: NetworkException, Message: fmt.Sprintf("The request was sent, but no answer came from the broker at %s: %s.", address, reason)}
 }
 
 func (m mutation[K]) judge(response kmsg.Response) attemptResult[K] {

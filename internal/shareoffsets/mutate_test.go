@@ -51,6 +51,16 @@ func (m mutation) expectWrites(f fixture, orders, payments int) {
 	assert.Equal(f, []int{orders, payments}, []int{applied[m.orders], applied[m.payments]}, "writes applied")
 }
 
+func TestALostReplyNamesTheBrokerAndDoesNotBlameSASL(t *testing.T) {
+	simulate(t, func(f fixture) {
+		f.kafka.Inject(f, kafkatest.Fault{API: kafkatest.Alter, Effect: kafkatest.DropReply})
+		results, err := f.client.Alter(f.Context(), group, map[shareoffsets.Partition]int64{orders0: 40}, budget)
+		require.NoError(f, err)
+		assert.Contains(f, results[orders0].Err.Message, f.kafka.Addresses()[f.kafka.Coordinator(f, group)])
+		assert.NotContains(f, results[orders0].Err.Message, "SASL")
+	})
+}
+
 func TestWhatEachFaultMakesOfAMutation(t *testing.T) {
 	const ok = "succeeded"
 	type fault = kafkatest.Fault
