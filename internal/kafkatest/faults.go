@@ -41,6 +41,8 @@ type Fault struct {
 	Topic      string
 	Partitions []int32
 	Nodes      []int32
+	// Skip is how many requests to let through first.
+	Skip int
 	// Times is how many requests to affect. Zero is all, until the fault is removed.
 	Times  int
 	Effect Effect
@@ -88,10 +90,12 @@ func (s *faultSet) apply(c call) exchange {
 	defer s.mu.Unlock()
 	serve := c.next
 	for _, f := range slices.Backward(s.installed) {
-		if (f.Times > 0 && f.hits >= f.Times) || !f.matches(c.tap.node, c.request) {
+		if (f.Times > 0 && f.hits >= f.Skip+f.Times) || !f.matches(c.tap.node, c.request) {
 			continue
 		}
-		f.hits++
+		if f.hits++; f.hits <= f.Skip {
+			continue
+		}
 		inner := c
 		inner.fault, inner.next = f.Fault, serve
 		serve = func(request kmsg.Request) (kmsg.Response, error) {
