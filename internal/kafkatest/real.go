@@ -173,7 +173,6 @@ func (c *Cluster) allBrokersLive(ctx context.Context) error {
 }
 
 func (c *Cluster) coordinatorsExist(ctx context.Context) error {
-	const groupCoordinator, shareCoordinator = 0, 2
 	keys := map[int8]string{groupCoordinator: "warm-up"}
 	if !c.options.ShareGroupsOff {
 		keys[shareCoordinator] = "warm-up:AAAAAAAAAAAAAAAAAAAAAA:0"
