@@ -49,7 +49,7 @@ func (l *lab) describe() string {
 	if l.provider.IsOpenTofu() {
 		cli = "OpenTofu"
 	}
-	return fmt.Sprintf("Kafka %s and %s %s on %s/%s with %s, medians of %s.",
+	return fmt.Sprintf("Kafka %s and %s %s on %s/%s with %s, %s.",
 		l.kafka.Version(), cli, l.provider.Version, runtime.GOOS, runtime.GOARCH, count(runtime.NumCPU(), "core"), count(*rounds, "round"))
 }
 

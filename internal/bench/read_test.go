@@ -75,13 +75,11 @@ func (l *lab) raw(t *testing.T, r read) side {
 	}
 }
 
-// floor is the broker's own time plus Terraform's.
-func (l *lab) floor(t *testing.T, r read) side {
+// stubPlan is Terraform's own time. With the raw requests, it makes the floor.
+func (l *lab) stubPlan(t *testing.T, r read) side {
 	sample := read{fleet: r.fleet[:2], summaryOnly: r.summaryOnly, singly: true}
 	require.JSONEq(t, sample.resultsIn(l.workspace(t, l.provider)), sample.resultsIn(l.stub.NewWorkspace(t, "")), "the stub's rows differ from the provider's")
-
-	raw, plan := l.raw(t, r), r.planIn(t, l.stub.NewWorkspace(t, ""))
-	return func() run { return run{took: raw().took + plan().took} }
+	return r.planIn(t, l.stub.NewWorkspace(t, ""))
 }
 
 func (r read) resultsIn(w *clitest.Workspace) string {

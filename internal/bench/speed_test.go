@@ -24,28 +24,8 @@ func TestSpeed(t *testing.T) {
 		})
 	}
 
-	for _, singly := range []bool{false, true} {
-		name, manner := "batched", "batched"
-		if singly {
-			name, manner = "singly", "one a request"
-		}
-		t.Run("query-"+name, func(t *testing.T) {
-			r := read{fleet: lab.fleet(t, 1000), singly: singly}
-			runs := interleave(t, *rounds, lab.query(t, r), lab.raw(t, r))
-			table.within("Query of 1,000 groups without Terraform, "+manner, runs[0].times(), "raw requests", runs[1].times(), 1.15)
-		})
-		for _, summaryOnly := range []bool{false, true} {
-			kind, shape := "rows", "with rows"
-			if summaryOnly {
-				kind, shape = "summary", "`summary_only`"
-			}
-			t.Run(fmt.Sprintf("floor-%s-%s", kind, name), func(t *testing.T) {
-				r := read{fleet: lab.fleet(t, 1000), summaryOnly: summaryOnly, singly: singly}
-				runs := interleave(t, *rounds, lab.plan(t, r), lab.floor(t, r))
-				table.within(fmt.Sprintf("Plan of 1,000 groups, %s, %s", shape, manner), runs[0].times(), "the floor", runs[1].times(), 1.2)
-			})
-		}
-	}
+	t.Run("floor-batched", func(t *testing.T) { againstTheFloor(t, lab, table, "batched", false) })
+	t.Run("floor-singly", func(t *testing.T) { againstTheFloor(t, lab, table, "one a request", true) })
 
 	for _, partitions := range []int{10, 1000} {
 		t.Run(fmt.Sprintf("tool-reset-%d", partitions), func(t *testing.T) {
@@ -70,4 +50,15 @@ func TestSpeed(t *testing.T) {
 		table.scales("Apply of a reset of 10,000 partitions", runs[0], runs[2], 12)
 		table.scales("No-op plan of that reset", runs[1], runs[3], 12)
 	})
+}
+
+func againstTheFloor(t *testing.T, lab *lab, table *table, manner string, singly bool) {
+	rows := read{fleet: lab.fleet(t, 1000), singly: singly}
+	summary := read{fleet: rows.fleet, singly: singly, summaryOnly: true}
+	runs := interleave(t, *rounds,
+		lab.raw(t, rows), lab.query(t, rows), lab.stubPlan(t, rows), lab.plan(t, rows), lab.stubPlan(t, summary), lab.plan(t, summary))
+	raw := runs[0]
+	table.within("Query of 1,000 groups without Terraform, "+manner, runs[1].times(), "raw requests", raw.times(), 1.15)
+	table.within("Plan of 1,000 groups with rows, "+manner, runs[3].times(), "the floor", raw.plus(runs[2]).times(), 1.2)
+	table.within("Plan of 1,000 groups, `summary_only`, "+manner, runs[5].times(), "the floor", raw.plus(runs[4]).times(), 1.2)
 }

@@ -38,6 +38,15 @@ func metered(w *clitest.Workspace, work side) (r run) {
 
 type series []run
 
+// plus adds up the times of each round.
+func (s series) plus(other series) series {
+	sum := make(series, len(s))
+	for i := range s {
+		sum[i].took = s[i].took + other[i].took
+	}
+	return sum
+}
+
 // interleave has the sides take turns, so that a slow minute weighs on them all.
 func interleave(t *testing.T, rounds int, sides ...side) []series {
 	all := make([]series, len(sides))
