@@ -5,6 +5,7 @@ package main
 import (
 	"flag"
 	"log"
+	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -22,6 +23,12 @@ func main() {
 	if err := provider.LimitFrameworkLogs(); err != nil {
 		log.Fatal(err)
 	}
+
+	// Go collects garbage each time the heap doubles, and the framework makes much
+	// of it on a small heap. This block, never touched, makes the heap count as larger.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
+
 	var options []tf6server.ServeOpt
 	if *debug {
 		options = append(options, tf6server.WithManagedDebug())
