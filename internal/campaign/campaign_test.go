@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -47,7 +48,7 @@ func TestNoRunBreaksThePromise(t *testing.T) {
 	})
 	t.Logf("%d runs: %v", *runs, seen.counts)
 	// A campaign that never got as far as these would prove nothing.
-	for _, event := range []string{"succeeded", "failed", "unknown", "not_attempted", "refused", "retried", "held", "decided", "resent"} {
+	for _, event := range []string{"succeeded", "failed", "unknown", "not_attempted", "refused", "retried", "held", "decided", "resent", "backed out"} {
 		require.NotZero(t, seen.counts[event], "no apply was %s", event)
 	}
 }
@@ -92,16 +93,20 @@ func playSeed(t *testing.T, seed uint64, seen *tally) {
 		r.createWorld()
 		r.config = config{group: groups[0], topics: map[string]block{"orders": r.randomBlock(true)}}
 		r.config.topics["payments"] = block{target: reset.Target{Kind: reset.ToEarliest}}
+		var lastGood config
 		for range appliesInARun {
 			results := r.apply(r.random.IntN(4) > 0)
 			// A finished reset needs an edit to do more. An unfinished one is most at
 			// risk from what happens before its retry.
 			edits, changes := r.random.IntN(2), r.random.IntN(3)
 			if results != nil && results.Complete {
-				edits, changes = 1+r.random.IntN(2), r.random.IntN(2)
+				edits, changes, lastGood = 1+r.random.IntN(2), r.random.IntN(2), r.config
 			}
 			for range edits {
 				r.edit()
+			}
+			if lastGood.group != "" && results != nil && !results.Complete && r.random.IntN(5) == 0 {
+				r.config = lastGood
 			}
 			if pick(r, true, false) {
 				r.emptyGroup()
@@ -145,6 +150,7 @@ func (r *run) apply(withFaults bool) *reset.Results {
 	require.Zero(r, r.kafka.Connections().Open, "connections left open")
 
 	a := applied{before: before, after: r.observe(), trouble: trouble, writes: map[string][]int64{}}
+	a.cancelled = slices.ContainsFunc(reset.Decide(r.config.spec(), prior).Notes(), func(n reset.Note) bool { return strings.Contains(n.Summary, "is cancelled") })
 	for _, id := range groups {
 		for _, write := range r.kafka.WriteLog(id)[before.writes[id]:] {
 			require.Equal(r, r.config.group, id, "another group was written")

@@ -23,6 +23,9 @@ type model struct {
 	covered    map[string]coverage
 	allTarget  reset.Target
 	allCovered []string
+
+	// earlier is the run before a new group or trigger, until the new one writes.
+	earlier *model
 }
 
 type coverage struct {
@@ -39,6 +42,16 @@ type promise struct {
 	held, inDoubt  bool
 	firstTime      bool
 	expectedOffset int64
+	// earlier is the promise before a new target, until that is written.
+	earlier *promise
+}
+
+// written returns the last promise about an entry that may have been written, or nil.
+func (p promise) written() *promise {
+	if p.outcome == "succeeded" || p.inDoubt {
+		return &p
+	}
+	return p.earlier
 }
 
 func (p promise) isSettled() bool { return p.outcome == "succeeded" || p.outcome == "accepted" }
@@ -49,6 +62,9 @@ type applied struct {
 	trouble       *trouble
 	writes        map[string][]int64
 	results       reset.Results
+	// cancelled is true if the user was warned that a pending run is given up. When
+	// a trigger is removed, the model allows that as well as going on with the run.
+	cancelled bool
 }
 
 func (m model) mayBeRefused(c config, before snapshot) bool {
@@ -59,11 +75,27 @@ func (m model) mayBeRefused(c config, before snapshot) bool {
 	return before.members > 0 || (shifts && lacksAnOffset) || shrunk || (c.allTopics != block{} && len(before.listed) == 0)
 }
 
+func (m model) continues(c config) bool {
+	return c.group == m.group && (c.trigger == "" || c.trigger == m.trigger)
+}
+
 // judge fails the run if an apply broke the promise, and returns the next model.
 func (m model) judge(r *run, a applied) model {
 	c := r.config
-	if c.group != m.group || (c.trigger != "" && c.trigger != m.trigger) {
-		m = model{group: c.group, trigger: c.trigger, resolve: c.resolve, lastNamed: m.lastNamed}
+	switch {
+	case m.earlier != nil && m.earlier.continues(c) && (!m.continues(c) || a.cancelled):
+		r.seen.add("backed out")
+		resolve := m.resolve
+		m = *m.earlier
+		m.resolve = resolve
+	case !m.continues(c):
+		earlier := m.earlier
+		if slices.ContainsFunc(slices.Collect(maps.Values(m.entries)), func(p promise) bool { return p.written() != nil }) {
+			earlier = new(m)
+		}
+		m = model{group: c.group, trigger: c.trigger, resolve: c.resolve, lastNamed: m.lastNamed, earlier: earlier}
+	default:
+		require.False(r, a.cancelled, "a pending run was cancelled, and nobody asked")
 	}
 	decisions := m.resolve
 	m.resolve, m.entries, m.covered, m.lastNamed = c.resolve, copyOf(m.entries), copyOf(m.covered), copyOf(m.lastNamed)
@@ -75,14 +107,20 @@ func (m model) judge(r *run, a applied) model {
 		require.Contains(r, wanted, key, "written, and not in the configuration")
 	}
 	for key, p := range m.entries {
-		if _, ok := wanted[key]; !ok && !p.isSettled() && !p.inDoubt {
-			delete(m.entries, key)
+		if _, ok := wanted[key]; ok || p.isSettled() {
+			continue
+		}
+		if delete(m.entries, key); p.written() != nil {
+			m.entries[key] = *p.written()
 		}
 	}
 
 	complete := true
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		p, known := m.entries[key]
+		if p.earlier != nil && p.earlier.target == wanted[key] {
+			p = *p.earlier
+		}
 		decision := ""
 		if c.resolve[key] != decisions[key] {
 			decision = c.resolve[key]
@@ -90,7 +128,7 @@ func (m model) judge(r *run, a applied) model {
 		runs := false
 		switch {
 		case !known || p.target != wanted[key]:
-			p, runs = promise{target: wanted[key], expectedOffset: expectedOffset(r, key, wanted[key], a.before)}, true
+			p, runs = promise{target: wanted[key], expectedOffset: expectedOffset(r, key, wanted[key], a.before), earlier: p.written()}, true
 		case p.isSettled():
 		case decision == "accept":
 			p.outcome = "accepted"
@@ -134,9 +172,9 @@ func (m *model) wanted(c config, a applied) map[string]reset.Target {
 			m.allCovered = append(m.allCovered, topicOf(key))
 		}
 	}
-	m.allCovered = slices.DeleteFunc(slices.Clone(m.allCovered), func(topic string) bool { return c.topics[topic] != block{} })
-	for _, topic := range m.allCovered {
-		if c.allTopics != (block{}) {
+	if c.allTopics != (block{}) {
+		m.allCovered = slices.DeleteFunc(slices.Clone(m.allCovered), func(topic string) bool { return c.topics[topic] != block{} })
+		for _, topic := range m.allCovered {
 			blocks[topic] = c.allTopics
 		}
 	}
@@ -191,7 +229,7 @@ func expectedOffset(r *run, key string, target reset.Target, before snapshot) in
 }
 
 // judgeAttempt compares what was said of an entry that ran with what happened.
-func (m model) judgeAttempt(r *run, key string, p promise, a applied) promise {
+func (m *model) judgeAttempt(r *run, key string, p promise, a applied) promise {
 	outcome, writes := a.results.Outcomes[key], a.writes[key]
 	r.seen.add(outcome)
 	p.firstTime = p.firstTime || !a.before.hasOffset(key)
@@ -230,6 +268,7 @@ func (m model) judgeAttempt(r *run, key string, p promise, a applied) promise {
 
 	p.outcome, p.standing, p.held, p.inDoubt = outcome, a.before.standing(key), false, outcome == "unknown"
 	if outcome == "succeeded" || p.inDoubt {
+		p.earlier, m.earlier = nil, nil
 		// A delete and a reset of one topic undo each other.
 		maps.DeleteFunc(m.entries, func(other string, _ promise) bool {
 			return topicOf(other) == topicOf(key) && isDelete(other) != isDelete(key)

@@ -154,9 +154,9 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 			diags.AddError("The share groups could not be listed", explainFailure(err, budget))
 			return
 		}
-		if config.FailOnError.ValueBool() {
-			severity = diag.SeverityError
-		}
+	}
+	if config.FailOnError.ValueBool() {
+		severity = diag.SeverityError
 	}
 	addKeyed(diags, severity, failures)
 

@@ -132,6 +132,8 @@ func TestTheSizeLimitRefusesASettingsFileWithoutReadingItAll(t *testing.T) {
 	s.WriteFile("client.properties", "bootstrap.servers="+s.kafka.Bootstrap()+"\n")
 	require.NoError(t, os.Truncate(filepath.Join(s.Dir, "client.properties"), 2*memoryCap)) // sparse
 
-	s.underCap(func() { s.reset(`topics = { ORDERS = { to = "earliest" } }`).Apply().Fails("config_file", "the limit of 8 MiB") })
+	s.underCap(func() {
+		s.reset(`topics = { ORDERS = { to = "earliest" } }`).Apply().Fails("config_file", "the limit of 8 MiB")
+	})
 	s.expectNothingAsked()
 }

@@ -140,7 +140,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	}
 
 	severity := diag.SeverityWarning
-	if config.FailOnError.ValueBool() && d.cluster.isKnown() {
+	if config.FailOnError.ValueBool() {
 		severity = diag.SeverityError
 	}
 	addKeyed(diags, severity, failures)

@@ -93,8 +93,7 @@ func (a *resetAction) ValidateConfig(ctx context.Context, req action.ValidateCon
 func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	model, spec := readAction(ctx, req.Config, &resp.Diagnostics)
 	if !resp.Diagnostics.HasError() && req.Config.Raw.IsFullyKnown() {
-		work := reset.Decide(spec, reset.Record{})
-		a.cluster.preview(ctx, spec, reset.Record{}, work, a.cluster.budget(ctx, model.Timeouts.Invoke), &resp.Diagnostics)
+		a.cluster.preview(ctx, spec, reset.Record{}, a.cluster.budget(ctx, model.Timeouts.Invoke), &resp.Diagnostics)
 	}
 }
 

@@ -248,3 +248,33 @@ func TestANumberForATopicNameDoesNotCrashTerraformAfterTheWrite(t *testing.T) {
 	s.reset(`topics = { 2026 = { to = "latest" }, ORDERS = { to = "latest" } }`).Apply().Exits(0).Warns(s.named("ORDERS:0 was not reset"))
 	s.expectOutcomes(texts{"2026:0": "succeeded", "ORDERS:0": "failed"})
 }
+
+func TestBackingOutARefusedEditRepeatsNothing(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	original := "topics = { ORDERS = { shift_by = -30 } }\ntrigger = \"1\""
+	s.reset(original).Apply().Exits(0)
+	s.inject(kafkatest.Alter, 2, kafkatest.Reject(kerr.NonEmptyGroup))
+
+	s.reset(strings.Replace(original, "-30", "-10", 1)).Apply().Fails("NON_EMPTY_GROUP")
+	s.reset(original).Apply().Exits(0).Warns("Not reset again")
+	s.reset(strings.Replace(original, `"1"`, `"2"`, 1)).Apply().Fails("NON_EMPTY_GROUP")
+	s.reset(original).Apply().Exits(0).Warns("is cancelled")
+
+	s.expectWrites(counts{"ORDERS:0": 1})
+	require.Equal(t, s.named("ORDERS,0,100\n"), s.results().RollbackCSV)
+}
+
+func TestARetryThatRetentionHasOvertakenDoesNotAskForANewTarget(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100, 100)
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Partitions: []int32{1}, Times: 1, Effect: kafkatest.Reject(kerr.InvalidRequest)})
+	topics := "topics = { ORDERS = { to = \"earliest\" } }\n"
+	s.reset(topics).Apply().Exits(0)
+
+	s.kafka.DeleteRecords(t, s.orders, 1, 10)
+	s.Apply().Fails("offset 0 is before the start", "keeps the offset of the first attempt")
+	s.reset(topics + `out_of_range = "clamp"`).Apply().Exits(0)
+	s.expectStarts(offsets{"ORDERS:0": 0, "ORDERS:1": 10})
+	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
+}

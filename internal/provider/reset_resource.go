@@ -85,7 +85,7 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if req.Config.Raw.IsFullyKnown() {
 		work := reset.Decide(spec, prior)
 		changes = creating || work.Runs() || !resultsOf(work.Record()).equal(state.resetResults)
-		r.cluster.preview(ctx, spec, prior, work, r.cluster.budget(ctx, plan.Timeouts.Read), diags)
+		r.cluster.preview(ctx, spec, prior, r.cluster.budget(ctx, plan.Timeouts.Read), diags)
 	} else {
 		diags.Append(noPreview(plan.GroupID, "Some of its arguments are not known until apply."))
 	}
@@ -141,7 +141,10 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 
 	plan.resetResults = resultsOf(report.Record)
 	if plan.Drift.IsUnknown() {
-		diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
+		// These stand if the cluster cannot be read, unless they were another run's.
+		if plan.Drift = driftValue(nil); !reset.Decide(spec, prior).StartsOver() {
+			diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
+		}
 		plan.Drift = r.refreshDrift(ctx, plan, report.Record, diags)
 	}
 	saveRecord(ctx, resp.Private, report.Record, diags)

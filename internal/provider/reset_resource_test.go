@@ -144,6 +144,7 @@ func TestAGroupIsCreatedOnlyWhenAsked(t *testing.T) {
 	topics := `topics = { ORDERS = { offsets = { 0 = 100 } } }`
 
 	s.reset(topics).Apply().Fails("does not exist", "create_group = true")
+	s.reset(`all_topics = { delete = true }`).Apply().Fails("does not exist")
 	s.expectStarts(offsets{})
 
 	s.reset(topics + "\ncreate_group = true").Apply().Exits(0).

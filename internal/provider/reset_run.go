@@ -17,25 +17,22 @@ const previewTimeout = 20 * time.Second
 
 // preview says in warnings what a reset will and will not write. It never fails:
 // whatever is wrong now may be right by the time of the apply.
-func (c *cluster) preview(ctx context.Context, spec reset.Spec, prior reset.Record, work reset.Work, budget time.Duration, diags *diag.Diagnostics) {
+func (c *cluster) preview(ctx context.Context, spec reset.Spec, prior reset.Record, budget time.Duration, diags *diag.Diagnostics) {
 	budget = min(budget, previewTimeout)
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 
-	var notes []reset.Note
-	err := errClusterUnknown
+	notes, err := []reset.Note(nil), errClusterUnknown
 	if c.isKnown() {
-		if work.Runs() {
-			notes, err = c.engine.Preview(ctx, spec, prior)
+		notes, err = c.engine.Preview(ctx, spec, prior)
+	}
+	if err != nil {
+		work := reset.Decide(spec, prior)
+		if notes = work.Notes(); work.Runs() {
+			diags.Append(noPreview(types.StringValue(spec.Group), explainFailure(err, budget)))
 		}
-		notes = append(notes, c.engine.Held(ctx, work)...)
-	} else {
-		notes = work.Held()
 	}
-	if work.Runs() && err != nil {
-		diags.Append(noPreview(types.StringValue(spec.Group), explainFailure(err, budget)))
-	}
-	addNotes(diags, diag.SeverityWarning, spec, append(notes, work.Notes()...), "")
+	addNotes(diags, diag.SeverityWarning, spec, notes, "")
 }
 
 func noPreview(group types.String, why string) diag.Diagnostic {

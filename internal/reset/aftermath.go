@@ -85,11 +85,11 @@ func (w Work) heldKeys() (keys []Key) {
 	return keys
 }
 
-// Held has a note for each entry that waits for a decision and does not get one
-// from this work. [Engine.Held] also says where each stands now.
-func (w Work) Held() []Note { return w.held(nil) }
+// Notes warns of whatever is configured and will not be written, though a person
+// might expect it to be. [Engine.Preview] has them too, and says more.
+func (w Work) Notes() []Note { return w.notesWith(nil) }
 
-func (w Work) held(readings map[shareoffsets.Partition]reading) (notes []Note) {
+func (w Work) notesWith(readings map[shareoffsets.Partition]reading) (notes []Note) {
 	for _, key := range w.heldKeys() {
 		var now *Position
 		if r, read := readings[key.partition()]; read && r.err() == nil {
@@ -97,7 +97,7 @@ func (w Work) held(readings map[shareoffsets.Partition]reading) (notes []Note) {
 		}
 		notes = append(notes, holdNote(key, w.record.entries[key], now, w.record.decisions))
 	}
-	return notes
+	return append(notes, w.notes...)
 }
 
 func noRollbackNotes(moves []*move) []Note {
@@ -121,7 +121,14 @@ func putBackNote(keys []Key) Note {
 	return Note{
 		Key:     keys[0],
 		Summary: "Not reset again: " + listKeys(keys),
-		Detail:  "This reset has already run with the same target there, before it was removed and put back. To run it again, change trigger.",
+		Detail:  "This reset has already written the same target there, and nothing else since. To run it again, change trigger.",
+	}
+}
+
+func backedOutNote(group string) Note {
+	return Note{
+		Summary: fmt.Sprintf("The pending reset of group %q is cancelled", group),
+		Detail:  "It had written nothing, and the configuration is back at the run before it, which is not repeated. To run that again, change trigger.",
 	}
 }
 

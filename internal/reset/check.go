@@ -46,6 +46,7 @@ func (e *Engine) check(ctx context.Context, spec Spec, prior Record) (*checked, 
 	if c.problems = unusableGroupNotes(spec.Group, c.group); len(c.problems) > 0 {
 		return c, nil
 	}
+	expandsAllTopics := c.work.unexpandedAllTopics
 	if err := e.expand(ctx, c, prior); err != nil {
 		return nil, err
 	}
@@ -68,8 +69,10 @@ func (e *Engine) check(ctx context.Context, spec Spec, prior Record) (*checked, 
 	}
 	c.problems = append(c.problems, guardNotes(spec, c.moves)...)
 
-	// With nothing to write, it does not matter who is in the group.
-	if len(c.moves) > 0 || len(c.problems) > 0 {
+	// With nothing to write, it does not matter who is in the group. But a mistyped
+	// group must not pass because all_topics found nothing in it.
+	mistyped := c.group.Type == shareoffsets.NoGroup && expandsAllTopics
+	if len(c.moves) > 0 || len(c.problems) > 0 || mistyped {
 		c.problems = append(notReadyNotes(spec, c.group), c.problems...)
 	}
 	return c, nil
@@ -127,6 +130,8 @@ func (e *Engine) topicsWithOffsets(ctx context.Context, c *checked) ([]string, e
 		c.problems = append(c.problems, unreadableGroupNote("all_topics", holder, offsets.Err))
 	case len(topics) == 0 && target.Kind != Delete && (target.Kind == FromGroup || len(c.spec.Topics) == 0):
 		c.problems = append(c.problems, noTopicsNote(holder))
+	case len(topics) == 0:
+		c.warnings = append(c.warnings, noTopicsNote(holder))
 	}
 	slices.Sort(topics)
 	return slices.Compact(topics), nil
@@ -243,8 +248,12 @@ func (c *checked) commit() Record {
 	}
 	altered, deleted := map[string]bool{}, map[string]bool{}
 	for _, m := range c.moves {
+		if !m.mayBeWritten() {
+			m.superseded = record.entries[m.key].lasting()
+		}
 		record.entries[m.key] = m.entry
 		if m.mayBeWritten() {
+			record.superseded = nil
 			altered[m.key.Topic], deleted[m.key.Topic] = !m.key.isTopic(), m.key.isTopic()
 		}
 	}

@@ -19,8 +19,12 @@ type Work struct {
 	unexpandedTopics    map[string]Target
 	unexpandedAllTopics bool
 
-	notes []Note
+	startsOver bool
+	notes      []Note
 }
+
+// StartsOver reports whether the next record is another run's than the prior one.
+func (w Work) StartsOver() bool { return w.startsOver }
 
 // Runs reports whether the apply needs the cluster, and so may write.
 func (w Work) Runs() bool {
@@ -29,10 +33,6 @@ func (w Work) Runs() bool {
 
 // Record is the next record, if the work does not run.
 func (w Work) Record() Record { return w.record }
-
-// Notes warns of whatever is configured and will not be written, though a person
-// might expect it to be.
-func (w Work) Notes() []Note { return w.notes }
 
 // discovered is what the cluster has said, so far, of the things to expand.
 type discovered struct {
@@ -44,12 +44,14 @@ type discovered struct {
 func Decide(spec Spec, prior Record) Work { return decide(spec, prior, discovered{}) }
 
 func decide(spec Spec, prior Record, found discovered) Work {
-	newTrigger := spec.Trigger != nil && (prior.trigger == nil || *spec.Trigger != *prior.trigger)
-	if newTrigger || spec.Group != prior.group {
-		// Decisions already in the configuration were about an earlier run.
-		prior = Record{group: spec.Group, trigger: spec.Trigger, decisions: spec.Resolve}
+	w := Work{fresh: map[Key]Target{}, retries: map[Key]bool{}, unexpandedTopics: map[string]Target{}}
+	switch earlier, backedOut := prior.backOut(spec); {
+	case backedOut:
+		prior, w.startsOver, w.notes = earlier, true, []Note{backedOutNote(prior.group)}
+	case !prior.isFor(spec):
+		prior, w.startsOver = prior.successor(spec), true
 	}
-	w := Work{record: prior.clone(), fresh: map[Key]Target{}, retries: map[Key]bool{}, unexpandedTopics: map[string]Target{}}
+	w.record = prior.clone()
 	w.record.decisions = spec.Resolve
 
 	wanted := map[Key]Target{}
@@ -62,6 +64,10 @@ func decide(spec Spec, prior Record, found discovered) Work {
 	acted := map[string]bool{}
 	for _, key := range sortedKeys(wanted) {
 		e, known := w.record.entries[key]
+		if e.superseded != nil && e.superseded.target == wanted[key] {
+			e = *e.superseded
+			e.removed = true
+		}
 		if !known || e.target != wanted[key] {
 			w.fresh[key] = wanted[key]
 			continue
@@ -87,11 +93,35 @@ func decide(spec Spec, prior Record, found discovered) Work {
 		w.notes = append(w.notes, putBackNote(putBack))
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Resolve)) {
-		if spec.Resolve[name] != prior.decisions[name] && !acted[name] {
+		key, _ := ParseKey(name)
+		_, unexpanded := w.unexpandedTopics[key.Topic]
+		if spec.Resolve[name] != prior.decisions[name] && !acted[name] && !unexpanded && !w.unexpandedAllTopics {
 			w.notes = append(w.notes, idleDecisionNote(name))
 		}
 	}
 	return w
+}
+
+// successor is the empty record of a new group or trigger.
+func (r Record) successor(spec Spec) Record {
+	// Decisions already in the configuration were about an earlier run.
+	next := Record{group: spec.Group, trigger: spec.Trigger, decisions: spec.Resolve, superseded: r.superseded}
+	if r.mayHaveWritten() {
+		next.superseded = &r
+	}
+	return next
+}
+
+// backOut returns the superseded record if spec goes back to it. Undoing an edit
+// that Kafka refused must not repeat the run before it.
+func (r Record) backOut(spec Spec) (Record, bool) {
+	if r.superseded == nil || !r.superseded.isFor(spec) {
+		return Record{}, false
+	}
+	earlier := *r.superseded
+	earlier.decisions = r.decisions
+	// Without a trigger, spec fits both records. It goes back only if nothing else differs.
+	return earlier, !r.isFor(spec) || !Decide(spec, earlier).Runs()
 }
 
 // expandAllTopics returns the target of each topic.
@@ -99,17 +129,17 @@ func (w *Work) expandAllTopics(spec Spec, found discovered) map[string]TopicTarg
 	targets := map[string]TopicTarget{}
 	maps.Copy(targets, spec.Topics)
 
-	wanted := spec.AllTopics != nil && !spec.AllTopics.selectsNothing()
+	if spec.AllTopics == nil || spec.AllTopics.selectsNothing() {
+		return targets
+	}
+
 	expansion := w.record.allTopics
-	if wanted && (expansion == nil || expansion.Target != spec.AllTopics.target) {
+	if expansion == nil || expansion.Target != spec.AllTopics.target {
 		if found.allTopics == nil {
 			w.unexpandedAllTopics = true
 			return targets
 		}
 		expansion = &allTopicsExpansion{spec.AllTopics.target, found.allTopics}
-	}
-	if expansion == nil {
-		return targets
 	}
 
 	// An overridden topic leaves for good: removing the override must not reset it.
@@ -118,10 +148,8 @@ func (w *Work) expandAllTopics(spec Spec, found discovered) map[string]TopicTarg
 		return overridden
 	})
 	w.record.allTopics = &allTopicsExpansion{expansion.Target, rest}
-	if wanted {
-		for _, topic := range rest {
-			targets[topic] = *spec.AllTopics
-		}
+	for _, topic := range rest {
+		targets[topic] = *spec.AllTopics
 	}
 	return targets
 }
@@ -174,12 +202,15 @@ func (w *Work) cancelUnwanted(wanted map[Key]Target) {
 		if _, ok := wanted[key]; ok {
 			continue
 		}
-		if e.mayBeWritten() || e.accepted {
-			e.removed = true
-			w.record.entries[key] = e
-		} else {
-			delete(w.record.entries, key)
+		if !e.accepted {
+			if e.lasting() == nil {
+				delete(w.record.entries, key)
+				continue
+			}
+			e = *e.lasting()
 		}
+		e.removed = true
+		w.record.entries[key] = e
 	}
 }
 

@@ -15,6 +15,9 @@ import (
 // Preview says what applying spec would do now. It writes nothing. Problems are
 // notes like any other, because they may be gone by the time of the apply.
 func (e *Engine) Preview(ctx context.Context, spec Spec, prior Record) ([]Note, error) {
+	if work := Decide(spec, prior); !work.Runs() {
+		return e.notesOf(ctx, work), nil
+	}
 	c, err := e.check(ctx, spec, prior)
 	if err != nil {
 		return nil, err
@@ -29,11 +32,21 @@ func (e *Engine) Preview(ctx context.Context, spec Spec, prior Record) ([]Note, 
 		notes = append(notes, Note{Summary: c.summary(), Detail: detail})
 	}
 	for _, problem := range c.problems {
-		problem.Summary = strings.Replace(problem.Summary, " was not ", " cannot be ", 1)
-		problem.Detail += " If this still holds at apply, nothing will be written."
-		notes = append(notes, problem)
+		notes = append(notes, problem.foreseen(spec))
 	}
-	return slices.Concat(notes, c.holds, c.warnings), nil
+	return slices.Concat(notes, c.holds, c.warnings, e.notesOf(ctx, c.work)), nil
+}
+
+// foreseen rewords a problem for a plan. Terraform also shows a plan's warnings at
+// the end of the apply, so members that are waited for must not read as a failure.
+func (n Note) foreseen(spec Spec) Note {
+	if n.Cause == hasMembers && spec.WaitForEmpty > 0 {
+		n.Summary = strings.NewReplacer(" was not reset: it has ", " is waited for, as it has ", " was not copied: it has ", " is waited for, as it has ").Replace(n.Summary)
+		return n
+	}
+	n.Summary = strings.Replace(n.Summary, " was not ", " cannot be ", 1)
+	n.Detail += " If this still holds at apply, nothing will be written."
+	return n
 }
 
 // siblingsTimeout is short: a partition that the reset does not touch must not
@@ -129,8 +142,8 @@ func (m *move) size() uint64 {
 	return uint64(max(d.replayed, d.skipped))
 }
 
-// Held is [Work.Held] with where each partition stands now, as far as that can be read.
-func (e *Engine) Held(ctx context.Context, work Work) []Note {
+// notesOf is [Work.Notes], with where each held partition stands now.
+func (e *Engine) notesOf(ctx context.Context, work Work) []Note {
 	var partitions []shareoffsets.Partition
 	for _, key := range work.heldKeys() {
 		if !key.isTopic() {
@@ -138,5 +151,5 @@ func (e *Engine) Held(ctx context.Context, work Work) []Note {
 		}
 	}
 	readings, _ := e.read(ctx, work.record.group, partitions) // Without them, the notes say "not read".
-	return work.held(readings)
+	return work.notesWith(readings)
 }

@@ -47,20 +47,28 @@ func notReadyNotes(spec Spec, group shareoffsets.Group) []Note {
 	if len(group.Members) == 0 {
 		return nil
 	}
-	advice := "Stop its consumers, or set wait_for_empty to wait for them to leave."
-	if spec.WaitForEmpty > 0 {
-		advice = fmt.Sprintf("Stop its consumers: wait_for_empty gives them %s to leave.", spec.WaitForEmpty)
-	}
-	return []Note{groupProblem("group_id", spec.Group, "it has "+count(len(group.Members), "member"),
+	note := groupProblem("group_id", spec.Group, "it has "+count(len(group.Members), "member"),
 		fmt.Sprintf("NON_EMPTY_GROUP: %s. Kafka resets only an empty group, and a killed member stays until its session times out. %s",
-			listMembers(group.Members), advice))}
+			listMembers(group.Members), membersAdvice(spec)))
+	note.Cause = hasMembers
+	return []Note{note}
 }
 
-func activeSourceNote(id string, members []shareoffsets.Member) Note {
+const hasMembers = "members"
+
+func membersAdvice(spec Spec) string {
+	if spec.WaitForEmpty > 0 {
+		return fmt.Sprintf("Stop its consumers: wait_for_empty gives them %s to leave.", spec.WaitForEmpty)
+	}
+	return "Stop its consumers, or set wait_for_empty to wait for them to leave."
+}
+
+func activeSourceNote(spec Spec, id string, members []shareoffsets.Member) Note {
 	return Note{
+		Cause:   hasMembers,
 		Summary: fmt.Sprintf("Source group %q was not copied: it has %s", id, count(len(members), "member")),
-		Detail: fmt.Sprintf("Its offsets can still move, and both groups would then receive the same records. "+
-			"Stop its consumers (%s), or set wait_for_empty to wait for them.", listMembers(members)),
+		Detail: fmt.Sprintf("With %s, its offsets can still move, and both groups would then receive the same records. %s",
+			listMembers(members), membersAdvice(spec)),
 	}
 }
 
@@ -71,7 +79,7 @@ func unreadableGroupNote(argument, group string, err *shareoffsets.Error) Note {
 func noTopicsNote(group string) Note {
 	return Note{
 		Argument: "all_topics",
-		Summary:  fmt.Sprintf("all_topics was not expanded: group %q has no offsets", group),
+		Summary:  fmt.Sprintf("all_topics selects nothing: group %q has no offsets", group),
 		Detail:   "all_topics stands for the topics in which that group has offsets, and that the provider may DESCRIBE. Name the topics in topics instead.",
 	}
 }
@@ -114,13 +122,17 @@ func nothingToCopyNote(key Key, source string) Note {
 		"No offset is guessed. Leave the partition out with partitions, and give it a target in a second reset.")
 }
 
-func outOfRangeNote(key Key, offset int64, log shareoffsets.Log) Note {
-	side := "past the end"
-	if offset < log.Start {
+func outOfRangeNote(m *move, log shareoffsets.Log) Note {
+	side, advice := "past the end", `Choose an offset in that range, or set out_of_range = "clamp".`
+	if m.offset < log.Start {
 		side = "before the start"
 	}
-	return entryProblem(key, "out of range", fmt.Sprintf("offset %d is %s of the log", offset, side),
-		fmt.Sprintf(`The log holds offsets %d to %d. Choose an offset in that range, or set out_of_range = "clamp".`, log.Start, log.End))
+	if m.isRetry() {
+		// A new target would also write the topic's partitions that have succeeded.
+		advice = fmt.Sprintf(`A retry keeps the offset of the first attempt. Set out_of_range = "clamp", or give up with resolve = { %q = "accept" }.`, m.key.String())
+	}
+	return entryProblem(m.key, "out of range", fmt.Sprintf("offset %d is %s of the log", m.offset, side),
+		fmt.Sprintf("The log holds offsets %d to %d. %s", log.Start, log.End, advice))
 }
 
 // concern is a reason to warn of a move that is made all the same.

@@ -23,6 +23,10 @@ type Record struct {
 	// nothing to them.
 	topics    map[string]topicExpansion
 	allTopics *allTopicsExpansion
+
+	// superseded is the record before a new group or trigger, for as long as the
+	// new run has written nothing. Backing the edit out brings it back.
+	superseded *Record
 }
 
 type topicExpansion struct {
@@ -50,6 +54,9 @@ type entry struct {
 	accepted bool
 	// removed entries are remembered, so that putting them back writes nothing.
 	removed bool
+	// superseded is the entry before its target changed, for as long as the new
+	// target is unwritten. Backing the edit out brings it back.
+	superseded *entry
 }
 
 // origin is what an entry was checked against.
@@ -73,6 +80,14 @@ func (e entry) mayBeWritten() bool {
 	return e.outcome == shareoffsets.Succeeded || e.outcome == shareoffsets.Unknown
 }
 
+// lasting returns what is worth remembering of an entry, or nil.
+func (e entry) lasting() *entry {
+	if e.mayBeWritten() {
+		return &e
+	}
+	return e.superseded
+}
+
 func (e entry) isHeld() bool {
 	return !e.isSettled() && (e.held != "" || e.outcome == shareoffsets.Unknown)
 }
@@ -94,13 +109,20 @@ func (r Record) active() []Key {
 func sortedKeys[V any](m map[Key]V) []Key { return slices.SortedFunc(maps.Keys(m), Key.compare) }
 
 // NothingWritten reports whether there are entries, and Kafka certainly took none.
-func (r Record) NothingWritten() bool {
+func (r Record) NothingWritten() bool { return len(r.entries) > 0 && !r.mayHaveWritten() }
+
+func (r Record) mayHaveWritten() bool {
 	for _, e := range r.entries {
-		if e.mayBeWritten() {
-			return false
+		if e.lasting() != nil {
+			return true
 		}
 	}
-	return len(r.entries) > 0
+	return false
+}
+
+// isFor reports whether spec has this record's group, and no new trigger.
+func (r Record) isFor(spec Spec) bool {
+	return spec.Group == r.group && (spec.Trigger == nil || (r.trigger != nil && *spec.Trigger == *r.trigger))
 }
 
 // Accepted is the outcome of an entry that a person has chosen to leave as it is.

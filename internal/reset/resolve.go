@@ -117,7 +117,7 @@ func (m *move) resolve(r reading, found lookup, clamp bool) (concerns []concern,
 
 	if inRange := min(max(m.offset, log.Start), log.End); inRange != m.offset {
 		if !clamp {
-			return nil, new(outOfRangeNote(m.key, m.offset, log))
+			return nil, new(outOfRangeNote(m, log))
 		}
 		m.offset, m.estimate, concerns = inRange, true, append(concerns, clamped)
 	}

@@ -36,7 +36,7 @@ func (e *Engine) source(ctx context.Context, c *checked, id string) (*source, er
 		s.offsets, err = e.reader.ReadGroup(ctx, id, shareoffsets.All())
 	}
 	if len(group.Members) > 0 {
-		c.problems = append(c.problems, activeSourceNote(id, group.Members))
+		c.problems = append(c.problems, activeSourceNote(c.spec, id, group.Members))
 	}
 	c.sources[id] = s
 	return s, err

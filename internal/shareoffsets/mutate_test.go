@@ -321,3 +321,14 @@ func TestWhatIsNotAttemptedNeverArrives(t *testing.T) {
 	assert.NotZero(t, seen[shareoffsets.NotAttempted])
 	assert.NotZero(t, seen[shareoffsets.Unknown]+seen[shareoffsets.Succeeded])
 }
+
+func TestARefusalKeepsItsCodeWhenTheRetryCannotBeSent(t *testing.T) {
+	forBoth(t, func(f fixture, m mutation) {
+		discoveryHangs := func() {
+			f.inject(kafkatest.Fault{API: kafkatest.FindCoordinator, Effect: kafkatest.NewBarrier(f).HoldBefore})
+		}
+		f.inject(kafkatest.Fault{API: m.api, Effect: kafkatest.After(discoveryHangs)})
+		f.inject(kafkatest.Fault{API: m.api, Effect: kafkatest.Reject(kerr.NotCoordinator)})
+		m.expect(f, "failed NOT_COORDINATOR", "failed NOT_COORDINATOR")
+	})
+}

@@ -1,6 +1,7 @@
 resource "share_group_offset_reset" "rollback" {
   group_id = "billing-workers"
   topics   = provider::share::parse_offsets_csv(file("${path.module}/rollback.csv"), "billing-workers")
+  trigger  = "INC-4312"
 
   lifecycle {
     postcondition {
