@@ -67,7 +67,7 @@ func TestMain(m *testing.M) {
 
 // inProcess serves the provider to terraform-plugin-testing, under the race detector.
 var inProcess = map[string]func() (tfprotov6.ProviderServer, error){
-	"share": func() (tfprotov6.ProviderServer, error) {
+	"share": func() (tfprotov6.ProviderServer, error) { //nolint:unparam // The library sets the signature.
 		return provider.NewServer("test"), nil
 	},
 }
