@@ -19,8 +19,8 @@ const postcondition = `
 	  }
 	}`
 
-func (s *story) inject(api kafkatest.API, times int, effect kafkatest.Effect) (remove func()) {
-	return s.kafka.Inject(s.t, kafkatest.Fault{API: api, Group: s.group, Times: times, Effect: effect})
+func (s *story) inject(api kafkatest.API, times int, effect kafkatest.Effect) {
+	s.kafka.Inject(s.t, kafkatest.Fault{API: api, Group: s.group, Times: times, Effect: effect})
 }
 
 func TestADeniedTopicIsRetriedAloneAndHeldWhereItHasMoved(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 )
 
 // readingOf is a group's start offset and lag, in a log that starts at logStart and
-// grows from one end to the other while it is read.
-func readingOf(start, lag, logStart, endBefore, endAfter int64) reading {
+// grows from 100 to endAfter while it is read.
+func readingOf(start, lag, logStart, endAfter int64) reading {
 	return reading{
 		offset:     shareoffsets.Offset{Start: start, Lag: lag},
-		before:     shareoffsets.Log{Start: logStart, End: endBefore},
+		before:     shareoffsets.Log{Start: logStart, End: 100},
 		after:      shareoffsets.Log{Start: logStart, End: endAfter},
 		reportsLag: true,
 	}
@@ -26,17 +26,17 @@ func TestWhereAGroupStands(t *testing.T) {
 		resume   int64
 		findings []Finding
 	}{
-		"finished, with a trailing start": {readingOf(0, 0, 0, 100, 100), Position{0, 100, 100}, 100, nil},
-		"finished, and all retained away": {readingOf(0, 0, 100, 100, 100), Position{0, 100, 100}, 100, nil},
-		"behind":                          {readingOf(10, 30, 0, 100, 100), Position{10, 70, 70}, 10, nil},
-		"start is retained away":          {readingOf(10, 30, 70, 100, 100), Position{10, 70, 70}, 70, nil},
-		"unread records are gone":         {readingOf(10, 30, 71, 100, 100), Position{10, 70, 70}, 71, []Finding{BelowLogStart}},
-		"blurred by a producer":           {readingOf(10, 30, 71, 100, 105), Position{10, 70, 75}, 71, nil},
-		"blurred, never below the start":  {readingOf(10, 94, 0, 100, 105), Position{10, 10, 11}, 10, nil},
-		"caught up with a producer":       {readingOf(10, 0, 0, 100, 105), Position{10, 100, 105}, 100, nil},
-		"no lag":                          {readingOf(40, none, 0, 100, 100), Position{40, 40, 40}, 40, nil},
-		"past the end":                    {readingOf(150, -50, 0, 100, 100), Position{150, 150, 150}, 150, []Finding{PastLogEnd}},
-		"no offset":                       {readingOf(none, none, 0, 100, 100), Position{none, none, none}, none, []Finding{NoOffset}},
+		"finished, with a trailing start": {readingOf(0, 0, 0, 100), Position{0, 100, 100}, 100, nil},
+		"finished, and all retained away": {readingOf(0, 0, 100, 100), Position{0, 100, 100}, 100, nil},
+		"behind":                          {readingOf(10, 30, 0, 100), Position{10, 70, 70}, 10, nil},
+		"start is retained away":          {readingOf(10, 30, 70, 100), Position{10, 70, 70}, 70, nil},
+		"unread records are gone":         {readingOf(10, 30, 71, 100), Position{10, 70, 70}, 71, []Finding{BelowLogStart}},
+		"blurred by a producer":           {readingOf(10, 30, 71, 105), Position{10, 70, 75}, 71, nil},
+		"blurred, never below the start":  {readingOf(10, 94, 0, 105), Position{10, 10, 11}, 10, nil},
+		"caught up with a producer":       {readingOf(10, 0, 0, 105), Position{10, 100, 105}, 100, nil},
+		"no lag":                          {readingOf(40, none, 0, 100), Position{40, 40, 40}, 40, nil},
+		"past the end":                    {readingOf(150, -50, 0, 100), Position{150, 150, 150}, 150, []Finding{PastLogEnd}},
+		"no offset":                       {readingOf(none, none, 0, 100), Position{none, none, none}, none, []Finding{NoOffset}},
 	} {
 		assert.Equal(t, c.position, c.reading.position(), name)
 		assert.Equal(t, c.resume, c.reading.resumePoint(), name)
@@ -59,7 +59,7 @@ func TestGuardsTakeTheWorseEndOfABlur(t *testing.T) {
 func TestATargetAboveTheStartWarnsWhileRecordsAreUnfinished(t *testing.T) {
 	warns := func(target, lag int64) bool {
 		m := &move{entry: entry{target: Target{Kind: ToOffset, Number: target}}}
-		concerns, problem := m.resolve(readingOf(10, lag, 0, 100, 100), lookup{}, false)
+		concerns, problem := m.resolve(readingOf(10, lag, 0, 100), lookup{}, false)
 		assert.Nil(t, problem)
 		return len(concerns) > 0
 	}

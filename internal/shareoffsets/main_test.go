@@ -82,7 +82,7 @@ func (f fixture) elsewhere() string {
 	}
 }
 
-func (f fixture) inject(fault kafkatest.Fault) func() { return f.kafka.Inject(f, fault) }
+func (f fixture) inject(fault kafkatest.Fault) { f.kafka.Inject(f, fault) }
 
 func (f fixture) query(groups map[string]shareoffsets.Selection) map[string]shareoffsets.GroupOffsets {
 	f.Helper()
