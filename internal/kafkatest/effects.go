@@ -191,6 +191,17 @@ func LoseShareCoordinator(c call) (kmsg.Response, error) {
 	return Reject(kerr.CoordinatorNotAvailable)(c)
 }
 
+// ForgetFirstTimers confirms an alter of the simulated cluster in full, but "all
+// partitions" omits its first-time rows until they are written again. Kafka does so
+// when the group's coordinator dies just after answering.
+func ForgetFirstTimers(c call) (kmsg.Response, error) {
+	simulated := c.tap.cluster.simulated
+	firstTimers := slices.DeleteFunc(requestRows(c.request), simulated.remembers)
+	simulated.setDoomed(firstTimers, true)
+	defer simulated.setDoomed(firstTimers, false)
+	return c.next(c.request)
+}
+
 // NoLeader makes metadata say that the fault's partitions have no leader.
 func NoLeader(c call) (kmsg.Response, error) {
 	return c.then(func(response kmsg.Response) {

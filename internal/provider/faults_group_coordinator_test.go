@@ -12,7 +12,9 @@ import (
 )
 
 func TestOutageOfTheGroupCoordinator(t *testing.T) {
-	cluster := threeBrokers(t, nil)
+	// Batching writes for longer widens a gap that is otherwise a few milliseconds.
+	cluster := threeBrokers(t, map[string]string{"group.coordinator.append.linger.ms": "100"})
+	t.Run("just after it confirms a new group", func(t *testing.T) { loseTheCoordinatorAfterItsReply(t, cluster) })
 	for _, outage := range []struct {
 		name  string
 		begin func(*testing.T) (end func())
@@ -29,6 +31,22 @@ func TestOutageOfTheGroupCoordinator(t *testing.T) {
 	} {
 		t.Run(outage.name, func(t *testing.T) { loseTheGroupCoordinator(t, cluster, outage.begin) })
 	}
+}
+
+// Kafka confirms a partition's first offset before it has recorded that the group has
+// the partition. Without that record, the next consumer discards the offset.
+func loseTheCoordinatorAfterItsReply(t *testing.T, cluster *kafkatest.Cluster) {
+	s := newOutageStory(t, cluster, victimNode).resetting(creating)
+	// Frozen and not yet killed, so that the reply still gets through.
+	freeze := kafkatest.After(func() { cluster.Freeze(t, victimNode) })
+	cluster.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: s.group, Times: 1, Effect: freeze})
+	s.result = s.Apply()
+	cluster.Kill(t, victimNode)
+	cluster.Restart(t, victimNode)
+	cluster.AwaitRecovery(t)
+
+	require.Empty(t, s.expectTruth(t), "%s", s.result)
+	s.expectWritesAtMost(t, 2)
 }
 
 func loseTheGroupCoordinator(t *testing.T, cluster *kafkatest.Cluster, begin func(*testing.T) (end func())) {

@@ -207,6 +207,35 @@ func TestFirstTimePartitionsThatKafkaForgetsAreSentOnceMore(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 2, "ORDERS:1": 1, "PAYMENTS:0": 1})
 }
 
+func TestAFirstTimePartitionIsCheckedEvenAfterACleanReply(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		forgotten, late, writes int
+		outcome                 string
+	}{
+		"listed late":     {late: 2, writes: 1, outcome: "succeeded"},
+		"forgotten once":  {forgotten: 1, writes: 2, outcome: "succeeded"},
+		"forgotten twice": {forgotten: 2, writes: 2, outcome: "unknown"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSimulatedStory(t, kafkatest.Options{})
+			s.seed(s.payments, 10)
+			s.kafka.CreateTopic(t, s.orders, 1, 100)
+			if c.forgotten > 0 {
+				s.inject(kafkatest.Alter, c.forgotten, kafkatest.ForgetFirstTimers)
+			} else {
+				s.inject(kafkatest.Alter, 1, kafkatest.After(func() {
+					s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Topic: s.orders, Times: c.late, Effect: kafkatest.Omit})
+				}))
+			}
+
+			s.reset(`topics = { ORDERS = { to_offset = 40 }, PAYMENTS = { to_offset = 40 } }`).Apply().Exits(0)
+			s.expectOutcomes(texts{"ORDERS:0": c.outcome, "PAYMENTS:0": "succeeded"})
+			s.expectWrites(counts{"ORDERS:0": c.writes, "PAYMENTS:0": 1})
+		})
+	}
+}
+
 func TestAFirstTimePartitionThatCannotBeCheckedIsUnknown(t *testing.T) {
 	s := newSimulatedStory(t, kafkatest.Options{})
 	s.kafka.CreateTopic(t, s.orders, 2, 100)

@@ -25,7 +25,7 @@ func (e *Engine) write(ctx context.Context, group string, moves []*move) {
 	doubtfulDeletes := e.delete(writing, group, deletes)
 
 	unconfirmed := where(alters, func(m *move) bool { return m.outcome == shareoffsets.Unknown })
-	if partial {
+	if partial || slices.ContainsFunc(alters, (*move).isConfirmedFirstTime) {
 		e.readBackAlters(ctx, group, unconfirmed, e.secureFirstTimers(ctx, group, alters))
 	}
 	e.readBackDeletes(ctx, group, doubtfulDeletes)
@@ -86,24 +86,28 @@ func (e *Engine) delete(ctx context.Context, group string, moves []*move) (doubt
 
 func (m *move) isFirstTime() bool { return m.stood[0].resume == none || !m.stood[0].before.hasOffset() }
 
-// secureFirstTimers follows a partial failure. Kafka can then forget the
-// partitions that were new to the group, though it confirmed them: "all
-// partitions" omits them, and the next consumer discards their offsets. Sending
-// them again by themselves heals that.
+func (m *move) isConfirmedFirstTime() bool {
+	return m.outcome == shareoffsets.Succeeded && m.isFirstTime()
+}
+
+// secureFirstTimers makes sure of the partitions that were new to the group. Kafka
+// records them only after its reply, and not at all if the request partly failed or
+// the coordinator goes down just then. "All partitions" then omits them, and the
+// next consumer discards their offsets. Sending them again by themselves heals that.
 //
 // It returns the last listing of the group.
 func (e *Engine) secureFirstTimers(ctx context.Context, group string, alters []*move) listing {
 	confirmed := where(alters, func(m *move) bool { return m.outcome == shareoffsets.Succeeded })
-	last := e.list(ctx, group)
+	last := e.awaitListed(ctx, group, confirmed)
 	forgotten := where(confirmed, func(m *move) bool { return m.isFirstTime() && !last.keeps(m) })
 	if last != nil && len(forgotten) > 0 {
 		e.alter(ctx, group, forgotten)
-		last = e.list(ctx, group)
+		last = e.awaitListed(ctx, group, forgotten)
 	}
 
-	message := "Kafka confirmed this offset in a request that partly failed, but does not list the partition for the group, so a consumer may discard it."
+	message := "Kafka confirmed this offset, but does not list the partition for the group, so a consumer may discard it."
 	if last == nil {
-		message = "Kafka confirmed this offset in a request that partly failed. It can forget such an offset, and the run could not check."
+		message = "Kafka confirmed this offset, but it can forget a partition's first offset, and the run could not check."
 	}
 	for _, m := range confirmed {
 		if m.outcome != shareoffsets.Succeeded || !last.keeps(m) {
@@ -119,6 +123,26 @@ type listing map[shareoffsets.Partition]shareoffsets.Offset
 func (e *Engine) list(ctx context.Context, group string) listing {
 	offsets, _ := e.reader.QueryGroup(ctx, group, shareoffsets.All(), shareoffsets.Remaining(ctx)) // On any error it has no partitions.
 	return offsets.Partitions
+}
+
+// listingGrace is far longer than a healthy coordinator takes to record a partition.
+const listingGrace = 2 * time.Second
+
+// awaitListed gives Kafka a moment to list the first-time partitions that it confirmed.
+func (e *Engine) awaitListed(ctx context.Context, group string, moves []*move) listing {
+	grace, cancel := context.WithTimeout(ctx, listingGrace)
+	defer cancel()
+	for pause := 10 * time.Millisecond; ; pause *= 2 {
+		last := e.list(ctx, group)
+		omitted := slices.ContainsFunc(moves, func(m *move) bool { return m.isConfirmedFirstTime() && !last.keeps(m) })
+		if last == nil || !omitted || grace.Err() != nil {
+			return last
+		}
+		select {
+		case <-time.After(pause):
+		case <-grace.Done():
+		}
+	}
 }
 
 // keeps reports whether the group's next consumer would use what m wrote.
