@@ -132,9 +132,9 @@ func (c *Cluster) KeepBusy(t TB, group, topic string) (stop func()) {
 
 // ConsumeAndCommit joins a consumer group, reads this many records from where it
 // stands, and commits them. It stays a member until leave or the end of the test.
-func (c *Cluster) ConsumeAndCommit(t TB, group, topic string, records int) (received Received, leave func()) {
+func (c *Cluster) ConsumeAndCommit(t TB, group, topic string, records int, options ...kgo.Opt) (received Received, leave func()) {
 	t.Helper()
-	consumer, err := c.newClient(kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit(), kgo.FetchMaxWait(100*time.Millisecond))
+	consumer, err := c.newClient(append(options, kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit(), kgo.FetchMaxWait(100*time.Millisecond))...)
 	must(t, "creating a consumer", err)
 	t.Cleanup(consumer.Close)
 	received = Received{}
@@ -149,6 +149,33 @@ func (c *Cluster) ConsumeAndCommit(t TB, group, topic string, records int) (rece
 		return consumer.CommitRecords(ctx, read...)
 	})
 	return received, consumer.Close
+}
+
+// JoinStreams puts a member in a streams group of real Kafka. It sends no further
+// heartbeats, so the test must not wait long to leave.
+func (c *Cluster) JoinStreams(t TB, group, topic string) (leave func()) {
+	t.Helper()
+	const leaving = -1
+	id := rand.Text()[:22]
+	heartbeat := func(request *kmsg.StreamsGroupHeartbeatRequest) {
+		t.Helper()
+		request.Group, request.MemberID = group, id
+		eventually(t, "joining or leaving "+group, func(ctx context.Context) error {
+			response, err := c.askCoordinator(ctx, c.client, group, request)
+			if err != nil {
+				return err
+			}
+			return kerr.ErrorForCode(response.(*kmsg.StreamsGroupHeartbeatResponse).ErrorCode)
+		})
+	}
+	none := []kmsg.TaskIDs{}
+	heartbeat(&kmsg.StreamsGroupHeartbeatRequest{
+		RebalanceTimeoutMillis: 60_000, ProcessID: &id, ActiveTasks: none, StandbyTasks: none, WarmupTasks: none,
+		Topology: &kmsg.StreamsGroupHeartbeatRequestTopology{
+			Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{topic}}},
+		},
+	})
+	return func() { heartbeat(&kmsg.StreamsGroupHeartbeatRequest{MemberEpoch: leaving}) }
 }
 
 // AwaitMembers waits until a share group has this many members.

@@ -101,7 +101,7 @@ func refusedSettings(group string, change shareoffsets.SettingsChange, refusal *
 	at, longest := path.Root("config"), 0
 	for _, name := range sortedKeys(change.Set) {
 		if len(name) > longest && strings.Contains(refusal.Message, name) {
-			at, longest = path.Root("config").AtMapKey(name), len(name)
+			at, longest = elementPaths(path.Root("config"), change.Set)(name), len(name)
 		}
 	}
 	return diag.NewAttributeErrorDiagnostic(at, fmt.Sprintf("Kafka refuses the settings of group %q: %s", group, refusal.Code),

@@ -82,6 +82,7 @@ func (m groupModel) validate(diags *diag.Diagnostics) {
 	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
 	parsed(r, path.Root("group_id"), m.GroupID, valid(shareoffsets.ValidateGroupID))
+	r = r.within(path.Root("config"), m.Config.Elements())
 	for name, value := range m.Config.Elements() {
 		at := path.Root("config").AtMapKey(name)
 		r.element(at, value)
