@@ -132,9 +132,9 @@ func TestGroupTypesPlanWhileTheProviderBlockIsUnknown(t *testing.T) {
 		  tls_enabled       = false
 		}`, s.kafka.Addresses()[0]))
 	s.useExample("resources/share_group/resource.tf")
-	s.Configure(`data "share_groups" "all" { fail_on_error = true }`)
+	s.Configure(`data "share_groups" "all" { fail_on_error = true }`).Apply().Fails("Kafka was not read", "depends_on")
 
-	s.Apply().Exits(0).Warns("Kafka was not read")
+	s.Configure(`data "share_groups" "all" {}`).Apply().Exits(0).Warns("Kafka was not read")
 	require.False(t, s.listing("all").Complete)
 	s.expectSettings(exampleSettings)
 

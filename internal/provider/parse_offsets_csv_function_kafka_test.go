@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/go-version"
 	"github.com/stretchr/testify/require"
 
 	"terraform.local/kafka/terraform-provider-share/internal/clitest"
@@ -40,12 +39,9 @@ func TestTheCSVFunctionReadsWhatTheConsumerGroupToolExports(t *testing.T) {
 	s.expectStarts(offsets{topic + ":0": 30, topic + ":1": 40})
 }
 
-func TestTheCSVFunctionReadsWhatTheShareGroupToolExportsOnKafka44(t *testing.T) {
+func TestTheCSVFunctionReadsWhatTheShareGroupToolExports(t *testing.T) {
 	needsCLI(t, "1.8.0", true)
 	s := newStory(t)
-	if release, _, _ := strings.Cut(s.kafka.Version(), "-"); version.Must(version.NewVersion(release)).LessThan(version.Must(version.NewVersion("4.4"))) {
-		t.Skipf("SKIPPED: kafka-share-groups.sh has no --export in Kafka %s", release)
-	}
 	s.seed(s.orders, 100, 100)
 	s.WriteFile("offsets.csv", s.kafka.RunTool(t, kafkatest.ShareGroupsTool,
 		"--reset-offsets", "--group", s.group, "--topic", s.orders, "--to-offset", "42", "--dry-run", "--export"))
