@@ -3,7 +3,6 @@
 package provider_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
