@@ -29,7 +29,7 @@ const MaxBytes = 8 << 20
 type Offsets map[string]map[int32]int64
 
 // Parse returns a group's offsets. Rows that name no group are for any group. A
-// blank text has no offsets; any other text must have some for this group.
+// text without offsets for this group is an error, lest a reset of nothing pass as complete.
 func Parse(text, group string) (Offsets, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("the text has %d bytes, and the limit is %d MiB: export only this group", len(text), MaxBytes>>20)
@@ -40,7 +40,7 @@ func Parse(text, group string) (Offsets, error) {
 		return nil, err
 	}
 	if len(rows) == 0 {
-		return Offsets{}, nil
+		return nil, errors.New("the text is blank: export the offsets again, or if it is a rollback_csv, that reset has nothing to roll back")
 	}
 	table, err := newTable(rows, source.separator, group)
 	if err != nil {

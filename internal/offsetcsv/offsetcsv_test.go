@@ -101,11 +101,10 @@ func TestNamesThatLookLikeSomethingElseStayNames(t *testing.T) {
 	}
 }
 
-func TestABlankTextHasNoOffsets(t *testing.T) {
+func TestABlankTextIsRefused(t *testing.T) {
 	for _, text := range []string{"", "\n", "\ufeff\r\n,,\r\n"} {
-		offsets, err := offsetcsv.Parse(text, "billing")
-		require.NoError(t, err)
-		require.Equal(t, offsetcsv.Offsets{}, offsets)
+		_, err := offsetcsv.Parse(text, "billing")
+		require.ErrorContains(t, err, "the text is blank", "%q", text)
 	}
 }
 
@@ -197,7 +196,7 @@ func FuzzWhatIsReadIsValidAndReadsBackTheSame(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		offsets, err := offsetcsv.Parse(text, "billing")
 		if err != nil {
-			require.Regexp(t, `^(line [1-9][0-9]*: |no row is for group )`, err.Error())
+			require.Regexp(t, `^(line [1-9][0-9]*: |no row is for group |the text is blank)`, err.Error())
 			return
 		}
 		var clean strings.Builder

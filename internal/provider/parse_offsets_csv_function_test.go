@@ -41,12 +41,12 @@ func TestTheCSVFunctionStopsAResetOnABadRow(t *testing.T) {
 	s.expectWrites(counts{})
 }
 
-func TestTheCSVFunctionSelectsNothingForAnEmptyText(t *testing.T) {
+func TestTheCSVFunctionRefusesWhatAFailedExportLeaves(t *testing.T) {
 	needsCLI(t, "1.8.0", true)
 	s := newStory(t)
 	s.seed(s.orders, 100)
 	s.WriteFile("offsets.csv", "")
-	s.reset(topicsFromFile).Apply().Exits(0)
+	s.reset(topicsFromFile).Apply().Fails("the text is blank")
 	s.expectWrites(counts{})
 }
 
