@@ -206,8 +206,11 @@ func (s *story) useExample(path string) {
 // that need provider functions (1.8) have "Function" in their name.
 func needsCLI(t *testing.T, terraform string, openTofuHasIt bool) {
 	t.Helper()
-	lacks := version.Must(version.NewVersion(cli.Version)).LessThan(version.Must(version.NewVersion(terraform)))
-	if lacks || (cli.IsOpenTofu() && !openTofuHasIt) {
+	if !cliIsAtLeast(terraform) || (cli.IsOpenTofu() && !openTofuHasIt) {
 		t.Skipf("SKIPPED: needs Terraform %s, and %s is %s", terraform, cli.Path, cli.Version)
 	}
+}
+
+func cliIsAtLeast(release string) bool {
+	return version.Must(version.NewVersion(cli.Version)).GreaterThanOrEqual(version.Must(version.NewVersion(release)))
 }

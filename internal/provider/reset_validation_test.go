@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/clitest"
 )
+
+var nestedValue = regexp.MustCompile(`^Invalid (topics\["t"\]|groups\["g"\])\.\w+`)
 
 func TestValidatePointsAtTheAttributeAtFault(t *testing.T) {
 	t.Parallel()
@@ -65,11 +68,15 @@ func TestValidatePointsAtTheAttributeAtFault(t *testing.T) {
 	w := cli.NewWorkspace(t, "")
 	w.WriteFile("main.tf", config.String())
 	result := w.Validate().Fails("Nothing to reset").Fails("[groups,group_pattern]")
-	for _, b := range blocks {
+	// Other CLIs show only the block for a value inside a map's element, so there the summary must name it.
+	findsNestedValues := cliIsAtLeast("1.15.0") && !cli.IsOpenTofu()
+	for i, b := range blocks {
 		_, rest, _ := strings.Cut(b.body, " # ")
 		text, _, _ := strings.Cut(rest, "\n")
 		found := slices.ContainsFunc(result.Diagnostics, func(d clitest.Diagnostic) bool {
-			return strings.Contains(strings.ToLower(d.Detail), text) && strings.Contains(d.Snippet.Code, " # "+text)
+			named := strings.Contains(d.Snippet.Code, fmt.Sprintf(`"case%d"`, i)) && nestedValue.MatchString(d.Summary)
+			shown := strings.Contains(d.Snippet.Code, " # "+text)
+			return strings.Contains(strings.ToLower(d.Detail), text) && (shown || named && !findsNestedValues)
 		})
 		assert.True(t, found, "no error on: %s", b.body)
 	}
