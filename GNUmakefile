@@ -32,19 +32,25 @@ CLUSTER_PACKAGES := ./internal/kafkatest ./internal/shareoffsets ./internal/prov
 
 export CHECKPOINT_DISABLE := 1
 
+# All targets compile as a release does, so they test what ships and share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
+# The race detector needs cgo. The provider that a test builds for the CLI does not.
+race = CGO_ENABLED=1 $(go_test) -race -exec 'env CGO_ENABLED=0'
+
 .PHONY: help build install demo sandbox test testacc lint docs docs-check
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
 
 build: ## Build the provider
-	go build -trimpath -ldflags '-X main.version=$(VERSION)' -o $(BINARY) .
+	go build -ldflags '-X main.version=$(VERSION)' -o $(BINARY) .
 
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 install_dir = $(PLUGIN_DIR)/$(ADDRESS)/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
 install: ## Put the provider where terraform init and tofu init find it
-	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o '$(install_dir)/$(BINARY)_v$(VERSION)$(shell go env GOEXE)' .
+	go build -ldflags '-X main.version=$(VERSION)' -o '$(install_dir)/$(BINARY)_v$(VERSION)$(shell go env GOEXE)' .
 	@echo 'Installed $(ADDRESS) $(VERSION). After installing a new build, delete .terraform.lock.hcl where you used the old one.'
 
 demo: ## Plan and apply a reset on a throwaway cluster
@@ -54,7 +60,7 @@ sandbox: ## Keep a throwaway cluster up for your own configuration
 	@$(use_cli); go run ./internal/demo -kafka '$(KAFKA)' -sandbox
 
 test: ## Run unit, property and acceptance tests on the simulated cluster
-	$(use_cli); SHARE_TEST_KAFKA= $(go_test) -race ./...
+	$(use_cli); SHARE_TEST_KAFKA= $(race) ./...
 
 testacc: ## Run the acceptance tests on real Kafka
 	$(use_cli); SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) $(go_test) -count 1 -p 1 -tags kafka $(CLUSTER_PACKAGES)

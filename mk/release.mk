@@ -15,8 +15,8 @@ dist: ## Build a zip for each of PLATFORMS, with checksums, in dist/
 	set -e; for platform in $(PLATFORMS); do \
 		binary="$(DIST)/terraform-provider-share_v$(VERSION)"; \
 		case $$platform in windows_*) binary="$$binary.exe" ;; esac; \
-		CGO_ENABLED=0 GOOS=$${platform%_*} GOARCH=$${platform#*_} \
-			go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o "$$binary" .; \
+		GOOS=$${platform%_*} GOARCH=$${platform#*_} \
+			go build -ldflags "-s -w -X main.version=$(VERSION)" -o "$$binary" .; \
 		zip -q -j -X "$(DIST)/$(dist_name)_$$platform.zip" "$$binary" LICENSE; \
 		rm "$$binary"; \
 	done
