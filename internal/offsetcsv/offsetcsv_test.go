@@ -101,14 +101,11 @@ func TestNamesThatLookLikeSomethingElseStayNames(t *testing.T) {
 	}
 }
 
-func TestABlankTextIsRefused(t *testing.T) {
-	for _, text := range []string{"", "\n", "\ufeff\r\n,,\r\n"} {
-		_, err := offsetcsv.Parse(text, "billing")
-		require.ErrorContains(t, err, "the text is blank", "%q", text)
-	}
-}
-
 var refusals = map[string]string{
+	"":                 "the text is blank",
+	"\n":               "the text is blank",
+	"\ufeff\r\n,,\r\n": "the text is blank",
+
 	"orders,0,42\n\norders,0,43":                     "line 3: orders:0 has offset 43 here and 42 on line 1",
 	"orders,0,42\r\norders,1,\r\n":                   "line 2: the offset is blank",
 	"orders,0,":                                      "line 1: the offset is blank",
