@@ -53,7 +53,7 @@ func TestEachKindOfDriftIsFoundAlone(t *testing.T) {
 			s.kafka.CreateTopic(s.t, s.orders, 1, 100)
 		}},
 		"cluster_changed": {"*", func(s *story) {
-			s.WriteFile("provider.tf", clitest.ProviderBlock(kafkatest.New(s.t, kafkatest.Options{})))
+			s.WriteFile("provider.tf", clitest.ProviderBlock(kafkatest.New(s.t, kafkatest.Options{Version: kafkatest.VersionFromEnv()})))
 		}},
 	} {
 		t.Run(finding, func(t *testing.T) {
