@@ -12,6 +12,7 @@ linters:
     - durationcheck
     - errorlint
     - exhaustive
+    - gochecksumtype
     - misspell
     - nilerr
     - nolintlint
@@ -24,7 +25,6 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports run one way: provider, then reset, then shareoffsets.
     depguard:
       rules:
         terraform-stays-in-provider:
@@ -32,26 +32,48 @@ linters:
           deny:
             - pkg: github.com/hashicorp/terraform-plugin-framework
               desc: only internal/provider knows Terraform
-        wire-protocol-stays-in-core:
-          files: ["!**/internal/shareoffsets/**", "!**/internal/kafkatest/**"]
+        wire-protocol-stays-in-the-clients:
+          files: ["!**/internal/{shareoffsets,kafka,dev/kafkatest}/**"]
           deny:
             - pkg: github.com/twmb/franz-go/pkg/kmsg
-              desc: only internal/shareoffsets and internal/kafkatest build Kafka requests
-        core-knows-no-lifecycle:
-          files: ["**/internal/shareoffsets/**"]
+              desc: only shareoffsets, kafka and kafkatest build Kafka requests
+        dev-stays-out-of-the-provider:
+          files: ["!**/internal/dev/**", "!$test"]
           deny:
-            - pkg: terraform.local/kafka/terraform-provider-share/internal/reset
-              desc: reset imports shareoffsets, not the reverse
-        test-clusters-stay-out-of-the-provider:
-          files:
-            - "**/internal/provider/**"
-            - "**/internal/reset/**"
-            - "**/internal/shareoffsets/**"
-            - "**/internal/connection/**"
-            - "!$test"
-          deny:
-            - pkg: terraform.local/kafka/terraform-provider-share/internal/kafkatest
-              desc: kafkatest is never linked into the provider
+            - pkg: terraform.local/kafka/terraform-provider-share/internal/dev
+              desc: internal/dev is never linked into the provider
+        # Imports run down the list in DEVELOPERS.md. Each rule keeps a package from
+        # those below it.
+        below-provider:
+          files: ["**/internal/{wording,reset,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/provider, desc: imports run down the list}]
+        below-wording:
+          files: ["**/internal/{reset,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/wording, desc: imports run down the list}]
+        below-reset:
+          files: ["**/internal/{history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/reset, desc: imports run down the list}]
+        below-history:
+          files: ["**/internal/{request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/history, desc: imports run down the list}]
+        below-request:
+          files: ["**/internal/{position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/request, desc: imports run down the list}]
+        below-position:
+          files: ["**/internal/{shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/position, desc: imports run down the list}]
+        below-shareoffsets:
+          files: ["**/internal/{kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/shareoffsets, desc: imports run down the list}]
+        below-kafka:
+          files: ["**/internal/{connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/kafka, desc: imports run down the list}]
+        below-connection:
+          files: ["**/internal/{names,offsetcsv}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/connection, desc: imports run down the list}]
+        below-offsetcsv:
+          files: ["**/internal/{connection,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/offsetcsv, desc: imports run down the list}]
   exclusions:
     presets: [std-error-handling]
 

@@ -10,7 +10,7 @@ BINARY  := terraform-provider-share
 # the simulated cluster without it.
 CLI           ?= terraform
 KAFKA         ?=
-DEFAULT_KAFKA := $(shell sed -n 's/^const DefaultVersion = "\(.*\)"/\1/p' internal/kafkatest/cluster.go)
+DEFAULT_KAFKA := $(shell sed -n 's/^const DefaultVersion = "\(.*\)"/\1/p' internal/dev/kafkatest/cluster.go)
 TESTFLAGS     ?=
 
 TERRAFORM_VERSION ?= 1.15.5
@@ -28,7 +28,7 @@ lacking_terraform = $(if $(filter 1.5.%,$(TERRAFORM_VERSION)),OnTerraform114|Fun
 go_test           = go test -timeout 30m $(if $(lacking_$(CLI)),-skip '$(lacking_$(CLI))') $(TESTFLAGS)
 
 # The packages whose tests run on whichever cluster is selected.
-CLUSTER_PACKAGES := ./internal/kafkatest ./internal/shareoffsets ./internal/provider
+CLUSTER_PACKAGES := ./internal/dev/kafkatest ./internal/shareoffsets ./internal/provider
 
 export CHECKPOINT_DISABLE := 1
 
@@ -54,10 +54,10 @@ install: ## Put the provider where terraform init and tofu init find it
 	@echo 'Installed $(ADDRESS) $(VERSION). After installing a new build, delete .terraform.lock.hcl where you used the old one.'
 
 demo: ## Plan and apply a reset on a throwaway cluster
-	@$(use_cli); go run ./internal/demo -kafka '$(KAFKA)'
+	@$(use_cli); go run ./internal/dev/demo -kafka '$(KAFKA)'
 
 sandbox: ## Keep a throwaway cluster up for your own configuration
-	@$(use_cli); go run ./internal/demo -kafka '$(KAFKA)' -sandbox
+	@$(use_cli); go run ./internal/dev/demo -kafka '$(KAFKA)' -sandbox
 
 test: ## Run unit, property and acceptance tests on the simulated cluster
 	$(use_cli); SHARE_TEST_KAFKA= $(race) ./...

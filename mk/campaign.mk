@@ -3,4 +3,4 @@
 RUNS ?= 10000
 
 campaign: ## Search 10,000 seeded runs of simulated faults for a broken promise
-	go test -count 1 -timeout 2h -v ./internal/campaign -runs $(RUNS)
+	go test -count 1 -timeout 2h -v ./internal/dev/campaign -runs $(RUNS)

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest/standin"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest/standin"
 )
 
 func TestBootstrapListsAreTakenAsPasted(t *testing.T) {

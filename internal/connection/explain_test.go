@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest/standin"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest/standin"
 )
 
 func closedPort(t *testing.T) string {

@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest/standin"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest/standin"
 )
 
 // canary is every test's secret. No message may hold it.

@@ -18,8 +18,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 // MaxBytes is the size of the longest text that [Parse] reads.
@@ -28,9 +27,10 @@ const MaxBytes = 8 << 20
 // Offsets are by topic, then by partition.
 type Offsets map[string]map[int32]int64
 
-// Parse returns a group's offsets. Rows that name no group are for any group. A
-// text without offsets for this group is an error, lest a reset of nothing pass as complete.
-func Parse(text, group string) (Offsets, error) {
+// Parse returns a group's offsets, of which there may be maxRows. Rows that name no
+// group are for any group. A text without offsets for this group is an error, lest a
+// reset of nothing pass as complete.
+func Parse(text, group string, maxRows int) (Offsets, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("the text has %d bytes, and the limit is %d MiB: export only this group", len(text), MaxBytes>>20)
 	}
@@ -46,12 +46,12 @@ func Parse(text, group string) (Offsets, error) {
 	if err != nil {
 		return nil, err
 	}
-	return table.offsets(group)
+	return table.offsets(group, maxRows)
 }
 
-func (t table) offsets(group string) (Offsets, error) {
+func (t table) offsets(group string, maxRows int) (Offsets, error) {
 	offsets, others := Offsets{}, map[string]bool{}
-	lines := map[shareoffsets.Partition]int{}
+	lines := map[names.Key]int{}
 	for _, r := range t.rows {
 		if err := t.checkShape(r); err != nil {
 			return nil, r.errorf("%w", err)
@@ -65,18 +65,18 @@ func (t table) offsets(group string) (Offsets, error) {
 			return nil, r.errorf("%w", err)
 		}
 		if line, seen := lines[p]; seen {
-			if earlier := offsets[p.Topic][p.Number]; earlier != offset {
+			if earlier := offsets[p.Topic][p.Partition]; earlier != offset {
 				return nil, r.errorf("%s has offset %d here and %d on line %d: remove one of the two rows", p, offset, earlier, line)
 			}
 			continue
 		}
-		if len(lines) == reset.MaxEntries {
-			return nil, r.errorf("one reset takes at most %d partitions: split the file, and give each part a reset of its own", reset.MaxEntries)
+		if len(lines) == maxRows {
+			return nil, r.errorf("one reset takes at most %d partitions: split the file, and give each part a reset of its own", maxRows)
 		}
 		if offsets[p.Topic] == nil {
 			offsets[p.Topic] = map[int32]int64{}
 		}
-		offsets[p.Topic][p.Number], lines[p] = offset, r.line
+		offsets[p.Topic][p.Partition], lines[p] = offset, r.line
 	}
 	if len(offsets) == 0 {
 		return nil, fmt.Errorf("no row is for group %s, only for %s: pass the ID of the group that was exported", quote(group), list(others))
@@ -100,7 +100,7 @@ func (t table) checkLookalikes(group string, offsets Offsets) error {
 			continue
 		}
 		p, _, err := t.entry(r)
-		if _, covered := offsets[p.Topic][p.Number]; err != nil || !covered {
+		if _, covered := offsets[p.Topic][p.Partition]; err != nil || !covered {
 			return r.errorf("group %s is almost %s: correct it, or remove the row if it is another group's", quote(owner.text), quote(group))
 		}
 	}
@@ -130,18 +130,18 @@ func (t table) checkTotal(offsets Offsets) error {
 	return nil
 }
 
-func (t table) entry(r row) (p shareoffsets.Partition, offset int64, err error) {
+func (t table) entry(r row) (p names.Key, offset int64, err error) {
 	if p.Topic = r.at(t.topic).bare(); p.Topic == "" {
 		return p, 0, errors.New("the topic is blank: fill it in, or remove the row")
 	}
-	if err := shareoffsets.ValidateTopic(clip(p.Topic, 300)); err != nil {
+	if err := names.ValidateTopic(clip(p.Topic, 300)); err != nil {
 		return p, 0, err
 	}
 	number, err := wholeNumber("partition", r.at(t.partition).bare(), 32, t.separator)
 	if err != nil {
 		return p, 0, err
 	}
-	p.Number = int32(number)
+	p.Partition = int32(number)
 	offset, err = wholeNumber("offset", r.at(t.offset).bare(), 64, t.separator)
 	return p, offset, err
 }

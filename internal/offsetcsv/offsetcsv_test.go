@@ -9,10 +9,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
+
+const maxRows = 10_000
 
 // spellings all say that orders:0 is at 42 and orders:1 at 84, for group "billing".
 var spellings = map[string]string{
@@ -50,7 +51,7 @@ var spellings = map[string]string{
 func TestEverySpellingReadsLikeTheCleanFile(t *testing.T) {
 	for name, text := range spellings {
 		t.Run(name, func(t *testing.T) {
-			offsets, err := offsetcsv.Parse(text, "billing")
+			offsets, err := offsetcsv.Parse(text, "billing", maxRows)
 			require.NoError(t, err)
 			require.Equal(t, offsetcsv.Offsets{"orders": {0: 42, 1: 84}}, offsets)
 		})
@@ -68,7 +69,7 @@ func TestOffsetsAreExact(t *testing.T) {
 		"orders;0;1'234":               1234,
 		"orders 0 1,234,567":           1234567,
 	} {
-		offsets, err := offsetcsv.Parse(text, "billing")
+		offsets, err := offsetcsv.Parse(text, "billing", maxRows)
 		require.NoError(t, err, text)
 		require.Equal(t, offsetcsv.Offsets{"orders": {0: want}}, offsets, text)
 	}
@@ -95,7 +96,7 @@ func TestNamesThatLookLikeSomethingElseStayNames(t *testing.T) {
 		{"\" eu\",orders,0,42\neu,orders,0,7", " eu", "orders"},
 		{"#ops,orders,0,42", "#ops", "orders"},
 	} {
-		offsets, err := offsetcsv.Parse(c.text, c.group)
+		offsets, err := offsetcsv.Parse(c.text, c.group, maxRows)
 		require.NoError(t, err, c.text)
 		require.Equal(t, offsetcsv.Offsets{c.topic: {0: 42}}, offsets, c.text)
 	}
@@ -149,7 +150,7 @@ var refusals = map[string]string{
 
 func TestADoubtfulTextIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range refusals {
-		offsets, err := offsetcsv.Parse(text, "billing")
+		offsets, err := offsetcsv.Parse(text, "billing", maxRows)
 		require.ErrorContains(t, err, want, text)
 		require.Nil(t, offsets)
 	}
@@ -161,25 +162,25 @@ func TestADamagedFirstRowIsNotTakenForATitle(t *testing.T) {
 		"orders 1 84": {"orders 0", "orders O 42", "orders 0 -", "orders 0 42 as agreed today", "orders,0,42"},
 	} {
 		for _, first := range firsts {
-			_, err := offsetcsv.Parse(first+"\n"+rest, "billing")
+			_, err := offsetcsv.Parse(first+"\n"+rest, "billing", maxRows)
 			require.ErrorContains(t, err, "line ", first)
 		}
 	}
 }
 
 func TestLimitsAreRefusedByName(t *testing.T) {
-	_, err := offsetcsv.Parse(strings.Repeat("\n", offsetcsv.MaxBytes+1), "billing")
+	_, err := offsetcsv.Parse(strings.Repeat("\n", offsetcsv.MaxBytes+1), "billing", maxRows)
 	require.ErrorContains(t, err, "the limit is 8 MiB")
 
 	var text strings.Builder
-	for partition := range reset.MaxEntries {
+	for partition := range maxRows {
 		fmt.Fprintf(&text, "billing,orders,%d,1\naudit,orders,%[1]d,2\n", partition)
 	}
-	offsets, err := offsetcsv.Parse(text.String(), "billing")
+	offsets, err := offsetcsv.Parse(text.String(), "billing", maxRows)
 	require.NoError(t, err)
-	require.Len(t, offsets["orders"], reset.MaxEntries)
+	require.Len(t, offsets["orders"], maxRows)
 
-	_, err = offsetcsv.Parse(text.String()+"billing,payments,0,1\n", "billing")
+	_, err = offsetcsv.Parse(text.String()+"billing,payments,0,1\n", "billing", maxRows)
 	require.ErrorContains(t, err, "line 20001: one reset takes at most 10000 partitions")
 }
 
@@ -191,20 +192,20 @@ func FuzzWhatIsReadIsValidAndReadsBackTheSame(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		offsets, err := offsetcsv.Parse(text, "billing")
+		offsets, err := offsetcsv.Parse(text, "billing", maxRows)
 		if err != nil {
 			require.Regexp(t, `^(line [1-9][0-9]*: |no row is for group |the text is blank)`, err.Error())
 			return
 		}
 		var clean strings.Builder
 		for topic, partitions := range offsets {
-			require.NoError(t, shareoffsets.ValidateTopic(topic))
+			require.NoError(t, names.ValidateTopic(topic))
 			for partition, offset := range partitions {
 				require.True(t, partition >= 0 && offset >= 0)
 				fmt.Fprintf(&clean, "%s,%d,%d\n", topic, partition, offset)
 			}
 		}
-		again, err := offsetcsv.Parse(clean.String(), "billing")
+		again, err := offsetcsv.Parse(clean.String(), "billing", maxRows)
 		if err != nil {
 			require.ErrorContains(t, err, "the sum of the others", "only the order of the rows can be at fault")
 			return
@@ -223,8 +224,8 @@ func FuzzAWrittenRowIsNeverMisread(f *testing.F) {
 		writer.Comma = rune(",;\t"[separator%3])
 		require.NoError(t, writer.WriteAll([][]string{{group, topic, fmt.Sprint(partition), fmt.Sprint(offset)}}))
 
-		offsets, err := offsetcsv.Parse(text.String(), group)
-		if err == nil && shareoffsets.ValidateGroupID(group) == nil && shareoffsets.ValidateTopic(topic) == nil {
+		offsets, err := offsetcsv.Parse(text.String(), group, maxRows)
+		if err == nil && names.ValidateGroupID(group) == nil && names.ValidateTopic(topic) == nil {
 			require.Equal(t, offsetcsv.Offsets{topic: {partition: offset}}, offsets, "%q", &text)
 		}
 	})

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 const (
@@ -116,7 +116,7 @@ var digits = regexp.MustCompile(`^[0-9]+$`)
 func (r row) isEntry() bool {
 	cells := r.filled()
 	n := len(cells)
-	return (n == 3 || n == 4) && shareoffsets.ValidateTopic(cells[n-3].bare()) == nil && digits.MatchString(cells[n-2].bare()) && cells[n-1].looksNumeric()
+	return (n == 3 || n == 4) && names.ValidateTopic(cells[n-3].bare()) == nil && digits.MatchString(cells[n-2].bare()) && cells[n-1].looksNumeric()
 }
 
 var (

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"terraform.local/kafka/terraform-provider-share/internal/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
 // An acl is an operation on GROUP, ORDERS or GROUP-source.

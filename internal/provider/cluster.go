@@ -9,26 +9,31 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // cluster is what all of a provider's types share: one client, and one engine so
 // that resets of the same group take turns.
 type cluster struct {
-	// client and engine are nil while the provider block has unknown values.
-	client  *shareoffsets.Client
-	engine  *reset.Engine
-	timeout time.Duration
+	// These three are nil while the provider block has unknown values.
+	client    *kafka.Client
+	positions *position.Reader
+	engine    *reset.Engine
+	timeout   time.Duration
 }
 
-func newCluster(config shareoffsets.Config, timeout time.Duration, diags *diag.Diagnostics) *cluster {
+func newCluster(config kafka.Config, timeout time.Duration, diags *diag.Diagnostics) *cluster {
 	config.Progress = func(ctx context.Context, message string) { tflog.Info(ctx, message) }
-	client, err := shareoffsets.New(config)
+	client, err := kafka.New(config)
 	if err != nil {
 		diags.AddError("The provider cannot be configured", err.Error())
 	}
-	return &cluster{client: client, engine: reset.NewEngine(client, client, time.Now), timeout: timeout}
+	offsets := shareoffsets.New(client)
+	return &cluster{client: client, positions: position.NewReader(client, offsets), engine: reset.NewEngine(client, offsets, time.Now), timeout: timeout}
 }
 
 // clusterOf unwraps the provider's data, which is nil during validation.
@@ -45,8 +50,8 @@ var errClusterUnknown = errors.New("the provider block has values that are not k
 
 // explainFailure words the error of a whole call that had this budget.
 func explainFailure(err error, budget time.Duration) string {
-	if kafkaErr, ok := errors.AsType[*shareoffsets.Error](err); ok {
-		return reset.Explain(kafkaErr)
+	if kafkaErr, ok := errors.AsType[*kafka.Error](err); ok {
+		return wording.Explain(kafkaErr)
 	}
 	switch {
 	case errors.Is(err, context.Canceled):

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest/standin"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest/standin"
 )
 
 // The secured broker's listeners.

@@ -18,9 +18,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/youmark/pkcs8"
 
-	"terraform.local/kafka/terraform-provider-share/internal/clitest"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest/standin"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest/standin"
 )
 
 // canary is every secret in these tests. It must turn up in no output.

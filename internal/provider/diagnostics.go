@@ -9,7 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // keyed is a diagnostic about one of possibly thousands of things. Its summary
@@ -49,7 +50,7 @@ func addKeyed(diags *diag.Diagnostics, severity diag.Severity, items []keyed) {
 			keys[i] = item.key
 		}
 		sum := rest[cause][0]
-		sum.summary, sum.detail = fmt.Sprintf("%d more: %s", len(keys), cause), fmt.Sprintf("%s.\n\nThe first of them: %s. %s", reset.List(keys), sum.summary, sum.detail)
+		sum.summary, sum.detail = fmt.Sprintf("%d more: %s", len(keys), cause), fmt.Sprintf("%s.\n\nThe first of them: %s. %s", wording.List(keys), sum.summary, sum.detail)
 		diags.Append(sum.diagnostic(severity))
 	}
 }
@@ -87,13 +88,13 @@ func elementPaths[V any](at path.Path, elements map[string]V) func(key string) p
 
 // addNotes reports a reset's notes on the arguments that they concern, each ending
 // in the postscript.
-func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec reset.Spec, notes []reset.Note, postscript string) {
+func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec request.Spec, notes []wording.Note, postscript string) {
 	items, topicPath := make([]keyed, len(notes)), elementPaths(path.Root("topics"), spec.Topics)
 	for i, note := range notes {
 		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail + postscript, cause: note.Cause}
 		// Several resets can warn of one key, and must not be folded into one.
-		if group := strconv.Quote(spec.Group); severity == diag.SeverityWarning && !strings.Contains(note.Summary, group) {
-			items[i].summary += " (group " + group + ")"
+		if severity == diag.SeverityWarning && !note.NamesGroup {
+			items[i].summary += fmt.Sprintf(" (group %q)", spec.Group)
 		}
 		_, named := spec.Topics[note.Key.Topic]
 		switch {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 func TestOutageOfTheGroupCoordinator(t *testing.T) {

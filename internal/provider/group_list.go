@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 var (
@@ -65,7 +65,7 @@ func (r *groupResource) List(ctx context.Context, req list.ListRequest, stream *
 }
 
 // find returns the groups to list and, if the query wants them, their settings.
-func (r *groupResource) find(ctx context.Context, req list.ListRequest, diags *diag.Diagnostics) (ids []string, settings map[string]shareoffsets.GroupSettings) {
+func (r *groupResource) find(ctx context.Context, req list.ListRequest, diags *diag.Diagnostics) (ids []string, settings map[string]kafka.GroupSettings) {
 	filter := listFilter(ctx, req.Config, diags)
 	ctx, cancel := r.begin(ctx, r.cluster.timeout, diags)
 	defer cancel()
@@ -87,7 +87,7 @@ func (r *groupResource) find(ctx context.Context, req list.ListRequest, diags *d
 
 	failures := listingFailures(listing.Gaps)
 	for i, place := range sortedKeys(listing.Gaps) {
-		failures[i].detail = reset.Explain(listing.Gaps[place]) + " Groups may be missing, so none are listed."
+		failures[i].detail = wording.Explain(listing.Gaps[place]) + " Groups may be missing, so none are listed."
 	}
 	for _, id := range ids {
 		if err := settings[id].Err; err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // ModifyPlan announces a group's deletion, and has Kafka validate what will be sent.
@@ -41,7 +41,7 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	// Kafka judges settings together, so a part of them cannot be validated. Terraform
 	// plans again during the apply, when all is known.
 	if r.cluster.isKnown() && plan.settingsAreKnown() {
-		r.checkPlan(ctx, plan, shareoffsets.ChangeBetween(state.settings(), plan.settings()), isNew, diags)
+		r.checkPlan(ctx, plan, kafka.ChangeBetween(state.settings(), plan.settings()), isNew, diags)
 	}
 }
 
@@ -69,7 +69,7 @@ func announceDeletion(state, plan groupModel, diags *diag.Diagnostics) {
 
 // checkPlan fails only on settings that Kafka refuses. All else can be right by
 // the time of the apply, which may also run as another principal.
-func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change shareoffsets.SettingsChange, isNew bool, diags *diag.Diagnostics) {
+func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change kafka.SettingsChange, isNew bool, diags *diag.Diagnostics) {
 	budget := r.cluster.budget(ctx, plan.Timeouts.Read)
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
@@ -78,18 +78,18 @@ func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change s
 	if isNew {
 		_, err = r.cluster.client.FindShareGroup(ctx, plan.id())
 	}
-	if other, ok := errors.AsType[*shareoffsets.OtherTypeError](err); ok {
+	if other, ok := errors.AsType[*kafka.OtherTypeError](err); ok {
 		err = nil
 		diags.AddAttributeWarning(path.Root("group_id"), fmt.Sprintf("Group %q is a %s group", other.Group, other.Type),
 			"Groups of all types share one space of IDs, so no share consumer can join under this one until that group is deleted. "+
 				"The settings are stored all the same.")
 	}
-	if _, denied := errors.AsType[*shareoffsets.Error](err); (err == nil || denied) && !change.IsEmpty() {
+	if _, denied := errors.AsType[*kafka.Error](err); (err == nil || denied) && !change.IsEmpty() {
 		if invalid := r.cluster.client.ValidateSettings(ctx, plan.id(), change); invalid != nil {
 			err = invalid
 		}
 	}
-	if refusal, _ := errors.AsType[*shareoffsets.Error](err); refusal.RefusesSettings() {
+	if refusal, _ := errors.AsType[*kafka.Error](err); refusal.RefusesSettings() {
 		diags.Append(refusedSettings(plan.id(), change, refusal))
 	} else if err != nil {
 		diags.AddWarning(fmt.Sprintf("The plan for group %q was not fully checked", plan.id()), explainFailure(err, budget)+"\n\nThe apply may fail.")
@@ -97,7 +97,7 @@ func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change s
 }
 
 // refusedSettings points at the setting that Kafka's message names, if it names one.
-func refusedSettings(group string, change shareoffsets.SettingsChange, refusal *shareoffsets.Error) diag.Diagnostic {
+func refusedSettings(group string, change kafka.SettingsChange, refusal *kafka.Error) diag.Diagnostic {
 	at, longest := path.Root("config"), 0
 	for _, name := range sortedKeys(change.Set) {
 		if len(name) > longest && strings.Contains(refusal.Message, name) {
@@ -105,5 +105,5 @@ func refusedSettings(group string, change shareoffsets.SettingsChange, refusal *
 		}
 	}
 	return diag.NewAttributeErrorDiagnostic(at, fmt.Sprintf("Kafka refuses the settings of group %q: %s", group, refusal.Code),
-		reset.Explain(refusal)+" No setting was changed. The names and ranges depend on the broker's version and configuration.")
+		wording.Explain(refusal)+" No setting was changed. The names and ranges depend on the broker's version and configuration.")
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // groupResource is share_group. It owns the settings named in config and no
@@ -79,7 +79,7 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 	plan.validate(diags)
 	ctx, cancel := r.begin(ctx, budget, diags)
 	defer cancel()
-	if diags.HasError() || !r.change(ctx, plan.id(), shareoffsets.ChangeBetween(state.settings(), plan.settings()), budget, diags) {
+	if diags.HasError() || !r.change(ctx, plan.id(), kafka.ChangeBetween(state.settings(), plan.settings()), budget, diags) {
 		return false
 	}
 	if !plan.UnmanagedConfig.IsUnknown() {
@@ -95,27 +95,27 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 	observed := *plan
 	observed.observe(live)
 	plan.UnmanagedConfig = observed.UnmanagedConfig
-	if differing := shareoffsets.ChangeBetween(observed.settings(), plan.settings()); !differing.IsEmpty() {
+	if differing := kafka.ChangeBetween(observed.settings(), plan.settings()); !differing.IsEmpty() {
 		diags.AddWarning(fmt.Sprintf("Group %q does not show the settings that were applied", plan.id()),
-			fmt.Sprintf("Kafka has another value for %s. Something else may be changing it; the next plan will show the difference.", reset.List(sortedKeys(differing.Set))))
+			fmt.Sprintf("Kafka has another value for %s. Something else may be changing it; the next plan will show the difference.", wording.List(sortedKeys(differing.Set))))
 	}
 	return true
 }
 
 // change reports whether Kafka confirmed the change.
-func (r *groupResource) change(ctx context.Context, id string, change shareoffsets.SettingsChange, budget time.Duration, diags *diag.Diagnostics) bool {
+func (r *groupResource) change(ctx context.Context, id string, change kafka.SettingsChange, budget time.Duration, diags *diag.Diagnostics) bool {
 	switch result, err := r.cluster.client.ChangeSettings(ctx, id, change); {
 	case err != nil:
 		diags.AddError(fmt.Sprintf("The settings of group %q were not changed", id), explainFailure(err, budget))
-	case result.Outcome == shareoffsets.Succeeded:
+	case result.Outcome == kafka.Succeeded:
 		return true
-	case result.Outcome == shareoffsets.Unknown:
+	case result.Outcome == kafka.Unknown:
 		diags.AddError(fmt.Sprintf("The settings of group %q may or may not have been changed: %s", id, result.Err.Code),
-			reset.Explain(result.Err)+" It is safe to plan and apply again.")
+			wording.Explain(result.Err)+" It is safe to plan and apply again.")
 	case result.Err.RefusesSettings():
 		diags.Append(refusedSettings(id, change, result.Err))
 	default:
-		diags.AddError(fmt.Sprintf("The settings of group %q were not changed: %s", id, result.Err.Code), reset.Explain(result.Err))
+		diags.AddError(fmt.Sprintf("The settings of group %q were not changed: %s", id, result.Err.Code), wording.Explain(result.Err))
 	}
 	return false
 }
@@ -156,7 +156,7 @@ func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 		r.deleteGroup(ctx, state.id(), budget, diags)
 	}
 	if !diags.HasError() {
-		r.change(ctx, state.id(), shareoffsets.ChangeBetween(state.settings(), nil), budget, diags)
+		r.change(ctx, state.id(), kafka.ChangeBetween(state.settings(), nil), budget, diags)
 	}
 }
 
@@ -164,20 +164,20 @@ func (r *groupResource) deleteGroup(ctx context.Context, id string, budget time.
 	const kept = " Its settings are unchanged."
 	result, err := r.cluster.client.DeleteShareGroup(ctx, id)
 	notDeleted := fmt.Sprintf("Group %q was not deleted", id)
-	switch _, otherType := errors.AsType[*shareoffsets.OtherTypeError](err); {
+	switch _, otherType := errors.AsType[*kafka.OtherTypeError](err); {
 	case otherType:
 		diags.AddWarning(notDeleted, sentence(err)+" Only the settings in config are removed.")
 	case err != nil:
 		diags.AddError(notDeleted, explainFailure(err, budget)+kept)
-	case result.Outcome == shareoffsets.Succeeded:
-	case result.Outcome == shareoffsets.Unknown:
+	case result.Outcome == kafka.Succeeded:
+	case result.Outcome == kafka.Unknown:
 		diags.AddError(fmt.Sprintf("Group %q may or may not have been deleted: %s", id, result.Err.Code),
-			reset.Explain(result.Err)+kept+" Destroy again to delete the group if it is still there.")
-	case result.Err.HasCode(shareoffsets.NonEmptyGroup):
+			wording.Explain(result.Err)+kept+" Destroy again to delete the group if it is still there.")
+	case result.Err.HasCode(kafka.NonEmptyGroup):
 		diags.AddError(fmt.Sprintf("%s: %s", notDeleted, result.Err.Code),
-			reset.Explain(result.Err)+kept+" Stop its consumers, or apply delete_on_destroy = false to keep the group.")
+			wording.Explain(result.Err)+kept+" Stop its consumers, or apply delete_on_destroy = false to keep the group.")
 	default:
-		diags.AddError(fmt.Sprintf("%s: %s", notDeleted, result.Err.Code), reset.Explain(result.Err)+kept)
+		diags.AddError(fmt.Sprintf("%s: %s", notDeleted, result.Err.Code), wording.Explain(result.Err)+kept)
 	}
 }
 
@@ -196,7 +196,7 @@ func (r *groupResource) ImportState(ctx context.Context, req resource.ImportStat
 	}
 
 	id := identity.GroupID.ValueString()
-	var live shareoffsets.Settings
+	var live kafka.Settings
 	exists, err := r.cluster.client.FindShareGroup(ctx, id)
 	if err == nil {
 		live, err = r.cluster.client.SettingsOf(ctx, id)

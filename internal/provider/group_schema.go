@@ -19,7 +19,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 type groupModel struct {
@@ -81,7 +82,7 @@ func (r *groupResource) IdentitySchema(_ context.Context, _ resource.IdentitySch
 func (m groupModel) validate(diags *diag.Diagnostics) {
 	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
-	parsed(r, path.Root("group_id"), m.GroupID, valid(shareoffsets.ValidateGroupID))
+	parsed(r, path.Root("group_id"), m.GroupID, valid(names.ValidateGroupID))
 	r = r.within(path.Root("config"), m.Config.Elements())
 	for name, value := range m.Config.Elements() {
 		at := path.Root("config").AtMapKey(name)
@@ -105,7 +106,7 @@ func (m groupModel) settings() map[string]string {
 
 // observe makes the model show the broker's settings. A value keeps its own
 // spelling for as long as it means what the broker has.
-func (m *groupModel) observe(live shareoffsets.Settings) {
+func (m *groupModel) observe(live kafka.Settings) {
 	known, managed, unmanaged := m.settings(), map[string]string{}, map[string]string{}
 	for name, setting := range live {
 		switch value, isManaged := known[name]; {
@@ -121,7 +122,7 @@ func (m *groupModel) observe(live shareoffsets.Settings) {
 }
 
 // adoptGroup fills an empty state with a group all of whose settings are managed.
-func adoptGroup(ctx context.Context, state *tfsdk.State, id string, live shareoffsets.Settings) (diags diag.Diagnostics) {
+func adoptGroup(ctx context.Context, state *tfsdk.State, id string, live kafka.Settings) (diags diag.Diagnostics) {
 	values := map[string]string{}
 	for name, setting := range live {
 		values[name] = setting.Value

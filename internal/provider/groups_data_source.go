@@ -19,8 +19,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // groupsDataSource is share_groups.
@@ -130,7 +130,7 @@ func (f groupFilter) admits(id, state string) bool {
 }
 
 // pick returns the IDs of the listed groups that pass, in order.
-func (f groupFilter) pick(listing shareoffsets.Listing) []string {
+func (f groupFilter) pick(listing kafka.Listing) []string {
 	return slices.DeleteFunc(sortedKeys(listing.States), func(id string) bool { return !f.admits(id, listing.States[id]) })
 }
 
@@ -143,7 +143,7 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 		return
 	}
 
-	var groups map[string]shareoffsets.Group
+	var groups map[string]kafka.Group
 	failures, severity := []keyed{notReadYet()}, diag.SeverityWarning
 	if d.cluster.isKnown() {
 		budget := d.cluster.budget(ctx, config.Timeouts.Read)
@@ -170,7 +170,7 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	}, diags)
 }
 
-func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (map[string]shareoffsets.Group, []keyed, error) {
+func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (map[string]kafka.Group, []keyed, error) {
 	listing, err := d.cluster.client.ListShareGroups(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -184,23 +184,23 @@ func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (ma
 	for _, id := range ids {
 		switch group := groups[id]; {
 		// A group can be deleted, or change its state, between the two requests.
-		case group.Err.HasCode(shareoffsets.GroupIDNotFound), group.Err == nil && !filter.admits(id, group.State):
+		case group.Err.HasCode(kafka.GroupIDNotFound), group.Err == nil && !filter.admits(id, group.State):
 			delete(groups, id)
 		case group.Err != nil:
-			groups[id] = shareoffsets.Group{State: listing.States[id], Err: group.Err}
+			groups[id] = kafka.Group{State: listing.States[id], Err: group.Err}
 			failures = append(failures, unreadGroup(id, group.Err))
 		}
 	}
 	return groups, failures, nil
 }
 
-func unreadGroup(id string, err *shareoffsets.Error) keyed {
+func unreadGroup(id string, err *kafka.Error) keyed {
 	key := fmt.Sprintf("Group %q", id)
-	return keyed{key: key, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: reset.Explain(err)}
+	return keyed{key: key, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err)}
 }
 
 // descriptionValue leaves members null beside an error, where [] would claim that there are none.
-func descriptionValue(group shareoffsets.Group) tftypes.Value {
+func descriptionValue(group kafka.Group) tftypes.Value {
 	membersWire := tftypes.List{ElementType: memberWire}
 	coordinator, members := nullNumber, tftypes.NewValue(membersWire, nil)
 	if group.Err == nil {
@@ -220,7 +220,7 @@ func descriptionValue(group shareoffsets.Group) tftypes.Value {
 	})
 }
 
-func memberValue(member shareoffsets.Member) tftypes.Value {
+func memberValue(member kafka.Member) tftypes.Value {
 	keys := make([]tftypes.Value, len(member.Assignment))
 	for i, p := range member.Assignment {
 		keys[i] = tftypes.NewValue(tftypes.String, p.String())

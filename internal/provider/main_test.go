@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/clitest"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/provider"
 )
 

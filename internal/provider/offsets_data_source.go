@@ -13,8 +13,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // offsetsDataSource is share_group_offsets.
@@ -68,10 +71,10 @@ func (d *offsetsDataSource) ValidateConfig(ctx context.Context, req datasource.V
 	}
 }
 
-func (m offsetsModel) query(diags *diag.Diagnostics) reset.FleetQuery {
+func (m offsetsModel) query(diags *diag.Diagnostics) position.FleetQuery {
 	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
-	query := reset.FleetQuery{
+	query := position.FleetQuery{
 		Groups:           map[string]shareoffsets.Selection{},
 		Pattern:          parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile),
 		CheckDrift:       m.CheckDrift.ValueBool(),
@@ -81,7 +84,7 @@ func (m offsetsModel) query(diags *diag.Diagnostics) reset.FleetQuery {
 	r = r.within(path.Root("groups"), groups)
 	for id, group := range groups {
 		at := path.Root("groups").AtMapKey(id)
-		if r.check(at, shareoffsets.ValidateGroupID(id)) && r.element(at, group) {
+		if r.check(at, names.ValidateGroupID(id)) && r.element(at, group) {
 			query.Groups[id] = r.selection(at.AtName("partitions"), group.(types.Object).Attributes()["partitions"].(types.Map))
 			selected += len(query.Groups[id].Partitions())
 		}
@@ -98,16 +101,16 @@ func (r reader) selection(at path.Path, byTopic types.Map) shareoffsets.Selectio
 	if byTopic.IsNull() {
 		return shareoffsets.All()
 	}
-	var partitions []shareoffsets.Partition
+	var partitions []names.Key
 	topics := byTopic.Elements()
 	r = r.within(at, topics)
 	for topic, numbers := range topics {
 		at := at.AtMapKey(topic)
-		if !r.check(at, shareoffsets.ValidateTopic(topic)) || !r.element(at, numbers) {
+		if !r.check(at, names.ValidateTopic(topic)) || !r.element(at, numbers) {
 			continue
 		}
 		for _, number := range r.partitionNumbers(at, numbers.(types.List)) {
-			partitions = append(partitions, shareoffsets.Partition{Topic: topic, Number: number})
+			partitions = append(partitions, names.Partition(topic, number))
 		}
 	}
 	return shareoffsets.Only(partitions...)
@@ -128,7 +131,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		ctx, cancel := context.WithTimeout(ctx, budget)
 		defer cancel()
 		var err error
-		switch fleet, err = reset.ReadFleet(ctx, d.cluster.client, query); {
+		switch fleet, err = d.cluster.positions.Fleet(ctx, query); {
 		case errors.Is(err, shareoffsets.ErrTooManyPartitions):
 			diags.Append(tooManyRows)
 			return
@@ -149,10 +152,10 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 
 // unreadFleet stands in while the provider block is unknown. Terraform reads a data
 // source during that plan all the same, and does not let it answer "unknown".
-func unreadFleet(query reset.FleetQuery) reset.Fleet {
-	fleet := reset.Fleet{Groups: map[string]shareoffsets.GroupOffsets{}}
+func unreadFleet(query position.FleetQuery) position.Fleet {
+	fleet := position.Fleet{Groups: map[string]shareoffsets.GroupOffsets{}}
 	for id := range query.Groups {
-		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &shareoffsets.Error{Code: shareoffsets.Cancelled, Message: sentence(errClusterUnknown)}}
+		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &kafka.Error{Code: kafka.Cancelled, Message: sentence(errClusterUnknown)}}
 	}
 	return fleet
 }
@@ -165,12 +168,12 @@ func notReadYet() keyed {
 	}
 }
 
-func fleetFailures(fleet reset.Fleet, query reset.FleetQuery) []keyed {
+func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
 	failures, groupPath := listingFailures(fleet.Gaps), elementPaths(path.Root("groups"), query.Groups)
-	add := func(key string, at path.Path, err *shareoffsets.Error) {
+	add := func(key string, at path.Path, err *kafka.Error) {
 		failures = append(failures, keyed{
 			key: key, path: at, cause: err.Code.String(),
-			summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: reset.Explain(err),
+			summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err),
 		})
 	}
 	for _, id := range sortedKeys(fleet.Groups) {
@@ -192,11 +195,11 @@ func fleetFailures(fleet reset.Fleet, query reset.FleetQuery) []keyed {
 	return failures
 }
 
-func listingFailures(gaps map[string]*shareoffsets.Error) (failures []keyed) {
+func listingFailures(gaps map[string]*kafka.Error) (failures []keyed) {
 	for _, place := range sortedKeys(gaps) {
 		failures = append(failures, keyed{
 			summary: fmt.Sprintf("The groups of %s could not be listed: %s", place, gaps[place].Code),
-			detail:  reset.Explain(gaps[place]) + " Groups may be missing from the result, so complete is false.",
+			detail:  wording.Explain(gaps[place]) + " Groups may be missing from the result, so complete is false.",
 		})
 	}
 	return failures

@@ -7,7 +7,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
@@ -38,7 +40,7 @@ func withAttributes(object tftypes.Value, replacements attributes, diags *diag.D
 	return tftypes.NewValue(object.Type(), merged)
 }
 
-func fleetValues(fleet reset.Fleet, complete, summaryOnly bool) attributes {
+func fleetValues(fleet position.Fleet, complete, summaryOnly bool) attributes {
 	results := make(attributes, len(fleet.Groups))
 	for id, group := range fleet.Groups {
 		results[id] = groupValue(group, fleet.Drift[id], summaryOnly)
@@ -57,7 +59,7 @@ func fleetValues(fleet reset.Fleet, complete, summaryOnly bool) attributes {
 	}
 }
 
-func groupValue(group shareoffsets.GroupOffsets, drift reset.Drift, summaryOnly bool) tftypes.Value {
+func groupValue(group shareoffsets.GroupOffsets, drift position.Drift, summaryOnly bool) tftypes.Value {
 	var rows, findings attributes
 	if !summaryOnly {
 		rows = make(attributes, len(group.Partitions))
@@ -85,11 +87,11 @@ func groupValue(group shareoffsets.GroupOffsets, drift reset.Drift, summaryOnly 
 	})
 }
 
-func rowValue(p shareoffsets.Partition, offset shareoffsets.Offset) tftypes.Value {
+func rowValue(p names.Key, offset shareoffsets.Offset) tftypes.Value {
 	code, message := errorValues(offset.Err)
 	return tftypes.NewValue(rowWire, attributes{
 		"topic":         tftypes.NewValue(tftypes.String, p.Topic),
-		"partition":     figure(int64(p.Number)),
+		"partition":     figure(int64(p.Partition)),
 		"start_offset":  figure(offset.Start),
 		"leader_epoch":  figure(int64(offset.LeaderEpoch)),
 		"lag":           figure(offset.Lag),
@@ -100,13 +102,13 @@ func rowValue(p shareoffsets.Partition, offset shareoffsets.Offset) tftypes.Valu
 
 // figure makes Kafka's -1 null, so that `lag < 1000` cannot pass on a missing figure.
 func figure(number int64) tftypes.Value {
-	if number == shareoffsets.None {
+	if number == kafka.None {
 		return nullNumber
 	}
 	return tftypes.NewValue(tftypes.Number, number)
 }
 
-func errorValues(err *shareoffsets.Error) (code, message tftypes.Value) {
+func errorValues(err *kafka.Error) (code, message tftypes.Value) {
 	if err == nil {
 		return nullText, nullText
 	}

@@ -8,8 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
 type parseOffsetsCSVFunction struct{}
@@ -38,11 +39,11 @@ func (parseOffsetsCSVFunction) Run(ctx context.Context, req function.RunRequest,
 	if resp.Error = req.Arguments.Get(ctx, &text, &group); resp.Error != nil {
 		return
 	}
-	if err := shareoffsets.ValidateGroupID(group); err != nil {
+	if err := names.ValidateGroupID(group); err != nil {
 		resp.Error = function.NewArgumentFuncError(groupArgument, err.Error())
 		return
 	}
-	parsed, err := offsetcsv.Parse(text, group)
+	parsed, err := offsetcsv.Parse(text, group, request.MaxEntries)
 	if err != nil {
 		resp.Error = function.NewArgumentFuncError(textArgument, err.Error())
 		return

@@ -1,5 +1,5 @@
 // Package provider is the Terraform side: schemas, models and diagnostics. What
-// to write is decided in package reset, and sent by package shareoffsets.
+// to write is decided in package history, and written by package reset.
 package provider
 
 import (

@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
 const defaultTimeout = 120 * time.Second
@@ -122,20 +122,20 @@ func (p *shareProvider) ValidateConfig(ctx context.Context, req provider.Validat
 }
 
 // clientConfig reads a provider block whose values are all known.
-func (p *shareProvider) clientConfig(ctx context.Context, block tfsdk.Config, diags *diag.Diagnostics) (shareoffsets.Config, time.Duration) {
+func (p *shareProvider) clientConfig(ctx context.Context, block tfsdk.Config, diags *diag.Diagnostics) (kafka.Config, time.Duration) {
 	var model providerModel
 	diags.Append(block.Get(ctx, &model)...)
 	resolved, err := connection.Resolve(ctx, model.arguments(), os.Getenv)
 	if err != nil {
 		diags.Append(connectionDiagnostic(diag.SeverityError, err))
-		return shareoffsets.Config{}, 0
+		return kafka.Config{}, 0
 	}
 	for _, warning := range resolved.Warnings {
 		diags.Append(connectionDiagnostic(diag.SeverityWarning, warning))
 	}
 	options := append(resolved.Options(), kgo.WithLogger(newKafkaLogger(ctx, resolved.Redact)))
 	timeout := cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
-	return shareoffsets.Config{Seeds: resolved.Seeds, Options: options, Explain: resolved.Explain}, timeout
+	return kafka.Config{Seeds: resolved.Seeds, Options: options, Explain: resolved.Explain}, timeout
 }
 
 // connectionDiagnostic points at the argument unless it may be a secret:

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 // Each folder of testdata/record-format-1 has a state that release 965dd0d wrote on

@@ -15,8 +15,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
-	"terraform.local/kafka/terraform-provider-share/internal/clitest"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 type lagReport struct {

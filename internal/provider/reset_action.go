@@ -11,7 +11,10 @@ import (
 	resourceschema "github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // resetAction is share_group_offset_reset as an action: the same engine, with no
@@ -78,7 +81,7 @@ func (a *resetAction) Configure(_ context.Context, req action.ConfigureRequest, 
 	a.cluster = clusterOf(req.ProviderData)
 }
 
-func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, spec reset.Spec) {
+func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, spec request.Spec) {
 	if diags.Append(config.Get(ctx, &model)...); !diags.HasError() {
 		newReader(diags).timeouts(model.Timeouts.Object)
 		spec = model.spec(diags)
@@ -93,7 +96,7 @@ func (a *resetAction) ValidateConfig(ctx context.Context, req action.ValidateCon
 func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	model, spec := readAction(ctx, req.Config, &resp.Diagnostics)
 	if !resp.Diagnostics.HasError() && req.Config.Raw.IsFullyKnown() {
-		a.cluster.preview(ctx, spec, reset.Record{}, a.cluster.budget(ctx, model.Timeouts.Invoke), &resp.Diagnostics)
+		a.cluster.preview(ctx, spec, history.Log{}, a.cluster.budget(ctx, model.Timeouts.Invoke), &resp.Diagnostics)
 	}
 }
 
@@ -101,19 +104,18 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	diags := &resp.Diagnostics
 	model, spec := readAction(ctx, req.Config, diags)
 	progress := func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
-	report := a.cluster.apply(ctx, reset.Run{Spec: spec, Budget: a.cluster.budget(ctx, model.Timeouts.Invoke), Progress: progress}, diags)
+	voice := wording.Voice{Spec: spec, Stage: wording.Action}
+	job := reset.Job{Spec: spec, Budget: a.cluster.budget(ctx, model.Timeouts.Invoke), Progress: func(step reset.Step) { progress(voice.Step(step)) }}
+	report := a.cluster.apply(ctx, voice, job, diags)
 	if diags.HasError() {
 		return
 	}
 
-	results := report.Record.Results()
-	progress(fmt.Sprintf("%d of %d entries succeeded", len(results.Outcomes)-len(results.Errors), len(results.Outcomes)))
-	if results.RollbackCSV != "" {
-		progress("To roll back, use these offsets:\n" + results.RollbackCSV)
+	results := report.Log.Results()
+	progress(fmt.Sprintf("%d of %d entries succeeded", len(results.Entries)-len(report.Failures), len(results.Entries)))
+	if len(results.Rollback) > 0 {
+		progress("To roll back, use these offsets:\n" + wording.CSV(results.Rollback))
 	}
-	for i, note := range report.Failures {
-		report.Failures[i] = note.WithoutResolve()
-	}
-	addNotes(diags, diag.SeverityError, spec, report.Failures,
+	addNotes(diags, diag.SeverityError, spec, voice.Notices(report.Failures),
 		"\n\nAn action keeps no record: invoking it again writes every entry, also those that succeeded.")
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // resetArguments is what the resource and the action share.
@@ -27,16 +28,16 @@ type resetArguments struct {
 	WaitForEmpty types.String `tfsdk:"wait_for_empty"`
 }
 
-func (a resetArguments) spec(diags *diag.Diagnostics) reset.Spec {
+func (a resetArguments) spec(diags *diag.Diagnostics) request.Spec {
 	r := &targetReader{reader: newReader(diags), group: a.GroupID}
-	spec := reset.Spec{
-		Group:        parsed(r.reader, path.Root("group_id"), a.GroupID, valid(shareoffsets.ValidateGroupID)),
-		Topics:       map[string]reset.TopicTarget{},
+	spec := request.Spec{
+		Group:        parsed(r.reader, path.Root("group_id"), a.GroupID, valid(names.ValidateGroupID)),
+		Topics:       map[string]request.TopicTarget{},
 		CreateGroup:  a.CreateGroup.ValueBool(),
 		Clamp:        a.OutOfRange.ValueString() == "clamp",
 		MaxReplay:    a.MaxReplay.ValueInt64Pointer(),
 		MaxSkip:      a.MaxSkip.ValueInt64Pointer(),
-		WaitForEmpty: parsed(r.reader, path.Root("wait_for_empty"), a.WaitForEmpty, reset.ParseDuration),
+		WaitForEmpty: parsed(r.reader, path.Root("wait_for_empty"), a.WaitForEmpty, request.ParseDuration),
 	}
 	if a.Topics.IsNull() && a.AllTopics.IsNull() {
 		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)
@@ -50,12 +51,12 @@ func (a resetArguments) spec(diags *diag.Diagnostics) reset.Spec {
 	r.reader, r.entries = r.within(path.Root("topics"), topics), 0
 	for _, topic := range sortedKeys(topics) {
 		at := path.Root("topics").AtMapKey(topic)
-		if r.check(at, shareoffsets.ValidateTopic(topic)) && r.element(at, topics[topic]) {
+		if r.check(at, names.ValidateTopic(topic)) && r.element(at, topics[topic]) {
 			spec.Topics[topic] = r.topicTarget(at, topics[topic].(types.Object))
 		}
 	}
-	if r.entries > reset.MaxEntries {
-		addNotes(diags, diag.SeverityError, spec, []reset.Note{reset.TooManyEntriesNote(r.entries)}, "")
+	if r.entries > request.MaxEntries {
+		addNotes(diags, diag.SeverityError, spec, []wording.Note{wording.TooManyEntries(r.entries)}, "")
 	}
 	return spec
 }
@@ -69,7 +70,7 @@ type targetReader struct {
 
 var targetNames = []string{"offsets", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "delete"}
 
-func (r *targetReader) topicTarget(at path.Path, object types.Object) reset.TopicTarget {
+func (r *targetReader) topicTarget(at path.Path, object types.Object) request.TopicTarget {
 	fields := object.Attributes()
 	name := r.chosenTarget(at, fields)
 	partitions := fields["partitions"].(types.List)
@@ -86,11 +87,11 @@ func (r *targetReader) topicTarget(at path.Path, object types.Object) reset.Topi
 	target := r.target(at.AtName(name), name, fields[name])
 	if partitions.IsNull() {
 		r.entries++
-		return reset.WholeTopic(target)
+		return request.WholeTopic(target)
 	}
 	numbers := r.partitionNumbers(at.AtName("partitions"), partitions)
 	r.entries += len(numbers)
-	return reset.SomePartitions(target, numbers...)
+	return request.SomePartitions(target, numbers...)
 }
 
 // chosenTarget returns the name of the one target that is set, or "".
@@ -112,49 +113,49 @@ func (r *targetReader) chosenTarget(at path.Path, fields map[string]attr.Value) 
 	return ""
 }
 
-func (r *targetReader) target(at path.Path, name string, value attr.Value) reset.Target {
+func (r *targetReader) target(at path.Path, name string, value attr.Value) request.Target {
 	text, _ := value.(types.String)
 	number, _ := value.(types.Int64)
 	switch name {
 	case "to":
-		return reset.Target{Kind: parsed(r.reader, at, text, parseEnd)}
+		return request.Target{Kind: parsed(r.reader, at, text, parseEnd)}
 	case "to_offset":
 		r.check(at, validateOffset(number.ValueInt64()))
-		return reset.Target{Kind: reset.ToOffset, Number: number.ValueInt64()}
+		return request.Target{Kind: request.ToOffset, Number: number.ValueInt64()}
 	case "to_datetime":
-		return reset.Target{Kind: reset.ToTime, Number: parsed(r.reader, at, text, reset.ParseTime).UnixMilli()}
+		return request.Target{Kind: request.ToTime, Number: parsed(r.reader, at, text, request.ParseTime).UnixMilli()}
 	case "by_duration":
-		return reset.Target{Kind: reset.ByDuration, Number: parsed(r.reader, at, text, reset.ParseDuration).Milliseconds()}
+		return request.Target{Kind: request.ByDuration, Number: parsed(r.reader, at, text, request.ParseDuration).Milliseconds()}
 	case "shift_by":
-		return reset.Target{Kind: reset.ShiftBy, Number: number.ValueInt64()}
+		return request.Target{Kind: request.ShiftBy, Number: number.ValueInt64()}
 	case "from_group":
 		if text.Equal(r.group) {
 			r.check(at, errors.New("from_group names the group being reset: name the group to copy from"))
 		}
-		return reset.Target{Kind: reset.FromGroup, Group: parsed(r.reader, at, text, valid(shareoffsets.ValidateGroupID))}
+		return request.Target{Kind: request.FromGroup, Group: parsed(r.reader, at, text, valid(names.ValidateGroupID))}
 	case "delete":
-		return reset.Target{Kind: reset.Delete}
+		return request.Target{Kind: request.Delete}
 	}
-	return reset.Target{}
+	return request.Target{}
 }
 
-func (r *targetReader) offsets(at path.Path, byPartition types.Map) reset.TopicTarget {
+func (r *targetReader) offsets(at path.Path, byPartition types.Map) request.TopicTarget {
 	offsets := map[int32]int64{}
 	elements := byPartition.Elements()
 	inside := r.within(at, elements)
 	for key, value := range elements {
 		at := at.AtMapKey(key)
-		if partition, err := reset.ParsePartition(key); inside.check(at, err) && inside.element(at, value) {
+		if partition, err := names.ParsePartition(key); inside.check(at, err) && inside.element(at, value) {
 			offsets[partition] = value.(types.Int64).ValueInt64()
 			inside.check(at, validateOffset(offsets[partition]))
 		}
 	}
 	r.entries += len(offsets)
-	return reset.ExactOffsets(offsets)
+	return request.ExactOffsets(offsets)
 }
 
-func parseEnd(text string) (reset.Kind, error) {
-	if kind := reset.Kind(text); kind == reset.ToEarliest || kind == reset.ToLatest {
+func parseEnd(text string) (request.Kind, error) {
+	if kind := request.Kind(text); kind == request.ToEarliest || kind == request.ToLatest {
 		return kind, nil
 	}
 	return "", fmt.Errorf(`%q is not an end of the log: use "earliest" or "latest"`, text)
@@ -167,13 +168,13 @@ func validateOffset(offset int64) error {
 	return nil
 }
 
-func (r reader) decisions(resolve types.Map) map[string]reset.Decision {
-	decisions := map[string]reset.Decision{}
+func (r reader) decisions(resolve types.Map) map[names.Key]request.Decision {
+	decisions := map[names.Key]request.Decision{}
 	r = r.within(path.Root("resolve"), resolve.Elements())
 	for key, value := range resolve.Elements() {
 		at := path.Root("resolve").AtMapKey(key)
-		if _, err := reset.ParseKey(key); r.check(at, err) && r.element(at, value) {
-			decisions[key] = parsed(r, at, value.(types.String), reset.ParseDecision)
+		if entry, err := names.ParseKey(key); r.check(at, err) && r.element(at, value) {
+			decisions[entry] = parsed(r, at, value.(types.String), request.ParseDecision)
 		}
 	}
 	return decisions

@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"terraform.local/kafka/terraform-provider-share/internal/clitest"
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 type findings = map[string][]string

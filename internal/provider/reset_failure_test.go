@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 const postcondition = `

@@ -1,14 +1,16 @@
 package provider
 
 import (
-	"context"
-
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 type resetModel struct {
@@ -21,7 +23,7 @@ type resetModel struct {
 	Drift types.Map `tfsdk:"drift"`
 }
 
-func (m resetModel) spec(diags *diag.Diagnostics) reset.Spec {
+func (m resetModel) spec(diags *diag.Diagnostics) request.Spec {
 	spec := m.resetArguments.spec(diags)
 	spec.Trigger, spec.Resolve = m.Trigger.ValueStringPointer(), newReader(diags).decisions(m.Resolve)
 	newReader(diags).timeouts(m.Timeouts.Object)
@@ -44,15 +46,28 @@ func unknownResults() resetResults {
 	return resetResults{texts, texts, numbers, numbers, types.StringUnknown(), types.BoolUnknown()}
 }
 
-func resultsOf(record reset.Record) resetResults {
-	results := record.Results()
+func resultsOf(log history.Log) resetResults {
+	results := log.Results()
+	outcomes, errors, starts, previous := map[string]attr.Value{}, map[string]attr.Value{}, map[string]attr.Value{}, map[string]attr.Value{}
+	for _, entry := range results.Entries {
+		key := entry.Key.String()
+		outcomes[key] = types.StringValue(wording.Outcome(entry))
+		if !entry.IsSettled() {
+			errors[key] = types.StringValue(wording.Error(entry))
+		} else if entry.Outcome == kafka.Succeeded && !entry.Key.IsTopic() {
+			starts[key] = types.Int64Value(entry.Offset)
+		}
+	}
+	for key, offset := range results.Previous {
+		previous[key.String()] = types.Int64Value(offset)
+	}
 	return resetResults{
-		Outcomes:        mapOf(types.StringType, results.Outcomes, types.StringValue),
-		Errors:          mapOf(types.StringType, results.Errors, types.StringValue),
-		StartOffsets:    mapOf(types.Int64Type, results.StartOffsets, types.Int64Value),
-		PreviousOffsets: mapOf(types.Int64Type, results.PreviousOffsets, types.Int64Value),
-		RollbackCSV:     types.StringValue(results.RollbackCSV),
-		Complete:        types.BoolValue(results.Complete),
+		Outcomes:        types.MapValueMust(types.StringType, outcomes),
+		Errors:          types.MapValueMust(types.StringType, errors),
+		StartOffsets:    types.MapValueMust(types.Int64Type, starts),
+		PreviousOffsets: types.MapValueMust(types.Int64Type, previous),
+		RollbackCSV:     types.StringValue(wording.CSV(results.Rollback)),
+		Complete:        types.BoolValue(results.Complete()),
 	}
 }
 
@@ -62,63 +77,24 @@ func (r resetResults) equal(other resetResults) bool {
 		r.RollbackCSV.Equal(other.RollbackCSV) && r.Complete.Equal(other.Complete)
 }
 
-// mapOf builds a map that is empty, never null, when values is.
-func mapOf[From any, To attr.Value](element attr.Type, values map[string]From, convert func(From) To) types.Map {
-	elements := make(map[string]attr.Value, len(values))
-	for key, value := range values {
-		elements[key] = convert(value)
-	}
-	return types.MapValueMust(element, elements)
-}
-
-func driftValue(drift reset.Drift) types.Map {
-	return mapOf(findingsType, drift, func(findings []reset.Finding) types.List {
-		names := make([]attr.Value, len(findings))
+func driftValue(drift position.Drift) types.Map {
+	elements := make(map[string]attr.Value, len(drift))
+	for key, findings := range drift {
+		texts := make([]attr.Value, len(findings))
 		for i, finding := range findings {
-			names[i] = types.StringValue(string(finding))
+			texts[i] = types.StringValue(string(finding))
 		}
-		return types.ListValueMust(types.StringType, names)
-	})
+		elements[key] = types.ListValueMust(types.StringType, texts)
+	}
+	return types.MapValueMust(findingsType, elements)
 }
 
-func driftOf(value types.Map) reset.Drift {
-	drift := reset.Drift{}
+func driftOf(value types.Map) position.Drift {
+	drift := position.Drift{}
 	for key, findings := range value.Elements() {
 		for _, finding := range findings.(types.List).Elements() {
-			drift[key] = append(drift[key], reset.Finding(finding.(types.String).ValueString()))
+			drift[key] = append(drift[key], position.Finding(finding.(types.String).ValueString()))
 		}
 	}
 	return drift
-}
-
-// The record lives in the resource's private state, which Terraform saves with
-// the rest and keeps out of diffs.
-const recordKey = "record"
-
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
-
-func loadRecord(ctx context.Context, private privateState) (reset.Record, error) {
-	data, _ := private.GetKey(ctx, recordKey) // Fails only for a reserved key.
-	return reset.DecodeRecord(data)
-}
-
-func saveRecord(ctx context.Context, private privateState, record reset.Record, diags *diag.Diagnostics) {
-	data, err := record.Encode()
-	if err != nil {
-		diags.AddError("The reset's record cannot be saved", sentence(err))
-		return
-	}
-	diags.Append(private.SetKey(ctx, recordKey, data)...)
-}
-
-func unreadableRecord(severity diag.Severity, err error) diag.Diagnostic {
-	return keyed{
-		summary: "The reset's record cannot be read",
-		detail: "The record in Terraform's state says what has been written, and " + err.Error() + ". Nothing is written without it. " +
-			"Restore the state or the provider version that wrote it. Or forget the resource with terraform state rm, " +
-			"and the next apply runs the whole reset again.",
-	}.diagnostic(severity)
 }

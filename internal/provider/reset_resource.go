@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,7 +13,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // resetResource is share_group_offset_reset. Nothing in it requires replacement:
@@ -64,7 +68,7 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	var plan resetModel
 	state, creating := resetModel{Drift: driftValue(nil)}, req.State.Raw.IsNull()
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	var prior reset.Record
+	var prior history.Log
 	if !creating {
 		diags.Append(req.State.Get(ctx, &state)...)
 		var err error
@@ -83,8 +87,8 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 
 	changes := true
 	if req.Config.Raw.IsFullyKnown() {
-		work := reset.Decide(spec, prior)
-		changes = creating || work.Runs() || !resultsOf(work.Record()).equal(state.resetResults)
+		work := history.Decide(spec, prior)
+		changes = creating || work.Runs() || !resultsOf(work.Commit(nil, nil)).equal(state.resetResults)
 		r.cluster.preview(ctx, spec, prior, r.cluster.budget(ctx, plan.Timeouts.Read), diags)
 	} else {
 		diags.Append(noPreview(plan.GroupID, "Some of its arguments are not known until apply."))
@@ -108,19 +112,19 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	var plan resetModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	spec := plan.spec(diags)
-	report := r.cluster.apply(ctx, reset.Run{Spec: spec, Budget: r.cluster.budget(ctx, plan.Timeouts.Create), Progress: logProgress(ctx)}, diags)
+	log, failures := r.apply(ctx, spec, history.Log{}, r.cluster.budget(ctx, plan.Timeouts.Create), diags)
 	if diags.HasError() {
 		return
 	}
-	if report.Record.NothingWritten() {
-		addNotes(diags, diag.SeverityError, spec, report.Failures, "")
+	if log.NothingWritten() {
+		addNotes(diags, diag.SeverityError, spec, failures, "")
 		return
 	}
 
-	plan.resetResults = resultsOf(report.Record)
-	saveRecord(ctx, resp.Private, report.Record, diags)
+	plan.resetResults = resultsOf(log)
+	saveRecord(ctx, resp.Private, log, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
-	addNotes(diags, diag.SeverityWarning, spec, report.Failures, postconditionAdvice)
+	addNotes(diags, diag.SeverityWarning, spec, failures, postconditionAdvice)
 }
 
 // Update leaves the prior state whole if the check fails, so that the request,
@@ -134,22 +138,22 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	if err != nil {
 		diags.Append(unreadableRecord(diag.SeverityError, err))
 	}
-	report := r.cluster.apply(ctx, reset.Run{Spec: spec, Prior: prior, Budget: r.cluster.budget(ctx, plan.Timeouts.Update), Progress: logProgress(ctx)}, diags)
+	log, failures := r.apply(ctx, spec, prior, r.cluster.budget(ctx, plan.Timeouts.Update), diags)
 	if diags.HasError() {
 		return
 	}
 
-	plan.resetResults = resultsOf(report.Record)
+	plan.resetResults = resultsOf(log)
 	if plan.Drift.IsUnknown() {
 		// These stand if the cluster cannot be read, unless they were another run's.
-		if plan.Drift = driftValue(nil); !reset.Decide(spec, prior).StartsOver() {
+		if plan.Drift = driftValue(nil); !history.Decide(spec, prior).StartsOver {
 			diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
 		}
-		plan.Drift = r.refreshDrift(ctx, plan, report.Record, diags)
+		plan.Drift = r.refreshDrift(ctx, plan, log, diags)
 	}
-	saveRecord(ctx, resp.Private, report.Record, diags)
+	saveRecord(ctx, resp.Private, log, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
-	addNotes(diags, diag.SeverityError, spec, report.Failures, "")
+	addNotes(diags, diag.SeverityError, spec, failures, "")
 }
 
 // Read refreshes drift and nothing else. It never fails: that would block destroy.
@@ -170,7 +174,7 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 }
 
 // refreshDrift warns of each finding, and keeps the last ones if it cannot look.
-func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, record reset.Record, diags *diag.Diagnostics) types.Map {
+func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, record history.Log, diags *diag.Diagnostics) types.Map {
 	if !r.cluster.isKnown() {
 		return model.Drift
 	}
@@ -184,13 +188,18 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 		drift = last
 		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), explainFailure(err, budget)+"\n\nThe last findings are kept.")
 	}
-	addNotes(diags, diag.SeverityWarning, reset.Spec{Group: group}, append(drift.Notes(group), unchecked...), "")
+	voice := wording.Voice{Spec: request.Spec{Group: group}}
+	addNotes(diags, diag.SeverityWarning, voice.Spec, append(voice.Drift(drift), voice.Notices(unchecked)...), "")
 	return driftValue(drift)
 }
 
 // Delete only forgets.
 func (r *resetResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
 
-func logProgress(ctx context.Context) func(string) {
-	return func(message string) { tflog.Info(ctx, message) }
+// apply returns the next log, and the words for what it leaves unsettled.
+func (r *resetResource) apply(ctx context.Context, spec request.Spec, prior history.Log, budget time.Duration, diags *diag.Diagnostics) (history.Log, []wording.Note) {
+	voice := wording.Voice{Spec: spec, Stage: wording.Apply}
+	progress := func(step reset.Step) { tflog.Info(ctx, voice.Step(step)) }
+	report := r.cluster.apply(ctx, voice, reset.Job{Spec: spec, Prior: prior, Budget: budget, Progress: progress}, diags)
+	return report.Log, voice.Notices(report.Failures)
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // previewTimeout keeps a plan quick while the cluster is in trouble.
@@ -17,22 +20,22 @@ const previewTimeout = 20 * time.Second
 
 // preview says in warnings what a reset will and will not write. It never fails:
 // whatever is wrong now may be right by the time of the apply.
-func (c *cluster) preview(ctx context.Context, spec reset.Spec, prior reset.Record, budget time.Duration, diags *diag.Diagnostics) {
+func (c *cluster) preview(ctx context.Context, spec request.Spec, prior history.Log, budget time.Duration, diags *diag.Diagnostics) {
 	budget = min(budget, previewTimeout)
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 
-	notes, err := []reset.Note(nil), errClusterUnknown
+	preview, err := reset.Preview{}, errClusterUnknown
 	if c.isKnown() {
-		notes, err = c.engine.Preview(ctx, spec, prior)
+		preview, err = c.engine.Preview(ctx, spec, prior)
 	}
 	if err != nil {
-		work := reset.Decide(spec, prior)
-		if notes = work.Notes(); work.Runs() {
+		work := history.Decide(spec, prior)
+		if preview.Notices = reset.NoticesOf(work); work.Runs() {
 			diags.Append(noPreview(types.StringValue(spec.Group), explainFailure(err, budget)))
 		}
 	}
-	addNotes(diags, diag.SeverityWarning, spec, notes, "")
+	addNotes(diags, diag.SeverityWarning, spec, wording.Voice{Spec: spec, Stage: wording.Plan}.Preview(preview), "")
 }
 
 func noPreview(group types.String, why string) diag.Diagnostic {
@@ -43,20 +46,20 @@ func noPreview(group types.String, why string) diag.Diagnostic {
 // apply runs a reset, unless diags already has an error. It reports problems and
 // warnings, and leaves the failures to the caller. If diags has an error
 // afterwards, nothing was written.
-func (c *cluster) apply(ctx context.Context, run reset.Run, diags *diag.Diagnostics) reset.Report {
+func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job, diags *diag.Diagnostics) reset.Report {
 	if diags.HasError() {
 		return reset.Report{}
 	}
 	report, err := reset.Report{}, errClusterUnknown
 	if c.isKnown() {
-		report, err = c.engine.Apply(ctx, run)
+		report, err = c.engine.Apply(ctx, job)
 	}
 	if err != nil {
-		diags.AddError(fmt.Sprintf("Group %q was not reset", run.Spec.Group), explainFailure(err, run.Budget)+"\n\nNothing was written.")
+		diags.AddError(fmt.Sprintf("Group %q was not reset", job.Spec.Group), explainFailure(err, job.Budget)+"\n\nNothing was written.")
 	} else if len(report.Problems) == 0 {
-		tflog.Info(ctx, fmt.Sprintf("The reset of group %q has ended", run.Spec.Group), map[string]any{"unsettled": len(report.Failures)})
+		tflog.Info(ctx, fmt.Sprintf("The reset of group %q has ended", job.Spec.Group), map[string]any{"unsettled": len(report.Failures)})
 	}
-	addNotes(diags, diag.SeverityError, run.Spec, report.Problems, " Nothing was written.")
-	addNotes(diags, diag.SeverityWarning, run.Spec, report.Warnings, "")
+	addNotes(diags, diag.SeverityError, job.Spec, voice.Problems(report.Problems), "")
+	addNotes(diags, diag.SeverityWarning, job.Spec, voice.Notices(report.Warnings), "")
 	return report
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"terraform.local/kafka/terraform-provider-share/internal/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
 var nestedValue = regexp.MustCompile(`^Invalid (topics\["t"\]|groups\["g"\])\.\w+`)

@@ -2,108 +2,101 @@ package reset
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
-// Reader is what an engine reads from a cluster.
-type Reader interface {
-	Inspect(ctx context.Context, group string) (shareoffsets.Group, error)
-	Metadata(ctx context.Context, topics []string) (shareoffsets.Metadata, error)
-	Logs(ctx context.Context, partitions []shareoffsets.Partition) (map[shareoffsets.Partition]shareoffsets.Log, error)
-	Locate(ctx context.Context, partitions []shareoffsets.Partition, at time.Time) (map[shareoffsets.Partition]shareoffsets.Located, error)
-	ReadGroup(ctx context.Context, group string, selection shareoffsets.Selection) (shareoffsets.GroupOffsets, error)
-	QueryGroup(ctx context.Context, group string, selection shareoffsets.Selection, timeout time.Duration) (shareoffsets.GroupOffsets, error)
-	Commits(ctx context.Context, group string) (shareoffsets.GroupOffsets, error)
+// Cluster is what an engine reads beside share groups' offsets.
+type Cluster interface {
+	position.Cluster
+	Inspect(ctx context.Context, group string) (kafka.Group, error)
+	Locate(ctx context.Context, partitions []names.Key, at time.Time) (map[names.Key]kafka.Located, error)
+	Commits(ctx context.Context, group string) (kafka.Commits, error)
 }
 
-// Writer is what an engine changes in a cluster.
-type Writer interface {
-	Alter(ctx context.Context, group string, offsets map[shareoffsets.Partition]int64, timeout time.Duration) (map[shareoffsets.Partition]shareoffsets.Result, error)
-	Delete(ctx context.Context, group string, topics []string, timeout time.Duration) (map[string]shareoffsets.Result, error)
+// Offsets reads and changes share groups' offsets.
+type Offsets interface {
+	position.Querier
+	QueryGroup(ctx context.Context, group string, selection shareoffsets.Selection, timeout time.Duration) (shareoffsets.GroupOffsets, error)
+	Alter(ctx context.Context, group string, offsets map[names.Key]int64, timeout time.Duration) (map[names.Key]kafka.Result, error)
+	Delete(ctx context.Context, group string, topics []string, timeout time.Duration) (map[string]kafka.Result, error)
 }
 
 // Engine runs resets on one cluster. It is safe for concurrent use.
 type Engine struct {
-	reader Reader
-	writer Writer
-	now    func() time.Time
+	cluster   Cluster
+	offsets   Offsets
+	positions *position.Reader
+	now       func() time.Time
 
 	// turns holds a channel for each group, which is full while a run has the group.
 	turns sync.Map
 }
 
 // NewEngine returns an engine that takes the time from now.
-func NewEngine(reader Reader, writer Writer, now func() time.Time) *Engine {
-	return &Engine{reader: reader, writer: writer, now: now}
+func NewEngine(cluster Cluster, offsets Offsets, now func() time.Time) *Engine {
+	return &Engine{cluster: cluster, offsets: offsets, positions: position.NewReader(cluster, offsets), now: now}
 }
 
-// Run is one apply.
-type Run struct {
-	Spec  Spec
-	Prior Record
+// Job is one apply.
+type Job struct {
+	Spec  request.Spec
+	Prior history.Log
 	// Budget covers the check, the write and the read-back. It starts after
 	// waiting for the group.
-	Budget time.Duration
-	// Progress hears of each step.
-	Progress func(message string)
+	Budget   time.Duration
+	Progress func(Step)
 }
 
-// Report is what came of a run.
+// Report is what came of a job.
 type Report struct {
-	// Problems stopped the run at its check. If there are any, nothing was
-	// written and the prior record stands.
-	Problems []Note
-	Record   Record
-	// Failures has a note for each entry that this run left unsettled.
-	Failures []Note
-	Warnings []Note
+	// Problems stopped the job at its check. If there are any, nothing was
+	// written and the prior log stands.
+	Problems []Problem
+	Log      history.Log
+	// Failures has a [Held] or an [Unsettled] for each entry that the job left so.
+	Failures []Notice
+	Warnings []Notice
 }
 
-// Apply checks a run, writes it and reads it back. An error means that nothing
-// was written. Once a write may have happened there is always a report, even if
-// ctx has ended.
-func (e *Engine) Apply(ctx context.Context, run Run) (Report, error) {
-	work := Decide(run.Spec, run.Prior)
+// Apply waits for the group, prepares a job and executes it. An error means that
+// nothing was written. Once a write may have happened there is always a report, even
+// if ctx has ended.
+func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
+	work := history.Decide(job.Spec, job.Prior)
 	if !work.Runs() {
-		return Report{Record: work.record}, nil
+		return Report{Log: work.Commit(nil, nil)}, nil
 	}
-	if err := e.waitForEmpty(ctx, run, append(work.sources(run.Spec), run.Spec.Group)); err != nil {
+	if err := e.waitForEmpty(ctx, job, append(work.Sources(job.Spec), job.Spec.Group)); err != nil {
 		return Report{}, err
 	}
-	release, err := e.takeTurn(ctx, run.Spec.Group)
+	release, err := e.takeTurn(ctx, job.Spec.Group)
 	if err != nil {
 		return Report{}, err
 	}
 	defer release()
-	ctx, cancel := context.WithTimeout(ctx, run.Budget)
+	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
 
-	run.Progress(fmt.Sprintf("Checking group %q", run.Spec.Group))
-	c, err := e.check(ctx, run.Spec, run.Prior)
+	job.Progress(Checking{})
+	prepared, err := e.Prepare(ctx, job.Spec, job.Prior)
 	if err != nil {
 		return Report{}, err
 	}
-	if len(c.problems) > 0 {
-		return Report{Problems: c.problems}, nil
+	if len(prepared.problems) > 0 {
+		return Report{Problems: prepared.problems}, nil
 	}
-
-	report := Report{Failures: c.holds, Warnings: c.warnings}
-	if len(c.moves) > 0 {
-		run.Progress(c.summary() + "\n" + c.table())
-		e.write(ctx, run.Spec.Group, c.moves)
+	if len(prepared.moves) > 0 {
+		job.Progress(Writing{prepared.moves})
 	}
-	report.Record = c.commit()
-	for _, m := range c.moves {
-		if !m.isSettled() {
-			report.Failures = append(report.Failures, failureNote(m, run.Spec.Resolve))
-		}
-	}
-	report.Warnings = append(report.Warnings, noRollbackNotes(c.moves)...)
-	return report, nil
+	return e.Execute(ctx, prepared), nil
 }
 
 func (e *Engine) takeTurn(ctx context.Context, group string) (release func(), err error) {
@@ -124,23 +117,19 @@ const (
 
 // waitForEmpty leaves it to the check to refuse a group that is not empty in the
 // end, or that cannot be described.
-func (e *Engine) waitForEmpty(ctx context.Context, run Run, groups []string) error {
-	waiting, cancel := context.WithTimeout(ctx, run.Spec.WaitForEmpty)
+func (e *Engine) waitForEmpty(ctx context.Context, job Job, groups []string) error {
+	waiting, cancel := context.WithTimeout(ctx, job.Spec.WaitForEmpty)
 	defer cancel()
 	for _, id := range groups {
-		for nextLog := e.now(); waiting.Err() == nil; {
-			group, err := e.reader.Inspect(waiting, id)
+		nextLog := e.now()
+		for range kafka.Poll(membersPollInterval).Tries(waiting) {
+			group, err := e.cluster.Inspect(waiting, id)
 			if err != nil || len(group.Members) == 0 {
 				break
 			}
 			if !e.now().Before(nextLog) {
 				nextLog = e.now().Add(membersLogInterval)
-				run.Progress(fmt.Sprintf("Waiting up to %s more for %s to leave group %q: %s",
-					shareoffsets.Remaining(waiting).Round(time.Second), count(len(group.Members), "member"), id, listMembers(group.Members)))
-			}
-			select {
-			case <-time.After(membersPollInterval):
-			case <-waiting.Done():
+				job.Progress(WaitingForMembers{id, group.Members, kafka.Remaining(waiting)})
 			}
 		}
 	}

@@ -1,60 +1,43 @@
 package reset
 
-import "fmt"
+import (
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
 
-// distance is how far a move, or a run, takes a group. Where progress is blurred,
-// each figure is the worse one.
-type distance struct{ replayed, skipped int64 }
+// Guard is a limit on how far a run may go, named as its argument is.
+type Guard string
 
-// distance reports false for a delete and for a partition without an offset.
-func (m *move) distance() (distance, bool) {
-	from := m.stood[0].before
-	if m.key.isTopic() || !from.hasOffset() {
-		return distance{}, false
-	}
-	return distance{replayed: max(0, from.High-m.offset), skipped: max(0, m.offset-from.Low)}, true
-}
+// The guards.
+const (
+	MaxReplay Guard = "max_replay"
+	MaxSkip   Guard = "max_skip"
+)
 
-func measure(moves []*move) (total distance, unmeasured []Key) {
+// Measure adds up how far moves go, and lists those that cannot be measured.
+func Measure(moves []*Move) (total history.Distance, unmeasured []names.Key) {
 	for _, m := range moves {
-		d, ok := m.distance()
+		distance, ok := m.Distance()
 		if !ok {
-			unmeasured = append(unmeasured, m.key)
+			unmeasured = append(unmeasured, m.Key)
 		}
-		total = distance{saturatingSum(total.replayed, d.replayed), saturatingSum(total.skipped, d.skipped)}
+		total = total.Plus(distance)
 	}
 	return total, unmeasured
 }
 
-func guardNotes(spec Spec, moves []*move) (notes []Note) {
-	total, unmeasured := measure(moves)
-	guards := []struct {
-		argument, verb string
-		limit          *int64
-		actual         int64
-	}{
-		{"max_replay", "replay", spec.MaxReplay, total.replayed},
-		{"max_skip", "skip", spec.MaxSkip, total.skipped},
-	}
-	for _, guard := range guards {
-		if guard.limit == nil {
-			continue
+func guardProblems(spec request.Spec, moves []*Move) (problems []Problem) {
+	total, unmeasured := Measure(moves)
+	check := func(guard Guard, limit *int64, actual int64) {
+		if limit != nil && actual > *limit {
+			problems = append(problems, BrokenGuard{guard, *limit, actual})
 		}
-		if guard.actual > *guard.limit {
-			notes = append(notes, Note{
-				Argument: guard.argument,
-				Summary:  fmt.Sprintf("Group %q was not reset: it would %s %s, and %s is %d", spec.Group, guard.verb, count(guard.actual, "offset"), guard.argument, *guard.limit),
-				Detail:   fmt.Sprintf("Check the target. If it is right, raise %s.", guard.argument),
-			})
-		}
-		if len(unmeasured) > 0 {
-			notes = append(notes, Note{
-				Argument: guard.argument,
-				Summary:  fmt.Sprintf("Group %q was not reset: %s cannot be checked for %s", spec.Group, guard.argument, listKeys(unmeasured)),
-				Detail: fmt.Sprintf("A delete, or a partition in which the group has no offset yet, could %s any number of records. "+
-					"Move such entries to a reset of their own, or remove %s.", guard.verb, guard.argument),
-			})
+		if limit != nil && len(unmeasured) > 0 {
+			problems = append(problems, BlindGuard{guard, unmeasured})
 		}
 	}
-	return notes
+	check(MaxReplay, spec.MaxReplay, total.Replayed)
+	check(MaxSkip, spec.MaxSkip, total.Skipped)
+	return problems
 }

@@ -4,63 +4,71 @@ import (
 	"cmp"
 	"context"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 // source is a group that from_group names.
 type source struct {
-	group shareoffsets.Group
-	// offsets has a consumer group's commits. For a share group it is filled only
-	// for all_topics, to tell its topics.
-	offsets shareoffsets.GroupOffsets
+	group kafka.Group
+	// commits is a consumer or streams group's.
+	commits map[names.Key]kafka.Commit
+	// partitions is where it has offsets. A share group's are read only for all_topics.
+	partitions []names.Key
+	err        *kafka.Error
 }
 
 // source reads a group once for a whole check.
-func (e *Engine) source(ctx context.Context, c *checked, id string) (*source, error) {
-	if known := c.sources[id]; known != nil {
+func (e *Engine) source(ctx context.Context, p *Prepared, id string) (*source, error) {
+	if known := p.sources[id]; known != nil {
 		return known, nil
 	}
-	group, err := e.reader.Inspect(ctx, id)
+	group, err := e.cluster.Inspect(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	s := &source{group: group}
 	switch {
 	case group.Err != nil:
-		s.offsets.Err = group.Err
-	case group.Type == shareoffsets.NoGroup:
-		s.offsets.Err = &shareoffsets.Error{Code: shareoffsets.GroupIDNotFound, Message: "The group does not exist."}
-	case group.Type != shareoffsets.ShareGroup:
-		s.offsets, err = e.reader.Commits(ctx, id)
-	case c.work.unexpandedAllTopics:
-		s.offsets, err = e.reader.ReadGroup(ctx, id, shareoffsets.All())
+		s.err = group.Err
+	case group.Type == kafka.NoGroup:
+		s.err = &kafka.Error{Code: kafka.GroupIDNotFound, Message: "The group does not exist."}
+	case group.Type != kafka.ShareGroup:
+		var commits kafka.Commits
+		commits, err = e.cluster.Commits(ctx, id)
+		s.commits, s.partitions, s.err = commits.Partitions, names.SortedKeys(commits.Partitions), commits.Err
+	case p.work.UnexpandedAllTopics:
+		var offsets shareoffsets.GroupOffsets
+		offsets, err = e.positions.GroupOffsets(ctx, id, shareoffsets.All())
+		s.partitions, s.err = names.SortedKeys(offsets.Partitions), offsets.Err
 	}
 	if len(group.Members) > 0 {
-		c.problems = append(c.problems, activeSourceNote(c.spec, id, group.Members))
+		p.problems = append(p.problems, ActiveSource{id, group.Members})
 	}
-	c.sources[id] = s
+	p.sources[id] = s
 	return s, err
 }
 
 // lookUpGroup finds where another group would resume in each partition.
-func (e *Engine) lookUpGroup(ctx context.Context, c *checked, id string, partitions []shareoffsets.Partition, into map[shareoffsets.Partition]lookup) error {
-	s, err := e.source(ctx, c, id)
+func (e *Engine) lookUpGroup(ctx context.Context, p *Prepared, id string, partitions []names.Key, into map[names.Key]lookup) error {
+	s, err := e.source(ctx, p, id)
 	if err != nil {
 		return err
 	}
-	if s.group.Type == shareoffsets.ShareGroup {
-		readings, err := e.read(ctx, id, partitions)
-		for p, r := range readings {
-			into[p] = lookup{offset: r.resumePoint(), logEnd: r.after.End, err: r.err()}
+	if s.group.Type == kafka.ShareGroup {
+		readings, err := e.positions.Read(ctx, id, partitions)
+		for key, r := range readings {
+			into[key] = lookup{offset: r.ResumePoint(), logEnd: r.After.End, err: r.Err()}
 		}
 		return err
 	}
-	for _, p := range partitions {
-		commit, ok := s.offsets.Partitions[p]
+	for _, key := range partitions {
+		commit, ok := s.commits[key]
 		if !ok {
-			commit.Start = none
+			commit.Offset = none
 		}
-		into[p] = lookup{offset: commit.Start, err: cmp.Or(s.offsets.Err, commit.Err)}
+		into[key] = lookup{offset: commit.Offset, err: cmp.Or(s.err, commit.Err)}
 	}
 	return nil
 }

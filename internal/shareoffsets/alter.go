@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 // Alter sets start offsets of a group without members, and creates the group if
@@ -16,47 +18,46 @@ import (
 //
 // The error is for invalid input and for a context that had already ended. If
 // ctx ends or timeout passes during the call, the results say how far it got.
-func (c *Client) Alter(ctx context.Context, group string, offsets map[Partition]int64, timeout time.Duration) (map[Partition]Result, error) {
-	partitions := Sorted(maps.Keys(offsets))
-	if err := errors.Join(ValidateGroupID(group), validatePartitions(partitions), validateTimeout(timeout)); err != nil {
-		return nil, invalid(err)
+func (c *Client) Alter(ctx context.Context, group string, offsets map[names.Key]int64, timeout time.Duration) (map[names.Key]kafka.Result, error) {
+	partitions := names.SortedKeys(offsets)
+	if err := errors.Join(names.ValidateGroupID(group), validatePartitions(partitions), validateTimeout(timeout)); err != nil {
+		return nil, kafka.Invalid(err)
 	}
 	for _, p := range partitions {
 		// Kafka would store it.
 		if offsets[p] < 0 {
-			return nil, invalid(fmt.Errorf("offset %d for %s is negative", offsets[p], p))
+			return nil, kafka.Invalid(fmt.Errorf("offset %d for %s is negative", offsets[p], p))
 		}
 	}
 
-	return mutate(ctx, c, mutation[Partition]{
-		group:    group,
-		entities: partitions,
-		timeout:  timeout,
-		api:      kmsg.AlterShareGroupOffsets,
-		request: func(partitions []Partition) kmsg.Request {
+	return mutate(ctx, c, timeout, kafka.Mutation[names.Key]{
+		Group:    group,
+		Entities: partitions,
+		API:      kmsg.AlterShareGroupOffsets,
+		Request: func(partitions []names.Key) kmsg.Request {
 			request := kmsg.NewPtrAlterShareGroupOffsetsRequest()
 			request.GroupID = group
-			for topic, numbers := range byTopic(partitions) {
+			for topic, numbers := range names.ByTopic(partitions) {
 				asked := kmsg.AlterShareGroupOffsetsRequestTopic{Topic: topic}
 				for _, number := range numbers {
 					asked.Partitions = append(asked.Partitions, kmsg.AlterShareGroupOffsetsRequestTopicPartition{
-						Partition: number, StartOffset: offsets[Partition{topic, number}],
+						Partition: number, StartOffset: offsets[names.Partition(topic, number)],
 					})
 				}
 				request.Topics = append(request.Topics, asked)
 			}
 			return request
 		},
-		verdicts: func(reply kmsg.Response) (*Error, answers[Partition, verdict]) {
+		Verdicts: func(reply kmsg.Response) (*kafka.Error, kafka.Answers[names.Key, kafka.Verdict]) {
 			response := reply.(*kmsg.AlterShareGroupOffsetsResponse)
-			verdicts := answers[Partition, verdict]{}
+			verdicts := kafka.Answers[names.Key, kafka.Verdict]{}
 			for _, topic := range response.Topics {
 				for _, row := range topic.Partitions {
-					err := brokerError(row.ErrorCode, row.ErrorMessage).onTopic("READ", topic.Topic)
-					verdicts.add(Partition{topic.Topic, row.Partition}, &verdict{err})
+					err := kafka.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", topic.Topic)
+					verdicts.Add(names.Partition(topic.Topic, row.Partition), &kafka.Verdict{Err: err})
 				}
 			}
-			return brokerError(response.ErrorCode, response.ErrorMessage).onGroup("READ", group), verdicts
+			return kafka.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", group), verdicts
 		},
 	})
 }

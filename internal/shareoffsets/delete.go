@@ -8,31 +8,33 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 // Delete removes all of a group's offsets for each topic. The group must exist
 // and have no members, and outlives its last offset. Results and errors are as
 // for [Client.Alter], keyed by topic.
-func (c *Client) Delete(ctx context.Context, group string, topics []string, timeout time.Duration) (map[string]Result, error) {
-	if err := errors.Join(ValidateGroupID(group), validateTimeout(timeout)); err != nil {
-		return nil, invalid(err)
+func (c *Client) Delete(ctx context.Context, group string, topics []string, timeout time.Duration) (map[string]kafka.Result, error) {
+	if err := errors.Join(names.ValidateGroupID(group), validateTimeout(timeout)); err != nil {
+		return nil, kafka.Invalid(err)
 	}
 	topics = slices.Sorted(slices.Values(topics))
 	for i, topic := range topics {
-		if err := ValidateTopic(topic); err != nil {
-			return nil, invalid(err)
+		if err := names.ValidateTopic(topic); err != nil {
+			return nil, kafka.Invalid(err)
 		}
 		if i > 0 && topic == topics[i-1] {
-			return nil, invalid(fmt.Errorf("topic %q is named twice", topic))
+			return nil, kafka.Invalid(fmt.Errorf("topic %q is named twice", topic))
 		}
 	}
 
-	return mutate(ctx, c, mutation[string]{
-		group:    group,
-		entities: topics,
-		timeout:  timeout,
-		api:      kmsg.DeleteShareGroupOffsets,
-		request: func(topics []string) kmsg.Request {
+	return mutate(ctx, c, timeout, kafka.Mutation[string]{
+		Group:    group,
+		Entities: topics,
+		API:      kmsg.DeleteShareGroupOffsets,
+		Request: func(topics []string) kmsg.Request {
 			request := kmsg.NewPtrDeleteShareGroupOffsetsRequest()
 			request.GroupID = group
 			for _, topic := range topics {
@@ -40,13 +42,13 @@ func (c *Client) Delete(ctx context.Context, group string, topics []string, time
 			}
 			return request
 		},
-		verdicts: func(reply kmsg.Response) (*Error, answers[string, verdict]) {
+		Verdicts: func(reply kmsg.Response) (*kafka.Error, kafka.Answers[string, kafka.Verdict]) {
 			response := reply.(*kmsg.DeleteShareGroupOffsetsResponse)
-			verdicts := answers[string, verdict]{}
+			verdicts := kafka.Answers[string, kafka.Verdict]{}
 			for _, row := range response.Topics {
-				verdicts.add(row.Topic, &verdict{brokerError(row.ErrorCode, row.ErrorMessage).onTopic("READ", row.Topic)})
+				verdicts.Add(row.Topic, &kafka.Verdict{Err: kafka.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", row.Topic)})
 			}
-			return brokerError(response.ErrorCode, response.ErrorMessage).onGroup("DELETE", group), verdicts
+			return kafka.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("DELETE", group), verdicts
 		},
 	})
 }

@@ -8,20 +8,23 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 const (
 	// pipelineDepth keeps a broker busy over a slow link, while a request's
-	// wait behind the others stays far below [slowReply].
+	// wait behind the others stays far below what readers take for a slow reply.
 	pipelineDepth  = 32
 	progressGroups = 1000
 )
 
 // describing is one query under way.
 type describing struct {
-	client *Client
-	query  Query
-	abort  context.CancelCauseFunc
+	cluster *kafka.Client
+	query   Query
+	abort   context.CancelCauseFunc
 
 	mu      sync.Mutex
 	results map[string]GroupOffsets
@@ -30,9 +33,9 @@ type describing struct {
 
 // pipeline sends a coordinator its requests, all on one connection. Kafka serves
 // those in turn, which avoids the stall that concurrent lag lookups cause.
-func (d *describing) pipeline(ctx context.Context, to coordinator, groups []string) failures {
+func (d *describing) pipeline(ctx context.Context, to kafka.Coordinator, groups []string) kafka.Failures {
 	if len(groups) > 1 {
-		d.client.progress(ctx, "Asking broker %d for the offsets of %d groups", to.id, len(groups))
+		d.cluster.Progress(ctx, "Asking broker %d for the offsets of %d groups", to.ID, len(groups))
 	}
 	size := len(groups)
 	if d.query.GroupsPerRequest > 0 {
@@ -47,7 +50,7 @@ func (d *describing) pipeline(ctx context.Context, to coordinator, groups []stri
 	// Once the connection fails, the batches behind would each wait to fail too.
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	failed := failures{}
+	failed := kafka.Failures{}
 	var senders sync.WaitGroup
 	for range min(len(batches), pipelineDepth) {
 		senders.Go(func() {
@@ -55,7 +58,7 @@ func (d *describing) pipeline(ctx context.Context, to coordinator, groups []stri
 				outcomes, err := d.describe(ctx, to, batch)
 				if err != nil {
 					giveUp(err)
-					outcomes = failedOutcomes(batch, d.client.transportError(to.address, context.Cause(ctx)))
+					outcomes = failedOutcomes(batch, to.TransportError(context.Cause(ctx)))
 				}
 				d.keep(ctx, outcomes, failed)
 			}
@@ -65,7 +68,7 @@ func (d *describing) pipeline(ctx context.Context, to coordinator, groups []stri
 	return failed
 }
 
-func failedOutcomes(groups []string, err *Error) map[string]GroupOffsets {
+func failedOutcomes(groups []string, err *kafka.Error) map[string]GroupOffsets {
 	outcomes := make(map[string]GroupOffsets, len(groups))
 	for _, group := range groups {
 		outcomes[group] = GroupOffsets{Err: err}
@@ -73,7 +76,7 @@ func failedOutcomes(groups []string, err *Error) map[string]GroupOffsets {
 	return outcomes
 }
 
-func (d *describing) keep(ctx context.Context, outcomes map[string]GroupOffsets, failed failures) {
+func (d *describing) keep(ctx context.Context, outcomes map[string]GroupOffsets, failed kafka.Failures) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	before := len(d.results)
@@ -89,23 +92,23 @@ func (d *describing) keep(ctx context.Context, outcomes map[string]GroupOffsets,
 		d.abort(ErrTooManyPartitions)
 	}
 	if len(d.results)/progressGroups > before/progressGroups {
-		d.client.progress(ctx, "Read the offsets of %d of %d groups", len(d.results), len(d.query.Groups))
+		d.cluster.Progress(ctx, "Read the offsets of %d of %d groups", len(d.results), len(d.query.Groups))
 	}
 }
 
-func (d *describing) describe(ctx context.Context, to coordinator, groups []string) (map[string]GroupOffsets, error) {
+func (d *describing) describe(ctx context.Context, to kafka.Coordinator, groups []string) (map[string]GroupOffsets, error) {
 	request := kmsg.NewPtrDescribeShareGroupOffsetsRequest()
 	for _, group := range groups {
 		// Topics left null ask for all partitions.
 		asked := kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: group}
-		for topic, numbers := range byTopic(d.query.Groups[group].partitions) {
+		for topic, numbers := range names.ByTopic(d.query.Groups[group].partitions) {
 			asked.Topics = append(asked.Topics, kmsg.DescribeShareGroupOffsetsRequestGroupTopic{Topic: topic, Partitions: numbers})
 		}
 		request.Groups = append(request.Groups, asked)
 	}
 
 	sent := time.Now()
-	reply, err := to.requestPatiently(ctx, request)
+	reply, err := to.SlowRequest(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -113,11 +116,11 @@ func (d *describing) describe(ctx context.Context, to coordinator, groups []stri
 	response := reply.(*kmsg.DescribeShareGroupOffsetsResponse)
 
 	outcomes := make(map[string]GroupOffsets, len(groups))
-	answers := indexAnswers(response.Groups, func(a *kmsg.DescribeShareGroupOffsetsResponseGroup) string { return a.GroupID })
+	answers := kafka.IndexAnswers(response.Groups, func(a *kmsg.DescribeShareGroupOffsetsResponseGroup) string { return a.GroupID })
 	for _, group := range groups {
-		answer, err := answers.lookup(group)
+		answer, err := answers.Lookup(group)
 		if err == nil {
-			err = brokerError(answer.ErrorCode, answer.ErrorMessage).onGroup("DESCRIBE", group)
+			err = kafka.BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", group)
 		}
 		if err != nil {
 			outcomes[group] = GroupOffsets{Err: err}
@@ -127,17 +130,17 @@ func (d *describing) describe(ctx context.Context, to coordinator, groups []stri
 		outcomes[group] = GroupOffsets{
 			Partitions: describedOffsets(answer, d.query.Groups[group], reportsLag),
 			ReportsLag: reportsLag,
-			replyTime:  replyTime,
+			ReplyTime:  replyTime,
 		}
 	}
 	return outcomes, nil
 }
 
-func describedOffsets(group *kmsg.DescribeShareGroupOffsetsResponseGroup, selection Selection, reportsLag bool) map[Partition]Offset {
-	rows := answers[Partition, kmsg.DescribeShareGroupOffsetsResponseGroupTopicPartition]{}
+func describedOffsets(group *kmsg.DescribeShareGroupOffsetsResponseGroup, selection Selection, reportsLag bool) map[names.Key]Offset {
+	rows := kafka.Answers[names.Key, kmsg.DescribeShareGroupOffsetsResponseGroupTopicPartition]{}
 	for _, topic := range group.Topics {
 		for i, row := range topic.Partitions {
-			rows.add(Partition{topic.Topic, row.Partition}, &topic.Partitions[i])
+			rows.Add(names.Partition(topic.Topic, row.Partition), &topic.Partitions[i])
 		}
 	}
 	asked := selection.partitions
@@ -145,20 +148,20 @@ func describedOffsets(group *kmsg.DescribeShareGroupOffsetsResponseGroup, select
 		asked = slices.Collect(maps.Keys(rows))
 	}
 
-	offsets := make(map[Partition]Offset, len(asked))
+	offsets := make(map[names.Key]Offset, len(asked))
 	for _, p := range asked {
-		row, err := rows.lookup(p)
+		row, err := rows.Lookup(p)
 		if err == nil {
-			err = brokerError(row.ErrorCode, row.ErrorMessage).onTopic("DESCRIBE", p.Topic)
+			err = kafka.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("DESCRIBE", p.Topic)
 		}
 		switch {
 		case err != nil:
 			// Kafka may put start offset 0 beside an error.
-			offsets[p] = failedOffset(err)
+			offsets[p] = FailedOffset(err)
 		case reportsLag:
 			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: row.Lag}
 		default:
-			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: None}
+			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: kafka.None}
 		}
 	}
 	return offsets

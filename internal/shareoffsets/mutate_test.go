@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafkatest"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clienttest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 // mutation lets one test cover alter and delete. Each changes both topics.
@@ -22,12 +24,12 @@ type mutation struct {
 }
 
 var alter = mutation{kafkatest.Alter, "orders:0", "payments:0", func(ctx context.Context, f fixture, timeout time.Duration) (summary, error) {
-	results, err := f.client.Alter(ctx, group, map[shareoffsets.Partition]int64{orders0: 40, payments0: 50}, timeout)
+	results, err := f.offsets.Alter(ctx, group, map[names.Key]int64{orders0: 40, payments0: 50}, timeout)
 	return outcomes(results), err
 }}
 
 var deletion = mutation{kafkatest.Delete, "orders", "payments", func(ctx context.Context, f fixture, timeout time.Duration) (summary, error) {
-	results, err := f.client.Delete(ctx, group, []string{"orders", "payments"}, timeout)
+	results, err := f.offsets.Delete(ctx, group, []string{"orders", "payments"}, timeout)
 	return outcomes(results), err
 }}
 
@@ -47,16 +49,16 @@ func (m mutation) expect(f fixture, orders, payments string) {
 
 func (m mutation) expectWrites(f fixture, orders, payments int) {
 	f.Helper()
-	applied := f.kafka.Writes(group)
+	applied := f.Kafka.Writes(group)
 	assert.Equal(f, []int{orders, payments}, []int{applied[m.orders], applied[m.payments]}, "writes applied")
 }
 
 func TestALostReplyNamesTheBrokerAndDoesNotBlameSASL(t *testing.T) {
 	simulate(t, func(f fixture) {
-		f.kafka.Inject(f, kafkatest.Fault{API: kafkatest.Alter, Effect: kafkatest.DropReply})
-		results, err := f.client.Alter(f.Context(), group, map[shareoffsets.Partition]int64{orders0: 40}, budget)
+		f.Kafka.Inject(f, kafkatest.Fault{API: kafkatest.Alter, Effect: kafkatest.DropReply})
+		results, err := f.offsets.Alter(f.Context(), group, map[names.Key]int64{orders0: 40}, budget)
 		require.NoError(f, err)
-		assert.Contains(f, results[orders0].Err.Message, f.kafka.Addresses()[f.kafka.Coordinator(f, group)])
+		assert.Contains(f, results[orders0].Err.Message, f.Kafka.Addresses()[f.Kafka.Coordinator(f, group)])
 		assert.NotContains(f, results[orders0].Err.Message, "SASL")
 	})
 }
@@ -102,12 +104,12 @@ func TestWhatEachFaultMakesOfAMutation(t *testing.T) {
 			forBoth(t, func(f fixture, m mutation) {
 				for _, fault := range c.faults {
 					fault.API = m.api
-					f.inject(fault)
+					f.Inject(fault)
 				}
 				m.expect(f, c.orders, c.payments)
 				m.expectWrites(f, c.writes[0], c.writes[1])
-				assert.Len(f, f.kafka.Requests(m.api, group), c.requests)
-				assert.Len(f, f.kafka.Requests(kafkatest.FindCoordinator, group), c.requests, "each try finds the coordinator again")
+				assert.Len(f, f.Kafka.Requests(m.api, group), c.requests)
+				assert.Len(f, f.Kafka.Requests(kafkatest.FindCoordinator, group), c.requests, "each try finds the coordinator again")
 			})
 		})
 	}
@@ -117,7 +119,7 @@ func TestAnUnavailableCoordinatorLeavesDoubtOnlyOnASingleEntity(t *testing.T) {
 	unavailable := kafkatest.Reject(kerr.CoordinatorNotAvailable)
 	t.Run("top level", func(t *testing.T) {
 		forBoth(t, func(f fixture, m mutation) {
-			f.inject(kafkatest.Fault{API: m.api, Effect: unavailable})
+			f.Inject(kafkatest.Fault{API: m.api, Effect: unavailable})
 			start := time.Now()
 			m.expect(f, "failed COORDINATOR_NOT_AVAILABLE", "failed COORDINATOR_NOT_AVAILABLE")
 			assert.InDelta(f, 45, time.Since(start).Seconds(), 2, "the retries are bounded")
@@ -125,16 +127,16 @@ func TestAnUnavailableCoordinatorLeavesDoubtOnlyOnASingleEntity(t *testing.T) {
 	})
 	t.Run("one entity", func(t *testing.T) {
 		forBoth(t, func(f fixture, m mutation) {
-			f.inject(kafkatest.Fault{API: m.api, Topic: "orders", Effect: unavailable})
+			f.Inject(kafkatest.Fault{API: m.api, Topic: "orders", Effect: unavailable})
 			m.expect(f, "unknown COORDINATOR_NOT_AVAILABLE", "succeeded")
 			m.expectWrites(f, 0, 1)
 		})
 	})
 	t.Run("a later refusal does not clear the doubt", func(t *testing.T) {
 		forBoth(t, func(f fixture, m mutation) {
-			memberJoins := func() { f.inject(kafkatest.Fault{API: m.api, Effect: kafkatest.Reject(kerr.NonEmptyGroup)}) }
-			f.inject(kafkatest.Fault{API: m.api, Times: 1, Effect: kafkatest.After(memberJoins)})
-			f.inject(kafkatest.Fault{API: m.api, Topic: "orders", Times: 1, Effect: unavailable})
+			memberJoins := func() { f.Inject(kafkatest.Fault{API: m.api, Effect: kafkatest.Reject(kerr.NonEmptyGroup)}) }
+			f.Inject(kafkatest.Fault{API: m.api, Times: 1, Effect: kafkatest.After(memberJoins)})
+			f.Inject(kafkatest.Fault{API: m.api, Topic: "orders", Times: 1, Effect: unavailable})
 			m.expect(f, "unknown COORDINATOR_NOT_AVAILABLE", "succeeded")
 		})
 	})
@@ -142,10 +144,10 @@ func TestAnUnavailableCoordinatorLeavesDoubtOnlyOnASingleEntity(t *testing.T) {
 
 func TestATopLevelErrorIsCopiedWithItsMessageAndACL(t *testing.T) {
 	simulate(t, func(f fixture) {
-		f.inject(kafkatest.Fault{API: kafkatest.Delete, Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)})
-		results, err := f.client.Delete(f.Context(), group, []string{"orders", "payments"}, budget)
+		f.Inject(kafkatest.Fault{API: kafkatest.Delete, Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)})
+		results, err := f.offsets.Delete(f.Context(), group, []string{"orders", "payments"}, budget)
 		require.NoError(f, err)
-		want := &shareoffsets.Error{Code: shareoffsets.GroupAuthorizationFailed, Message: kafkatest.FaultMessage, ACL: `DELETE on group "workers"`}
+		want := &kafka.Error{Code: kafka.GroupAuthorizationFailed, Message: kafkatest.FaultMessage, ACL: kafka.ACL{Operation: "DELETE", Resource: "group", Name: "workers"}}
 		assert.Equal(f, want, results["orders"].Err)
 		assert.Equal(f, want, results["payments"].Err)
 	})
@@ -153,19 +155,19 @@ func TestATopLevelErrorIsCopiedWithItsMessageAndACL(t *testing.T) {
 
 func TestABadOrEmptyMutationSendsNothing(t *testing.T) {
 	simulate(t, func(f fixture) {
-		type offsets = map[shareoffsets.Partition]int64
+		type offsets = map[names.Key]int64
 		alter := func(group string, offsets offsets, timeout time.Duration) error {
-			_, err := f.client.Alter(f.Context(), group, offsets, timeout)
+			_, err := f.offsets.Alter(f.Context(), group, offsets, timeout)
 			return err
 		}
 		remove := func(group string, timeout time.Duration, topics ...string) error {
-			_, err := f.client.Delete(f.Context(), group, topics, timeout)
+			_, err := f.offsets.Delete(f.Context(), group, topics, timeout)
 			return err
 		}
 		for i, err := range []error{
 			alter(" ", offsets{orders0: 1}, budget),
 			alter(group, offsets{orders0: 1, orders1: -1}, budget),
-			alter(group, offsets{{Topic: "orders", Number: -1}: 1}, budget),
+			alter(group, offsets{{Topic: "orders", Partition: -1}: 1}, budget),
 			alter(group, offsets{{Topic: "ord/ers"}: 1}, budget),
 			alter(group, offsets{orders0: 1}, -1),
 			remove("", budget, "orders"),
@@ -173,7 +175,7 @@ func TestABadOrEmptyMutationSendsNothing(t *testing.T) {
 			remove(group, budget, "orders", "payments", "orders"),
 			remove(group, -1, "orders"),
 		} {
-			assert.ErrorIs(f, err, shareoffsets.ErrInvalid, "case %d", i)
+			assert.ErrorIs(f, err, kafka.ErrInvalid, "case %d", i)
 		}
 		assert.NoError(f, alter(group, nil, budget))
 		assert.NoError(f, remove(group, budget))
@@ -196,13 +198,13 @@ func TestAMutationSurvivesLosingItsCoordinatorBeforehand(t *testing.T) {
 func TestAMutationThatCannotBeSentIsNotUnknown(t *testing.T) {
 	t.Run("coordinator down", func(t *testing.T) {
 		forBoth(t, func(f fixture, m mutation) {
-			f.kafka.Kill(f, f.kafka.Coordinator(f, group))
+			f.Kafka.Kill(f, f.Kafka.Coordinator(f, group))
 			m.expect(f, "not_attempted NETWORK_EXCEPTION", "not_attempted NETWORK_EXCEPTION")
 		})
 	})
 	t.Run("API missing", func(t *testing.T) {
 		forBoth(t, func(f fixture, m mutation) {
-			f.kafka.HideAPI(f.kafka.Coordinator(f, group), m.api)
+			f.Kafka.HideAPI(f.Kafka.Coordinator(f, group), m.api)
 			m.expect(f, "failed UNSUPPORTED_VERSION", "failed UNSUPPORTED_VERSION")
 		})
 	})
@@ -246,7 +248,7 @@ func TestAMutationCutShortSaysHowFarItGot(t *testing.T) {
 		for _, code := range []string{"CANCELLED", "REQUEST_TIMED_OUT"} {
 			t.Run(name+"/"+code, func(t *testing.T) {
 				forBoth(t, func(f fixture, m mutation) {
-					f.inject(c.fault(m, kafkatest.NewBarrier(f).HoldAfter))
+					f.Inject(c.fault(m, kafkatest.NewBarrier(f).HoldAfter))
 					ctx, cancel := context.WithCancel(f.Context())
 					defer cancel()
 					timeout := after
@@ -260,7 +262,7 @@ func TestAMutationCutShortSaysHowFarItGot(t *testing.T) {
 					require.NoError(f, err)
 					assert.Equal(f, after, time.Since(start))
 					assert.Equal(f, summary{m.orders: c.orders(code), m.payments: c.payments(code)}, results)
-					assert.LessOrEqual(f, f.kafka.Writes(group)[m.payments], 1)
+					assert.LessOrEqual(f, f.Kafka.Writes(group)[m.payments], 1)
 				})
 			})
 		}
@@ -284,51 +286,50 @@ func TestAMutationWithNoTimeSendsNothing(t *testing.T) {
 // Telling "never sent" from "maybe sent" leans on when kgo serializes a request. This
 // races cancellation against real sockets, to notice if a new kgo changes that.
 func TestWhatIsNotAttemptedNeverArrives(t *testing.T) {
-	f := connect(t, kafkatest.New(t, kafkatest.Options{}))
-	f.seed()
+	f := newFixture(clienttest.Seed(t, kafkatest.New(t, kafkatest.Options{})))
 	random := rand.New(rand.NewPCG(1, 2))
-	reported := map[int64]shareoffsets.Outcome{}
-	seen := map[shareoffsets.Outcome]int{}
+	reported := map[int64]kafka.Outcome{}
+	seen := map[kafka.Outcome]int{}
 
 	// The delay homes in on the moment of sending, however fast the machine is.
 	delay := time.Millisecond
 	for offset := range int64(600) {
 		ctx, cancel := context.WithCancel(t.Context())
 		timer := time.AfterFunc(delay/2+time.Duration(random.Int64N(int64(delay))), cancel)
-		results, err := f.client.Alter(ctx, group, map[shareoffsets.Partition]int64{orders0: offset}, budget)
+		results, err := f.offsets.Alter(ctx, group, map[names.Key]int64{orders0: offset}, budget)
 		timer.Stop()
 		cancel()
 		if reported[offset] = results[orders0].Outcome; err != nil {
-			reported[offset] = shareoffsets.NotAttempted
+			reported[offset] = kafka.NotAttempted
 		}
-		if seen[reported[offset]]++; reported[offset] == shareoffsets.NotAttempted {
+		if seen[reported[offset]]++; reported[offset] == kafka.NotAttempted {
 			delay += delay / 10
 		} else {
 			delay = max(delay-delay/10, time.Microsecond)
 		}
 	}
-	f.client.Close()
-	require.Eventually(t, func() bool { return f.kafka.Connections().Open == 0 }, time.Minute, time.Millisecond)
+	f.Client.Close()
+	require.Eventually(t, func() bool { return f.Kafka.Connections().Open == 0 }, time.Minute, time.Millisecond)
 
 	arrived := map[int64]int{}
-	for _, write := range f.kafka.WriteLog(group) {
+	for _, write := range f.Kafka.WriteLog(group) {
 		arrived[write.Offset]++
 	}
 	for offset, outcome := range reported {
-		allowed := map[shareoffsets.Outcome][]int{shareoffsets.NotAttempted: {0}, shareoffsets.Unknown: {0, 1}, shareoffsets.Succeeded: {1}}
+		allowed := map[kafka.Outcome][]int{kafka.NotAttempted: {0}, kafka.Unknown: {0, 1}, kafka.Succeeded: {1}}
 		assert.Contains(t, allowed[outcome], arrived[offset], "arrivals of a request reported as %s", outcome)
 	}
-	assert.NotZero(t, seen[shareoffsets.NotAttempted])
-	assert.NotZero(t, seen[shareoffsets.Unknown]+seen[shareoffsets.Succeeded])
+	assert.NotZero(t, seen[kafka.NotAttempted])
+	assert.NotZero(t, seen[kafka.Unknown]+seen[kafka.Succeeded])
 }
 
 func TestARefusalKeepsItsCodeWhenTheRetryCannotBeSent(t *testing.T) {
 	forBoth(t, func(f fixture, m mutation) {
 		discoveryHangs := func() {
-			f.inject(kafkatest.Fault{API: kafkatest.FindCoordinator, Effect: kafkatest.NewBarrier(f).HoldBefore})
+			f.Inject(kafkatest.Fault{API: kafkatest.FindCoordinator, Effect: kafkatest.NewBarrier(f).HoldBefore})
 		}
-		f.inject(kafkatest.Fault{API: m.api, Effect: kafkatest.After(discoveryHangs)})
-		f.inject(kafkatest.Fault{API: m.api, Effect: kafkatest.Reject(kerr.NotCoordinator)})
+		f.Inject(kafkatest.Fault{API: m.api, Effect: kafkatest.After(discoveryHangs)})
+		f.Inject(kafkatest.Fault{API: m.api, Effect: kafkatest.Reject(kerr.NotCoordinator)})
 		m.expect(f, "failed NOT_COORDINATOR", "failed NOT_COORDINATOR")
 	})
 }

@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 // Query asks for the offsets of many groups.
@@ -29,64 +32,67 @@ var ErrTooManyPartitions = errors.New("the query has too many partitions")
 
 // Offset is where a group's state for one partition starts, or why that is not known.
 type Offset struct {
-	// Start is Kafka's start offset, or [None]. It trails what the group has consumed.
+	// Start is Kafka's start offset, or [kafka.None]. It trails what the group has consumed.
 	Start       int64
 	LeaderEpoch int32
-	// Lag is [None] when unavailable, and otherwise negative only when Start is
+	// Lag is [kafka.None] when unavailable, and otherwise negative only when Start is
 	// past the end of the log.
 	Lag int64
-	Err *Error
+	Err *kafka.Error
 }
 
-func failedOffset(err *Error) Offset {
-	return Offset{Start: None, LeaderEpoch: None, Lag: None, Err: err}
+// FailedOffset is the row of a partition that could not be read.
+func FailedOffset(err *kafka.Error) Offset {
+	return Offset{Start: kafka.None, LeaderEpoch: kafka.None, Lag: kafka.None, Err: err}
 }
 
 // GroupOffsets is the outcome for one group: an error, or its partitions.
 type GroupOffsets struct {
-	Partitions map[Partition]Offset
-	Err        *Error
+	Partitions map[names.Key]Offset
+	Err        *kafka.Error
 	// ReportsLag is false on Kafka 4.1, whose replies have no lag.
 	ReportsLag bool
-
-	replyTime time.Duration
+	// ReplyTime is how long the coordinator took to answer.
+	ReplyTime time.Duration
 }
 
 // Failed selects the partitions that have an error, for a follow-up query.
 func (g GroupOffsets) Failed() Selection {
-	return g.where(func(o Offset) bool { return o.Err != nil })
+	return g.Where(func(o Offset) bool { return o.Err != nil })
 }
 
-// TotalLag is [None] if any lag is, or if there are no partitions: a mistyped group
+// TotalLag is [kafka.None] if any lag is, or if there are no partitions: a mistyped group
 // is not "0 behind". A negative lag counts as 0, so that it cannot hide another's.
 func (g GroupOffsets) TotalLag() (total int64) {
 	if len(g.Partitions) == 0 {
-		return None
+		return kafka.None
 	}
 	for _, offset := range g.Partitions {
-		if offset.Lag == None {
-			return None
+		if offset.Lag == kafka.None {
+			return kafka.None
 		}
 		total += max(offset.Lag, 0)
 	}
 	return total
 }
 
-func (g GroupOffsets) where(keep func(Offset) bool) Selection {
-	var kept []Partition
+// Where selects the partitions to keep.
+func (g GroupOffsets) Where(keep func(Offset) bool) Selection {
+	var kept []names.Key
 	for p, offset := range g.Partitions {
 		if keep(offset) {
 			kept = append(kept, p)
 		}
 	}
-	return Only(Sorted(slices.Values(kept))...)
+	slices.SortFunc(kept, names.Key.Compare)
+	return Only(kept...)
 }
 
 // Query returns exactly one outcome for each group, as the brokers gave it. It
 // changes nothing, is no snapshot across groups, and does not tell whether a
-// group exists. Most callers want [Client.Read].
+// group exists.
 func (c *Client) Query(ctx context.Context, query Query) (map[string]GroupOffsets, error) {
-	if err := query.check(ctx); err != nil {
+	if err := query.Validate(ctx); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, query.Timeout)
@@ -100,17 +106,18 @@ func (c *Client) QueryGroup(ctx context.Context, group string, selection Selecti
 	return results[group], err
 }
 
-func (q Query) check(ctx context.Context) error {
+// Validate returns the error with which the query would end before sending anything.
+func (q Query) Validate(ctx context.Context) error {
 	if err := validateTimeout(q.Timeout); err != nil {
-		return invalid(err)
+		return kafka.Invalid(err)
 	}
 	if q.GroupsPerRequest < 0 {
-		return invalid(errors.New("the number of groups in a request must not be negative"))
+		return kafka.Invalid(errors.New("the number of groups in a request must not be negative"))
 	}
 	selected := 0
 	for group, selection := range q.Groups {
-		if err := errors.Join(ValidateGroupID(group), validatePartitions(selection.partitions)); err != nil {
-			return invalid(fmt.Errorf("group %q: %w", group, err))
+		if err := errors.Join(names.ValidateGroupID(group), validatePartitions(selection.partitions)); err != nil {
+			return kafka.Invalid(fmt.Errorf("group %q: %w", group, err))
 		}
 		selected += len(selection.partitions)
 	}
@@ -125,12 +132,12 @@ func (q Query) exceedsLimit(rows int) bool { return q.MaxPartitions > 0 && rows 
 func (c *Client) query(ctx context.Context, query Query) (map[string]GroupOffsets, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	d := &describing{client: c, query: query, abort: abort, results: make(map[string]GroupOffsets, len(query.Groups))}
+	d := &describing{cluster: c.cluster, query: query, abort: abort, results: make(map[string]GroupOffsets, len(query.Groups))}
 
 	var wanted []string
 	for group, selection := range query.Groups {
-		if selection.isEmpty() {
-			d.results[group] = GroupOffsets{Partitions: map[Partition]Offset{}}
+		if selection.IsEmpty() {
+			d.results[group] = GroupOffsets{Partitions: map[names.Key]Offset{}}
 		} else {
 			wanted = append(wanted, group)
 		}
@@ -140,7 +147,7 @@ func (c *Client) query(ctx context.Context, query Query) (map[string]GroupOffset
 	}
 	slices.Sort(wanted)
 
-	failed, err := c.byCoordinator(ctx, kmsg.DescribeShareGroupOffsets, wanted, d.pipeline)
+	failed, err := c.cluster.ByCoordinator(ctx, kmsg.DescribeShareGroupOffsets, wanted, d.pipeline)
 	if err != nil {
 		return nil, err
 	}

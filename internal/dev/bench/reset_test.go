@@ -1,0 +1,90 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+)
+
+// widestTopic keeps the creation of a topic within what the controller does at once.
+const widestTopic = 1000
+
+// reset moves one group to the earliest offset in all partitions of its topics.
+type reset struct {
+	t          *testing.T
+	lab        *lab
+	group      string
+	topics     []string
+	partitions int
+
+	plain, metered *clitest.Workspace
+}
+
+func (l *lab) newReset(t *testing.T, partitions int) *reset {
+	r := &reset{t: t, lab: l, group: fmt.Sprintf("reset-%d", partitions), partitions: partitions}
+	var targets strings.Builder
+	width := min(partitions, widestTopic)
+	for i := range partitions / width {
+		topic := fmt.Sprintf("jobs-%d-%d", width, i)
+		if !l.topics[topic] {
+			l.kafka.CreateTopic(t, topic, int32(width), Records)
+			l.topics[topic] = true
+		}
+		r.topics = append(r.topics, topic)
+		fmt.Fprintf(&targets, "    %s = { to = \"earliest\" }\n", topic)
+	}
+	const config = "resource \"share_group_offset_reset\" \"replay\" {\n  group_id = %q\n  topics = {\n%s  }\n}\n"
+	r.plain = l.workspace(t, l.provider).Configure(config, r.group, &targets)
+	r.metered = l.workspace(t, l.metered).Configure(config, r.group, &targets)
+	return r
+}
+
+// rewinds moves the group on, and checks on the broker that work brings it back.
+func (r *reset) rewinds(work side) run {
+	for _, topic := range r.topics {
+		r.lab.kafka.SetOffsets(r.t, r.group, topic, slices.Repeat([]int64{StartOffset}, r.partitions/len(r.topics))...)
+	}
+	measured := work()
+	partitionsAt := map[int64]int{}
+	for _, offset := range r.lab.kafka.StartOffsets(r.t, r.group) {
+		partitionsAt[offset]++
+	}
+	require.Equal(r.t, map[int64]int{0: r.partitions}, partitionsAt, "partitions by start offset")
+	return measured
+}
+
+func (r *reset) applyIn(w *clitest.Workspace) run {
+	require.NoError(r.t, os.RemoveAll(filepath.Join(w.Dir, "terraform.tfstate")))
+	return r.rewinds(func() run { return timed(func() { w.Run("apply", "-auto-approve").Exits(0) }) })
+}
+
+func (r *reset) apply() run { return r.applyIn(r.plain) }
+
+func (r *reset) meteredApply() run {
+	return metered(r.metered, func() run { return r.applyIn(r.metered) })
+}
+
+// meteredPlan follows meteredApply. It must be empty, with no warning of unchecked drift.
+func (r *reset) meteredPlan() run {
+	return metered(r.metered, func() run { return timed(func() { r.metered.Plan().Quiet() }) })
+}
+
+func (r *reset) tool() run {
+	return r.rewinds(func() run {
+		args := []string{"--reset-offsets", "--group", r.group, "--to-earliest", "--execute"}
+		for _, topic := range r.topics {
+			args = append(args, "--topic", topic)
+		}
+		measured, _ := r.lab.tool(r.t, args...)
+		return measured
+	})
+}

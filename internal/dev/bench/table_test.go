@@ -1,0 +1,133 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+)
+
+// run is one measurement. Only a metered one has a peak.
+type run struct {
+	took      time.Duration
+	peakBytes int64
+}
+
+// side does some work once, and fails the test unless the result is right.
+type side func() run
+
+func timed(work func()) run {
+	start := time.Now()
+	work()
+	return run{took: time.Since(start)}
+}
+
+func metered(w *clitest.Workspace, work side) (r run) {
+	peak := w.PeakMemory(func() { r = work() })
+	r.peakBytes = peak
+	return r
+}
+
+type series []run
+
+// plus adds up the times of each round.
+func (s series) plus(other series) series {
+	sum := make(series, len(s))
+	for i := range s {
+		sum[i].took = s[i].took + other[i].took
+	}
+	return sum
+}
+
+// interleave has the sides take turns, so that a slow minute weighs on them all.
+func interleave(t *testing.T, rounds int, sides ...side) []series {
+	all := make([]series, len(sides))
+	for range rounds {
+		for i, side := range sides {
+			all[i] = append(all[i], side())
+		}
+	}
+	for _, s := range all {
+		t.Logf("seconds: %.2f", s.times().values)
+	}
+	return all
+}
+
+// figures are measurements in one unit.
+type figures struct {
+	values []float64
+	format string
+}
+
+func (s series) times() figures {
+	return s.figures("%.2f s", func(r run) float64 { return r.took.Seconds() })
+}
+
+func (s series) peaks() figures {
+	return s.figures("%.0f MiB", func(r run) float64 { return float64(r.peakBytes) / clitest.MiB })
+}
+
+func (s series) figures(format string, value func(run) float64) figures {
+	f := figures{format: format}
+	for _, r := range s {
+		f.values = append(f.values, value(r))
+	}
+	return f
+}
+
+func (f figures) median() float64 {
+	sorted := slices.Sorted(slices.Values(f.values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func (f figures) String() string { return fmt.Sprintf(f.format, f.median()) }
+
+// table is the results as Markdown.
+type table struct{ rows strings.Builder }
+
+func (t *table) String() string {
+	return "| Work | Median | Against | Ratio | Target | Result |\n|---|--:|---|--:|---|---|\n" + t.rows.String()
+}
+
+func (t *table) add(met bool, cells ...string) {
+	result := "**missed**"
+	if met {
+		result = "met"
+	}
+	fmt.Fprintf(&t.rows, "| %s | %s |\n", strings.Join(cells, " | "), result)
+}
+
+func (t *table) within(work string, ours figures, other string, theirs figures, limit float64) {
+	ratio := ours.median() / theirs.median()
+	t.add(ratio <= limit, work, ours.String(), other+": "+theirs.String(), fmt.Sprintf("%.2f", ratio), fmt.Sprintf("at most %g", limit))
+}
+
+func (t *table) faster(work string, ours, tool series, factor float64) {
+	ratio := tool.times().median() / ours.times().median()
+	t.add(ratio >= factor, work, ours.times().String(), "Kafka's tool: "+tool.times().String(),
+		fmt.Sprintf("%.2f times as fast", ratio), fmt.Sprintf("at least %g", factor))
+}
+
+func (t *table) scales(work string, large, small series, limit float64) {
+	t.within(work, large.times(), "1,000", small.times(), limit)
+	t.within("The same, the provider's peak memory", large.peaks(), "1,000", small.peaks(), limit)
+}
+
+func (t *table) under(work string, ours figures, limit float64) {
+	t.add(ours.median() < limit, work, ours.String(), "", "", "under "+fmt.Sprintf(ours.format, limit))
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return message.NewPrinter(language.English).Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,149 @@
+package campaign
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+)
+
+var (
+	groups = []string{"workers", "others"}
+	topics = []string{"orders", "payments"}
+)
+
+const recordsAtFirst = 30
+
+// world is the cluster, and what the run has done to it behind the reset's back.
+type world struct {
+	kafka *kafkatest.Cluster
+	// ends has each topic's log ends, by partition.
+	ends        map[string][]int64
+	generations map[string]int
+	members     []kafkatest.Member
+}
+
+func (r *run) createWorld() {
+	r.world = world{kafka: kafkatest.New(r, kafkatest.Options{Brokers: 2, InMemory: true}), ends: map[string][]int64{}, generations: map[string]int{}}
+	for _, topic := range topics {
+		r.createTopic(topic)
+	}
+	r.kafka.SetOffsets(r, groups[0], "orders", 5, 5)
+	if pick(r, true, false) {
+		r.kafka.SetOffsets(r, groups[0], "payments", 5)
+	}
+}
+
+func (r *run) createTopic(topic string) {
+	r.kafka.CreateTopic(r, topic, 2, recordsAtFirst)
+	r.ends[topic] = []int64{recordsAtFirst, recordsAtFirst}
+	r.generations[topic]++
+}
+
+func (r *run) changeWorld() {
+	topic := pick(r, topics...)
+	switch r.random.IntN(10) {
+	case 0:
+		r.tell("%s grows", topic)
+		r.ends[topic] = append(r.ends[topic], 0)
+		r.kafka.GrowTopic(r, topic, int32(len(r.ends[topic])))
+	case 1:
+		r.tell("%s is created again", topic)
+		r.emptyGroup()
+		r.kafka.DeleteTopic(r, topic)
+		r.createTopic(topic)
+	case 2:
+		r.tell("records arrive in %s:0", topic)
+		r.kafka.Produce(r, topic, 0, 3)
+		r.ends[topic][0] += 3
+	case 3:
+		r.tell("a member joins")
+		r.join()
+	default:
+		r.consume()
+	}
+}
+
+func (r *run) join() { r.members = append(r.members, r.kafka.Join(r, r.config.group, "orders")) }
+
+func (r *run) emptyGroup() {
+	for _, member := range r.members {
+		member.Leave()
+	}
+	r.members = nil
+}
+
+// consume moves progress, and as in Kafka leaves the start offsets behind.
+func (r *run) consume() {
+	r.emptyGroup()
+	now := r.observe()
+	for _, topic := range topics {
+		for partition, end := range r.ends[topic] {
+			key := kafkatest.Key(topic, int32(partition))
+			if at := now.places[key]; at.start >= 0 && at.progress < end && pick(r, true, false) {
+				r.tell("%s is consumed", key)
+				r.kafka.Advance(r, r.config.group, topic, int32(partition), at.progress+1)
+			}
+		}
+	}
+}
+
+// place is where the configured group stands in a partition.
+type place struct {
+	generation      int
+	start, progress int64
+}
+
+// snapshot is the truth at one moment.
+type snapshot struct {
+	places     map[string]place
+	listed     map[string]kafkatest.StoredOffset
+	partitions map[string]int
+	writes     map[string]int
+	members    int
+}
+
+func (r *run) observe() snapshot {
+	s := snapshot{places: map[string]place{}, partitions: map[string]int{}, writes: map[string]int{}, members: len(r.members)}
+	selection := map[string][]int32{}
+	for topic, ends := range r.ends {
+		s.partitions[topic] = len(ends)
+		for partition := range ends {
+			selection[topic] = append(selection[topic], int32(partition))
+		}
+	}
+	stored := r.kafka.SelectOffsets(r, r.config.group, selection)
+	for topic, ends := range r.ends {
+		for partition, end := range ends {
+			key := kafkatest.Key(topic, int32(partition))
+			s.places[key] = place{r.generations[topic], stored[key].Start, end - stored[key].Lag}
+		}
+	}
+	s.listed = r.kafka.Offsets(r, r.config.group)
+	for _, id := range groups {
+		s.writes[id] = len(r.kafka.WriteLog(id))
+	}
+	return s
+}
+
+func topicOf(key string) string {
+	topic, _, _ := strings.Cut(key, ":")
+	return topic
+}
+
+func isDelete(key string) bool { return !strings.Contains(key, ":") }
+
+// standing is equal for two snapshots exactly when an entry has not moved.
+func (s snapshot) standing(key string) string {
+	text := fmt.Sprint(s.places[topicOf(key)+":0"].generation)
+	for _, partition := range slices.Sorted(maps.Keys(s.places)) {
+		if at := s.places[partition]; (partition == key || topicOf(partition) == key) && at.start >= 0 {
+			text += fmt.Sprint(" ", partition, at)
+		}
+	}
+	return text
+}
+
+func (s snapshot) hasOffset(key string) bool { return strings.Contains(s.standing(key), " ") }

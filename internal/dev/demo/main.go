@@ -1,0 +1,140 @@
+// Command demo is make demo and make sandbox: a throwaway cluster with a share
+// group that has consumed some records, and the real CLI pointed at it.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+)
+
+const (
+	group      = "billing-workers"
+	topic      = "orders"
+	partitions = 2
+	records    = 100
+)
+
+func main() {
+	version := flag.String("kafka", "", "run this release of real Kafka, not the simulated cluster")
+	sandbox := flag.Bool("sandbox", false, "keep the cluster up until Ctrl-C")
+	flag.Parse()
+	log.SetFlags(0)
+
+	// Ctrl-C must not end the process before the cluster is stopped.
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	d := &demo{}
+	defer d.cleanUp()
+	d.start(*version)
+	if *sandbox {
+		d.invite()
+		<-interrupted.Done()
+	} else {
+		d.show()
+	}
+}
+
+// demo stands in for a test, for the sake of kafkatest's helpers.
+type demo struct {
+	cleanups []func()
+	dir      string
+	cli      *clitest.CLI
+	cluster  *kafkatest.Cluster
+}
+
+func (d *demo) Helper()                {}
+func (d *demo) Cleanup(cleanup func()) { d.cleanups = append(d.cleanups, cleanup) }
+
+func (d *demo) Fatalf(format string, args ...any) {
+	d.cleanUp()
+	log.Fatalf(format, args...)
+}
+
+func (d *demo) cleanUp() {
+	for _, cleanup := range slices.Backward(d.cleanups) {
+		cleanup()
+	}
+}
+
+func (d *demo) must(err error) {
+	if err != nil {
+		d.Fatalf("%v", err)
+	}
+}
+
+func heading(format string, args ...any) { fmt.Printf("\n==> "+format+"\n", args...) }
+
+func (d *demo) start(version string) {
+	var err error
+	d.dir, err = os.MkdirTemp("", "share-demo-")
+	d.must(err)
+	d.Cleanup(func() { os.RemoveAll(d.dir) })
+
+	heading("Building the provider")
+	d.cli, err = clitest.Build(d.dir)
+	d.must(err)
+
+	if version == "" {
+		heading("Starting the simulated cluster")
+	} else {
+		heading("Starting Kafka %s", version)
+	}
+	d.cluster = kafkatest.New(d, kafkatest.Options{Version: version})
+	d.cluster.CreateTopic(d, topic, partitions, records)
+	d.cluster.SetOffsets(d, group, topic, make([]int64, partitions)...)
+	d.cluster.Consume(d, group, topic, partitions*records)
+	heading("Group %s has consumed %d records from each partition of %s", group, records, topic)
+	d.printOffsets()
+	fmt.Println("    Kafka's start offset trails consumption: it is the lag that shows the group has finished.")
+}
+
+func (d *demo) printOffsets() {
+	offsets := d.cluster.Offsets(d, group)
+	for _, key := range slices.Sorted(maps.Keys(offsets)) {
+		fmt.Printf("    %s  start offset %3d  lag %3d\n", key, offsets[key].Start, offsets[key].Lag)
+	}
+}
+
+func (d *demo) show() {
+	root, err := kafkatest.ProjectRoot()
+	d.must(err)
+	d.must(os.CopyFS(d.dir, os.DirFS(filepath.Join(root, "examples", "demo"))))
+
+	heading("Planning examples/demo")
+	d.run("plan", "-out=reset.tfplan")
+	heading("Applying the plan")
+	d.run("apply", "-compact-warnings", "reset.tfplan")
+	heading("The group's offsets after the reset")
+	d.printOffsets()
+	heading("Planning again: a reset runs once")
+	d.run("plan", "-compact-warnings", "-detailed-exitcode")
+}
+
+func (d *demo) run(args ...string) {
+	cmd := d.cli.Command(d.dir, args...)
+	cmd.Env = append(cmd.Env, "KAFKA_BOOTSTRAP_SERVERS="+d.cluster.Bootstrap())
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	d.must(cmd.Run())
+}
+
+func (d *demo) invite() {
+	heading("The cluster is up until Ctrl-C. In another terminal:")
+	fmt.Printf(`
+    export KAFKA_BOOTSTRAP_SERVERS=%s
+    export TF_CLI_CONFIG_FILE=%s   # uses this build, with no install or init
+    %s -chdir=examples/demo plan
+
+Your own configuration needs tls_enabled = false in its provider block.
+`, d.cluster.Bootstrap(), d.cli.ConfigFile(), d.cli.Path)
+}

@@ -1,0 +1,111 @@
+package history
+
+import (
+	"math"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+const none = kafka.None
+
+// Attempt is one try at writing an entry.
+type Attempt struct {
+	Key    names.Key
+	Target request.Target
+	// Offset is what the target resolved to. A delete has none.
+	Offset int64
+	Origin Origin
+	// Before has the entry's partition, or for a delete each of the topic's.
+	Before  []Standing
+	Outcome kafka.Outcome
+	Err     *kafka.Error
+}
+
+// Origin is what an attempt was checked against.
+type Origin struct {
+	Cluster    string `json:"cluster_id"`
+	TopicID    string `json:"topic_id"`
+	Partitions int32  `json:"partitions"`
+}
+
+// IsSameLog reports whether offsets of the two origins can be compared.
+func (o Origin) IsSameLog(other Origin) bool {
+	return o.Cluster == other.Cluster && o.TopicID == other.TopicID
+}
+
+// Standing is where the group stood in one partition.
+type Standing struct {
+	Partition int32
+	Position  position.Position
+	// Resume is where a rollback goes, or -1 if the group had no offset.
+	Resume int64
+}
+
+// MayHaveWritten is false only if Kafka certainly did not take the attempt.
+func (a Attempt) MayHaveWritten() bool {
+	return a.Outcome == kafka.Succeeded || a.Outcome == kafka.Unknown
+}
+
+// Distance is how far a group is taken. Where progress is blurred, each figure is
+// the worse one.
+type Distance struct{ Replayed, Skipped int64 }
+
+// Distance reports false for a delete and for a partition without an offset.
+func (a Attempt) Distance() (Distance, bool) {
+	from := a.Before[0].Position
+	if a.Key.IsTopic() || !from.HasOffset() {
+		return Distance{}, false
+	}
+	return Distance{Replayed: max(0, from.High-a.Offset), Skipped: max(0, a.Offset-from.Low)}, true
+}
+
+// Plus adds two distances.
+func (d Distance) Plus(other Distance) Distance {
+	return Distance{SaturatingSum(d.Replayed, other.Replayed), SaturatingSum(d.Skipped, other.Skipped)}
+}
+
+// SaturatingSum adds offsets, and stops at the largest.
+func SaturatingSum(a, b int64) int64 {
+	if b > 0 && a > math.MaxInt64-b {
+		return math.MaxInt64
+	}
+	return a + b
+}
+
+// Change is how things differ from an attempt, so that it is no longer retried by
+// itself. Its values are stored.
+type Change string
+
+// The changes.
+const (
+	Unchanged      Change = ""
+	OtherCluster   Change = "cluster_changed"
+	TopicDeleted   Change = "topic_deleted"
+	TopicRecreated Change = "topic_recreated"
+	GroupMoved     Change = "group_moved"
+)
+
+// ChangeSince compares what a found with what an earlier attempt did.
+func (a Attempt) ChangeSince(earlier Attempt) Change {
+	switch {
+	case a.Origin.Cluster != earlier.Origin.Cluster:
+		return OtherCluster
+	case a.Origin.TopicID == "":
+		return TopicDeleted
+	case a.Origin.TopicID != earlier.Origin.TopicID:
+		return TopicRecreated
+	}
+	for i, now := range a.Before {
+		then := position.Nowhere // for a partition added since
+		if i < len(earlier.Before) {
+			then = earlier.Before[i].Position
+		}
+		if now.Position.Differs(then) {
+			return GroupMoved
+		}
+	}
+	return Unchanged
+}

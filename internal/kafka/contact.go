@@ -1,0 +1,201 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	// A cluster that has never answered is more likely misconfigured than
+	// failing over, so first contact gives up long before the budget does.
+	contactTimeout = 12 * time.Second
+	contactRetries = 1500 * time.Millisecond
+	// contactFailureTTL spares the other resources of a plan the same wait.
+	contactFailureTTL = 5 * time.Second
+	// hedgeDelay is how long one broker may be silent before the next is asked too.
+	hedgeDelay = time.Second
+)
+
+// connect makes sure, once, that a seed answers and that the addresses which
+// the cluster advertises can be reached.
+func (c *Client) connect(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case c.contacting <- struct{}{}:
+		defer func() { <-c.contacting }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if last := c.contact; !last.at.IsZero() && (last.err == nil || time.Since(last.at) < contactFailureTTL) {
+		return last.err
+	}
+
+	limited, cancel := context.WithTimeout(ctx, contactTimeout)
+	defer cancel()
+	var unreachable *UnreachableError
+	started := time.Now()
+	for range Backoff(contactRetries).Tries(limited) {
+		// A second slow try would be cut short, and lose the first one's reason.
+		if unreachable = c.firstContact(limited); unreachable == nil || !unreachable.transient || time.Since(started) > contactTimeout/2 {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	c.contact = contactResult{at: time.Now()}
+	if unreachable != nil {
+		c.contact.err = unreachable
+	}
+	return c.contact.err
+}
+
+func (c *Client) firstContact(ctx context.Context) *UnreachableError {
+	metadata, _, err := firstAnswer(ctx, c, c.config.Seeds, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
+		return metadataRequest(nil).RequestWith(ctx, b)
+	})
+	if err != nil {
+		return err
+	}
+	c.learnBrokers(metadata)
+	advertised := c.advertisedAddresses()
+	if len(advertised) == 0 {
+		return &UnreachableError{Reasons: []string{"The bootstrap server knows of no live broker."}, transient: true}
+	}
+	_, address, err := firstAnswer(ctx, c, advertised, func(ctx context.Context, b *broker) (apiVersions, error) {
+		return b.probe(ctx)
+	})
+	c.prefer(address)
+	return err
+}
+
+// askAny gets an answer that any broker can give, retrying through a failover.
+func askAny[T any](ctx context.Context, c *Client, ask func(context.Context, *broker) (T, error)) (T, error) {
+	var nothing T
+	if err := c.connect(ctx); err != nil {
+		return nothing, err
+	}
+	var last error
+	for range Backoff(failoverWindow).Tries(ctx) {
+		answer, address, unreachable := firstAnswer(ctx, c, c.knownAddresses(), ask)
+		if unreachable == nil {
+			c.prefer(address)
+			return answer, nil
+		}
+		if last = unreachable; !unreachable.transient {
+			break
+		}
+	}
+	return nothing, cmp.Or(ctx.Err(), last)
+}
+
+// knownAddresses lists the advertised addresses, then the other seeds.
+func (c *Client) knownAddresses() []string {
+	addresses := c.advertisedAddresses()
+	for _, seed := range c.config.Seeds {
+		if !slices.Contains(addresses, seed) {
+			addresses = append(addresses, seed)
+		}
+	}
+	return addresses
+}
+
+// firstAnswer asks addresses in turn, without waiting for a silent one to fail,
+// and returns the first answer and who gave it.
+func firstAnswer[T any](ctx context.Context, c *Client, addresses []string, ask func(context.Context, *broker) (T, error)) (T, string, *UnreachableError) {
+	type attempt struct {
+		address string
+		answer  T
+		err     error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	attempts := make(chan attempt, len(addresses))
+	try := func(address string) {
+		result := attempt{address: address}
+		var b *broker
+		if b, result.err = c.broker(address); result.err == nil {
+			result.answer, result.err = ask(ctx, b)
+		}
+		if result.err != nil && ctx.Err() != nil {
+			result.err = errSilent
+		}
+		attempts <- result
+	}
+
+	unreachable := &UnreachableError{}
+	for started := 0; len(unreachable.Reasons) < len(addresses); {
+		var hedge <-chan time.Time
+		if started < len(addresses) {
+			go try(addresses[started])
+			started++
+			hedge = time.After(hedgeDelay)
+		}
+		select {
+		case <-hedge:
+		case result := <-attempts:
+			if result.err == nil {
+				return result.answer, result.address, nil
+			}
+			unreachable.Reasons = append(unreachable.Reasons, c.explain(result.address, result.err))
+			unreachable.transient = unreachable.transient || isTransient(result.err)
+		}
+	}
+	var nothing T
+	return nothing, "", unreachable
+}
+
+// isTransient is false for a refused password or certificate: trying again
+// cannot help, and may lock an account.
+func isTransient(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return !untrusted && transportCode(err).retriable()
+}
+
+func (c *Client) advertisedAddresses() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.advertised)
+}
+
+func (c *Client) learnBrokers(metadata *kmsg.MetadataResponse) {
+	addresses := make([]string, len(metadata.Brokers))
+	for i, b := range metadata.Brokers {
+		addresses[i] = hostPort(b.Host, b.Port)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.advertised) > 0 {
+		addresses = startingAt(addresses, c.advertised[0])
+	}
+	c.advertised = addresses
+}
+
+// prefer makes address the first to be asked.
+func (c *Client) prefer(address string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.advertised = startingAt(c.advertised, address)
+}
+
+// askAnother moves on from the preferred broker, whose view may be stale.
+func (c *Client) askAnother() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.advertised) > 1 {
+		c.advertised = startingAt(c.advertised, c.advertised[1])
+	}
+}
+
+func startingAt(addresses []string, first string) []string {
+	i := max(slices.Index(addresses, first), 0)
+	return slices.Concat(addresses[i:], addresses[:i])
+}

@@ -1,0 +1,209 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// GroupType tells the kinds of group apart. They share one space of IDs.
+type GroupType string
+
+// The types of group. A classic group counts as a consumer group.
+const (
+	NoGroup       GroupType = ""
+	ShareGroup    GroupType = "share"
+	ConsumerGroup GroupType = "consumer"
+	StreamsGroup  GroupType = "streams"
+)
+
+// Group describes a group, or says why it cannot be described.
+type Group struct {
+	Type        GroupType
+	State       string
+	Coordinator int32
+	Members     []Member
+	// CanAlter is false if the coordinator is older than Kafka 4.2.
+	CanAlter bool
+	Err      *Error
+}
+
+// Member is one client in a group.
+type Member struct {
+	ID, ClientID, Host string
+	// Assignment is filled for share groups only.
+	Assignment []names.Key
+}
+
+// DescribeShareGroups returns one entry for each ID. One that is missing, or is
+// another type of group, has GROUP_ID_NOT_FOUND. kadm's drops a coordinator's other
+// groups when one is denied.
+func (c *Client) DescribeShareGroups(ctx context.Context, ids []string) (map[string]Group, error) {
+	groups := make(map[string]Group, len(ids))
+	if len(ids) == 0 {
+		return groups, nil
+	}
+	var mu sync.Mutex
+	failed, err := c.ByCoordinator(ctx, kmsg.ShareGroupDescribe, ids, func(ctx context.Context, to Coordinator, ids []string) Failures {
+		described, failed := c.describeShareGroups(ctx, to, ids)
+		mu.Lock()
+		defer mu.Unlock()
+		for id, group := range described {
+			groups[id] = group
+		}
+		return failed
+	})
+	if err != nil {
+		return nil, err
+	}
+	for id, err := range failed {
+		groups[id] = Group{Err: err}
+	}
+	return groups, nil
+}
+
+func (c *Client) describeShareGroups(ctx context.Context, to Coordinator, ids []string) (map[string]Group, Failures) {
+	request := kmsg.NewPtrShareGroupDescribeRequest()
+	request.GroupIDs = ids
+	response, err := request.RequestWith(ctx, to)
+	if err != nil {
+		return nil, failAll(ids, to.TransportError(err))
+	}
+	groups, failed := map[string]Group{}, Failures{}
+	answers := IndexAnswers(response.Groups, func(g *kmsg.ShareGroupDescribeResponseGroup) string { return g.GroupID })
+	for _, id := range ids {
+		answer, err := answers.Lookup(id)
+		if err == nil {
+			err = BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", id)
+		}
+		if err.HasCode(TopicAuthorizationFailed) {
+			err.ACL = ACL{Operation: "DESCRIBE", Resource: "every topic that the group's members are assigned"}
+		}
+		if err != nil {
+			failed[id] = err
+			continue
+		}
+		group := Group{Type: ShareGroup, State: answer.GroupState, Coordinator: to.ID, CanAlter: to.apis.canAlter()}
+		for _, m := range answer.Members {
+			member := Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost}
+			for _, topic := range m.Assignment.TopicPartitions {
+				for _, number := range topic.Partitions {
+					member.Assignment = append(member.Assignment, names.Partition(topic.Topic, number))
+				}
+			}
+			slices.SortFunc(member.Assignment, names.Key.Compare)
+			group.Members = append(group.Members, member)
+		}
+		sortMembers(group.Members)
+		groups[id] = group
+	}
+	return groups, failed
+}
+
+func sortMembers(members []Member) {
+	slices.SortFunc(members, func(a, b Member) int {
+		return cmp.Or(cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// Inspect finds out what kind of group has this ID, if any, and its members.
+func (c *Client) Inspect(ctx context.Context, id string) (Group, error) {
+	if err := names.ValidateGroupID(id); err != nil {
+		return Group{}, Invalid(err)
+	}
+	var group Group
+	failed, err := c.ByCoordinator(ctx, kmsg.ShareGroupDescribe, []string{id}, func(ctx context.Context, to Coordinator, ids []string) Failures {
+		described, failed := c.describeShareGroups(ctx, to, ids)
+		if !failed[id].HasCode(GroupIDNotFound) {
+			group = described[id]
+			return failed
+		}
+		if group = c.inspectOtherTypes(ctx, to, id); group.Err != nil {
+			return Failures{id: group.Err.OnGroup("DESCRIBE", id)}
+		}
+		group.Coordinator, group.CanAlter = to.ID, to.apis.canAlter()
+		sortMembers(group.Members)
+		return nil
+	})
+	if err != nil || failed[id] != nil {
+		return Group{Err: failed[id]}, err
+	}
+	return group, nil
+}
+
+// inspectOtherTypes tries each type's API in turn: each knows only its own groups.
+// Every plan of a new group comes here, and kadm would open connections for each.
+func (c *Client) inspectOtherTypes(ctx context.Context, to Coordinator, id string) Group {
+	describers := []struct {
+		api      kmsg.Key
+		describe func(context.Context, Coordinator, string) (Group, error)
+	}{
+		{kmsg.DescribeGroups, describeClassicGroup},
+		{kmsg.ConsumerGroupDescribe, describeConsumerGroup},
+		{kmsg.StreamsGroupDescribe, describeStreamsGroup},
+	}
+	for _, d := range describers {
+		if !to.apis.has(d.api) {
+			continue
+		}
+		group, err := d.describe(ctx, to, id)
+		if err != nil {
+			return Group{Err: to.TransportError(err)}
+		}
+		absent := group.State == "Dead" && group.Err == nil || group.Err.HasCode(GroupIDNotFound) || group.Err.HasCode(UnsupportedVersion)
+		if !absent {
+			return group
+		}
+	}
+	return Group{Type: NoGroup}
+}
+
+func describeClassicGroup(ctx context.Context, to Coordinator, id string) (Group, error) {
+	request := kmsg.NewPtrDescribeGroupsRequest()
+	request.Groups = []string{id}
+	response, err := request.RequestWith(ctx, to)
+	if err != nil || len(response.Groups) != 1 {
+		return Group{Err: omitted()}, err
+	}
+	answer := response.Groups[0]
+	group := Group{Type: ConsumerGroup, State: answer.State, Err: BrokerError(answer.ErrorCode, answer.ErrorMessage)}
+	for _, m := range answer.Members {
+		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
+	}
+	return group, nil
+}
+
+func describeConsumerGroup(ctx context.Context, to Coordinator, id string) (Group, error) {
+	request := kmsg.NewPtrConsumerGroupDescribeRequest()
+	request.Groups = []string{id}
+	response, err := request.RequestWith(ctx, to)
+	if err != nil || len(response.Groups) != 1 {
+		return Group{Err: omitted()}, err
+	}
+	answer := response.Groups[0]
+	group := Group{Type: ConsumerGroup, State: answer.State, Err: BrokerError(answer.ErrorCode, answer.ErrorMessage)}
+	for _, m := range answer.Members {
+		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
+	}
+	return group, nil
+}
+
+func describeStreamsGroup(ctx context.Context, to Coordinator, id string) (Group, error) {
+	request := kmsg.NewPtrStreamsGroupDescribeRequest()
+	request.Groups = []string{id}
+	response, err := request.RequestWith(ctx, to)
+	if err != nil || len(response.Groups) != 1 {
+		return Group{Err: omitted()}, err
+	}
+	answer := response.Groups[0]
+	group := Group{Type: StreamsGroup, State: answer.State, Err: BrokerError(answer.ErrorCode, answer.ErrorMessage)}
+	for _, m := range answer.Members {
+		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
+	}
+	return group, nil
+}

@@ -1,0 +1,95 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Listing is the share groups of a cluster that the caller may describe.
+type Listing struct {
+	// States maps a group's ID to its state, such as "Empty" or "Stable".
+	States map[string]string
+	// Gaps says where groups may be missing from States, keyed by a name such as
+	// "broker 2". The listing is complete if it is empty.
+	Gaps map[string]*Error
+}
+
+// offsetsTopic holds all groups. Whoever leads a partition coordinates its groups.
+const offsetsTopic = "__consumer_offsets"
+
+// ListShareGroups asks every broker for the share groups that it coordinates.
+// kadm's listing would wait on a frozen broker, and not notice a dead one.
+func (c *Client) ListShareGroups(ctx context.Context) (Listing, error) {
+	var listing Listing
+	for try := range c.throughFailover(ctx) {
+		if try.IsRetry {
+			c.Progress(ctx, "Listing groups again: no answer from %s", strings.Join(slices.Sorted(maps.Keys(listing.Gaps)), ", "))
+		}
+		// Each try starts afresh, because a failover moves groups between brokers.
+		metadata, err := c.Metadata(ctx, []string{offsetsTopic})
+		if err != nil {
+			return Listing{}, err
+		}
+		listing = c.listEverywhere(ctx, metadata)
+		if !slices.ContainsFunc(slices.Collect(maps.Values(listing.Gaps)), func(err *Error) bool { return err.Code.retriable() }) {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return Listing{}, err
+	}
+	return listing, nil
+}
+
+func (c *Client) listEverywhere(ctx context.Context, metadata Metadata) Listing {
+	listing := Listing{States: map[string]string{}, Gaps: map[string]*Error{}}
+	// A broker that has been down for a while is no longer in the metadata. If
+	// nobody took over its groups, only this topic shows it.
+	for _, p := range metadata.PartitionsOf(offsetsTopic) {
+		if _, err := metadata.leader(p); err != nil {
+			listing.Gaps[offsetsTopic] = &Error{Code: CoordinatorNotAvailable, Message: err.Message + " The broker that holds its groups is down."}
+			break
+		}
+	}
+
+	var mu sync.Mutex
+	var asking sync.WaitGroup
+	for _, at := range metadata.nodes {
+		asking.Go(func() {
+			groups, err := c.listAt(ctx, at)
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				listing.Gaps[fmt.Sprintf("broker %d", at.id)] = err
+			}
+			for _, group := range groups {
+				// Old brokers ignore the request's filter.
+				if strings.EqualFold(group.GroupType, string(ShareGroup)) {
+					listing.States[group.Group] = group.GroupState
+				}
+			}
+		})
+	}
+	asking.Wait()
+	return listing
+}
+
+func (c *Client) listAt(ctx context.Context, at node) ([]kmsg.ListGroupsResponseGroup, *Error) {
+	to, failure := c.reach(ctx, at, kmsg.ShareGroupDescribe)
+	if failure != nil {
+		return nil, failure
+	}
+	request := kmsg.NewPtrListGroupsRequest()
+	request.TypesFilter = []string{string(ShareGroup)}
+	response, err := request.RequestWith(ctx, to)
+	if err != nil {
+		return nil, c.transportError(at.address, err)
+	}
+	return response.Groups, BrokerError(response.ErrorCode, nil)
+}

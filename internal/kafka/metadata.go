@@ -1,0 +1,120 @@
+package kafka
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Metadata is the cluster's identity and the topics that were asked for.
+type Metadata struct {
+	ClusterID string
+	// Topics has an entry for each topic asked for.
+	Topics map[string]Topic
+
+	nodes map[int32]node
+}
+
+// Topic describes a topic, or says why it cannot be described.
+type Topic struct {
+	// ID changes when the topic is deleted and created again.
+	ID string
+	// Partitions is how many partitions the topic has.
+	Partitions int32
+	Err        *Error
+
+	leaders map[int32]int32
+}
+
+// Missing returns why p cannot be used, or nil if it exists.
+func (m Metadata) Missing(p names.Key) *Error {
+	topic := m.Topics[p.Topic]
+	if topic.Err != nil || p.Partition < topic.Partitions {
+		return topic.Err
+	}
+	return &Error{Code: UnknownTopicOrPartition, Message: fmt.Sprintf("Topic %q has partitions 0 to %d.", p.Topic, topic.Partitions-1)}
+}
+
+// PartitionsOf lists a topic's partitions, in order.
+func (m Metadata) PartitionsOf(topic string) []names.Key {
+	partitions := make([]names.Key, m.Topics[topic].Partitions)
+	for i := range partitions {
+		partitions[i] = names.Partition(topic, int32(i))
+	}
+	return partitions
+}
+
+// Metadata describes exactly these topics, and never creates one. kadm's would
+// come from a cache, and fail whole if one topic is denied.
+func (c *Client) Metadata(ctx context.Context, topics []string) (Metadata, error) {
+	response, err := askAny(ctx, c, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
+		return metadataRequest(topics).RequestWith(ctx, b)
+	})
+	if err != nil {
+		return Metadata{}, err
+	}
+	c.learnBrokers(response)
+
+	metadata := Metadata{ClusterID: text(response.ClusterID), Topics: make(map[string]Topic, len(topics)), nodes: map[int32]node{}}
+	for _, b := range response.Brokers {
+		metadata.nodes[b.NodeID] = node{b.NodeID, hostPort(b.Host, b.Port)}
+	}
+	answers := IndexAnswers(response.Topics, func(t *kmsg.MetadataResponseTopic) string { return text(t.Topic) })
+	for _, name := range topics {
+		answer, err := answers.Lookup(name)
+		if err == nil {
+			err = BrokerError(answer.ErrorCode, nil).OnTopic("DESCRIBE", name)
+		}
+		if err.HasCode(UnknownTopicOrPartition) {
+			err.Message = fmt.Sprintf("Topic %q does not exist.", name)
+		}
+		if err != nil {
+			metadata.Topics[name] = Topic{Err: err}
+			continue
+		}
+		topic := Topic{
+			ID:         base64.RawURLEncoding.EncodeToString(answer.TopicID[:]),
+			Partitions: int32(len(answer.Partitions)),
+			leaders:    make(map[int32]int32, len(answer.Partitions)),
+		}
+		for _, partition := range answer.Partitions {
+			topic.leaders[partition.Partition] = partition.Leader
+		}
+		metadata.Topics[name] = topic
+	}
+	return metadata, nil
+}
+
+func metadataRequest(topics []string) *kmsg.MetadataRequest {
+	request := kmsg.NewPtrMetadataRequest()
+	request.AllowAutoTopicCreation = false
+	// Empty, not null, which would ask for every topic.
+	request.Topics = make([]kmsg.MetadataRequestTopic, len(topics))
+	for i := range topics {
+		request.Topics[i].Topic = &topics[i]
+	}
+	return request
+}
+
+func (m Metadata) leader(p names.Key) (node, *Error) {
+	if err := m.Missing(p); err != nil {
+		return node{}, err
+	}
+	id, listed := m.Topics[p.Topic].leaders[p.Partition]
+	leader, live := m.nodes[id]
+	if !listed || !live {
+		return node{}, &Error{Code: LeaderNotAvailable, Message: fmt.Sprintf("Partition %s has no leader.", p)}
+	}
+	return leader, nil
+}
+
+func text(nullable *string) string {
+	if nullable == nil {
+		return ""
+	}
+	return *nullable
+}

@@ -1,0 +1,224 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Outcome says what became of one entity of a mutation.
+type Outcome string
+
+const (
+	// Succeeded is the broker's confirmation.
+	Succeeded Outcome = "succeeded"
+	// Failed is the broker's refusal: nothing was written.
+	Failed Outcome = "failed"
+	// Unknown may have been written, or may be written yet.
+	Unknown Outcome = "unknown"
+	// NotAttempted was never sent.
+	NotAttempted Outcome = "not_attempted"
+)
+
+// Result is the outcome of one partition of an alter or one topic of a delete.
+type Result struct {
+	Outcome Outcome
+	// Err is nil exactly when the outcome is [Succeeded].
+	Err *Error
+	// PartlyRefused is true if a request was applied in part and this entity was
+	// among those refused, whether or not a retry then succeeded.
+	PartlyRefused bool
+}
+
+// Mutation is a change to a group, made at its coordinator. K is the kind of entity.
+type Mutation[K comparable] struct {
+	Group    string
+	Entities []K
+	API      kmsg.Key
+	Request  func(entities []K) kmsg.Request
+	// Verdicts returns the top-level error, and each entity's own.
+	Verdicts func(kmsg.Response) (*Error, Answers[K, Verdict])
+	// BeforeResend, if set, sees the entities that are about to be sent again, with
+	// their results so far. It returns those to send.
+	BeforeResend func(ctx context.Context, results map[K]Result, entities []K) []K
+}
+
+// Verdict is a broker's word on one entity.
+type Verdict struct{ Err *Error }
+
+// Send gives each entity of a mutation a final [Result]. It sends one again only if
+// the coordinator turned it away, or the request provably never left. Whatever may
+// have been written without a confirmation is [Unknown].
+func Send[K comparable](ctx context.Context, c *Client, m Mutation[K]) map[K]Result {
+	results := make(map[K]Result, len(m.Entities))
+	for _, entity := range m.Entities {
+		results[entity] = Result{Outcome: NotAttempted}
+	}
+	pending := m.Entities
+	for try := range c.throughFailover(ctx) {
+		if try.IsRetry && m.BeforeResend != nil {
+			pending = m.BeforeResend(ctx, results, pending)
+		}
+		if len(pending) == 0 || ctx.Err() != nil {
+			break
+		}
+		if try.IsRetry {
+			c.Progress(ctx, "Sending %d entries of group %q again after %v", len(pending), m.Group, results[pending[0]].Err)
+		}
+		sent := m.sendOnce(ctx, c, pending)
+		var again []K
+		for _, entity := range pending {
+			latest, resend := sent(entity)
+			results[entity] = results[entity].then(latest)
+			if resend {
+				again = append(again, entity)
+			}
+		}
+		if pending = again; len(pending) == 0 {
+			break
+		}
+	}
+
+	for entity, result := range results {
+		if result.Outcome == NotAttempted && result.Err == nil {
+			results[entity] = Result{Outcome: NotAttempted, Err: NeverSent(ctx.Err())}
+		}
+	}
+	return results
+}
+
+// sendToGroup is [Send] for a mutation whose one entity is the group itself. It is
+// stricter: what may have been written is never sent again, nor what is no longer wanted.
+func sendToGroup(ctx context.Context, c *Client, m Mutation[string], stillWanted func() bool) Result {
+	m.Entities = []string{m.Group}
+	m.BeforeResend = func(_ context.Context, results map[string]Result, group []string) []string {
+		if results[m.Group].Outcome == Unknown || !stillWanted() {
+			return nil
+		}
+		return group
+	}
+	return Send(ctx, c, m)[m.Group]
+}
+
+// then folds a later try into r. Only a success clears a doubt, and a
+// try that sent nothing leaves a broker's refusal standing.
+func (r Result) then(latest Result) Result {
+	latest.PartlyRefused = latest.PartlyRefused || r.PartlyRefused
+	switch {
+	case latest.Outcome == Succeeded:
+		return latest
+	case r.Outcome == Unknown:
+		return r
+	case latest.Outcome == NotAttempted && (r.Outcome == Failed || latest.Err == nil):
+		return r
+	}
+	return latest
+}
+
+// tryResult gives an entity's result from one try, and whether it is
+// safe and useful to send the entity again.
+type tryResult[K comparable] func(K) (result Result, resend bool)
+
+func forAll[K comparable](outcome Outcome, err *Error, resend bool) tryResult[K] {
+	return func(K) (Result, bool) { return Result{Outcome: outcome, Err: err}, resend }
+}
+
+func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K) tryResult[K] {
+	found, failed, err := c.findCoordinators(ctx, []string{m.Group})
+	switch {
+	case ctx.Err() != nil:
+		return forAll[K](NotAttempted, nil, false)
+	case err != nil:
+		return forAll[K](NotAttempted, NeverSent(err), false)
+	case failed[m.Group] != nil:
+		return forAll[K](Failed, failed[m.Group], coordinatorMoved(failed[m.Group].Code))
+	}
+	var address string
+	for coordinator := range found {
+		address = coordinator.address
+	}
+
+	// A connection of its own: an idle one that the peer has closed would make
+	// the outcome unknown, and cancelling would kill the reads that share it.
+	b, err := newBroker(address, c.config.Options)
+	if err != nil {
+		return forAll[K](NotAttempted, c.transportError(address, err), false)
+	}
+	defer b.client.Close()
+	request := &tracked{untimed: untimed{m.Request(entities)}}
+	response, err := b.send(ctx, request)
+
+	switch {
+	case err == nil:
+		return m.judge(response)
+	case request.serialized.Load() && ctx.Err() != nil:
+		return forAll[K](Unknown, cutShort(ctx.Err(), "after the request was sent and before the broker answered"), false)
+	case request.serialized.Load():
+		return forAll[K](Unknown, lostReply(address, err), false)
+	case ctx.Err() != nil:
+		return forAll[K](NotAttempted, nil, false)
+	}
+	// kgo's error for a missing API cannot be told from a transport error.
+	if _, unreached := c.reach(ctx, node{address: address}, m.API); unreached.HasCode(UnsupportedVersion) {
+		return forAll[K](Failed, unreached, false)
+	}
+	return forAll[K](NotAttempted, c.transportError(address, err), isTransient(err))
+}
+
+func lostReply(address string, err error) *Error {
+	reason := err.Error()
+	// kgo blames SASL when a connection's first request gets no reply, and a
+	// mutation is always the first on its connection.
+	if _, closed := errors.AsType[*kgo.ErrFirstReadEOF](err); closed {
+		reason = "it closed the connection, as a broker does when it stops or crashes"
+	}
+	return &Error{Code: NetworkException, Message: fmt.Sprintf("The request was sent, but no answer came from the broker at %s: %s.", address, reason)}
+}
+
+func (m Mutation[K]) judge(response kmsg.Response) tryResult[K] {
+	topLevel, verdicts := m.Verdicts(response)
+	if topLevel != nil {
+		if canFollowWrite(topLevel.Code) {
+			return forAll[K](Unknown, topLevel, false)
+		}
+		return forAll[K](Failed, topLevel, coordinatorMoved(topLevel.Code))
+	}
+	return func(entity K) (Result, bool) {
+		answer, err := verdicts.Lookup(entity)
+		switch {
+		case err != nil:
+			return Result{Outcome: Unknown, Err: err, PartlyRefused: true}, false
+		case answer.Err == nil:
+			return Result{Outcome: Succeeded}, false
+		}
+		result := Result{Outcome: Failed, Err: answer.Err, PartlyRefused: true}
+		// On one entity, this code comes from a share coordinator that may yet write.
+		if canFollowWrite(answer.Err.Code) || answer.Err.Code == CoordinatorNotAvailable {
+			result.Outcome = Unknown
+		}
+		return result, coordinatorMoved(answer.Err.Code)
+	}
+}
+
+func coordinatorMoved(code Code) bool {
+	return slices.Contains([]Code{NotCoordinator, CoordinatorNotAvailable, CoordinatorLoadInProgress}, code)
+}
+
+func canFollowWrite(code Code) bool { return code == RequestTimedOut || code == NetworkException }
+
+// tracked notes when kgo serializes a request, the last step before writing it.
+// Errors cannot tell "never written" from "maybe written": both can be EOF.
+type tracked struct {
+	untimed
+	serialized atomic.Bool
+}
+
+func (t *tracked) AppendTo(buffer []byte) []byte {
+	t.serialized.Store(true)
+	return t.untimed.AppendTo(buffer)
+}

@@ -1,0 +1,71 @@
+// Package position tells where a group stands: its progress, where it would resume,
+// what is wrong with that, and the same for a whole fleet. It only reads.
+package position
+
+import (
+	"cmp"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+const none = kafka.None
+
+// Position is where a group stands in a partition.
+//
+// Kafka's start offset is not that place: it trails what has been acknowledged,
+// for ever if no more records come. Progress, the log's end minus the lag, is.
+// Live producers blur it, so it is known only to lie between Low and High.
+type Position struct {
+	// Start is -1, and so are the others, when the group has no offset.
+	Start     int64
+	Low, High int64
+}
+
+// Nowhere is the position of a group without an offset.
+var Nowhere = At(none)
+
+// At is the position of a group that has just been reset to an offset.
+func At(offset int64) Position { return Position{offset, offset, offset} }
+
+// HasOffset is false for [Nowhere].
+func (p Position) HasOffset() bool { return p.Start != none }
+
+// Differs is true only if no blur can explain the difference.
+func (p Position) Differs(other Position) bool {
+	return p.Start != other.Start || p.High < other.Low || other.High < p.Low
+}
+
+// IsAt reports whether a reset to offset could have left the group at p.
+func (p Position) IsAt(offset int64) bool { return !p.Differs(At(offset)) }
+
+// Reading is a group's offset in a partition, between two looks at the log.
+type Reading struct {
+	Offset        shareoffsets.Offset
+	Before, After kafka.Log
+	ReportsLag    bool
+}
+
+// Err is the first error of the three looks.
+func (r Reading) Err() *kafka.Error { return cmp.Or(r.Before.Err, r.Offset.Err, r.After.Err) }
+
+// Position bounds the group's progress.
+func (r Reading) Position() Position {
+	start, lag := r.Offset.Start, r.Offset.Lag
+	if start == none || lag == none {
+		return At(start)
+	}
+	return Position{start, max(start, r.Before.End-lag), max(start, r.After.End-lag)}
+}
+
+// ResumePoint is an offset to restart at that may repeat records and never loses
+// one. Progress is no such Offset: unfinished records can lie below it.
+func (r Reading) ResumePoint() int64 {
+	switch {
+	case r.Offset.Start == none:
+		return none
+	case r.Offset.Lag == 0:
+		return max(r.Offset.Start, r.Before.End)
+	}
+	return max(r.Offset.Start, r.After.Start)
+}

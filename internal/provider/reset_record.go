@@ -1,0 +1,41 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+)
+
+// The record lives in the resource's private state, which Terraform saves with
+// the rest and keeps out of diffs.
+const recordKey = "record"
+
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
+func loadRecord(ctx context.Context, private privateState) (history.Log, error) {
+	data, _ := private.GetKey(ctx, recordKey) // Fails only for a reserved key.
+	return history.Decode(data)
+}
+
+func saveRecord(ctx context.Context, private privateState, record history.Log, diags *diag.Diagnostics) {
+	data, err := record.Encode()
+	if err != nil {
+		diags.AddError("The reset's record cannot be saved", sentence(err))
+		return
+	}
+	diags.Append(private.SetKey(ctx, recordKey, data)...)
+}
+
+func unreadableRecord(severity diag.Severity, err error) diag.Diagnostic {
+	return keyed{
+		summary: "The reset's record cannot be read",
+		detail: "The record in Terraform's state says what has been written, and " + err.Error() + ". Nothing is written without it. " +
+			"Restore the state or the provider version that wrote it. Or forget the resource with terraform state rm, " +
+			"and the next apply runs the whole reset again.",
+	}.diagnostic(severity)
+}

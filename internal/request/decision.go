@@ -1,0 +1,43 @@
+package request
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Decision is a person's word on a held entry: "retry" or "accept", with a
+// number after a colon to say the same thing again.
+type Decision string
+
+// The two decisions, as first made.
+const (
+	Retry  Decision = "retry"
+	Accept Decision = "accept"
+)
+
+var decisionSyntax = regexp.MustCompile(`^(retry|accept)(:[0-9]{1,9})?$`)
+
+// ParseDecision checks a decision's spelling.
+func ParseDecision(text string) (Decision, error) {
+	if !decisionSyntax.MatchString(text) {
+		return "", fmt.Errorf(`%q is not a decision: use "retry" or "accept", or "retry:2" to ask again`, text)
+	}
+	return Decision(text), nil
+}
+
+// Verb is d without its number.
+func (d Decision) Verb() Decision {
+	verb, _, _ := strings.Cut(string(d), ":")
+	return Decision(verb)
+}
+
+// Next spells verb so that it differs from d, and so acts.
+func (d Decision) Next(verb Decision) Decision {
+	if d.Verb() != verb {
+		return verb
+	}
+	count := 1
+	_, _ = fmt.Sscanf(string(d), string(verb)+":%d", &count) // The first decision has no number.
+	return Decision(fmt.Sprintf("%s:%d", verb, count+1))
+}

@@ -1,0 +1,61 @@
+package request
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestEverySpellingOfATimeIsTheSameInstant(t *testing.T) {
+	want := time.Date(2026, 3, 1, 4, 30, 0, 0, time.UTC)
+	for _, text := range []string{
+		"2026-03-01T04:30:00Z", "2026-03-01T10:00:00+05:30", "2026-03-01T04:30:00.000Z", "2026-03-01T10:00:00.000+0530",
+		"2026-03-01T05:30:00.000+01", "2026-02-28T23:30:00-05:00", "2026-03-01t04:30:00z", " 2026-03-01 04:30:00Z\n", "2026-03-01T04:30Z",
+	} {
+		parsed, err := ParseTime(text)
+		assert.NoError(t, err)
+		assert.True(t, parsed.Equal(want), "%q is %s", text, parsed)
+	}
+}
+
+func TestATimeThatCouldBeMisreadIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"2026-03-01T04:30:00":     `write "2026-03-01T04:30:00Z" for UTC`,
+		"2026-03-01T04:30:00.000": "has no time zone",
+		"2026-03-01 04:30":        "has no time zone",
+		"2026-03-01":              "is not a date and time",
+		"01/03/2026 04:30 UTC":    "is not a date and time",
+		"2026-02-30T04:30:00Z":    "is not a date and time",
+		"1772339400000":           "is not a date and time",
+		"":                        "is not a date and time",
+	} {
+		_, err := ParseTime(text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestDurations(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"90m": 90 * time.Minute, "1h30m": 90 * time.Minute, "PT1H30M": 90 * time.Minute, "pt90m": 90 * time.Minute, "PT1.5H": 90 * time.Minute,
+		"P0DT1H30M0S": 90 * time.Minute, "P7D": 168 * time.Hour, "P1W": 168 * time.Hour, "PT0.25S": 250 * time.Millisecond, "0s": 0,
+	} {
+		parsed, err := ParseDuration(text)
+		assert.NoError(t, err)
+		assert.Equal(t, want, parsed, text)
+	}
+	for text, want := range map[string]string{
+		"-90m": "negative", "-PT1H": "negative", "P1M": "months", "P1Y": "years", "P999999999D": "too long",
+		"": "not a duration", "90": "not a duration", "7d": "not a duration", "P": "not a duration", "PT": "not a duration",
+		"PT5": "not a duration", "PT1H30": "not a duration", "PT-1H": "not a duration", "P1H": "not a duration", "PT1H2H": "not a duration",
+	} {
+		_, err := ParseDuration(text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestTheNextDecisionDiffersFromTheLast(t *testing.T) {
+	for last, want := range map[Decision]Decision{"": "retry", "accept": "retry", "retry": "retry:2", "retry:9": "retry:10"} {
+		assert.Equal(t, want, last.Next(Retry))
+	}
+}

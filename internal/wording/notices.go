@@ -1,0 +1,115 @@
+package wording
+
+import (
+	"fmt"
+
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// Notices words failures, holds and warnings.
+func (v Voice) Notices(notices []reset.Notice) []Note { return each(notices, v.notice) }
+
+func (v Voice) notice(notice reset.Notice) Note {
+	switch n := notice.(type) {
+	case reset.Caution:
+		words := concerns[n.Concern]
+		return Note{Key: n.Keys[0], Summary: fmt.Sprintf(words.summary, listKeys(n.Keys)), Detail: words.detail}
+	case reset.Held:
+		return v.held(n)
+	case reset.Unsettled:
+		return v.unsettled(reset.Held(n))
+	case reset.Cancelled:
+		return Note{
+			NamesGroup: n.Group == v.Spec.Group,
+			Summary:    fmt.Sprintf("The pending reset of group %q is cancelled", n.Group),
+			Detail:     "It had written nothing, and the configuration is back at the run before it, which is not repeated. To run that again, change trigger.",
+		}
+	case reset.IdleDecision:
+		return Note{
+			Argument: "resolve",
+			Summary:  fmt.Sprintf("The decision for %s does nothing", n.Key),
+			Detail:   "No entry with that key is waiting for one. To run an entry again that has succeeded or been accepted, change trigger.",
+		}
+	case reset.UncheckedDrift:
+		return Note{
+			Key:        n.Key,
+			Cause:      n.Err.Code.String(),
+			NamesGroup: true,
+			Summary:    fmt.Sprintf("Drift in %s of group %q was not checked: %s", n.Key, v.Spec.Group, n.Err.Code),
+			Detail:     Explain(n.Err) + " Its last findings are kept.",
+		}
+	case reset.NoTopics:
+		return v.noTopics(n.Group)
+	}
+	return Note{} // The linter checks that each type has a case.
+}
+
+// Each summary takes a list of keys.
+var concerns = map[reset.Concern]struct{ summary, detail string }{
+	reset.NoLaterRecord:    {"No record is that late in %s", "The target is the end of the log, so the group will receive only new records."},
+	reset.OlderRecordsGone: {"Older records are gone from %s", "The time is before the oldest record that Kafka still has, so the target is the start of the log."},
+	reset.Clamped:          {"The target is clamped in %s", `The target lies outside the log, and out_of_range = "clamp" moves it to the nearer end.`},
+	reset.MayDropUnfinished: {"Unfinished records may be skipped in %s", "The target lies above the group's start offset, and records below it may " +
+		"not have been acknowledged yet. To be sure of losing none, choose the start offset or less."},
+	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so previous_offsets and rollback_csv leave it out."},
+	reset.PutBack:    {"Not reset again: %s", "This reset has already written the same target there, and nothing else since. To run it again, change trigger."},
+}
+
+func (v Voice) unsettled(h reset.Held) Note {
+	e := h.Entry
+	note := Note{Key: e.Key, Cause: e.Err.Code.String()}
+	if e.Outcome == kafka.Unknown {
+		note.Summary = fmt.Sprintf("%s may or may not have been reset: %s", e.Key, e.Err.Code)
+		note.Detail = Explain(e.Err) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
+		return note
+	}
+	note.Summary = fmt.Sprintf("%s was not reset: %s", e.Key, e.Err.Code)
+	note.Detail = Explain(e.Err) + " Nothing was written for it."
+	if e.Err.Code == kafka.NonEmptyGroup {
+		note.Detail += " A member joined after the check: stop it."
+	}
+	note.Detail += " Apply again once the cause is gone."
+	return note
+}
+
+var changes = map[history.Change]string{
+	history.OtherCluster:   "the provider now talks to another cluster",
+	history.TopicDeleted:   "the topic has been deleted",
+	history.TopicRecreated: "the topic has been deleted and created again",
+	history.GroupMoved:     "the group has moved since",
+}
+
+func (v Voice) held(h reset.Held) Note {
+	e := h.Entry
+	why, detail := changes[e.Held], "It was not written, and is no longer retried by itself."
+	if e.Outcome == kafka.Unknown {
+		why, detail = "it may or may not have been reset", "The write is not sent again unless you ask."
+	}
+	return Note{
+		Key:     e.Key,
+		Cause:   "held",
+		Summary: fmt.Sprintf("%s is held: %s", e.Key, why),
+		Detail:  fmt.Sprintf("%s The last attempt ended in %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
+	}
+}
+
+func comparison(h reset.Held) string {
+	if h.Entry.Key.IsTopic() {
+		return "  target  no offsets in this topic\n\n"
+	}
+	now := "not read"
+	if h.Now != nil {
+		now = describePosition(*h.Now)
+	}
+	return fmt.Sprintf("  before  %s\n  target  %d\n  now     %s\n\n", describePosition(h.Entry.Before[0].Position), h.Entry.Offset, now)
+}
+
+func (v Voice) howToResolve(e history.Entry) string {
+	if v.Stage == Action {
+		return "Read the group's offsets to see whether the write has landed."
+	}
+	return fmt.Sprintf("Decide with one of these lines.\n\n  resolve = { %q = %q } # send it again\n  resolve = { %[1]q = %[3]q } # leave it as it is",
+		e.Key, e.NextRetry, e.NextAccept)
+}

@@ -1,0 +1,153 @@
+package wording
+
+import (
+	"fmt"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// Problems words what stops a run, or in a plan what would.
+func (v Voice) Problems(problems []reset.Problem) []Note {
+	return each(problems, func(problem reset.Problem) Note {
+		note := v.problem(problem)
+		switch {
+		case v.Stage != Plan:
+			note.Detail += " Nothing was written."
+		case note.Cause != waitedFor:
+			note.Detail += " If this still holds at apply, nothing will be written."
+		}
+		return note
+	})
+}
+
+// not says that something was not done, or in a plan that it cannot be.
+func (v Voice) not(done string) string {
+	if v.Stage == Plan {
+		return "cannot be " + done
+	}
+	return "was not " + done
+}
+
+func (v Voice) groupProblem(argument, why, detail string) Note {
+	return Note{Argument: argument, NamesGroup: true, Summary: fmt.Sprintf("Group %q %s: %s", v.Spec.Group, v.not("reset"), why), Detail: detail}
+}
+
+func (v Voice) entryProblem(key names.Key, cause, why, detail string) Note {
+	return Note{Key: key, Cause: cause, Summary: fmt.Sprintf("%s %s: %s", key, v.not("reset"), why), Detail: detail}
+}
+
+func (v Voice) problem(problem reset.Problem) Note {
+	switch p := problem.(type) {
+	case reset.UnusableGroup:
+		return v.unusableGroup(p.Group)
+	case reset.MissingGroup:
+		return v.groupProblem("group_id", "it does not exist", "Kafka would create it and keep it for ever. Check the spelling, or set create_group = true.")
+	case reset.ActiveGroup:
+		note := v.members(fmt.Sprintf("Group %q", v.Spec.Group), "reset", p.Members,
+			"NON_EMPTY_GROUP: %s. Kafka resets only an empty group, and a killed member stays until its session times out. %s")
+		note.Argument, note.NamesGroup = "group_id", true
+		return note
+	case reset.ActiveSource:
+		return v.members(fmt.Sprintf("Source group %q", p.Group), "copied", p.Members,
+			"With %s, its offsets can still move, and both groups would then receive the same records. %s")
+	case reset.UnlistedTopics:
+		return Note{Argument: "all_topics", NamesGroup: p.Group == v.Spec.Group, Summary: fmt.Sprintf("Group %q %s: %s", p.Group, v.not("read"), p.Err.Code), Detail: Explain(p.Err)}
+	case reset.NoTopics:
+		return v.noTopics(p.Group)
+	case reset.TooManyEntries:
+		return TooManyEntries(p.Entries)
+	case reset.Unreadable:
+		return v.entryProblem(p.Key, p.Err.Code.String(), p.Err.Code.String(), explainForReset(p.Err)+unreadableAdvice[p.Err.Code])
+	case reset.UnreadableSource:
+		return v.entryProblem(p.Key, p.Err.Code.String(), fmt.Sprintf("source group %q could not be read", p.Group), Explain(p.Err)+" Check from_group.")
+	case reset.NothingToShift:
+		return v.entryProblem(p.Key, "no offset to shift", "the group has no offset to shift",
+			"shift_by moves a group from where it stands. Give this partition another target, or leave it out with partitions.")
+	case reset.NothingToCopy:
+		return v.entryProblem(p.Key, "no offset to copy", fmt.Sprintf("source group %q has no offset for it", p.Group),
+			"No offset is guessed. Leave the partition out with partitions, and give it a target in a second reset.")
+	case reset.OutOfRange:
+		return v.outOfRange(p)
+	case reset.BrokenGuard:
+		return v.groupProblem(string(p.Guard), fmt.Sprintf("it would %s %s, and %s is %d", guardVerbs[p.Guard], count(p.Actual, "offset"), p.Guard, p.Limit),
+			fmt.Sprintf("Check the target. If it is right, raise %s.", p.Guard))
+	case reset.BlindGuard:
+		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
+			fmt.Sprintf("A delete, or a partition in which the group has no offset yet, could %s any number of records. "+
+				"Move such entries to a reset of their own, or remove %s.", guardVerbs[p.Guard], p.Guard))
+	}
+	return Note{} // The linter checks that each type has a case.
+}
+
+var guardVerbs = map[reset.Guard]string{reset.MaxReplay: "replay", reset.MaxSkip: "skip"}
+
+var unreadableAdvice = map[kafka.Code]string{
+	kafka.UnknownTopicOrPartition: " Check the name and the partition numbers.",
+	kafka.LeaderNotAvailable:      " Bring its broker back, or leave the partition out with partitions.",
+}
+
+func (v Voice) unusableGroup(group kafka.Group) Note {
+	switch {
+	case group.Err.HasCode(kafka.UnsupportedVersion):
+		return v.groupProblem("group_id", "the cluster does not have share groups turned on",
+			Explain(group.Err)+" A reset needs Kafka 4.2 or later with share groups on: kafka-features.sh upgrade --feature share.version=1.")
+	case group.Err != nil:
+		return v.groupProblem("group_id", group.Err.Code.String(), explainForReset(group.Err))
+	case !group.CanAlter:
+		return v.groupProblem("group_id", "a reset needs Kafka 4.2 or later",
+			fmt.Sprintf("The group's coordinator, broker %d, runs Kafka 4.1, which accepts a reset and writes nothing. Upgrade the cluster.", group.Coordinator))
+	}
+	return v.groupProblem("group_id", fmt.Sprintf("it is a %s group, not a share group", group.Type),
+		"To start a share group where this one stopped, give group_id a new name and put this one in from_group.")
+}
+
+const waitedFor = "members that are waited for"
+
+// members words a group that is not empty. detail takes the members and the advice.
+func (v Voice) members(subject, done string, members []kafka.Member, detail string) Note {
+	note := Note{Cause: "members", Summary: fmt.Sprintf("%s %s: it has %s", subject, v.not(done), count(len(members), "member"))}
+	advice := "Stop its consumers, or set wait_for_empty to wait for them to leave."
+	if v.Spec.WaitForEmpty > 0 {
+		advice = fmt.Sprintf("Stop its consumers: wait_for_empty gives them %s to leave.", v.Spec.WaitForEmpty)
+		// Terraform shows a plan's warnings again after the apply, where this must not read as a failure.
+		if v.Stage == Plan {
+			note = Note{Cause: waitedFor, Summary: fmt.Sprintf("%s is waited for, as it has %s", subject, count(len(members), "member"))}
+		}
+	}
+	note.Detail = fmt.Sprintf(detail, listMembers(members), advice)
+	return note
+}
+
+func (v Voice) noTopics(group string) Note {
+	return Note{
+		Argument:   "all_topics",
+		NamesGroup: group == v.Spec.Group,
+		Summary:    fmt.Sprintf("all_topics selects nothing: group %q has no offsets", group),
+		Detail:     "all_topics stands for the topics in which that group has offsets, and that the provider may DESCRIBE. Name the topics in topics instead.",
+	}
+}
+
+// TooManyEntries refuses a reset that is past [request.MaxEntries].
+func TooManyEntries(entries int) Note {
+	return Note{
+		Argument: "topics",
+		Summary:  fmt.Sprintf("The reset has %d entries, and the limit is %d", entries, request.MaxEntries),
+		Detail:   "Terraform slows down sharply with more in one resource. Split the topics over several resets.",
+	}
+}
+
+func (v Voice) outOfRange(p reset.OutOfRange) Note {
+	side, advice := "past the end", `Choose an offset in that range, or set out_of_range = "clamp".`
+	if p.Offset < p.Log.Start {
+		side = "before the start"
+	}
+	if p.IsRetry {
+		// A new target would also write the topic's partitions that have succeeded.
+		advice = fmt.Sprintf(`A retry keeps the offset of the first attempt. Set out_of_range = "clamp", or give up with resolve = { %q = "accept" }.`, p.Key)
+	}
+	return v.entryProblem(p.Key, "out of range", fmt.Sprintf("offset %d is %s of the log", p.Offset, side),
+		fmt.Sprintf("The log holds offsets %d to %d. %s", p.Log.Start, p.Log.End, advice))
+}

@@ -1,0 +1,125 @@
+// Package wording puts a reset's problems, previews and findings into words. They
+// are written for someone in an incident: what happened, to what, and what to do next.
+package wording
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+// Note is one diagnostic's text.
+type Note struct {
+	// Key is the entry that the note is about, if it is about one.
+	Key names.Key
+	// Argument is the top-level argument at fault, if one is.
+	Argument string
+	// Cause is the same for notes that can be summed up together.
+	Cause   string
+	Summary string
+	Detail  string
+	// NamesGroup is true if the summary says which group is reset.
+	NamesGroup bool
+}
+
+// Stage is when the words are read.
+type Stage int
+
+// The stages.
+const (
+	Plan Stage = iota
+	Apply
+	// Action is an apply that keeps no state.
+	Action
+)
+
+// Voice words what concerns one reset, at one stage.
+type Voice struct {
+	Spec  request.Spec
+	Stage Stage
+}
+
+func each[T any](items []T, word func(T) Note) []Note {
+	notes := make([]Note, len(items))
+	for i, item := range items {
+		notes[i] = word(item)
+	}
+	return notes
+}
+
+func count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins the first few items, and counts the rest.
+func List(items []string) string {
+	const shown = 10
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}
+
+func listKeys(keys []names.Key) string {
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		texts[i] = key.String()
+	}
+	return List(texts)
+}
+
+func listMembers(members []kafka.Member) string {
+	texts := make([]string, len(members))
+	for i, member := range members {
+		texts[i] = fmt.Sprintf("client %q at %s", member.ClientID, strings.TrimPrefix(member.Host, "/"))
+	}
+	return List(texts)
+}
+
+// Explain gives Kafka's code and message, and the ACL to grant if one is missing.
+func Explain(err *kafka.Error) string {
+	text := strings.TrimRight(err.Error(), ". ") + "."
+	if err.ACL != (kafka.ACL{}) {
+		text += fmt.Sprintf(" Grant the provider's principal %s.", err.ACL)
+	}
+	return text
+}
+
+// explainForReset names the ACL that the write will need, which implies the one
+// that the check lacked, so that one grant is enough.
+func explainForReset(err *kafka.Error) string {
+	text, acl := Explain(err), err.ACL
+	if acl.Operation != "DESCRIBE" || acl.Name == "" {
+		return text
+	}
+	acl.Operation = "READ"
+	text += fmt.Sprintf(" The write needs %s, which includes DESCRIBE.", acl)
+	if acl.Operation = "DELETE"; err.Code == kafka.GroupAuthorizationFailed {
+		text += fmt.Sprintf(" A delete needs %s.", acl)
+	}
+	return text
+}
+
+func progress(p position.Position) string {
+	switch {
+	case !p.HasOffset():
+		return "none"
+	case p.Low == p.High:
+		return fmt.Sprint(p.Low)
+	}
+	return fmt.Sprintf("%d to %d", p.Low, p.High)
+}
+
+func describePosition(p position.Position) string {
+	if !p.HasOffset() {
+		return "no offset"
+	}
+	return fmt.Sprintf("progress %s (start offset %d)", progress(p), p.Start)
+}
