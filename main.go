@@ -5,7 +5,10 @@ package main
 import (
 	"flag"
 	"log"
+	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -32,9 +35,26 @@ func main() {
 	var options []tf6server.ServeOpt
 	if *debug {
 		options = append(options, tf6server.WithManagedDebug())
+	} else {
+		outliveSIGTERM()
 	}
 	newServer := func() tfprotov6.ProviderServer { return provider.NewServer(version) }
 	if err := tf6server.Serve(provider.Address, newServer, options...); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// outliveSIGTERM leaves the signal to Terraform, as go-plugin does with Ctrl-C.
+// timeout(1) and CI runners send it to both. Terraform then stops the provider and
+// saves what it returns, which a provider that had died in mid-write could not.
+func outliveSIGTERM() {
+	terraform, signals := os.Getppid(), make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM)
+	go func() {
+		for range signals {
+			if os.Getppid() != terraform {
+				os.Exit(1) // Nobody is left to stop it.
+			}
+		}
+	}()
 }

@@ -2,6 +2,8 @@ package history
 
 import (
 	"math"
+	"slices"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -13,8 +15,13 @@ const none = kafka.None
 
 // Attempt is one try at writing an entry.
 type Attempt struct {
+	Stamp
 	Key    names.Key
 	Target request.Target
+	// ForAllTopics is true if the target is that of all_topics.
+	ForAllTopics bool
+	// Decision is what resolve had for the entry.
+	Decision request.Decision
 	// Offset is what the target resolved to. A delete has none.
 	Offset int64
 	Origin Origin
@@ -22,6 +29,13 @@ type Attempt struct {
 	Before  []Standing
 	Outcome kafka.Outcome
 	Err     *kafka.Error
+}
+
+// Stamp is what the attempts of one apply share.
+type Stamp struct {
+	ID string `json:"id"`
+	// At is zero for an attempt from record format 1.
+	At time.Time `json:"at,omitzero"`
 }
 
 // Origin is what an attempt was checked against.
@@ -47,6 +61,20 @@ type Standing struct {
 // MayHaveWritten is false only if Kafka certainly did not take the attempt.
 func (a Attempt) MayHaveWritten() bool {
 	return a.Outcome == kafka.Succeeded || a.Outcome == kafka.Unknown
+}
+
+// Partitions lists what the attempt changes.
+func (a Attempt) Partitions() []names.Key {
+	keys := make([]names.Key, len(a.Before))
+	for i, s := range a.Before {
+		keys[i] = names.Partition(a.Key.Topic, s.Partition)
+	}
+	return keys
+}
+
+// HadOffsets reports whether the group had an offset in any of those.
+func (a Attempt) HadOffsets() bool {
+	return slices.ContainsFunc(a.Before, func(s Standing) bool { return s.Position.HasOffset() })
 }
 
 // Distance is how far a group is taken. Where progress is blurred, each figure is

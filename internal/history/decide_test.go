@@ -37,7 +37,8 @@ func (s step) apply(t *testing.T, prior Log) Log {
 	var ran []string
 	var attempts []Attempt
 	for _, key := range work.Keys() {
-		attempt := Attempt{Key: key, Target: work.Step(key).Target, Before: []Standing{{Partition: max(key.Partition, 0)}}, Outcome: kafka.Succeeded}
+		attempt := work.Step(key).Attempt
+		attempt.Before, attempt.Outcome = []Standing{{Partition: max(key.Partition, 0)}}, kafka.Succeeded
 		if s.outcome != "" {
 			attempt.Outcome, attempt.Err = s.outcome, &kafka.Error{Code: kafka.UnknownServerError}
 		}
@@ -159,7 +160,7 @@ func TestARecordThatCannotBeTrustedIsRefused(t *testing.T) {
 		"":                                 "missing",
 		"{}":                               "damaged",
 		entry[:50]:                         "damaged",
-		`{"format":2,"entries":["other"]}`: "newer release",
+		`{"format":3,"entries":["other"]}`: "newer release",
 		strings.Replace(entry, "latest", "sideways", 1):  `entry "a:0"`,
 		strings.Replace(entry, "succeeded", "failed", 1): `entry "a:0"`,
 		strings.Replace(entry, "[{}]", "[]", 1):          `entry "a:0"`,

@@ -87,6 +87,9 @@ func (c *Client) broker(address string) (*broker, error) {
 }
 
 func (c *Client) explain(address string, err error) string {
+	if errors.Is(err, errNotReady) {
+		return fmt.Sprintf("%s: %v.", address, err)
+	}
 	return c.config.Explain(address, !slices.Contains(c.config.Seeds, address), err)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -42,9 +41,11 @@ func (c *Client) connect(ctx context.Context) error {
 	defer cancel()
 	var unreachable *UnreachableError
 	started := time.Now()
-	for range Backoff(contactRetries).Tries(limited) {
+	for try := range Backoff(contactTimeout).Tries(limited) {
+		unreachable = c.firstContact(limited)
 		// A second slow try would be cut short, and lose the first one's reason.
-		if unreachable = c.firstContact(limited); unreachable == nil || !unreachable.transient || time.Since(started) > contactTimeout/2 {
+		outOfTries := try.FailingFor >= contactRetries || time.Since(started) > contactTimeout/2
+		if unreachable == nil || !unreachable.transient || (outOfTries && !unreachable.notReady) {
 			break
 		}
 	}
@@ -60,17 +61,13 @@ func (c *Client) connect(ctx context.Context) error {
 
 func (c *Client) firstContact(ctx context.Context) *UnreachableError {
 	metadata, _, err := firstAnswer(ctx, c, c.config.Seeds, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
-		return metadataRequest(nil).RequestWith(ctx, b)
+		return c.askMetadata(ctx, b, nil)
 	})
 	if err != nil {
 		return err
 	}
 	c.learnBrokers(metadata)
-	advertised := c.advertisedAddresses()
-	if len(advertised) == 0 {
-		return &UnreachableError{Reasons: []string{"The bootstrap server knows of no live broker."}, transient: true}
-	}
-	_, address, err := firstAnswer(ctx, c, advertised, func(ctx context.Context, b *broker) (apiVersions, error) {
+	_, address, err := firstAnswer(ctx, c, addressesOf(metadata), func(ctx context.Context, b *broker) (apiVersions, error) {
 		return b.probe(ctx)
 	})
 	c.prefer(address)
@@ -95,17 +92,6 @@ func askAny[T any](ctx context.Context, c *Client, ask func(context.Context, *br
 		}
 	}
 	return nothing, cmp.Or(ctx.Err(), last)
-}
-
-// knownAddresses lists the advertised addresses, then the other seeds.
-func (c *Client) knownAddresses() []string {
-	addresses := c.advertisedAddresses()
-	for _, seed := range c.config.Seeds {
-		if !slices.Contains(addresses, seed) {
-			addresses = append(addresses, seed)
-		}
-	}
-	return addresses
 }
 
 // firstAnswer asks addresses in turn, without waiting for a silent one to fail,
@@ -147,6 +133,7 @@ func firstAnswer[T any](ctx context.Context, c *Client, addresses []string, ask 
 			}
 			unreachable.Reasons = append(unreachable.Reasons, c.explain(result.address, result.err))
 			unreachable.transient = unreachable.transient || isTransient(result.err)
+			unreachable.notReady = unreachable.notReady || errors.Is(result.err, errNotReady)
 		}
 	}
 	var nothing T
@@ -158,44 +145,4 @@ func firstAnswer[T any](ctx context.Context, c *Client, addresses []string, ask 
 func isTransient(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return !untrusted && transportCode(err).retriable()
-}
-
-func (c *Client) advertisedAddresses() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.advertised)
-}
-
-func (c *Client) learnBrokers(metadata *kmsg.MetadataResponse) {
-	addresses := make([]string, len(metadata.Brokers))
-	for i, b := range metadata.Brokers {
-		addresses[i] = hostPort(b.Host, b.Port)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.advertised) > 0 {
-		addresses = startingAt(addresses, c.advertised[0])
-	}
-	c.advertised = addresses
-}
-
-// prefer makes address the first to be asked.
-func (c *Client) prefer(address string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.advertised = startingAt(c.advertised, address)
-}
-
-// askAnother moves on from the preferred broker, whose view may be stale.
-func (c *Client) askAnother() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.advertised) > 1 {
-		c.advertised = startingAt(c.advertised, c.advertised[1])
-	}
-}
-
-func startingAt(addresses []string, first string) []string {
-	i := max(slices.Index(addresses, first), 0)
-	return slices.Concat(addresses[i:], addresses[:i])
 }

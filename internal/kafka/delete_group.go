@@ -66,8 +66,9 @@ func (c *Client) DeleteShareGroup(ctx context.Context, id string) (Result, error
 
 func groupDeletion(id string) Mutation[string] {
 	return Mutation[string]{
-		Group: id,
-		API:   kmsg.DeleteGroups,
+		Group:    id,
+		API:      kmsg.DeleteGroups,
+		Refusals: []Code{NotCoordinator, CoordinatorLoadInProgress},
 		Request: func(ids []string) kmsg.Request {
 			request := kmsg.NewPtrDeleteGroupsRequest()
 			request.Groups = ids

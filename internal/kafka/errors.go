@@ -23,19 +23,24 @@ type Code int16
 
 // The codes that this package or its callers act on.
 const (
-	UnknownServerError        Code = -1
-	UnknownTopicOrPartition   Code = 3
-	LeaderNotAvailable        Code = 5
-	RequestTimedOut           Code = 7
-	NetworkException          Code = 13
-	CoordinatorLoadInProgress Code = 14
-	CoordinatorNotAvailable   Code = 15
-	NotCoordinator            Code = 16
-	TopicAuthorizationFailed  Code = 29
-	GroupAuthorizationFailed  Code = 30
-	UnsupportedVersion        Code = 35
-	NonEmptyGroup             Code = 68
-	GroupIDNotFound           Code = 69
+	UnknownServerError         Code = -1
+	UnknownTopicOrPartition    Code = 3
+	LeaderNotAvailable         Code = 5
+	RequestTimedOut            Code = 7
+	NetworkException           Code = 13
+	CoordinatorLoadInProgress  Code = 14
+	CoordinatorNotAvailable    Code = 15
+	NotCoordinator             Code = 16
+	InvalidGroupID             Code = 24
+	TopicAuthorizationFailed   Code = 29
+	GroupAuthorizationFailed   Code = 30
+	ClusterAuthorizationFailed Code = 31
+	UnsupportedVersion         Code = 35
+	InvalidConfig              Code = 40
+	InvalidRequest             Code = 42
+	PolicyViolation            Code = 44
+	NonEmptyGroup              Code = 68
+	GroupIDNotFound            Code = 69
 
 	// Cancelled is not Kafka's: the caller gave up.
 	Cancelled Code = -100
@@ -64,17 +69,21 @@ func (c Code) retriable() bool {
 	return known != nil && known.Retriable
 }
 
-// Error is the failure of one group, topic or partition.
+// Error is the failure of one group, topic or partition. It is stored with attempts.
 type Error struct {
-	Code Code
+	Code Code `json:"code"`
 	// Message is the broker's text, or ours where the broker gave none.
-	Message string
+	Message string `json:"message"`
 	// ACL is the permission whose absence caused the error, if one did.
-	ACL ACL
+	ACL ACL `json:"acl,omitzero"`
 }
 
 // ACL is a permission. Name is empty if Resource is a description of several.
-type ACL struct{ Operation, Resource, Name string }
+type ACL struct {
+	Operation string `json:"operation"`
+	Resource  string `json:"resource"`
+	Name      string `json:"name,omitempty"`
+}
 
 // String returns a text such as `READ on topic "orders"`.
 func (a ACL) String() string {
@@ -147,6 +156,8 @@ type UnreachableError struct {
 
 	// transient is true if some attempt failed in a way that can pass by itself.
 	transient bool
+	// notReady is true if a broker answered, but could not describe the cluster yet.
+	notReady bool
 }
 
 func (e *UnreachableError) Error() string {

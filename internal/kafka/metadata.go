@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -52,7 +53,7 @@ func (m Metadata) PartitionsOf(topic string) []names.Key {
 // come from a cache, and fail whole if one topic is denied.
 func (c *Client) Metadata(ctx context.Context, topics []string) (Metadata, error) {
 	response, err := askAny(ctx, c, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
-		return metadataRequest(topics).RequestWith(ctx, b)
+		return c.askMetadata(ctx, b, topics)
 	})
 	if err != nil {
 		return Metadata{}, err
@@ -87,6 +88,22 @@ func (c *Client) Metadata(ctx context.Context, topics []string) (Metadata, error
 		metadata.Topics[name] = topic
 	}
 	return metadata, nil
+}
+
+// errNotReady is a reply that would otherwise pass for a cluster with no brokers,
+// topics or ID.
+var errNotReady = errors.New("the broker cannot describe its cluster yet")
+
+func (c *Client) askMetadata(ctx context.Context, b *broker, topics []string) (*kmsg.MetadataResponse, error) {
+	response, err := metadataRequest(topics).RequestWith(ctx, b)
+	if err != nil || (response.ErrorCode == 0 && len(response.Brokers) > 0) {
+		return response, err
+	}
+	c.startFromSeeds()
+	if response.ErrorCode != 0 {
+		return nil, fmt.Errorf("%w: it answered %s", errNotReady, Code(response.ErrorCode))
+	}
+	return nil, fmt.Errorf("%w: it knows of no live broker", errNotReady)
 }
 
 func metadataRequest(topics []string) *kmsg.MetadataRequest {

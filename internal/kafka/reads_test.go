@@ -70,3 +70,45 @@ func TestAListingNamesTheBrokerThatItLacks(t *testing.T) {
 		assert.Contains(f, listing.Gaps, "broker "+string('0'+node))
 	})
 }
+
+func TestMetadataWithoutAClusterIsNoAnswer(t *testing.T) {
+	for want, effect := range map[string]kafkatest.Effect{"REBOOTSTRAP_REQUIRED": kafkatest.AskForNewBootstrap, "no live broker": kafkatest.NoBrokers} {
+		t.Run(want, func(t *testing.T) {
+			simulate(t, func(f fixture) {
+				for _, lasts := range []time.Duration{8 * time.Second, 30 * time.Second} { // At first contact, and later.
+					time.AfterFunc(lasts, f.Kafka.Inject(f, kafkatest.Fault{API: kafkatest.Metadata, Effect: effect}))
+					listing, err := f.Client.ListShareGroups(f.Context())
+					require.NoError(f, err)
+					assert.Equal(f, map[string]string{group: "Empty"}, listing.States)
+				}
+
+				f.Inject(kafkatest.Fault{API: kafkatest.Metadata, Effect: effect})
+				_, err := f.Client.Metadata(f.Context(), []string{"orders"})
+				assert.ErrorContains(f, err, want)
+			})
+		})
+	}
+}
+
+func TestCommitsAreReadThroughTheLossOfTheirCoordinator(t *testing.T) {
+	for name, outage := range map[string]func(fixture, int32){
+		"killed": func(f fixture, node int32) { f.Kafka.Kill(f, node) },
+		"frozen": func(f fixture, node int32) { f.Kafka.Freeze(f, node) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(f fixture) {
+				f.Kafka.Commit(f, "legacy", "orders", 5)
+				read := func() {
+					commits, err := f.Client.Commits(f.Context(), "legacy")
+					require.NoError(f, err)
+					assert.Equal(f, kafka.Commits{Partitions: map[names.Key]kafka.Commit{orders0: {Offset: 5}}}, commits)
+				}
+				read()
+				node := f.Kafka.Coordinator(f, "legacy")
+				outage(f, node)
+				time.AfterFunc(30*time.Second, func() { f.Kafka.FailOver(f, node) })
+				read()
+			})
+		})
+	}
+}

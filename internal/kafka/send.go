@@ -4,36 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
-
-// Outcome says what became of one entity of a mutation.
-type Outcome string
-
-const (
-	// Succeeded is the broker's confirmation.
-	Succeeded Outcome = "succeeded"
-	// Failed is the broker's refusal: nothing was written.
-	Failed Outcome = "failed"
-	// Unknown may have been written, or may be written yet.
-	Unknown Outcome = "unknown"
-	// NotAttempted was never sent.
-	NotAttempted Outcome = "not_attempted"
-)
-
-// Result is the outcome of one partition of an alter or one topic of a delete.
-type Result struct {
-	Outcome Outcome
-	// Err is nil exactly when the outcome is [Succeeded].
-	Err *Error
-	// PartlyRefused is true if a request was applied in part and this entity was
-	// among those refused, whether or not a retry then succeeded.
-	PartlyRefused bool
-}
 
 // Mutation is a change to a group, made at its coordinator. K is the kind of entity.
 type Mutation[K comparable] struct {
@@ -43,10 +18,16 @@ type Mutation[K comparable] struct {
 	Request  func(entities []K) kmsg.Request
 	// Verdicts returns the top-level error, and each entity's own.
 	Verdicts func(kmsg.Response) (*Error, Answers[K, Verdict])
-	// BeforeResend, if set, sees the entities that are about to be sent again, with
-	// their results so far. It returns those to send.
-	BeforeResend func(ctx context.Context, results map[K]Result, entities []K) []K
+	// Refusals and TopLevelRefusals are further codes that, for this API, prove that
+	// nothing was written: in an entity's own row, and for the whole request.
+	Refusals, TopLevelRefusals []Code
+	// BeforeResend is optional.
+	BeforeResend ResendFilter[K]
 }
+
+// ResendFilter sees the entities that are about to be sent again, with the results
+// so far, and returns those to send. The others keep their results.
+type ResendFilter[K comparable] func(ctx context.Context, results map[K]Result, entities []K) []K
 
 // Verdict is a broker's word on one entity.
 type Verdict struct{ Err *Error }
@@ -105,21 +86,6 @@ func sendToGroup(ctx context.Context, c *Client, m Mutation[string], stillWanted
 	return Send(ctx, c, m)[m.Group]
 }
 
-// then folds a later try into r. Only a success clears a doubt, and a
-// try that sent nothing leaves a broker's refusal standing.
-func (r Result) then(latest Result) Result {
-	latest.PartlyRefused = latest.PartlyRefused || r.PartlyRefused
-	switch {
-	case latest.Outcome == Succeeded:
-		return latest
-	case r.Outcome == Unknown:
-		return r
-	case latest.Outcome == NotAttempted && (r.Outcome == Failed || latest.Err == nil):
-		return r
-	}
-	return latest
-}
-
 // tryResult gives an entity's result from one try, and whether it is
 // safe and useful to send the entity again.
 type tryResult[K comparable] func(K) (result Result, resend bool)
@@ -136,7 +102,7 @@ func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K) tryR
 	case err != nil:
 		return forAll[K](NotAttempted, NeverSent(err), false)
 	case failed[m.Group] != nil:
-		return forAll[K](Failed, failed[m.Group], coordinatorMoved(failed[m.Group].Code))
+		return forAll[K](NotAttempted, failed[m.Group], coordinatorMoved(failed[m.Group].Code))
 	}
 	var address string
 	for coordinator := range found {
@@ -183,10 +149,8 @@ func lostReply(address string, err error) *Error {
 func (m Mutation[K]) judge(response kmsg.Response) tryResult[K] {
 	topLevel, verdicts := m.Verdicts(response)
 	if topLevel != nil {
-		if canFollowWrite(topLevel.Code) {
-			return forAll[K](Unknown, topLevel, false)
-		}
-		return forAll[K](Failed, topLevel, coordinatorMoved(topLevel.Code))
+		result := Result{Outcome: outcomeOf(topLevel.Code, m.TopLevelRefusals), Err: topLevel, Ended: !canBeUnderWay(topLevel.Code)}
+		return func(K) (Result, bool) { return result, coordinatorMoved(topLevel.Code) }
 	}
 	return func(entity K) (Result, bool) {
 		answer, err := verdicts.Lookup(entity)
@@ -196,20 +160,9 @@ func (m Mutation[K]) judge(response kmsg.Response) tryResult[K] {
 		case answer.Err == nil:
 			return Result{Outcome: Succeeded}, false
 		}
-		result := Result{Outcome: Failed, Err: answer.Err, PartlyRefused: true}
-		// On one entity, this code comes from a share coordinator that may yet write.
-		if canFollowWrite(answer.Err.Code) || answer.Err.Code == CoordinatorNotAvailable {
-			result.Outcome = Unknown
-		}
-		return result, coordinatorMoved(answer.Err.Code)
+		return Result{Outcome: outcomeOf(answer.Err.Code, m.Refusals), Err: answer.Err, PartlyRefused: true}, coordinatorMoved(answer.Err.Code)
 	}
 }
-
-func coordinatorMoved(code Code) bool {
-	return slices.Contains([]Code{NotCoordinator, CoordinatorNotAvailable, CoordinatorLoadInProgress}, code)
-}
-
-func canFollowWrite(code Code) bool { return code == RequestTimedOut || code == NetworkException }
 
 // tracked notes when kgo serializes a request, the last step before writing it.
 // Errors cannot tell "never written" from "maybe written": both can be EOF.

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -21,8 +20,10 @@ const spreadTimeout = 5 * time.Second
 // RefusesSettings reports whether e, which may be nil, finds fault with the
 // settings themselves, so that sending the same ones again cannot help.
 func (e *Error) RefusesSettings() bool {
-	return e.HasCode(Code(kerr.InvalidConfig.Code)) || e.HasCode(Code(kerr.InvalidRequest.Code)) || e.HasCode(Code(kerr.PolicyViolation.Code))
+	return slices.ContainsFunc(badSettings, e.HasCode)
 }
+
+var badSettings = []Code{InvalidConfig, InvalidRequest, PolicyViolation}
 
 // ValidateSettings asks whether Kafka would accept a change, and writes nothing.
 // A refusal is an [*Error].
@@ -57,9 +58,10 @@ func (c *Client) ChangeSettings(ctx context.Context, group string, change Settin
 		return Result{Outcome: Succeeded}, nil
 	}
 	result := sendToGroup(ctx, c, Mutation[string]{
-		Group:   group,
-		API:     kmsg.IncrementalAlterConfigs,
-		Request: func([]string) kmsg.Request { return change.request(group) },
+		Group:    group,
+		API:      kmsg.IncrementalAlterConfigs,
+		Refusals: append([]Code{NotCoordinator}, badSettings...),
+		Request:  func([]string) kmsg.Request { return change.request(group) },
 		Verdicts: func(reply kmsg.Response) (*Error, Answers[string, Verdict]) {
 			return nil, settingsVerdicts(reply.(*kmsg.IncrementalAlterConfigsResponse))
 		},

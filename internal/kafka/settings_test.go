@@ -24,6 +24,7 @@ func TestAGroupIsChangedOrDeletedAtMostOnce(t *testing.T) {
 		"the request is lost":     {kafkatest.DropRequest, kafka.Unknown, 1},
 		"the write may follow":    {kafkatest.RejectGroup(kerr.CoordinatorNotAvailable), kafka.Unknown, 1},
 		"the broker timed out":    {kafkatest.RejectGroup(kerr.RequestTimedOut), kafka.Unknown, 1},
+		"the code is vague":       {kafkatest.RejectGroup(kerr.UnknownServerError), kafka.Unknown, 1},
 		"the broker refuses":      {kafkatest.RejectGroup(kerr.GroupAuthorizationFailed), kafka.Failed, 1},
 		"it went to another node": {kafkatest.RejectGroup(kerr.NotCoordinator), kafka.Succeeded, 2},
 	} {

@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"time"
+
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -39,11 +41,14 @@ type resetResults struct {
 	PreviousOffsets types.Map    `tfsdk:"previous_offsets"`
 	RollbackCSV     types.String `tfsdk:"rollback_csv"`
 	Complete        types.Bool   `tfsdk:"complete"`
+	RanAt           types.String `tfsdk:"ran_at"`
+	Replayed        types.Int64  `tfsdk:"replayed"`
+	Skipped         types.Int64  `tfsdk:"skipped"`
 }
 
 func unknownResults() resetResults {
 	texts, numbers := types.MapUnknown(types.StringType), types.MapUnknown(types.Int64Type)
-	return resetResults{texts, texts, numbers, numbers, types.StringUnknown(), types.BoolUnknown()}
+	return resetResults{texts, texts, numbers, numbers, types.StringUnknown(), types.BoolUnknown(), types.StringUnknown(), types.Int64Unknown(), types.Int64Unknown()}
 }
 
 func resultsOf(log history.Log) resetResults {
@@ -61,7 +66,7 @@ func resultsOf(log history.Log) resetResults {
 	for key, offset := range results.Previous {
 		previous[key.String()] = types.Int64Value(offset)
 	}
-	return resetResults{
+	shown := resetResults{
 		Outcomes:        types.MapValueMust(types.StringType, outcomes),
 		Errors:          types.MapValueMust(types.StringType, errors),
 		StartOffsets:    types.MapValueMust(types.Int64Type, starts),
@@ -69,12 +74,18 @@ func resultsOf(log history.Log) resetResults {
 		RollbackCSV:     types.StringValue(wording.CSV(results.Rollback)),
 		Complete:        types.BoolValue(results.Complete()),
 	}
+	if !results.RanAt.IsZero() {
+		shown.RanAt = types.StringValue(results.RanAt.Format(time.RFC3339))
+		shown.Replayed, shown.Skipped = types.Int64Value(results.Distance.Replayed), types.Int64Value(results.Distance.Skipped)
+	}
+	return shown
 }
 
 func (r resetResults) equal(other resetResults) bool {
 	return r.Outcomes.Equal(other.Outcomes) && r.Errors.Equal(other.Errors) &&
 		r.StartOffsets.Equal(other.StartOffsets) && r.PreviousOffsets.Equal(other.PreviousOffsets) &&
-		r.RollbackCSV.Equal(other.RollbackCSV) && r.Complete.Equal(other.Complete)
+		r.RollbackCSV.Equal(other.RollbackCSV) && r.Complete.Equal(other.Complete) &&
+		r.RanAt.Equal(other.RanAt) && r.Replayed.Equal(other.Replayed) && r.Skipped.Equal(other.Skipped)
 }
 
 func driftValue(drift position.Drift) types.Map {

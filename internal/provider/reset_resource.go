@@ -183,14 +183,14 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 	defer cancel()
 
 	group, last := model.GroupID.ValueString(), driftOf(model.Drift)
-	drift, unchecked, err := r.cluster.engine.Drift(ctx, record, last)
+	drift, err := r.cluster.engine.Drift(ctx, record, last)
 	if err != nil {
-		drift = last
+		drift.Findings = last
 		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), explainFailure(err, budget)+"\n\nThe last findings are kept.")
 	}
 	voice := wording.Voice{Spec: request.Spec{Group: group}}
-	addNotes(diags, diag.SeverityWarning, voice.Spec, append(voice.Drift(drift), voice.Notices(unchecked)...), "")
-	return driftValue(drift)
+	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(drift), "")
+	return driftValue(drift.Findings)
 }
 
 // Delete only forgets.
@@ -201,5 +201,5 @@ func (r *resetResource) apply(ctx context.Context, spec request.Spec, prior hist
 	voice := wording.Voice{Spec: spec, Stage: wording.Apply}
 	progress := func(step reset.Step) { tflog.Info(ctx, voice.Step(step)) }
 	report := r.cluster.apply(ctx, voice, reset.Job{Spec: spec, Prior: prior, Budget: budget, Progress: progress}, diags)
-	return report.Log, voice.Notices(report.Failures)
+	return report.Log, voice.Failures(report)
 }

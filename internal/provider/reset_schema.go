@@ -100,7 +100,7 @@ func resetResourceSchema() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
 		"trigger": schema.StringAttribute{MarkdownDescription: "Any text, such as an incident's number. A new value runs the whole reset again.", Optional: true},
 		"resolve": schema.MapAttribute{
-			MarkdownDescription: "`retry` or `accept` for each held entry, by key. A decision acts only in the apply that adds or changes it: `retry:2` asks again.",
+			MarkdownDescription: "`retry` or `accept` for each held entry, by key. Each value acts once, in the apply that first has it: `retry:2` asks again.",
 			ElementType:         types.StringType,
 			Optional:            true,
 		},
@@ -120,14 +120,23 @@ func resetResourceSchema() map[string]schema.Attribute {
 			Computed:            true,
 		},
 		"previous_offsets": schema.MapAttribute{
-			MarkdownDescription: "Where the group would have resumed before this reset, for each partition that had an offset. Retries keep it.",
+			MarkdownDescription: "Where the group would have resumed before this reset, for each partition that had an offset.",
 			ElementType:         types.Int64Type,
 			Computed:            true,
 		},
 		"rollback_csv": schema.StringAttribute{
-			MarkdownDescription: "`previous_offsets` of the entries that were or may have been written, for `parse_offsets_csv` or `kafka-share-groups.sh --from-file`.",
+			MarkdownDescription: "`previous_offsets` of the partitions that were or may have been written, for `parse_offsets_csv` or `kafka-share-groups.sh --from-file`.",
 			Computed:            true,
 		},
+		"ran_at": schema.StringAttribute{
+			MarkdownDescription: "When an entry last was or may have been written, as RFC 3339 in UTC. Null until then, and for a run of a release that did not record it.",
+			Computed:            true,
+		},
+		"replayed": schema.Int64Attribute{
+			MarkdownDescription: "How many offsets the entries that succeeded moved back, counted as `max_replay` does. A delete and a partition without an offset add nothing. Null when `ran_at` is.",
+			Computed:            true,
+		},
+		"skipped": schema.Int64Attribute{MarkdownDescription: "As `replayed`, for moving forward.", Computed: true},
 		"drift": schema.MapAttribute{
 			MarkdownDescription: "Findings by key, as of the last refresh. Empty while the group is healthy.",
 			ElementType:         findingsType,

@@ -32,12 +32,18 @@ func (d Decision) Verb() Decision {
 	return Decision(verb)
 }
 
-// Next spells verb so that it differs from d, and so acts.
-func (d Decision) Next(verb Decision) Decision {
-	if d.Verb() != verb {
-		return verb
+// After spells the verb d with a higher number than any of the spent decisions has.
+func (d Decision) After(spent ...Decision) Decision {
+	highest := 0
+	for _, other := range spent {
+		if other.Verb() == d {
+			number := 1
+			_, _ = fmt.Sscanf(string(other), string(d)+":%d", &number) // The first has no number.
+			highest = max(highest, number, 1)
+		}
 	}
-	count := 1
-	_, _ = fmt.Sscanf(string(d), string(verb)+":%d", &count) // The first decision has no number.
-	return Decision(fmt.Sprintf("%s:%d", verb, count+1))
+	if highest == 0 {
+		return d
+	}
+	return Decision(fmt.Sprintf("%s:%d", d, highest+1))
 }

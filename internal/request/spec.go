@@ -3,6 +3,7 @@
 package request
 
 import (
+	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -41,6 +42,11 @@ const (
 	FromGroup  Kind = "group"
 	Delete     Kind = "delete"
 )
+
+// IsKnown reports whether k is one of the kinds above.
+func (k Kind) IsKnown() bool {
+	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Delete}, k)
+}
 
 // Target is where an entry should go, in canonical form: two targets mean the
 // same exactly when they are equal.

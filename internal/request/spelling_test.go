@@ -56,6 +56,7 @@ func TestDurations(t *testing.T) {
 
 func TestTheNextDecisionDiffersFromTheLast(t *testing.T) {
 	for last, want := range map[Decision]Decision{"": "retry", "accept": "retry", "retry": "retry:2", "retry:9": "retry:10"} {
-		assert.Equal(t, want, last.Next(Retry))
+		assert.Equal(t, want, Retry.After(last))
 	}
+	assert.EqualValues(t, "retry:8", Retry.After("retry:7", "accept:9", "retry"))
 }

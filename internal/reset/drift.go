@@ -3,6 +3,7 @@ package reset
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -10,13 +11,22 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
-// Drift compares the cluster with a log. Whatever it cannot read keeps its last
-// findings, and gets a notice.
-func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift) (position.Drift, []Notice, error) {
+// Drift is what a refresh found.
+type Drift struct {
+	Findings position.Drift
+	// StillListed has the partitions that read as having no offset, though the group
+	// lists them. Kafka answers so too when its brokers fail to reach each other.
+	StillListed map[names.Key]bool
+	// Notices has what could not be read, and keeps its last findings.
+	Notices []Notice
+}
+
+// Drift compares the cluster with a log.
+func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift) (Drift, error) {
 	d := &driftCheck{entries: map[names.Key]history.Entry{}, last: last, found: position.Drift{}}
 	watched := slices.DeleteFunc(log.Entries(), func(entry history.Entry) bool { return !shouldLast(entry) })
 	if len(watched) == 0 {
-		return d.found, nil, nil
+		return Drift{}, nil
 	}
 	var altered []names.Key
 	for _, entry := range watched {
@@ -26,37 +36,47 @@ func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift
 	}
 	metadata, err := e.cluster.Metadata(ctx, names.TopicsOf(altered))
 	if err != nil {
-		return nil, nil, err
+		return Drift{}, err
 	}
 	if slices.ContainsFunc(watched, func(entry history.Entry) bool { return entry.Origin.Cluster != metadata.ClusterID }) {
-		return position.Drift{position.WholeGroup: {position.ClusterChanged}}, nil, nil
+		return Drift{Findings: position.Drift{position.WholeGroup: {position.ClusterChanged}}}, nil
 	}
 
 	group, err := e.cluster.Inspect(ctx, log.Group())
 	switch {
 	case err != nil:
-		return nil, nil, err
+		return Drift{}, err
 	case group.Err != nil:
-		return nil, nil, group.Err
+		return Drift{}, group.Err
 	case group.Type != kafka.ShareGroup:
-		return position.Drift{position.WholeGroup: {position.GroupDeleted}}, nil, nil
+		return Drift{Findings: position.Drift{position.WholeGroup: {position.GroupDeleted}}}, nil
 	}
 
 	sameTopic := d.compareTopics(altered, metadata)
 	readings, err := e.positions.Read(ctx, log.Group(), sameTopic)
 	if err != nil {
-		return nil, nil, err
+		return Drift{}, err
 	}
 	for _, p := range sameTopic {
 		d.comparePartition(p, readings[p])
 	}
-	return d.found, d.notices, nil
+	return Drift{d.found, e.stillListed(ctx, log.Group(), readings), d.notices}, nil
+}
+
+func (e *Engine) stillListed(ctx context.Context, group string, readings map[names.Key]position.Reading) map[names.Key]bool {
+	listing := sync.OnceValue(func() listing { return e.list(ctx, group) })
+	listed := map[names.Key]bool{}
+	for key, r := range readings {
+		if r.Err() == nil && !r.Position().HasOffset() {
+			_, listed[key] = listing()[key]
+		}
+	}
+	return listed
 }
 
 // shouldLast reports whether an entry had an effect that a refresh can watch.
 func shouldLast(entry history.Entry) bool {
-	hadOffset := slices.ContainsFunc(entry.Before, func(s history.Standing) bool { return s.Position.HasOffset() })
-	return entry.Outcome == kafka.Succeeded && (hadOffset || !entry.Key.IsTopic())
+	return entry.Outcome == kafka.Succeeded && (entry.HadOffsets() || !entry.Key.IsTopic())
 }
 
 type driftCheck struct {

@@ -25,8 +25,8 @@ type Cluster interface {
 type Offsets interface {
 	position.Querier
 	QueryGroup(ctx context.Context, group string, selection shareoffsets.Selection, timeout time.Duration) (shareoffsets.GroupOffsets, error)
-	Alter(ctx context.Context, group string, offsets map[names.Key]int64, timeout time.Duration) (map[names.Key]kafka.Result, error)
-	Delete(ctx context.Context, group string, topics []string, timeout time.Duration) (map[string]kafka.Result, error)
+	Alter(ctx context.Context, group string, offsets map[names.Key]int64, timeout time.Duration, beforeResend kafka.ResendFilter[names.Key]) (map[names.Key]kafka.Result, error)
+	Delete(ctx context.Context, group string, topics []string, timeout time.Duration, beforeResend kafka.ResendFilter[string]) (map[string]kafka.Result, error)
 }
 
 // Engine runs resets on one cluster. It is safe for concurrent use.
@@ -36,13 +36,13 @@ type Engine struct {
 	positions *position.Reader
 	now       func() time.Time
 
-	// turns holds a channel for each group, which is full while a run has the group.
-	turns sync.Map
+	mu    sync.Mutex
+	turns map[string]*turn
 }
 
 // NewEngine returns an engine that takes the time from now.
 func NewEngine(cluster Cluster, offsets Offsets, now func() time.Time) *Engine {
-	return &Engine{cluster: cluster, offsets: offsets, positions: position.NewReader(cluster, offsets), now: now}
+	return &Engine{cluster: cluster, offsets: offsets, positions: position.NewReader(cluster, offsets), now: now, turns: map[string]*turn{}}
 }
 
 // Job is one apply.
@@ -74,14 +74,14 @@ func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
 	if !work.Runs() {
 		return Report{Log: work.Commit(nil, nil)}, nil
 	}
-	if err := e.waitForEmpty(ctx, job, append(work.Sources(job.Spec), job.Spec.Group)); err != nil {
+	if err := e.waitForEmpty(ctx, job, append(work.Sources(), job.Spec.Group)); err != nil {
 		return Report{}, err
 	}
-	release, err := e.takeTurn(ctx, job.Spec.Group)
-	if err != nil {
+	turn := e.turnOf(job.Spec.Group)
+	if err := turn.take(ctx); err != nil {
 		return Report{}, err
 	}
-	defer release()
+	defer turn.release()
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
 
@@ -96,42 +96,7 @@ func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
 	if len(prepared.moves) > 0 {
 		job.Progress(Writing{prepared.moves})
 	}
-	return e.Execute(ctx, prepared), nil
-}
-
-func (e *Engine) takeTurn(ctx context.Context, group string) (release func(), err error) {
-	shared, _ := e.turns.LoadOrStore(group, make(chan struct{}, 1))
-	turn := shared.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		return func() { <-turn }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-const (
-	membersPollInterval = 500 * time.Millisecond
-	membersLogInterval  = 5 * time.Second
-)
-
-// waitForEmpty leaves it to the check to refuse a group that is not empty in the
-// end, or that cannot be described.
-func (e *Engine) waitForEmpty(ctx context.Context, job Job, groups []string) error {
-	waiting, cancel := context.WithTimeout(ctx, job.Spec.WaitForEmpty)
-	defer cancel()
-	for _, id := range groups {
-		nextLog := e.now()
-		for range kafka.Poll(membersPollInterval).Tries(waiting) {
-			group, err := e.cluster.Inspect(waiting, id)
-			if err != nil || len(group.Members) == 0 {
-				break
-			}
-			if !e.now().Before(nextLog) {
-				nextLog = e.now().Add(membersLogInterval)
-				job.Progress(WaitingForMembers{id, group.Members, kafka.Remaining(waiting)})
-			}
-		}
-	}
-	return ctx.Err()
+	report := e.Execute(ctx, prepared)
+	report.Warnings = append(report.Warnings, turn.note(prepared.moves)...)
+	return report, nil
 }

@@ -16,82 +16,93 @@ const maxReadBackReserve = 30 * time.Second
 // Execute writes what was prepared without problems.
 func (e *Engine) Execute(ctx context.Context, p *Prepared) Report {
 	if len(p.moves) > 0 {
-		e.write(ctx, p.spec.Group, p.moves)
+		writer{Engine: e, group: p.spec.Group}.write(ctx, p.moves)
 	}
 	return p.report()
 }
 
+// writer is the writes of one apply.
+type writer struct {
+	*Engine
+	group string
+}
+
 // write gives each move its outcome.
-func (e *Engine) write(ctx context.Context, group string, moves []*Move) {
+func (w writer) write(ctx context.Context, moves []*Move) {
 	left := kafka.Remaining(ctx)
 	writing, cancel := context.WithTimeout(ctx, left-min(left/5, maxReadBackReserve))
 	defer cancel()
 
-	deletes := where(moves, func(m *Move) bool { return m.Key.IsTopic() })
-	alters := where(moves, isAlter)
+	alters, deletes := where(moves, isAlter), where(moves, isDelete)
 	// Alters go first, as they create a missing group.
-	partial := e.alter(writing, group, alters)
-	doubtfulDeletes := e.delete(writing, group, deletes)
+	w.alter(writing, alters)
+	w.delete(writing, deletes)
 
-	unconfirmed := where(alters, func(m *Move) bool { return m.Outcome == kafka.Unknown })
-	if partial || slices.ContainsFunc(alters, (*Move).isConfirmedFirstTime) {
-		e.readBackAlters(ctx, group, unconfirmed, e.secureFirstTimers(ctx, group, alters))
+	unconfirmed := where(alters, isUnknown)
+	if len(unconfirmed) > 0 || slices.ContainsFunc(alters, func(m *Move) bool { return m.result.PartlyRefused || m.isConfirmedFirstTime() }) {
+		w.secureFirstOffsets(ctx, alters)
 	}
-	e.readBackDeletes(ctx, group, doubtfulDeletes)
+	w.readBackAlters(ctx, unconfirmed)
+	w.readBackDeletes(ctx, where(deletes, (*Move).isDoubtfulDelete))
 }
 
-func isAlter(m *Move) bool { return !m.Key.IsTopic() }
-
-func keysOf(moves []*Move) []names.Key {
-	keys := make([]names.Key, len(moves))
-	for i, m := range moves {
-		keys[i] = m.Key
-	}
-	return keys
-}
-
-func where(moves []*Move, keep func(*Move) bool) []*Move {
-	return slices.DeleteFunc(slices.Clone(moves), func(m *Move) bool { return !keep(m) })
-}
-
-// settle takes a mutation's result, or the error with which it never started.
-func (m *Move) settle(result kafka.Result, err error) {
-	m.Outcome, m.Err = result.Outcome, result.Err
-	if err != nil {
-		m.Outcome, m.Err = kafka.NotAttempted, kafka.NeverSent(err)
-	}
-}
-
-// alter reports whether a request may have been applied only in part.
-func (e *Engine) alter(ctx context.Context, group string, moves []*Move) (partial bool) {
+func (w writer) alter(ctx context.Context, moves []*Move) {
 	offsets := make(map[names.Key]int64, len(moves))
 	for _, m := range moves {
 		offsets[m.Key] = m.Offset
 	}
-	results, err := e.offsets.Alter(ctx, group, offsets, kafka.Remaining(ctx))
-	for _, m := range moves {
-		result := results[m.Key]
-		m.settle(result, err)
-		partial = partial || result.PartlyRefused || result.Outcome == kafka.Unknown
-	}
-	return partial
+	send(moves, func(m *Move) names.Key { return m.Key }, w.readBackAlters, func(filter kafka.ResendFilter[names.Key]) (map[names.Key]kafka.Result, error) {
+		return w.offsets.Alter(ctx, w.group, offsets, kafka.Remaining(ctx), filter)
+	})
 }
 
-// delete returns the moves whose result a read could correct.
-func (e *Engine) delete(ctx context.Context, group string, moves []*Move) (doubtful []*Move) {
-	topics := make([]string, len(moves))
-	for i, m := range moves {
-		topics[i] = m.Key.Topic
-	}
-	results, err := e.offsets.Delete(ctx, group, topics, kafka.Remaining(ctx))
+func (w writer) delete(ctx context.Context, moves []*Move) {
+	send(moves, func(m *Move) string { return m.Key.Topic }, w.readBackDeletes, func(filter kafka.ResendFilter[string]) (map[string]kafka.Result, error) {
+		return w.offsets.Delete(ctx, w.group, names.TopicsOf(keysOf(moves)), kafka.Remaining(ctx), filter)
+	})
+}
+
+// glanceTimeout bounds the read-back before a resend. A share coordinator that is
+// down would stall it for a minute, and the resend is what can get through.
+const glanceTimeout = 5 * time.Second
+
+// send makes one mutation of moves. What Kafka turns away in doubt is read back
+// first, and sent again only if it is not found written.
+func send[K comparable](moves []*Move, entity func(*Move) K, readBack func(context.Context, []*Move), mutate func(kafka.ResendFilter[K]) (map[K]kafka.Result, error)) {
+	byEntity, found := make(map[K]*Move, len(moves)), map[*Move]bool{}
 	for _, m := range moves {
-		result := results[m.Key.Topic]
-		m.settle(result, err)
-		nothingToDelete := m.Err.HasCode(kafka.UnknownTopicOrPartition) || m.Err.HasCode(kafka.GroupIDNotFound)
-		succeededLate := m.Outcome == kafka.Succeeded && result.PartlyRefused
-		if nothingToDelete || succeededLate || m.Outcome == kafka.Unknown {
-			doubtful = append(doubtful, m)
+		byEntity[entity(m)] = m
+	}
+	results, err := mutate(func(ctx context.Context, results map[K]kafka.Result, again []K) []K {
+		turnedAway := make([]*Move, len(again))
+		for i, e := range again {
+			turnedAway[i] = byEntity[e]
+			turnedAway[i].take(results[e])
+		}
+		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		defer cancel()
+		readBack(ctx, where(turnedAway, isUnknown))
+		return slices.DeleteFunc(again, func(e K) bool {
+			found[byEntity[e]] = isSucceeded(byEntity[e])
+			return found[byEntity[e]]
+		})
+	})
+	for _, m := range moves {
+		if err != nil {
+			m.take(kafka.Result{Outcome: kafka.NotAttempted, Err: kafka.NeverSent(err)})
+		} else if !found[m] {
+			m.take(results[entity(m)])
 		}
 	}
-	return doubtful
+}
+
+func (m *Move) take(result kafka.Result) {
+	m.result, m.Outcome, m.Err = result, result.Outcome, result.Err
+}
+
+func (m *Move) succeed() { m.Outcome, m.Err = kafka.Succeeded, nil }
+
+// doubt takes back a confirmation.
+func (m *Move) doubt(why string) {
+	m.Outcome, m.Err = kafka.Unknown, &kafka.Error{Code: kafka.UnknownServerError, Message: why}
 }

@@ -12,38 +12,33 @@ import (
 
 // isFirstTime reports whether the group had no offset in the partition before the entry ran.
 func (m *Move) isFirstTime() bool {
-	return !m.Before[0].Position.HasOffset() || m.earlier != nil && m.earlier.Before[0].Resume == none
+	return !m.HadOffsets() || m.earlier != nil && m.earlier.WasFirstOffset
 }
 
-func (m *Move) isConfirmedFirstTime() bool {
-	return m.Outcome == kafka.Succeeded && m.isFirstTime()
-}
+func (m *Move) isConfirmedFirstTime() bool { return isSucceeded(m) && m.isFirstTime() }
 
-// secureFirstTimers makes sure of the partitions that were new to the group. Kafka
+// secureFirstOffsets makes sure of the partitions that were new to the group. Kafka
 // records them only after its reply, and not at all if the request partly failed or
 // the coordinator goes down just then. "All partitions" then omits them, and the
 // next consumer discards their offsets. Sending them again by themselves heals that.
-//
-// It returns the last listing of the group.
-func (e *Engine) secureFirstTimers(ctx context.Context, group string, alters []*Move) listing {
-	confirmed := where(alters, func(m *Move) bool { return m.Outcome == kafka.Succeeded })
-	last := e.awaitListed(ctx, group, confirmed)
+func (w writer) secureFirstOffsets(ctx context.Context, alters []*Move) {
+	confirmed := where(alters, isSucceeded)
+	last := w.awaitListed(ctx, confirmed)
 	forgotten := where(confirmed, func(m *Move) bool { return m.isFirstTime() && !last.keeps(m) })
 	if last != nil && len(forgotten) > 0 {
-		e.alter(ctx, group, forgotten)
-		last = e.awaitListed(ctx, group, forgotten)
+		w.alter(ctx, forgotten)
+		last = w.awaitListed(ctx, where(forgotten, isSucceeded))
 	}
 
-	message := "Kafka confirmed this offset, but does not list the partition for the group, so a consumer may discard it."
+	why := "Kafka confirmed this offset, but does not list the partition for the group, so a consumer may discard it."
 	if last == nil {
-		message = "Kafka confirmed this offset, but it can forget a partition's first offset, and the run could not check."
+		why = "Kafka confirmed this offset, but it can forget a partition's first offset, and the run could not check."
 	}
 	for _, m := range confirmed {
-		if m.Outcome != kafka.Succeeded || !last.keeps(m) {
-			m.Outcome, m.Err = kafka.Unknown, &kafka.Error{Code: kafka.UnknownServerError, Message: message}
+		if !isSucceeded(m) || !last.keeps(m) {
+			m.doubt(why)
 		}
 	}
-	return last
 }
 
 // listing is the partitions that Kafka has for a group. It is nil if it could not be read.
@@ -57,12 +52,14 @@ func (e *Engine) list(ctx context.Context, group string) listing {
 // listingGrace is far longer than a healthy coordinator takes to record a partition.
 const listingGrace = 2 * time.Second
 
-// awaitListed gives Kafka a moment to list the first-time partitions that it confirmed.
-func (e *Engine) awaitListed(ctx context.Context, group string, moves []*Move) listing {
-	var last listing
+// awaitListed gives Kafka a moment to list the first-time partitions among moves that it took.
+func (w writer) awaitListed(ctx context.Context, taken []*Move) (last listing) {
+	if len(taken) == 0 {
+		return nil
+	}
 	for range kafka.Backoff(listingGrace).Tries(ctx) {
-		last = e.list(ctx, group)
-		if last == nil || !slices.ContainsFunc(moves, func(m *Move) bool { return m.isConfirmedFirstTime() && !last.keeps(m) }) {
+		last = w.list(ctx, w.group)
+		if last == nil || !slices.ContainsFunc(taken, func(m *Move) bool { return m.isFirstTime() && !last.keeps(m) }) {
 			break
 		}
 	}

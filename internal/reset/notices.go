@@ -29,6 +29,10 @@ type (
 	Unsettled Held
 	// Cancelled is a pending run that the configuration has backed out of.
 	Cancelled struct{ Group string }
+	// Reverted is a trigger that runs again after its run has ended.
+	Reverted history.Ended
+	// Overwritten is an entry that another reset has written in the same apply.
+	Overwritten struct{ Ours, Theirs history.Attempt }
 	// IdleDecision is a new decision with no entry to act on.
 	IdleDecision struct{ Key names.Key }
 	// UncheckedDrift is an entry or topic that a refresh could not read.
@@ -39,6 +43,8 @@ func (Caution) notice()        {}
 func (Held) notice()           {}
 func (Unsettled) notice()      {}
 func (Cancelled) notice()      {}
+func (Reverted) notice()       {}
+func (Overwritten) notice()    {}
 func (IdleDecision) notice()   {}
 func (UncheckedDrift) notice() {}
 func (NoTopics) notice()       {}
@@ -54,6 +60,7 @@ const (
 	MayDropUnfinished
 	NoRollback
 	PutBack
+	AlreadyAtTarget
 )
 
 // caution is empty without keys.
@@ -69,7 +76,7 @@ func caution(concern Concern, keys []names.Key) []Notice {
 func NoticesOf(work history.Work) []Notice { return noticesOf(work, nil) }
 
 func noticesOf(work history.Work, readings map[names.Key]position.Reading) (notices []Notice) {
-	for _, entry := range work.Held() {
+	for _, entry := range work.Held {
 		held := Held{Entry: entry}
 		if r, read := readings[entry.Key]; read && r.Err() == nil {
 			held.Now = new(r.Position())
@@ -78,6 +85,9 @@ func noticesOf(work history.Work, readings map[names.Key]position.Reading) (noti
 	}
 	if work.Cancels != "" {
 		notices = append(notices, Cancelled{work.Cancels})
+	}
+	if work.Reverts != nil {
+		notices = append(notices, Reverted(*work.Reverts))
 	}
 	notices = append(notices, caution(PutBack, work.PutBack)...)
 	for _, key := range work.IdleDecisions {

@@ -2,6 +2,8 @@ package reset
 
 import (
 	"context"
+	"crypto/rand"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -13,23 +15,12 @@ import (
 
 const none = kafka.None
 
-// Move is an attempt that is about to be made.
-type Move struct {
-	history.Attempt
-	// Estimate is true if preparing again later could give another offset.
-	Estimate bool
-
-	// earlier is the entry as a retry found it, or nil.
-	earlier *history.Entry
-	// now is where a read-back found the group, if it did.
-	now *position.Position
-}
-
 // Prepared is work that has been compared with the cluster. It is what a plan
 // previews, and what an apply writes if it has no problems.
 type Prepared struct {
 	spec     request.Spec
 	work     history.Work
+	stamp    history.Stamp
 	group    kafka.Group
 	metadata kafka.Metadata
 	readings map[names.Key]position.Reading
@@ -45,6 +36,7 @@ type Prepared struct {
 // Prepare finds every problem that it can, and changes nothing in the cluster.
 func (e *Engine) Prepare(ctx context.Context, spec request.Spec, prior history.Log) (*Prepared, error) {
 	p := &Prepared{spec: spec, work: history.Decide(spec, prior), sources: map[string]*source{}}
+	p.stamp = history.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second)}
 	var err error
 	if p.group, err = e.cluster.Inspect(ctx, spec.Group); err != nil {
 		return nil, err
@@ -76,6 +68,7 @@ func (e *Engine) Prepare(ctx context.Context, spec request.Spec, prior history.L
 		return nil, err
 	}
 	p.problems = append(p.problems, guardProblems(spec, p.moves)...)
+	p.warnings = append(p.warnings, caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))...)
 
 	// With nothing to write, it does not matter who is in the group. But a mistyped
 	// group must not pass because all_topics found nothing in it.
@@ -173,10 +166,8 @@ func (p *Prepared) partitionsOf(keys ...names.Key) (partitions []names.Key) {
 // written, having added the problem or the hold that says why.
 func (p *Prepared) newMove(key names.Key) *Move {
 	step, topic := p.work.Step(key), p.metadata.Topics[key.Topic]
-	m := &Move{earlier: step.Earlier, Attempt: history.Attempt{
-		Key: key, Target: step.Target, Offset: none,
-		Origin: history.Origin{Cluster: p.metadata.ClusterID, TopicID: topic.ID, Partitions: topic.Partitions},
-	}}
+	m := &Move{Attempt: step.Attempt, earlier: step.Earlier}
+	m.Stamp, m.Origin = p.stamp, history.Origin{Cluster: p.metadata.ClusterID, TopicID: topic.ID, Partitions: topic.Partitions}
 	unreadable := p.metadata.Missing(key)
 	for _, partition := range p.partitionsOf(key) {
 		if r := p.readings[partition]; r.Err() != nil {

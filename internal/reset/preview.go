@@ -58,7 +58,7 @@ func (e *Engine) leftWithoutOffset(ctx context.Context, p *Prepared) []names.Key
 // noticesOf is [NoticesOf], with where each held partition stands now.
 func (e *Engine) noticesOf(ctx context.Context, group string, work history.Work) []Notice {
 	var partitions []names.Key
-	for _, entry := range work.Held() {
+	for _, entry := range work.Held {
 		if !entry.Key.IsTopic() {
 			partitions = append(partitions, entry.Key)
 		}

@@ -10,43 +10,53 @@ import (
 
 // readBackAlters counts a move as succeeded if its partition is now at the
 // target, and was not before.
-func (e *Engine) readBackAlters(ctx context.Context, group string, moves []*Move, listed listing) {
-	readings, err := e.positions.Read(ctx, group, keysOf(moves))
+func (w writer) readBackAlters(ctx context.Context, moves []*Move) {
+	readings, err := w.positions.Read(ctx, w.group, keysOf(moves))
 	if err != nil {
 		return
 	}
+	var landed []*Move
 	for _, m := range moves {
 		r, before := readings[m.Key], m.Before[0].Position
 		if r.Err() != nil {
 			continue
 		}
-		m.now = new(r.Position())
-		if m.now.IsAt(m.Offset) && m.now.Differs(before) && !before.IsAt(m.Offset) && listed.keeps(m) {
-			m.Outcome, m.Err = kafka.Succeeded, nil
+		if m.now = new(r.Position()); m.now.IsAt(m.Offset) && m.now.Differs(before) && !before.IsAt(m.Offset) {
+			landed = append(landed, m)
 		}
+	}
+	listed := w.awaitListed(ctx, landed)
+	for _, m := range where(landed, listed.keeps) {
+		m.succeed()
 	}
 }
 
-// readBackDeletes counts a delete as succeeded if its topic has no offsets. It
-// selects the partitions, because a partial delete hides them from "all".
-func (e *Engine) readBackDeletes(ctx context.Context, group string, moves []*Move) {
+// isDoubtfulDelete reports whether a read could correct a delete's result.
+func (m *Move) isDoubtfulDelete() bool {
+	nothingToDelete := m.Err.HasCode(kafka.UnknownTopicOrPartition) || m.Err.HasCode(kafka.GroupIDNotFound)
+	confirmedOnRetry := m.result.Outcome == kafka.Succeeded && m.result.PartlyRefused
+	return nothingToDelete || confirmedOnRetry || isUnknown(m)
+}
+
+// readBackDeletes counts a delete as succeeded if its topic has no offsets, and as
+// failed if they are intact after Kafka gave the request up. It selects the
+// partitions, because a partial delete hides them from "all".
+func (w writer) readBackDeletes(ctx context.Context, moves []*Move) {
 	for _, m := range moves {
-		partitions := make([]names.Key, len(m.Before))
-		for i, s := range m.Before {
-			partitions[i] = names.Partition(m.Key.Topic, s.Partition)
-		}
-		offsets, err := e.positions.GroupOffsets(ctx, group, shareoffsets.Only(partitions...))
-		gone := err == nil && offsets.Err == nil
-		for _, offset := range offsets.Partitions {
-			gone = gone && offset.Err == nil && offset.Start == none
+		offsets, err := w.positions.GroupOffsets(ctx, w.group, shareoffsets.Only(m.Partitions()...))
+		gone := err == nil && offsets.Err == nil && len(offsets.Failed().Partitions()) == 0
+		intact := gone
+		for _, before := range m.Before {
+			start := offsets.Partitions[names.Partition(m.Key.Topic, before.Partition)].Start
+			gone, intact = gone && start == none, intact && start == before.Position.Start
 		}
 		switch {
 		case gone:
-			m.Outcome, m.Err = kafka.Succeeded, nil
-		case m.Outcome == kafka.Succeeded:
-			m.Outcome, m.Err = kafka.Unknown, &kafka.Error{
-				Code: kafka.UnknownServerError, Message: "Kafka confirmed the delete only on a retry, and a read did not show the offsets gone.",
-			}
+			m.succeed()
+		case isSucceeded(m):
+			m.doubt("Kafka confirmed the delete only on a retry, and a read did not show the offsets gone.")
+		case intact && m.result.Ended:
+			m.Outcome = kafka.Failed
 		}
 	}
 }

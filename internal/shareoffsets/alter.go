@@ -16,9 +16,12 @@ import (
 // it is missing. It erases acknowledgements, even at the same offset. It is no
 // transaction: each partition gets its own result.
 //
+// In a partition's own row, a code that asks for a resend can follow a write.
+// beforeResend, which may be nil, lets the caller read such partitions back first.
+//
 // The error is for invalid input and for a context that had already ended. If
 // ctx ends or timeout passes during the call, the results say how far it got.
-func (c *Client) Alter(ctx context.Context, group string, offsets map[names.Key]int64, timeout time.Duration) (map[names.Key]kafka.Result, error) {
+func (c *Client) Alter(ctx context.Context, group string, offsets map[names.Key]int64, timeout time.Duration, beforeResend kafka.ResendFilter[names.Key]) (map[names.Key]kafka.Result, error) {
 	partitions := names.SortedKeys(offsets)
 	if err := errors.Join(names.ValidateGroupID(group), validatePartitions(partitions), validateTimeout(timeout)); err != nil {
 		return nil, kafka.Invalid(err)
@@ -34,6 +37,12 @@ func (c *Client) Alter(ctx context.Context, group string, offsets map[names.Key]
 		Group:    group,
 		Entities: partitions,
 		API:      kmsg.AlterShareGroupOffsets,
+
+		Refusals: []kafka.Code{kafka.UnknownTopicOrPartition},
+		// The group's coordinator gives these before it turns to the share coordinators.
+		TopLevelRefusals: kafka.CoordinatorCodes,
+		BeforeResend:     beforeResend,
+
 		Request: func(partitions []names.Key) kmsg.Request {
 			request := kmsg.NewPtrAlterShareGroupOffsetsRequest()
 			request.GroupID = group

@@ -23,12 +23,12 @@ func TestOnThreeBrokers(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(newFixture(clienttest.Fixture{T: t, Kafka: f.Kafka, Client: f.Client})) })
 	}
 	alterTo := func(f fixture, id string, offsets map[names.Key]int64) summary {
-		results, err := f.offsets.Alter(f.Context(), id, offsets, budget)
+		results, err := f.offsets.Alter(f.Context(), id, offsets, budget, nil)
 		require.NoError(f, err)
 		return outcomes(results)
 	}
 	remove := func(f fixture, id string, topics ...string) summary {
-		results, err := f.offsets.Delete(f.Context(), id, topics, budget)
+		results, err := f.offsets.Delete(f.Context(), id, topics, budget, nil)
 		require.NoError(f, err)
 		return outcomes(results)
 	}

@@ -16,7 +16,7 @@ import (
 // Delete removes all of a group's offsets for each topic. The group must exist
 // and have no members, and outlives its last offset. Results and errors are as
 // for [Client.Alter], keyed by topic.
-func (c *Client) Delete(ctx context.Context, group string, topics []string, timeout time.Duration) (map[string]kafka.Result, error) {
+func (c *Client) Delete(ctx context.Context, group string, topics []string, timeout time.Duration, beforeResend kafka.ResendFilter[string]) (map[string]kafka.Result, error) {
 	if err := errors.Join(names.ValidateGroupID(group), validateTimeout(timeout)); err != nil {
 		return nil, kafka.Invalid(err)
 	}
@@ -34,6 +34,11 @@ func (c *Client) Delete(ctx context.Context, group string, topics []string, time
 		Group:    group,
 		Entities: topics,
 		API:      kmsg.DeleteShareGroupOffsets,
+
+		// A delete is three writes, and the failure of the last is a top-level error.
+		Refusals:     []kafka.Code{kafka.UnknownTopicOrPartition},
+		BeforeResend: beforeResend,
+
 		Request: func(topics []string) kmsg.Request {
 			request := kmsg.NewPtrDeleteShareGroupOffsetsRequest()
 			request.GroupID = group

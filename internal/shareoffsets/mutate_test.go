@@ -20,16 +20,18 @@ import (
 type mutation struct {
 	api              kafkatest.API
 	orders, payments string
-	run              func(ctx context.Context, f fixture, timeout time.Duration) (summary, error)
+	// turnedAway is the outcome of a top-level code that asks for another coordinator.
+	turnedAway string
+	run        func(ctx context.Context, f fixture, timeout time.Duration) (summary, error)
 }
 
-var alter = mutation{kafkatest.Alter, "orders:0", "payments:0", func(ctx context.Context, f fixture, timeout time.Duration) (summary, error) {
-	results, err := f.offsets.Alter(ctx, group, map[names.Key]int64{orders0: 40, payments0: 50}, timeout)
+var alter = mutation{kafkatest.Alter, "orders:0", "payments:0", "failed", func(ctx context.Context, f fixture, timeout time.Duration) (summary, error) {
+	results, err := f.offsets.Alter(ctx, group, map[names.Key]int64{orders0: 40, payments0: 50}, timeout, nil)
 	return outcomes(results), err
 }}
 
-var deletion = mutation{kafkatest.Delete, "orders", "payments", func(ctx context.Context, f fixture, timeout time.Duration) (summary, error) {
-	results, err := f.offsets.Delete(ctx, group, []string{"orders", "payments"}, timeout)
+var deletion = mutation{kafkatest.Delete, "orders", "payments", "unknown", func(ctx context.Context, f fixture, timeout time.Duration) (summary, error) {
+	results, err := f.offsets.Delete(ctx, group, []string{"orders", "payments"}, timeout, nil)
 	return outcomes(results), err
 }}
 
@@ -56,7 +58,7 @@ func (m mutation) expectWrites(f fixture, orders, payments int) {
 func TestALostReplyNamesTheBrokerAndDoesNotBlameSASL(t *testing.T) {
 	simulate(t, func(f fixture) {
 		f.Kafka.Inject(f, kafkatest.Fault{API: kafkatest.Alter, Effect: kafkatest.DropReply})
-		results, err := f.offsets.Alter(f.Context(), group, map[names.Key]int64{orders0: 40}, budget)
+		results, err := f.offsets.Alter(f.Context(), group, map[names.Key]int64{orders0: 40}, budget, nil)
 		require.NoError(f, err)
 		assert.Contains(f, results[orders0].Err.Message, f.Kafka.Addresses()[f.Kafka.Coordinator(f, group)])
 		assert.NotContains(f, results[orders0].Err.Message, "SASL")
@@ -76,7 +78,7 @@ func TestWhatEachFaultMakesOfAMutation(t *testing.T) {
 	}{
 		"no fault":               {nil, ok, ok, 1, [2]int{1, 1}},
 		"one entity refused":     {[]fault{once(kafkatest.Reject(kerr.TopicAuthorizationFailed))}, "failed TOPIC_AUTHORIZATION_FAILED", ok, 1, [2]int{0, 1}},
-		"another retriable code": {[]fault{once(kafkatest.Reject(kerr.NotLeaderForPartition))}, "failed NOT_LEADER_FOR_PARTITION", ok, 1, [2]int{0, 1}},
+		"another retriable code": {[]fault{once(kafkatest.Reject(kerr.NotLeaderForPartition))}, "unknown NOT_LEADER_FOR_PARTITION", ok, 1, [2]int{0, 1}},
 		"whole request refused":  {[]fault{{Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)}}, "failed GROUP_AUTHORIZATION_FAILED", "failed GROUP_AUTHORIZATION_FAILED", 1, [2]int{}},
 
 		"coordinator moved":      {[]fault{{Times: 2, Effect: kafkatest.Reject(kerr.NotCoordinator)}}, ok, ok, 3, [2]int{1, 1}},
@@ -84,7 +86,7 @@ func TestWhatEachFaultMakesOfAMutation(t *testing.T) {
 		"one entity turned away": {[]fault{once(kafkatest.Reject(kerr.CoordinatorNotAvailable))}, ok, ok, 2, [2]int{1, 1}},
 		"a final error stands": {
 			[]fault{once(kafkatest.Reject(kerr.NotCoordinator)), {Topic: "payments", Times: 1, Effect: kafkatest.Reject(kerr.InvalidRequest)}},
-			ok, "failed INVALID_REQUEST", 2, [2]int{1, 0},
+			ok, "unknown INVALID_REQUEST", 2, [2]int{1, 0},
 		},
 
 		"entry omitted":  {[]fault{once(kafkatest.Omit)}, "unknown UNKNOWN_SERVER_ERROR", ok, 1, [2]int{1, 1}},
@@ -115,13 +117,13 @@ func TestWhatEachFaultMakesOfAMutation(t *testing.T) {
 	}
 }
 
-func TestAnUnavailableCoordinatorLeavesDoubtOnlyOnASingleEntity(t *testing.T) {
+func TestAnUnavailableCoordinatorIsACertainRefusalOnlyForAWholeAlter(t *testing.T) {
 	unavailable := kafkatest.Reject(kerr.CoordinatorNotAvailable)
 	t.Run("top level", func(t *testing.T) {
 		forBoth(t, func(f fixture, m mutation) {
 			f.Inject(kafkatest.Fault{API: m.api, Effect: unavailable})
 			start := time.Now()
-			m.expect(f, "failed COORDINATOR_NOT_AVAILABLE", "failed COORDINATOR_NOT_AVAILABLE")
+			m.expect(f, m.turnedAway+" COORDINATOR_NOT_AVAILABLE", m.turnedAway+" COORDINATOR_NOT_AVAILABLE")
 			assert.InDelta(f, 45, time.Since(start).Seconds(), 2, "the retries are bounded")
 		})
 	})
@@ -145,7 +147,7 @@ func TestAnUnavailableCoordinatorLeavesDoubtOnlyOnASingleEntity(t *testing.T) {
 func TestATopLevelErrorIsCopiedWithItsMessageAndACL(t *testing.T) {
 	simulate(t, func(f fixture) {
 		f.Inject(kafkatest.Fault{API: kafkatest.Delete, Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)})
-		results, err := f.offsets.Delete(f.Context(), group, []string{"orders", "payments"}, budget)
+		results, err := f.offsets.Delete(f.Context(), group, []string{"orders", "payments"}, budget, nil)
 		require.NoError(f, err)
 		want := &kafka.Error{Code: kafka.GroupAuthorizationFailed, Message: kafkatest.FaultMessage, ACL: kafka.ACL{Operation: "DELETE", Resource: "group", Name: "workers"}}
 		assert.Equal(f, want, results["orders"].Err)
@@ -157,11 +159,11 @@ func TestABadOrEmptyMutationSendsNothing(t *testing.T) {
 	simulate(t, func(f fixture) {
 		type offsets = map[names.Key]int64
 		alter := func(group string, offsets offsets, timeout time.Duration) error {
-			_, err := f.offsets.Alter(f.Context(), group, offsets, timeout)
+			_, err := f.offsets.Alter(f.Context(), group, offsets, timeout, nil)
 			return err
 		}
 		remove := func(group string, timeout time.Duration, topics ...string) error {
-			_, err := f.offsets.Delete(f.Context(), group, topics, timeout)
+			_, err := f.offsets.Delete(f.Context(), group, topics, timeout, nil)
 			return err
 		}
 		for i, err := range []error{
@@ -241,7 +243,7 @@ func TestAMutationCutShortSaysHowFarItGot(t *testing.T) {
 			func(m mutation, _ kafkatest.Effect) kafkatest.Fault {
 				return kafkatest.Fault{API: m.api, Topic: "orders", Effect: kafkatest.Reject(kerr.NotCoordinator)}
 			},
-			func(string) string { return "failed NOT_COORDINATOR" },
+			func(string) string { return "unknown NOT_COORDINATOR" },
 			func(string) string { return "succeeded" },
 		},
 	} {
@@ -296,7 +298,7 @@ func TestWhatIsNotAttemptedNeverArrives(t *testing.T) {
 	for offset := range int64(600) {
 		ctx, cancel := context.WithCancel(t.Context())
 		timer := time.AfterFunc(delay/2+time.Duration(random.Int64N(int64(delay))), cancel)
-		results, err := f.offsets.Alter(ctx, group, map[names.Key]int64{orders0: offset}, budget)
+		results, err := f.offsets.Alter(ctx, group, map[names.Key]int64{orders0: offset}, budget, nil)
 		timer.Stop()
 		cancel()
 		if reported[offset] = results[orders0].Outcome; err != nil {
@@ -330,6 +332,6 @@ func TestARefusalKeepsItsCodeWhenTheRetryCannotBeSent(t *testing.T) {
 		}
 		f.Inject(kafkatest.Fault{API: m.api, Effect: kafkatest.After(discoveryHangs)})
 		f.Inject(kafkatest.Fault{API: m.api, Effect: kafkatest.Reject(kerr.NotCoordinator)})
-		m.expect(f, "failed NOT_COORDINATOR", "failed NOT_COORDINATOR")
+		m.expect(f, m.turnedAway+" NOT_COORDINATOR", m.turnedAway+" NOT_COORDINATOR")
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 var findingMeanings = map[position.Finding]string{
@@ -21,23 +22,22 @@ var findingMeanings = map[position.Finding]string{
 	position.ClusterChanged: "The provider now talks to another cluster than the one in which this reset ran.",
 }
 
-// Drift has one note for each finding.
-func (v Voice) Drift(d position.Drift) (notes []Note) {
-	for _, name := range slices.Sorted(maps.Keys(d)) {
+// Drift has one note for each finding, and for each thing that was not checked.
+func (v Voice) Drift(drift reset.Drift) (notes []Note) {
+	for _, name := range slices.Sorted(maps.Keys(drift.Findings)) {
 		key, err := names.ParseKey(name)
 		place := fmt.Sprintf("%s of group %q", name, v.Spec.Group)
 		if err != nil {
 			place = fmt.Sprintf("group %q", v.Spec.Group)
 		}
-		for _, finding := range d[name] {
-			notes = append(notes, Note{
-				Key:        key,
-				NamesGroup: true,
-				Cause:      string(finding),
-				Summary:    fmt.Sprintf("Drift in %s: %s", place, finding),
-				Detail:     findingMeanings[finding] + " Drift never causes a write: to run the reset again, change trigger.",
-			})
+		for _, finding := range drift.Findings[name] {
+			detail := findingMeanings[finding] + " Drift never causes a write: to run the reset again, change trigger."
+			if finding == position.NoOffset && drift.StillListed[key] {
+				detail = "Kafka reports no offset, but the group still lists the partition, and this reset wrote one there. Kafka may be failing to " +
+					"read it: it answers the same way when its brokers cannot reach the share coordinator. Look for errors in the brokers' logs first."
+			}
+			notes = append(notes, Note{Key: key, Cause: string(finding), NamesGroup: true, Summary: fmt.Sprintf("Drift in %s: %s", place, finding), Detail: detail})
 		}
 	}
-	return notes
+	return append(notes, v.Notices(drift.Notices)...)
 }

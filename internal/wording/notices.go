@@ -26,6 +26,21 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Summary:    fmt.Sprintf("The pending reset of group %q is cancelled", n.Group),
 			Detail:     "It had written nothing, and the configuration is back at the run before it, which is not repeated. To run that again, change trigger.",
 		}
+	case reset.Reverted:
+		return Note{
+			Argument: "trigger",
+			Summary:  fmt.Sprintf("This looks like a revert: trigger %q has run before", *v.Spec.Trigger),
+			Detail: fmt.Sprintf("It ran %s, and another run has written since. Applying this runs the whole reset again. "+
+				"If you did not mean that, put the later trigger back.", when(n.RanAt)),
+		}
+	case reset.Overwritten:
+		return Note{
+			Key:     n.Ours.Key,
+			Cause:   "reset twice",
+			Summary: fmt.Sprintf("%s was reset twice in this apply", n.Ours.Key),
+			Detail: fmt.Sprintf("Another reset wrote %s, and this one then wrote %s. Which of them comes last can vary, and both report success. "+
+				"Leave the partition to one of them, or order them with depends_on.", describeWrite(n.Theirs), describeWrite(n.Ours)),
+		}
 	case reset.IdleDecision:
 		return Note{
 			Argument: "resolve",
@@ -54,7 +69,9 @@ var concerns = map[reset.Concern]struct{ summary, detail string }{
 	reset.MayDropUnfinished: {"Unfinished records may be skipped in %s", "The target lies above the group's start offset, and records below it may " +
 		"not have been acknowledged yet. To be sure of losing none, choose the start offset or less."},
 	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so previous_offsets and rollback_csv leave it out."},
-	reset.PutBack:    {"Not reset again: %s", "This reset has already written the same target there, and nothing else since. To run it again, change trigger."},
+	reset.AlreadyAtTarget: {"Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
+		"The rollback then leads to the target, not to where the group stood before that apply."},
+	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there, and nothing else since. To run it again, change trigger."},
 }
 
 func (v Voice) unsettled(h reset.Held) Note {

@@ -2,10 +2,12 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 // Outcome is an entry's value in `outcomes`.
@@ -31,4 +33,29 @@ func CSV(offsets map[names.Key]int64) string {
 		fmt.Fprintf(&rows, "%s,%d,%d\n", key.Topic, key.Partition, offsets[key])
 	}
 	return rows.String()
+}
+
+// maxRollbackRows keeps a rollback from burying the failures beside it.
+const maxRollbackRows = 1000
+
+// Failures words what a run left unsettled. If it has written, the rollback follows:
+// an output would still have an earlier run's, as it keeps its value when its resource fails.
+func (v Voice) Failures(report reset.Report) []Note {
+	notes := v.Notices(report.Failures)
+	if len(notes) == 0 || v.Stage == Action {
+		return notes
+	}
+	results := report.Log.Results()
+	if len(results.Rollback) == 0 || !slices.ContainsFunc(results.Entries, history.Entry.MayHaveWritten) {
+		return notes
+	}
+	detail := "To undo what was or may have been written, reset the group to the offsets of rollback_csv in state. " +
+		"Do not take them from terraform output, which keeps its old value when a resource fails."
+	if len(results.Rollback) <= maxRollbackRows {
+		detail += " They are:\n"
+		for row := range strings.Lines(CSV(results.Rollback)) {
+			detail += "\n  " + strings.TrimSpace(row) // Terraform wraps lines that are not indented.
+		}
+	}
+	return append(notes, Note{NamesGroup: true, Summary: fmt.Sprintf("The reset of group %q is incomplete, and can be rolled back", v.Spec.Group), Detail: detail})
 }

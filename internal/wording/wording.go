@@ -5,7 +5,9 @@ package wording
 import (
 	"fmt"
 	"strings"
+	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -122,4 +124,38 @@ func describePosition(p position.Position) string {
 		return "no offset"
 	}
 	return fmt.Sprintf("progress %s (start offset %d)", progress(p), p.Start)
+}
+
+func when(at time.Time) string {
+	if at.IsZero() {
+		return "under an earlier release of the provider"
+	}
+	return "at " + at.Format(time.RFC3339)
+}
+
+// describeTarget spells a target as a configuration would.
+func describeTarget(t request.Target) string {
+	switch t.Kind {
+	case request.ToOffset:
+		return fmt.Sprintf("to_offset = %d", t.Number)
+	case request.ToTime:
+		return fmt.Sprintf("to_datetime = %q", time.UnixMilli(t.Number).UTC().Format(time.RFC3339Nano))
+	case request.ByDuration:
+		return fmt.Sprintf("by_duration = %q", time.Duration(t.Number)*time.Millisecond)
+	case request.ShiftBy:
+		return fmt.Sprintf("shift_by = %d", t.Number)
+	case request.FromGroup:
+		return fmt.Sprintf("from_group = %q", t.Group)
+	case request.Delete:
+		return "delete = true"
+	default:
+		return fmt.Sprintf("to = %q", t.Kind)
+	}
+}
+
+func describeWrite(a history.Attempt) string {
+	if a.Key.IsTopic() {
+		return fmt.Sprintf("a delete of the offsets of %s", a.Key)
+	}
+	return fmt.Sprintf("offset %d to %s (%s)", a.Offset, a.Key, describeTarget(a.Target))
 }

@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -13,13 +12,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"terraform.local/kafka/terraform-provider-share/internal/history"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
-	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 var (
@@ -28,7 +20,7 @@ var (
 )
 
 const (
-	appliesInARun = 7
+	appliesInARun = 6
 	budget        = 2 * time.Minute
 )
 
@@ -51,7 +43,7 @@ func TestNoRunBreaksThePromise(t *testing.T) {
 	})
 	t.Logf("%d runs: %v", *runs, seen.counts)
 	// A campaign that never got as far as these would prove nothing.
-	for _, event := range []string{"succeeded", "failed", "unknown", "not_attempted", "refused", "retried", "held", "decided", "resent", "backed out"} {
+	for _, event := range []string{"succeeded", "failed", "unknown", "not_attempted", "accepted", "refused", "asked again", "resent", "undone", "rolled back"} {
 		require.NotZero(t, seen.counts[event], "no apply was %s", event)
 	}
 }
@@ -79,37 +71,38 @@ type run struct {
 
 	world
 	config config
-	// state is the encoded record, or nil before the first apply that saved one.
+	// configs has each one that was applied, to go back to.
+	configs []config
+	// state is the encoded log, or nil before the first apply that saved one.
 	state []byte
-	model model
+	told  told
 }
 
 // playSeed also fails if a goroutine is left, as synctest waits for them all.
 func playSeed(t *testing.T, seed uint64, seen *tally) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &run{T: t, random: rand.New(rand.NewPCG(seed, 0)), seen: seen}
+		r := &run{T: t, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, told: newTold()}
 		defer func() {
 			if t.Failed() || seed == *onlySeed {
-				t.Logf("replay with: go test ./internal/dev/campaign -seed %d -v\n%s", seed, strings.Join(r.story, "\n"))
+				t.Logf("seed %d; replay with: go test ./internal/dev/campaign -seed %[1]d -v\n%s", seed, strings.Join(r.story, "\n"))
 			}
 		}()
 		r.createWorld()
-		r.config = config{group: groups[0], topics: map[string]block{"orders": r.randomBlock(true)}}
-		r.config.topics["payments"] = block{target: request.Target{Kind: request.ToEarliest}}
-		var lastGood config
+		r.config = r.firstConfig()
 		for range appliesInARun {
-			results := r.apply(r.random.IntN(4) > 0)
+			a := r.step(r.random.IntN(4) > 0)
+			if a.saved && r.random.IntN(3) == 0 {
+				r.takeADetour()
+				continue
+			}
 			// A finished reset needs an edit to do more. An unfinished one is most at
 			// risk from what happens before its retry.
 			edits, changes := r.random.IntN(2), r.random.IntN(3)
-			if results != nil && results.Complete {
-				edits, changes, lastGood = 1+r.random.IntN(2), r.random.IntN(2), r.config
+			if a.complete {
+				edits, changes = 1+r.random.IntN(2), r.random.IntN(2)
 			}
 			for range edits {
-				r.edit()
-			}
-			if lastGood.group != "" && results != nil && !results.Complete && r.random.IntN(5) == 0 {
-				r.config = lastGood
+				r.config = r.edited(r.config, true)
 			}
 			if pick(r, true, false) {
 				r.emptyGroup()
@@ -128,95 +121,73 @@ func (r *run) tell(format string, args ...any) {
 
 func pick[T any](r *run, choices ...T) T { return choices[r.random.IntN(len(choices))] }
 
-// apply does what the resource does, with a new client as each Terraform run has.
-// It returns the results, or nil if nothing was saved.
-func (r *run) apply(withFaults bool) *shown {
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	before := r.observe()
-	trouble := &trouble{run: r, cancel: cancel}
+// step applies the configuration, judges that, and keeps the state.
+func (r *run) step(withFaults bool) applied {
+	faults := func(*trouble) {}
 	if withFaults {
-		trouble.inject()
+		faults = (*trouble).inject
 	}
+	a := r.apply(r.config, r.state, faults)
+	r.keep(a)
+	return a
+}
 
-	var prior history.Log
-	if r.state != nil {
-		var err error
-		prior, err = history.Decode(r.state)
-		require.NoError(r, err)
+func (r *run) keep(a applied) {
+	r.judge(a)
+	if a.saved {
+		r.state, r.configs = a.state, append(r.configs, a.config)
 	}
-	client, err := kafka.New(kafka.Config{Seeds: r.kafka.Addresses(), Options: r.kafka.ClientOptions()})
-	require.NoError(r, err)
-	report, err := reset.NewEngine(client, shareoffsets.New(client), time.Now).Apply(ctx, reset.Job{Spec: r.config.spec(), Prior: prior, Budget: budget, Progress: trouble.progress})
-	client.Close()
-	trouble.end()
-	require.Zero(r, r.kafka.Connections().Open, "connections left open")
+}
 
-	a := applied{before: before, after: r.observe(), trouble: trouble, writes: map[string][]int64{}}
-	a.cancelled = history.Decide(r.config.spec(), prior).Cancels != ""
-	for _, id := range groups {
-		for _, write := range r.kafka.WriteLog(id)[before.writes[id]:] {
-			require.Equal(r, r.config.group, id, "another group was written")
-			a.writes[write.Key] = append(a.writes[write.Key], write.Offset)
+// takeADetour makes edits that write nothing, and undoes them. Whatever happens to the
+// cluster meanwhile, the next apply must be the same as if there had been none.
+func (r *run) takeADetour() {
+	r.emptyGroup()
+	r.tell("without a detour:")
+	straight := r.apply(r.config, r.state, (*trouble).refuseEverything).state
+	r.tell("the detour:")
+	edited := r.config
+	for range 1 + r.random.IntN(2) {
+		for range r.random.IntN(2) {
+			r.changeWorld()
+		}
+		r.emptyGroup()
+		edited = r.edited(edited, false)
+		a := r.apply(edited, r.state, (*trouble).refuseEverything)
+		// A delete succeeds even so, where there is nothing to delete.
+		if r.keep(a); a.saved && r.told.isNews {
+			return
 		}
 	}
-	r.tell("apply %v\n    wrote %v", r.config, a.writes)
+	for range r.random.IntN(3) {
+		r.changeWorld()
+	}
+	r.emptyGroup()
 
-	if err != nil || len(report.Problems) > 0 {
-		r.tell("    refused: %v %v", err, report.Problems)
-		r.seen.add("refused")
-		require.Empty(r, a.writes, "a run that was refused wrote")
-		require.True(r, withFaults || r.model.mayBeRefused(r.config, before), "a run was refused for no reason")
-		return nil
-	}
-	a.results = show(report.Log.Results())
-	r.tell("    outcomes %v %v", a.results.Outcomes, a.results.Errors)
-	next := r.model.judge(r, a)
-	if r.state == nil && report.Log.NothingWritten() {
-		require.Empty(r, a.writes, "a run that left no state wrote")
-		return nil
-	}
-	r.state, err = report.Log.Encode()
-	require.NoError(r, err)
-	r.model = next
-	return &a.results
+	r.tell("the next apply without the detour, and after it:")
+	want, got := r.apply(r.config, straight, (*trouble).refuseEverything), r.apply(r.config, r.state, (*trouble).refuseEverything)
+	require.Equal(r, want.sent, got.sent, "an edit that wrote nothing was undone, and other writes follow")
+	unwritten := strings.NewReplacer("not_attempted", "failed").Replace
+	require.Equal(r, unwritten(fmt.Sprint(want.outcomes)), unwritten(fmt.Sprint(got.outcomes)), "an edit that wrote nothing was undone, and the outcomes differ")
+	require.Equal(r, want.rollback, got.rollback, "an edit that wrote nothing was undone, and the rollback differs")
+	r.seen.add("undone")
 }
 
 // finish shows that no request has been lost on the way: on a calm cluster, asking
 // for what is held completes the reset, and after that nothing is written.
 func (r *run) finish() {
 	r.emptyGroup()
-	results := r.apply(false)
-	if results == nil {
+	a := r.step(false)
+	if !a.saved {
 		return
 	}
 	r.config.resolve = map[string]string{}
-	for key := range results.Errors {
+	for key := range a.outcomes {
 		r.config.resolve[key] = "retry:999"
 	}
-	if results = r.apply(false); results != nil {
-		require.True(r, results.Complete, "the reset cannot be completed")
+	if a = r.step(false); a.saved {
+		require.True(r, a.complete, "the reset cannot be completed")
 		r.consume()
-		writes := len(r.kafka.WriteLog(r.config.group))
-		r.apply(false)
-		require.Len(r, r.kafka.WriteLog(r.config.group), writes)
+		require.Empty(r, r.step(false).sent, "a complete reset was sent again")
 	}
-}
-
-// shown is the resource's results.
-type shown struct {
-	Outcomes, Errors map[string]string
-	StartOffsets     map[string]int64
-	Complete         bool
-}
-
-func show(results history.Results) shown {
-	s := shown{map[string]string{}, map[string]string{}, map[string]int64{}, results.Complete()}
-	for _, e := range results.Entries {
-		key := e.Key.String()
-		if s.Outcomes[key], s.StartOffsets[key] = wording.Outcome(e), e.Offset; !e.IsSettled() {
-			s.Errors[key] = wording.Error(e)
-		}
-	}
-	return s
 }

@@ -5,11 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
-// config is a reset's configuration, in the model's own terms.
+// config is a reset's configuration, in the campaign's own terms.
 type config struct {
 	group     string
 	trigger   string
@@ -80,37 +81,78 @@ func (r *run) randomBlock(mayBeEmpty bool) block {
 	return b
 }
 
-func (r *run) edit() {
-	c := &r.config
-	c.topics, c.resolve = maps.Clone(c.topics), maps.Clone(c.resolve)
-	topic := pick(r, topics...)
-	switch r.random.IntN(14) {
-	case 0:
+func (r *run) firstConfig() config {
+	c := config{group: groups[0], trigger: pick(r, "", "INC-1"), topics: map[string]block{"orders": r.randomBlock(true)}}
+	if pick(r, true, false, false) {
+		return config{group: c.group, trigger: c.trigger, allTopics: r.randomBlock(false)}
+	}
+	c.topics["payments"] = block{target: request.Target{Kind: request.ToEarliest}}
+	return c
+}
+
+// edited makes one edit of any kind. An accept is meant to last, so it cannot be undone.
+func (r *run) edited(c config, mayAccept bool) config {
+	c.topics = maps.Collect(maps.All(c.topics))
+	topic, earlier := pick(r, topics...), pick(r, append(r.configs, c)...)
+	switch r.random.IntN(18) {
+	case 0, 1:
 		c.trigger = pick(r, "", "INC-1", "INC-2")
-	case 1, 10, 11:
+	case 2, 3:
 		c.trigger = fmt.Sprint("INC-", r.random.Int32())
-	case 2:
+	case 4:
 		c.group = pick(r, groups...)
-	case 3:
+	case 5, 6:
 		c.allTopics = pick(r, block{}, block{target: request.Target{Kind: request.ToEarliest}}, r.randomBlock(false))
-	case 4, 5:
+	case 7:
 		delete(c.topics, topic)
-	case 6:
-		// Put back, or narrow or widen, what the topic last had.
-		if last, ok := r.model.lastNamed[topic]; ok {
-			c.topics[topic] = last
-			if last.target.Kind != request.Delete && pick(r, true, false) {
-				c.topics[topic] = block{target: last.target, narrowed: !last.narrowed, only: [2]bool{!last.narrowed}}
+	case 8:
+		// Put back, or narrow or widen, what the topic once had.
+		if b, ok := earlier.topics[topic]; ok {
+			if b.target.Kind != request.Delete && pick(r, true, false) {
+				b = block{target: b.target, narrowed: !b.narrowed, only: [2]bool{!b.narrowed}}
 			}
+			c.topics[topic] = b
 		}
-	case 7, 8, 9:
-		c.resolve = map[string]string{}
-		for _, key := range slices.Sorted(maps.Keys(r.model.entries)) {
-			if decision := pick(r, "", "retry", "retry:2", "accept"); decision != "" {
+	case 9, 10:
+		earlier.resolve = c.resolve
+		return earlier
+	case 11, 12, 13:
+		decisions := []string{"", "retry", "retry:2"}
+		if c.resolve = map[string]string{}; mayAccept {
+			decisions = append(decisions, "accept", "accept:2")
+		}
+		for _, key := range []string{"orders", "orders:0", "orders:1", "payments", "payments:0", "payments:1"} {
+			if decision := pick(r, decisions...); decision != "" {
 				c.resolve[key] = decision
 			}
 		}
 	default:
 		c.topics[topic] = r.randomBlock(true)
 	}
+	return c
+}
+
+// target returns what the configuration says of a key, if anything.
+func (c config) target(key string) request.Target {
+	b, named := c.topics[topicOf(key)]
+	if !named {
+		b = c.allTopics
+	}
+	if isDelete(key) != (b.target.Kind == request.Delete) || (b.narrowed && !slices.Contains(b.certainKeys(topicOf(key)), key)) {
+		return request.Target{}
+	}
+	return b.target
+}
+
+// certainKeys lists the entries that a block has, whatever the topic has grown to.
+func (b block) certainKeys(topic string) (keys []string) {
+	if b.target.Kind == request.Delete {
+		return []string{topic}
+	}
+	for partition, selected := range b.only {
+		if selected || !b.narrowed {
+			keys = append(keys, kafkatest.Key(topic, int32(partition)))
+		}
+	}
+	return keys
 }

@@ -2,8 +2,8 @@
 //
 // Each run drives the real reset engine and Kafka client against the simulated
 // cluster, on a fake clock, through random edits, faults, consumption and applies.
-// A model that shares no code with the engine says what each apply may and must
-// write, and the cluster's ledger says what it did.
+// It is judged by plain properties of what a user can see: the configuration, the
+// results, and the cluster's ledger of writes. They share no logic with the engine.
 //
 //	go test ./internal/dev/campaign -runs 10000   # make campaign
 //	go test ./internal/dev/campaign -seed 1234 -v # replay one run, with its story

@@ -1,6 +1,8 @@
 package campaign
 
 import (
+	"fmt"
+	"slices"
 	"testing/synctest"
 	"time"
 
@@ -13,15 +15,17 @@ import (
 // trouble is the faults of one apply.
 type trouble struct {
 	*run
+	group             string
 	cancel            func()
 	beforeWrite, undo []func()
 
-	// mayResend is how many more writes the lifecycle allows an entry, because the
-	// broker turned it away with an error that asks for a retry.
-	mayResend int
+	// turnsAway counts the errors that ask for a resend, though the write lands.
+	turnsAway int
 	// mayForget is true if Kafka may omit a first-time partition that it confirmed.
 	mayForget bool
 	injected  bool
+	// isPrompt is true if no write can land late.
+	isPrompt bool
 }
 
 func (t *trouble) inject() {
@@ -43,7 +47,7 @@ func (t *trouble) inject() {
 		name, faults := t.mutationFault()
 		t.tell("  fault: %s", name)
 		for _, fault := range faults {
-			for _, api := range []kafkatest.API{kafkatest.Alter, kafkatest.Delete} {
+			for _, api := range mutations {
 				if fault.API == 0 || fault.API == api {
 					t.install(api, fault)
 				}
@@ -72,7 +76,7 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 	}
 	late := pick(t.run, time.Millisecond, 10*time.Second, 150*time.Second)
 
-	switch t.random.IntN(22) {
+	switch t.random.IntN(28) {
 	case 0:
 		return "reply lost", whole(kafkatest.DropReply)
 	case 1:
@@ -100,7 +104,7 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 	case 11:
 		return "lands " + late.String() + " after a timeout" + where, some(kafkatest.FailThenApply(kerr.RequestTimedOut, late))
 	case 12:
-		t.mayResend++
+		t.turnsAway++
 		return "lands " + late.String() + " after being turned away" + where, some(kafkatest.FailThenApply(kerr.CoordinatorNotAvailable, late))
 	case 13:
 		t.mayForget = true
@@ -113,8 +117,55 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 		return "a member joins after the check", faults
 	case 15:
 		return "Ctrl-C", whole(pick(t.run, kafkatest.Before(t.cancel), kafkatest.After(t.cancel)))
+	case 16, 17:
+		code := t.anyCode()
+		return fmt.Sprint("code ", code.Code, " before the write", where), pick(t.run, whole(kafkatest.Reject(code)), some(kafkatest.Reject(code)))
+	case 18, 19, 20:
+		return t.codeAfterTheWrite(where, some)
+	case 21:
+		code := t.vagueCode()
+		faults := whole(kafkatest.FailAfterApplying(code))
+		if slices.Contains(asksForResend, code.Code) {
+			faults[0].API = kafkatest.Delete // An alter gets these only before it writes.
+		}
+		return fmt.Sprint("code ", code.Code, " after the whole write"), faults
 	default:
 		return "denied" + where, some(kafkatest.Reject(kerr.TopicAuthorizationFailed))
+	}
+}
+
+// Kafka gives these only before it writes: the three authorization codes, an unknown
+// topic, an invalid, missing or non-empty group, and an unsupported version.
+var beforeTheWrite = []int16{29, 30, 31, 3, 24, 69, 68, 35}
+
+var asksForResend = []int16{14, 15, 16}
+
+// anyCode favours those that a client acts on, and includes some from the future.
+func (t *trouble) anyCode() *kerr.Error {
+	return &kerr.Error{Code: pick(t.run, -1, pick(t.run, asksForResend...), pick(t.run, beforeTheWrite...), int16(1+t.random.IntN(150)))}
+}
+
+func (t *trouble) vagueCode() *kerr.Error {
+	for {
+		if code := t.anyCode(); !slices.Contains(beforeTheWrite, code.Code) {
+			return code
+		}
+	}
+}
+
+func (t *trouble) codeAfterTheWrite(where string, some func(...kafkatest.Effect) []kafkatest.Fault) (string, []kafkatest.Fault) {
+	code := t.vagueCode()
+	if slices.Contains(asksForResend, code.Code) {
+		t.turnsAway++
+	}
+	return fmt.Sprint("code ", code.Code, " after the write", where), some(kafkatest.FailAfterApplying(code))
+}
+
+// refuseEverything lets the check pass, and has Kafka then say no.
+func (t *trouble) refuseEverything() {
+	t.injected, t.isPrompt = true, true
+	for _, api := range mutations {
+		t.install(api, kafkatest.Fault{Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)})
 	}
 }
 
@@ -130,6 +181,7 @@ func (t *trouble) faultARead(afterTheWrite bool) {
 		choice{"slow no-offset", kafkatest.Fault{API: kafkatest.Describe, Topic: pick(t.run, topics...), Times: pick(t.run, 1, 0), Effect: kafkatest.NoOffsetAfter(30 * time.Second)}},
 		choice{"describe past the deadline", kafkatest.Fault{API: kafkatest.Describe, Times: 1, Effect: kafkatest.DelayReply(2 * budget)}},
 		choice{"Ctrl-C in a read", kafkatest.Fault{API: kafkatest.FindCoordinator, Times: 1, Effect: kafkatest.Before(t.cancel)}},
+		choice{"metadata without a cluster", kafkatest.Fault{API: kafkatest.Metadata, Times: 4, Effect: pick(t.run, kafkatest.AskForNewBootstrap, kafkatest.NoBrokers)}},
 		choice{"logs garbled", kafkatest.Fault{API: kafkatest.ListOffsets, Times: 2, Effect: kafkatest.GarbleReply}},
 	)
 	t.tell("  fault: %s (after the write: %t)", c.name, afterTheWrite)
@@ -150,7 +202,7 @@ func (t *trouble) progress(step reset.Step) {
 }
 
 func (t *trouble) killCoordinator() {
-	node := t.kafka.Coordinator(t, t.config.group)
+	node := t.kafka.Coordinator(t, t.group)
 	t.kafka.Kill(t, node)
 	restart := time.AfterFunc(pick(t.run, 20*time.Second, time.Hour), func() { t.kafka.Restart(t, node) })
 	t.undo = append(t.undo, func() {
@@ -166,7 +218,7 @@ func (t *trouble) end() {
 		undo()
 		synctest.Wait()
 	}
-	if t.injected {
+	if t.injected && !t.isPrompt {
 		time.Sleep(5 * time.Minute)
 	}
 	synctest.Wait()

@@ -1,9 +1,6 @@
 package campaign
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
@@ -23,6 +20,8 @@ type world struct {
 	ends        map[string][]int64
 	generations map[string]int
 	members     []kafkatest.Member
+	// hasShrunk is true once a topic has been created again with fewer partitions.
+	hasShrunk bool
 }
 
 func (r *run) createWorld() {
@@ -44,8 +43,8 @@ func (r *run) createTopic(topic string) {
 
 func (r *run) changeWorld() {
 	topic := pick(r, topics...)
-	switch r.random.IntN(10) {
-	case 0:
+	switch r.random.IntN(12) {
+	case 0, 4:
 		r.tell("%s grows", topic)
 		r.ends[topic] = append(r.ends[topic], 0)
 		r.kafka.GrowTopic(r, topic, int32(len(r.ends[topic])))
@@ -53,6 +52,7 @@ func (r *run) changeWorld() {
 		r.tell("%s is created again", topic)
 		r.emptyGroup()
 		r.kafka.DeleteTopic(r, topic)
+		r.hasShrunk = r.hasShrunk || len(r.ends[topic]) > 2
 		r.createTopic(topic)
 	case 2:
 		r.tell("records arrive in %s:0", topic)
@@ -61,6 +61,12 @@ func (r *run) changeWorld() {
 	case 3:
 		r.tell("a member joins")
 		r.join()
+	case 5, 6:
+		r.emptyGroup()
+		if !r.observe(r.config.group).hasOffset(topic) {
+			r.tell("the group gains %s", topic)
+			r.kafka.SetOffsets(r, r.config.group, topic, 7, 7)
+		}
 	default:
 		r.consume()
 	}
@@ -78,7 +84,7 @@ func (r *run) emptyGroup() {
 // consume moves progress, and as in Kafka leaves the start offsets behind.
 func (r *run) consume() {
 	r.emptyGroup()
-	now := r.observe()
+	now := r.observe(r.config.group)
 	for _, topic := range topics {
 		for partition, end := range r.ends[topic] {
 			key := kafkatest.Key(topic, int32(partition))
@@ -90,40 +96,43 @@ func (r *run) consume() {
 	}
 }
 
-// place is where the configured group stands in a partition.
+// place is where a group stands in a partition.
 type place struct {
-	generation      int
-	start, progress int64
+	generation           int
+	start, progress, end int64
 }
 
 // snapshot is the truth at one moment.
 type snapshot struct {
-	places     map[string]place
-	listed     map[string]kafkatest.StoredOffset
-	partitions map[string]int
-	writes     map[string]int
-	members    int
+	places    map[string]place
+	listed    map[string]kafkatest.StoredOffset
+	members   int
+	hasShrunk bool
+	// writes and requests count what the ledger has so far.
+	writes   int
+	requests map[kafkatest.API]int
 }
 
-func (r *run) observe() snapshot {
-	s := snapshot{places: map[string]place{}, partitions: map[string]int{}, writes: map[string]int{}, members: len(r.members)}
+var mutations = []kafkatest.API{kafkatest.Alter, kafkatest.Delete}
+
+func (r *run) observe(group string) snapshot {
+	s := snapshot{places: map[string]place{}, requests: map[kafkatest.API]int{}, members: len(r.members), hasShrunk: r.hasShrunk}
 	selection := map[string][]int32{}
 	for topic, ends := range r.ends {
-		s.partitions[topic] = len(ends)
 		for partition := range ends {
 			selection[topic] = append(selection[topic], int32(partition))
 		}
 	}
-	stored := r.kafka.SelectOffsets(r, r.config.group, selection)
+	stored := r.kafka.SelectOffsets(r, group, selection)
 	for topic, ends := range r.ends {
 		for partition, end := range ends {
 			key := kafkatest.Key(topic, int32(partition))
-			s.places[key] = place{r.generations[topic], stored[key].Start, end - stored[key].Lag}
+			s.places[key] = place{r.generations[topic], stored[key].Start, end - stored[key].Lag, end}
 		}
 	}
-	s.listed = r.kafka.Offsets(r, r.config.group)
-	for _, id := range groups {
-		s.writes[id] = len(r.kafka.WriteLog(id))
+	s.listed, s.writes = r.kafka.Offsets(r, group), len(r.kafka.WriteLog(group))
+	for _, api := range mutations {
+		s.requests[api] = len(r.kafka.Requests(api, ""))
 	}
 	return s
 }
@@ -135,15 +144,11 @@ func topicOf(key string) string {
 
 func isDelete(key string) bool { return !strings.Contains(key, ":") }
 
-// standing is equal for two snapshots exactly when an entry has not moved.
-func (s snapshot) standing(key string) string {
-	text := fmt.Sprint(s.places[topicOf(key)+":0"].generation)
-	for _, partition := range slices.Sorted(maps.Keys(s.places)) {
-		if at := s.places[partition]; (partition == key || topicOf(partition) == key) && at.start >= 0 {
-			text += fmt.Sprint(" ", partition, at)
+func (s snapshot) hasOffset(key string) bool {
+	for partition, at := range s.places {
+		if (partition == key || topicOf(partition) == key) && at.start >= 0 {
+			return true
 		}
 	}
-	return text
+	return false
 }
-
-func (s snapshot) hasOffset(key string) bool { return strings.Contains(s.standing(key), " ") }

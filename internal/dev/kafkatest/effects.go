@@ -202,19 +202,6 @@ func ForgetFirstTimers(c call) (kmsg.Response, error) {
 	return c.next(c.request)
 }
 
-// NoLeader makes metadata say that the fault's partitions have no leader.
-func NoLeader(c call) (kmsg.Response, error) {
-	return c.then(func(response kmsg.Response) {
-		for _, topic := range response.(*kmsg.MetadataResponse).Topics {
-			for i := range topic.Partitions {
-				if p := &topic.Partitions[i]; c.fault.covers(row{topic: *topic.Topic, partition: p.Partition}) {
-					p.ErrorCode, p.Leader = kerr.LeaderNotAvailable.Code, -1
-				}
-			}
-		}
-	})
-}
-
 // Before runs something, such as a member joining, just before the request is applied.
 func Before(run func()) Effect {
 	return func(c call) (kmsg.Response, error) {

@@ -15,6 +15,8 @@ type Request struct {
 	Groups     []string
 	// Keys are the partitions or topics that it named.
 	Keys []string
+	// Offsets is what an alter asked for, in the order of Keys.
+	Offsets []int64
 }
 
 // Write is a change that a broker applied, whatever the client was told.
@@ -67,7 +69,7 @@ func (c *Cluster) Arrived(api API) int {
 func (l *ledger) received(node int32, connection int64, request kmsg.Request) {
 	entry := Request{API: API(request.Key()), Node: node, Connection: connection, Groups: groupsOf(request)}
 	for _, r := range requestRows(request) {
-		entry.Keys = append(entry.Keys, r.key())
+		entry.Keys, entry.Offsets = append(entry.Keys, r.key()), append(entry.Offsets, r.offset)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -1,0 +1,82 @@
+package history
+
+import (
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+// Entry is what has become of one key's target.
+type Entry struct {
+	// Attempt is the one that succeeded, or else the latest. Its outcome is unknown
+	// for as long as any attempt's is: a later refusal does not clear a doubt.
+	Attempt
+	// WrittenAt is the time of the last attempt that may have written.
+	WrittenAt time.Time
+	// WasFirstOffset is true if such an attempt found the group without an offset.
+	WasFirstOffset bool
+	// Held says why a failed entry is no longer retried by itself.
+	Held     Change
+	Accepted bool
+	// NextRetry and NextAccept are the decisions that would act on the entry.
+	NextRetry, NextAccept request.Decision
+}
+
+// IsSettled reports whether nothing is left to do or decide.
+func (e Entry) IsSettled() bool { return e.Outcome == kafka.Succeeded || e.Accepted }
+
+// IsHeld reports whether the entry waits for a decision.
+func (e Entry) IsHeld() bool { return !e.IsSettled() && (e.Held != Unchanged || e.MayHaveWritten()) }
+
+// thread is the attempts at one key's target, since anything else was written there.
+type thread struct {
+	target   request.Target
+	attempts []placed[Attempt]
+	// verdict is the latest, or nil.
+	verdict *placed[Verdict]
+}
+
+// entry takes the decision that the configuration has now. A retry that Kafka refused
+// lifts a hold for as long as it stays there.
+func (t *thread) entry(decision request.Decision) Entry {
+	last := t.attempts[len(t.attempts)-1]
+	entry := Entry{Attempt: last.value}
+	for _, a := range t.attempts {
+		if !a.value.MayHaveWritten() {
+			continue
+		}
+		entry.WrittenAt, entry.WasFirstOffset = a.value.At, entry.WasFirstOffset || !a.value.HadOffsets()
+		if entry.Outcome = kafka.Unknown; a.value.Outcome == kafka.Succeeded {
+			entry.Attempt = a.value
+			return entry
+		}
+	}
+	if t.verdict != nil {
+		lifted := last.at > t.verdict.at && last.value.Decision == decision
+		if entry.Accepted = t.verdict.value.Accepted; !lifted && !entry.MayHaveWritten() {
+			entry.Held = t.verdict.value.Held
+		}
+	}
+	return entry
+}
+
+// essentials lists the places of the events without which the entry would differ.
+func (t *thread) essentials() (places []int) {
+	var written []placed[Attempt]
+	for i, a := range t.attempts {
+		if a.value.MayHaveWritten() {
+			written = append(written, a)
+		}
+		if i == len(t.attempts)-1 || a.value.Outcome == kafka.Succeeded {
+			places = append(places, a.at)
+		}
+	}
+	if len(written) > 0 {
+		places = append(places, written[0].at, written[len(written)-1].at)
+	}
+	if t.verdict != nil {
+		places = append(places, t.verdict.at)
+	}
+	return places
+}

@@ -1,0 +1,92 @@
+package history
+
+import (
+	"maps"
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+// expand turns the configuration into entries, as far as it can.
+func (w *Work) expand(found Discovered) {
+	targets := map[string]request.TopicTarget{}
+	for _, topic := range w.expandAllTopics(found) {
+		targets[topic] = *w.spec.AllTopics
+	}
+	maps.Copy(targets, w.spec.Topics)
+	for _, topic := range slices.Sorted(maps.Keys(targets)) {
+		w.expandTopic(topic, targets[topic], found)
+	}
+}
+
+func (w *Work) expandAllTopics(found Discovered) []string {
+	all := w.spec.AllTopics
+	if all == nil || all.SelectsNothing() {
+		return nil
+	}
+	expansion, known := w.view.expansion("", all.Target)
+	switch {
+	case known:
+	case found.AllTopics == nil:
+		w.UnexpandedAllTopics = true
+	default:
+		expansion = Expansion{Target: all.Target, Topics: slices.DeleteFunc(slices.Clone(found.AllTopics), w.isOverridden)}
+		w.facts = append(w.facts, expansion)
+	}
+	return expansion.Topics
+}
+
+func (w Work) isOverridden(topic string) bool {
+	_, named := w.spec.Topics[topic]
+	return named
+}
+
+func (w *Work) expandTopic(topic string, t request.TopicTarget, found Discovered) {
+	switch {
+	case t.Partitions != nil:
+		for number, target := range t.Partitions {
+			w.entries[names.Partition(topic, number)] = target
+		}
+		return
+	case t.Target.Kind == request.Delete:
+		w.entries[names.Topic(topic)] = t.Target
+		return
+	}
+
+	expansion, known := w.view.expansion(topic, t.Target)
+	if !known {
+		partitions, asked := found.Partitions[topic]
+		if !asked {
+			w.UnexpandedTopics[topic] = t.Target
+			return
+		}
+		expansion = Expansion{Topic: topic, Target: t.Target, Partitions: partitions}
+		w.facts = append(w.facts, expansion)
+	}
+	for number := range expansion.Partitions {
+		w.entries[names.Partition(topic, number)] = t.Target
+	}
+}
+
+// releaseOverridden takes a topic out of all_topics for good once its override has
+// displaced what all_topics did there: removing the override must not reset it again.
+func (w Work) releaseOverridden(next Log) []Fact {
+	if w.spec.AllTopics == nil || len(w.spec.Topics) == 0 {
+		return nil
+	}
+	without := decideIn(w.Run, request.Spec{AllTopics: w.spec.AllTopics}, next, Discovered{})
+	runsAnew := map[string]bool{}
+	for topic := range without.UnexpandedTopics {
+		runsAnew[topic] = true
+	}
+	for key, step := range without.steps {
+		runsAnew[key.Topic] = runsAnew[key.Topic] || step.Earlier == nil
+	}
+	expansion, _ := without.view.expansion("", w.spec.AllTopics.Target)
+	rest := slices.DeleteFunc(slices.Clone(expansion.Topics), func(topic string) bool { return w.isOverridden(topic) && runsAnew[topic] })
+	if len(rest) == len(expansion.Topics) {
+		return nil
+	}
+	return []Fact{Expansion{Target: expansion.Target, Topics: rest}}
+}

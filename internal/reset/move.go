@@ -1,0 +1,50 @@
+package reset
+
+import (
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+)
+
+// Move is an attempt that is about to be made.
+type Move struct {
+	history.Attempt
+	// Estimate is true if preparing again later could give another offset.
+	Estimate bool
+
+	// earlier is the entry as a retry found it, or nil.
+	earlier *history.Entry
+	// result is what Kafka answered, which a read-back can correct.
+	result kafka.Result
+	// now is where a read-back found the group, if it did.
+	now *position.Position
+}
+
+func isAlter(m *Move) bool     { return !m.Key.IsTopic() }
+func isDelete(m *Move) bool    { return m.Key.IsTopic() }
+func isSucceeded(m *Move) bool { return m.Outcome == kafka.Succeeded }
+func isUnknown(m *Move) bool   { return m.Outcome == kafka.Unknown }
+
+func where(moves []*Move, keep func(*Move) bool) []*Move {
+	return slices.DeleteFunc(slices.Clone(moves), func(m *Move) bool { return !keep(m) })
+}
+
+func keysOf(moves []*Move) []names.Key {
+	keys := make([]names.Key, len(moves))
+	for i, m := range moves {
+		keys[i] = m.Key
+	}
+	return keys
+}
+
+// findsItsTarget reports whether a first attempt finds the group where it would leave
+// it, as it does after a run whose state was not saved.
+func (m *Move) findsItsTarget() bool {
+	if isDelete(m) {
+		return m.earlier == nil && !m.HadOffsets()
+	}
+	return m.earlier == nil && m.Before[0].Position.IsAt(m.Offset)
+}
