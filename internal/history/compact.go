@@ -26,12 +26,16 @@ func (l Log) compact() Log {
 	}
 	var pending []Run
 	for _, event := range l.events[l.latest(Event.mayHaveWritten)+1:] {
-		if event.Run != standing && is[Request](event) {
+		if event.Run != standing {
 			pending = append(slices.DeleteFunc(pending, func(run Run) bool { return run == event.Run }), event.Run)
 		}
 	}
 	for _, run := range firstAndLatest(pending) {
-		l.view(run).mark(keep)
+		v := l.view(run)
+		if run != pending[len(pending)-1] {
+			v.request = nil
+		}
+		v.mark(keep)
 	}
 
 	events := l.endedRuns(standing)

@@ -80,7 +80,7 @@ func TestWhatRuns(t *testing.T) {
 			{spec: request.Spec{Topics: topics{"a": request.ExactOffsets(map[int32]int64{0: 7})}}, wantRun: "a:0"},
 			{spec: request.Spec{Topics: topics{"a": request.WholeTopic(request.Target{Kind: request.ToOffset, Number: 7})}}, wantRun: "a:1"},
 		},
-		"a removed failure is cancelled, and new when put back": {
+		"a removed failure is not retried until it is put back": {
 			{spec: b(latest), outcome: failed, wantRun: "b:0"},
 			{spec: request.Spec{}},
 			{spec: b(latest), wantRun: "b:0"},
@@ -133,6 +133,29 @@ func TestWhatRuns(t *testing.T) {
 			{spec: request.Spec{AllTopics: &earliest}, wantRun: "a:0 a:1 b:0"},
 			{spec: b(latest), wantRun: "b:0"},
 			{spec: request.Spec{AllTopics: &earliest}, wantRun: "b:0"},
+		},
+		"a decision that is removed and put back does not act again": {
+			{spec: b(latest), outcome: unknown, wantRun: "b:0"},
+			{spec: decided("retry"), outcome: unknown, wantRun: "b:0"},
+			{spec: b(latest)},
+			{spec: decided("retry")},
+		},
+		"removing a trigger whose entries were accepted starts nothing": {
+			{spec: request.Spec{Topics: topics{"b": earliest}}, wantRun: "b:0"},
+			{spec: triggered("2"), outcome: failed, wantRun: "b:0"},
+			{spec: request.Spec{Topics: topics{"b": latest}, Trigger: new("2"), Resolve: decided("accept").Resolve}},
+			{spec: b(latest)},
+		},
+		"undoing a refused override keeps the topic's retry": {
+			{spec: request.Spec{AllTopics: &earliest}, outcome: failed, wantRun: "a:0 a:1 b:0"},
+			{spec: request.Spec{AllTopics: &earliest, Topics: topics{"b": latest}}, outcome: failed, wantRun: "a:0 a:1 b:0"},
+			{spec: request.Spec{AllTopics: &earliest}, wantRun: "a:0 a:1 b:0"},
+		},
+		"an override that ran before it was one does not fall through": {
+			{spec: request.Spec{AllTopics: &earliest}, wantRun: "a:0 a:1 b:0"},
+			{spec: b(latest), wantRun: "b:0"},
+			{spec: request.Spec{AllTopics: &earliest, Topics: topics{"b": latest}}},
+			{spec: request.Spec{AllTopics: &earliest}},
 		},
 		"a removed override does not fall through": {
 			{spec: request.Spec{AllTopics: &earliest}, wantRun: "a:0 a:1 b:0"},

@@ -44,7 +44,7 @@ func TestTheReplayGuideThenTheRollbackGuideThroughTheFunction(t *testing.T) {
 	s.Apply().Exits(0).Warns("60 replayed, 0 skipped")
 	s.expectStarts(offsets{"ORDERS:0": 40})
 
-	s.WriteFile("rollback.csv", s.Run("output", "-raw", "rollback_csv").Exits(0).Output)
+	s.saveRollback()
 	s.useExample("guides/rollback/rollback.tf")
 	s.Apply().Exits(0).Warns("0 replayed, 60 skipped")
 	s.expectStarts(offsets{"ORDERS:0": 100})
@@ -81,4 +81,12 @@ func TestTheRecoveryGuide(t *testing.T) {
 	s.WriteFile("recover.tf", decided)
 	s.Apply().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 40, "ORDERS:1": 100})
+}
+
+// saveRollback runs the rollback guide's command.
+func (s *story) saveRollback() string {
+	s.t.Helper()
+	s.useExample("guides/rollback/save.sh")
+	s.Shell(s.ReadFile("save.sh")).Exits(0)
+	return s.ReadFile("rollback.csv")
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -152,6 +153,9 @@ type resetState struct {
 	RollbackCSV     string              `json:"rollback_csv"`
 	Drift           map[string][]string `json:"drift"`
 	Complete        bool                `json:"complete"`
+	RanAt           *time.Time          `json:"ran_at"`
+	Replayed        *int64              `json:"replayed"`
+	Skipped         *int64              `json:"skipped"`
 }
 
 func (s *story) results() resetState {

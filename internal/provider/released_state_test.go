@@ -83,12 +83,19 @@ func TestReleasedStatesOpenWholeAndWriteOnlyTheirPendingRetries(t *testing.T) {
 		"superseded-all-topics": everything,
 		"superseded-trigger":    everything,
 	}
+	blankedRollbacks := map[string]struct {
+		csv     string
+		offsets offsets
+	}{"superseded-and-accepted": {"PAYMENTS,0,50\n", offsets{"PAYMENTS:0": 50}}}
+
 	for name, retries := range pending {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t).openReleased(name)
 			want := s.results()
 
-			if len(retries) == 0 {
+			if rollback, blanked := blankedRollbacks[name]; blanked {
+				want.RollbackCSV, want.PreviousOffsets = s.named(rollback.csv), keys(s, rollback.offsets)
+			} else if len(retries) == 0 {
 				s.Plan().Exits(0)
 			}
 			s.Apply().Exits(0)
@@ -98,6 +105,7 @@ func TestReleasedStatesOpenWholeAndWriteOnlyTheirPendingRetries(t *testing.T) {
 				require.True(t, got.Complete)
 				require.Subset(t, got.StartOffsets, want.StartOffsets)
 				require.Equal(t, want.PreviousOffsets, got.PreviousOffsets)
+				require.NotNil(t, got.RanAt)
 				want = got
 			}
 			require.Equal(t, want, got)
@@ -108,6 +116,29 @@ func TestReleasedStatesOpenWholeAndWriteOnlyTheirPendingRetries(t *testing.T) {
 			s.Plan().Exits(0)
 			require.Equal(t, want, s.results())
 			s.expectWrites(retries)
+		})
+	}
+}
+
+func TestAnEditThatTheReleaseSawRefusedCanBeUndone(t *testing.T) {
+	t.Parallel()
+	const orders, both = "ORDERS,0,100\nORDERS,1,80\n", "ORDERS,0,100\nORDERS,1,80\nPAYMENTS,0,50\n"
+	for name, undo := range map[string]struct{ from, to, rollback string }{
+		"superseded-target":     {"to_offset = 10", "shift_by = -30", orders},
+		"superseded-all-topics": {"latest", "earliest", both},
+		"superseded-trigger":    {"INC-2", "INC-1", both},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t).openReleased(name)
+			s.kafka.GrowTopic(t, s.orders, 3)
+			s.seed(s.orders+"-later", 50)
+			s.WriteFile("main.tf", strings.Replace(s.ReadFile("main.tf"), undo.from, undo.to, 1))
+
+			s.Apply().Exits(0)
+			s.expectWrites(counts{})
+			require.True(t, s.results().Complete)
+			require.Equal(t, s.named(undo.rollback), s.results().RollbackCSV)
+			require.Nil(t, s.results().RanAt)
 		})
 	}
 }

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -116,6 +117,14 @@ var cutShort = map[string]struct {
 		running := s.StartApply()
 		<-barrier.Reached()
 		running.Interrupt()
+		running.Wait()
+	}},
+	"SIGTERM": {"unknown", func(s *story) {
+		barrier := kafkatest.NewBarrier(s.t)
+		s.inject(kafkatest.Alter, 1, barrier.HoldAfter)
+		running := s.StartApply()
+		<-barrier.Reached()
+		running.SignalAll(syscall.SIGTERM)
 		running.Wait()
 	}},
 	"deadline, write applied in time": {"succeeded", func(s *story) {
@@ -273,7 +282,7 @@ func TestANumberForATopicNameDoesNotCrashTerraformAfterTheWrite(t *testing.T) {
 	s := newSimulatedStory(t, kafkatest.Options{})
 	s.seed("2026", 0)
 	s.seed(s.orders, 0)
-	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Effect: kafkatest.Reject(kerr.InvalidRequest)})
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Effect: kafkatest.Reject(kerr.TopicAuthorizationFailed)})
 	s.reset(`topics = { 2026 = { to = "latest" }, ORDERS = { to = "latest" } }`).Apply().Exits(0).Warns(s.named("ORDERS:0 was not reset"))
 	s.expectOutcomes(texts{"2026:0": "succeeded", "ORDERS:0": "failed"})
 }
@@ -297,7 +306,7 @@ func TestBackingOutARefusedEditRepeatsNothing(t *testing.T) {
 func TestARetryThatRetentionHasOvertakenDoesNotAskForANewTarget(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100, 100)
-	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Partitions: []int32{1}, Times: 1, Effect: kafkatest.Reject(kerr.InvalidRequest)})
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Partitions: []int32{1}, Times: 1, Effect: kafkatest.Reject(kerr.TopicAuthorizationFailed)})
 	topics := "topics = { ORDERS = { to = \"earliest\" } }\n"
 	s.reset(topics).Apply().Exits(0)
 

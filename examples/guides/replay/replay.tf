@@ -19,7 +19,3 @@ resource "share_group_offset_reset" "replay" {
     }
   }
 }
-
-output "rollback_csv" {
-  value = share_group_offset_reset.replay.rollback_csv
-}

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,8 @@ import (
 type told struct {
 	// group and trigger are those of the last such write.
 	group, trigger string
+	// written and unwritten have each group's last trigger that wrote, and since then did not.
+	written, unwritten map[string]string
 	// claims is by partition. A delete makes one for each of its topic's.
 	claims map[string]claim
 	// tried has each "group trigger key target" that has reached a broker or a result.
@@ -36,8 +39,12 @@ type claim struct {
 	before place
 }
 
+// untold is the generation of a position that nothing visible pins down: a retry that
+// did not land may or may not have been in doubt.
+const untold = -1
+
 func newTold() told {
-	return told{claims: map[string]claim{}, tried: map[string]bool{}, decisions: map[string]bool{}}
+	return told{written: map[string]string{}, unwritten: map[string]string{}, claims: map[string]claim{}, tried: map[string]bool{}, decisions: map[string]bool{}}
 }
 
 func (t told) startsAnew(c config) bool {
@@ -163,17 +170,34 @@ func (t *told) learn(a applied) {
 			news = append(news, key)
 		}
 	}
-	if t.isNews = len(news) > 0; t.isNews && t.startsAnew(c) {
-		t.group, t.trigger, t.claims, t.decisions = c.group, c.trigger, map[string]claim{}, map[string]bool{}
+	if c.trigger != "" {
+		t.unwritten[c.group] = c.trigger
+	}
+	if t.isNews = len(news) > 0; t.isNews {
+		if t.startsAnew(c) {
+			// Without a trigger, a group goes on with the one that it last had.
+			trigger, hasWritten := t.written[c.group]
+			if !hasWritten {
+				trigger = t.unwritten[c.group]
+			}
+			t.group, t.trigger, t.claims, t.decisions = c.group, cmp.Or(c.trigger, trigger), map[string]claim{}, map[string]bool{}
+		}
+		t.written[t.group], t.unwritten = t.trigger, map[string]string{}
 	}
 	t.sawAnotherTrigger = !t.isNews && (t.sawAnotherTrigger || t.startsAnew(c))
 	for _, key := range news {
 		isRetry := t.hasWritten(c, key)
 		for partition, at := range a.before.places {
-			earlier, known := t.claims[partition]
-			if (partition == key || topicOf(partition) == key) && (!isRetry || !known || earlier.before.generation != at.generation) {
-				t.claims[partition] = claim{key, c.target(key), at}
+			if partition != key && topicOf(partition) != key {
+				continue
 			}
+			// A retry keeps the first position, unless that was in another log.
+			if earlier, known := t.claims[partition]; isRetry && known && earlier.before.generation == at.generation {
+				continue
+			} else if isRetry && (a.writes[key] == nil || earlier.before.generation == untold) {
+				at.generation = untold
+			}
+			t.claims[partition] = claim{key, c.target(key), at}
 		}
 	}
 	if !t.startsAnew(c) {
@@ -196,8 +220,8 @@ func (r *run) theRollbackLosesNothing(a applied) {
 	if r.told.startsAnew(a.config) {
 		require.Subset(r, a.rollback, r.told.rollback, "a trigger that wrote nothing hides the rollback")
 	} else {
-	r.told.rollback = a.rollback
-}
+		r.told.rollback = a.rollback
+	}
 	for partition, claim := range r.told.claims {
 		offset, shown := a.rollback[partition]
 		if shown && claim.before.generation == a.after.places[partition].generation {

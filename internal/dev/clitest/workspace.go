@@ -2,13 +2,12 @@ package clitest
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -88,8 +87,13 @@ func (w *Workspace) Start(args ...string) *Running {
 	r := &Running{t: w.t, cmd: w.cli.Command(w.Dir, args...)}
 	r.cmd.Env = append(r.cmd.Env, w.Env...)
 	r.cmd.Stdout, r.cmd.Stderr = &r.output, &r.output
+	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	require.NoError(w.t, r.cmd.Start())
-	w.t.Cleanup(func() { _ = r.cmd.Process.Kill() }) // It has usually exited.
+	w.t.Cleanup(func() {
+		if r.cmd.ProcessState == nil {
+			_ = syscall.Kill(-r.cmd.Process.Pid, syscall.SIGKILL) // It may have exited all the same.
+		}
+	})
 	return r
 }
 
@@ -97,6 +101,12 @@ func (w *Workspace) Start(args ...string) *Running {
 func (r *Running) Interrupt() {
 	r.t.Helper()
 	require.NoError(r.t, r.cmd.Process.Signal(os.Interrupt))
+}
+
+// SignalAll signals Terraform and its providers, as timeout(1) and CI runners do.
+func (r *Running) SignalAll(signal syscall.Signal) {
+	r.t.Helper()
+	require.NoError(r.t, syscall.Kill(-r.cmd.Process.Pid, signal))
 }
 
 // Wait returns the result once the command has exited.
@@ -108,71 +118,15 @@ func (r *Running) Wait() Result {
 	return newResult(r.t, r.cmd.ProcessState.ExitCode(), r.output.String())
 }
 
-// Instance is a resource or data source in the state file.
-type Instance struct {
-	Status     string          `json:"status"`
-	Attributes json.RawMessage `json:"attributes"`
-}
-
-type stateFile struct {
-	Outputs map[string]struct {
-		Value json.RawMessage `json:"value"`
-	} `json:"outputs"`
-	Resources []stateResource `json:"resources"`
-}
-
-type stateResource struct {
-	Type      string     `json:"type"`
-	Name      string     `json:"name"`
-	Instances []Instance `json:"instances"`
-}
-
-// StateText returns the state file, or "" if there is none.
-func (w *Workspace) StateText() string { return w.ReadFile("terraform.tfstate") }
-
-// ReadFile returns one of the workspace's files, or "" if there is none.
-func (w *Workspace) ReadFile(name string) string {
+// Shell runs a script in the workspace, in which terraform is the CLI under test.
+func (w *Workspace) Shell(script string) Result {
 	w.t.Helper()
-	data, err := os.ReadFile(filepath.Join(w.Dir, name))
-	if !errors.Is(err, os.ErrNotExist) {
+	cmd := w.cli.Command(w.Dir)
+	shell := exec.Command("bash", "-euo", "pipefail", "-c", fmt.Sprintf("terraform() { %q \"$@\"; }\n%s", cmd.Path, script))
+	shell.Dir, shell.Env = cmd.Dir, append(cmd.Env, w.Env...)
+	output, err := shell.CombinedOutput()
+	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		require.NoError(w.t, err)
 	}
-	return string(data)
-}
-
-func (w *Workspace) state() (state stateFile) {
-	w.t.Helper()
-	if text := w.StateText(); text != "" {
-		require.NoError(w.t, json.Unmarshal([]byte(text), &state))
-	}
-	return state
-}
-
-// Instance finds "type.name" in the state. It returns nil if it is not there.
-func (w *Workspace) Instance(address string) *Instance {
-	w.t.Helper()
-	resources := w.state().Resources
-	i := slices.IndexFunc(resources, func(r stateResource) bool { return r.Type+"."+r.Name == address && len(r.Instances) > 0 })
-	if i < 0 {
-		return nil
-	}
-	return &resources[i].Instances[0]
-}
-
-// Attributes decodes the attributes of "type.name" in the state.
-func Attributes[T any](w *Workspace, address string) (attributes T) {
-	w.t.Helper()
-	instance := w.Instance(address)
-	require.NotNil(w.t, instance, "%s is not in the state", address)
-	require.NoError(w.t, json.Unmarshal(instance.Attributes, &attributes))
-	return attributes
-}
-
-// Output decodes an output in the state.
-func Output[T any](w *Workspace, name string) (value T) {
-	w.t.Helper()
-	output, ok := w.state().Outputs[name]
-	require.True(w.t, ok, "there is no output %q", name)
-	require.NoError(w.t, json.Unmarshal(output.Value, &value))
-	return value
+	return newResult(w.t, shell.ProcessState.ExitCode(), string(output))
 }
