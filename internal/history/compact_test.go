@@ -61,12 +61,11 @@ func TestALogsSizeDoesNotFollowItsRefusedApplies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			original := request.Spec{Topics: topics{"a": earliest}}
 			log, _ := play(t, Log{}, original, kafka.Succeeded, 0)
-			log, afterOne := play(t, log, edit(1), kafka.Failed, 1)
-			var size int
-			for n := 2; n <= 200; n++ {
-				log, size = play(t, log, edit(n), kafka.Failed, int64(n))
+			sizes := map[int]int{}
+			for n := 1; n <= 200; n++ {
+				log, sizes[n] = play(t, log, edit(n), kafka.Failed, int64(n))
 			}
-			assert.LessOrEqual(t, size, 2*afterOne)
+			assert.InEpsilon(t, sizes[12], sizes[200], 0.02, "only its numbers get longer")
 
 			assert.Len(t, log.Results().Rollback, 50)
 			original.Group = "workers"

@@ -32,9 +32,7 @@ type Event struct {
 	Fact Fact
 }
 
-// Fact is something that happened.
-//
-//sumtype:decl
+// Fact is something that happened: an [Attempt], or one of the types below.
 type Fact interface{ fact() }
 
 type (

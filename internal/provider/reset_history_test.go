@@ -16,11 +16,11 @@ import (
 )
 
 // refused applies a configuration that passes the check, and to which Kafka says no.
-func (s *story) refused(arguments string) clitest.Result {
+func (s *story) refused(arguments string) {
 	s.t.Helper()
 	grant := s.kafka.DenyGroup(s.t, kadm.OpRead, s.group)
 	defer grant()
-	return s.reset(arguments).Apply().Fails("GROUP_AUTHORIZATION_FAILED")
+	s.reset(arguments).Apply().Fails("GROUP_AUTHORIZATION_FAILED")
 }
 
 // withoutPayments applies a configuration whose writes to payments are denied.
