@@ -45,14 +45,17 @@ linters:
         # Imports run down the list in DEVELOPERS.md. Each rule keeps a package from
         # those below it.
         below-provider:
-          files: ["**/internal/{wording,reset,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{wording,reset,journal,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/provider, desc: imports run down the list}]
         below-wording:
-          files: ["**/internal/{reset,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{reset,journal,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/wording, desc: imports run down the list}]
         below-reset:
-          files: ["**/internal/{history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{journal,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/reset, desc: imports run down the list}]
+        below-journal:
+          files: ["**/internal/{history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/journal, desc: imports run down the list}]
         below-history:
           files: ["**/internal/{request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/history, desc: imports run down the list}]

@@ -6,7 +6,8 @@ terraform {
 
 # The address comes from KAFKA_BOOTSTRAP_SERVERS.
 provider "share" {
-  tls_enabled = false
+  tls_enabled   = false
+  journal_topic = "terraform-share-journal"
 }
 
 resource "share_group_offset_reset" "replay" {

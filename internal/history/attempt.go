@@ -18,6 +18,8 @@ type Attempt struct {
 	Stamp
 	Key    names.Key
 	Target request.Target
+	// Number counts the attempts at this target, from 1.
+	Number int
 	// ForAllTopics is true if the target is that of all_topics.
 	ForAllTopics bool
 	// Decision is what resolve had for the entry.
@@ -36,6 +38,8 @@ type Stamp struct {
 	ID string `json:"id"`
 	// At is zero for an attempt from record format 1.
 	At time.Time `json:"at,omitzero"`
+	// Actor is empty without a journal.
+	Actor string `json:"actor,omitempty"`
 }
 
 // Origin is what an attempt was checked against.
@@ -56,6 +60,28 @@ type Standing struct {
 	Position  position.Position
 	// Resume is where a rollback goes, or -1 if the group had no offset.
 	Resume int64
+}
+
+// Intended is the outcome of an attempt that a journal has, and that has not ended.
+const Intended kafka.Outcome = "intended"
+
+// certainty orders the outcomes that one attempt can be given in turn.
+var certainty = map[kafka.Outcome]int{Intended: 0, kafka.Unknown: 1, kafka.NotAttempted: 2, kafka.Failed: 2, kafka.Succeeded: 3}
+
+// Learn takes an outcome that is more certain than the attempt's. So an owner's late
+// answer replaces "unknown", and nothing replaces "succeeded".
+func (a *Attempt) Learn(outcome kafka.Outcome, err *kafka.Error) {
+	if certainty[outcome] > certainty[a.Outcome] {
+		a.Outcome, a.Err = outcome, err
+	}
+}
+
+// GiveUp makes an attempt that has not ended unknown.
+func (a *Attempt) GiveUp() {
+	if a.Outcome == Intended {
+		a.Outcome = kafka.Unknown
+		a.Err = &kafka.Error{Code: kafka.RequestTimedOut, Message: "The apply that set out to write this recorded no outcome in the journal. It may have been killed."}
+	}
 }
 
 // MayHaveWritten is false only if Kafka certainly did not take the attempt.

@@ -19,9 +19,9 @@ import (
 func play(t *testing.T, prior Log, spec request.Spec, outcome kafka.Outcome, offset int64) (next Log, size int) {
 	t.Helper()
 	spec.Group = "workers"
-	work := DecideWith(spec, prior, Discovered{[]string{"a"}, map[string]int32{"a": 50}})
+	work := Past{Log: prior}.Decide(spec, Discovered{[]string{"a"}, map[string]int32{"a": 50}})
 	var attempts []Attempt
-	stamp := Stamp{rand.Text(), time.Unix(offset, 0).UTC()}
+	stamp := Stamp{ID: rand.Text(), At: time.Unix(offset, 0).UTC()}
 	for _, key := range work.Keys() {
 		step := work.Step(key)
 		step.Stamp, step.Outcome, step.Offset = stamp, outcome, offset

@@ -1,52 +1,11 @@
 package history
 
 import (
-	"maps"
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
-
-// Work is what an apply has to do.
-type Work struct {
-	Run Run
-	// What cannot be turned into entries without asking the cluster.
-	UnexpandedTopics    map[string]request.Target
-	UnexpandedAllTopics bool
-	// Held has the entries that wait for a decision, in order.
-	Held []Entry
-
-	// StartsOver is true if the work is of another run than the last request.
-	StartsOver bool
-	// Cancels names the group whose pending run is given up, if there is one.
-	Cancels string
-	// Reverts is set if the work runs a trigger again whose run has ended.
-	Reverts *Ended
-	// PutBack has settled entries that the run's last request left out.
-	PutBack []names.Key
-	// IdleDecisions are new, and have no entry to act on.
-	IdleDecisions []names.Key
-
-	spec  request.Spec
-	prior Log
-	view  *view
-	// entries is the request, as far as it is expanded, and steps the part that runs.
-	entries map[names.Key]request.Target
-	steps   map[names.Key]Step
-	// facts are what the apply adds to the log before its attempts.
-	facts []Fact
-}
-
-// Step is one entry to run.
-type Step struct {
-	// Attempt has what is known without the cluster.
-	Attempt
-	// Earlier is the entry as a retry finds it, or nil.
-	Earlier *Entry
-	// Asked is true if a person asked for the retry, so that no change holds it.
-	Asked bool
-}
 
 // Discovered is what the cluster has said, so far, of the things to expand.
 type Discovered struct {
@@ -55,11 +14,29 @@ type Discovered struct {
 	Partitions map[string]int32
 }
 
-// Decide says what must run to get from the prior log to spec.
-func Decide(spec request.Spec, prior Log) Work { return DecideWith(spec, prior, Discovered{}) }
+// Past is all that a decision rests on.
+type Past struct {
+	Log Log
+	// Recorded is what a journal has of the configuration's run. It is zero without one.
+	Recorded Recorded
+}
 
-// DecideWith is [Decide] once the cluster has been asked.
-func DecideWith(spec request.Spec, prior Log, found Discovered) Work {
+// Decide says what must run to get from a log to spec, with no journal or cluster to ask.
+func Decide(spec request.Spec, prior Log) Work { return Past{Log: prior}.Decide(spec, Discovered{}) }
+
+// Decide says what must run to get to spec, once the journal's attempts are adopted.
+func (p Past) Decide(spec request.Spec, found Discovered) Work {
+	w := chooseRun(spec, p.Log, found)
+	if !w.Run.HasTrigger || len(p.Recorded.facts) == 0 {
+		return w
+	}
+	log, adopted := p.Log.adopt(w.Run, spec, p.Recorded, found)
+	w = decideIn(w.Run, spec, log, found)
+	w.Adopted, w.PutBack = adopted, slices.DeleteFunc(w.PutBack, func(key names.Key) bool { return adopted[key] })
+	return w
+}
+
+func chooseRun(spec request.Spec, prior Log, found Discovered) Work {
 	w := decideIn(prior.runFor(spec), spec, prior, found)
 	// Removing a trigger must not start what leaving it would not.
 	if last, _ := prior.lastRequest(); spec.Trigger == nil && w.StartsOver && last.Group == spec.Group && w.Runs() {
@@ -124,8 +101,8 @@ func (w *Work) decideEntry(key names.Key, decision request.Decision) (acted bool
 	target := w.entries[key]
 	_, named := w.spec.Topics[key.Topic]
 	step := Step{
-		Attempt: Attempt{Key: key, Target: target, ForAllTopics: !named, Decision: w.spec.Resolve[key], Offset: none},
-		Earlier: w.view.entry(key, target, w.spec.Resolve[key]),
+		Attempt: Attempt{Number: 1, Key: key, Target: target, ForAllTopics: !named, Decision: w.spec.Resolve[key], Offset: none},
+		Earlier: w.Entry(key),
 		Asked:   decision.Verb() == request.Retry,
 	}
 	switch entry := step.Earlier; {
@@ -142,69 +119,8 @@ func (w *Work) decideEntry(key names.Key, decision request.Decision) (acted bool
 	case entry.IsHeld() && !step.Asked:
 		w.Held = append(w.Held, *entry)
 	default:
+		step.Number = entry.Number + 1
 		w.steps[key] = step
 	}
 	return decision != ""
-}
-
-// Runs reports whether the apply needs the cluster, and so may write.
-func (w Work) Runs() bool {
-	return len(w.steps) > 0 || len(w.UnexpandedTopics) > 0 || w.UnexpandedAllTopics
-}
-
-// Size counts the entries of the request.
-func (w Work) Size() int { return len(w.entries) }
-
-// Keys lists the entries to run, in order.
-func (w Work) Keys() []names.Key { return names.SortedKeys(w.steps) }
-
-// Step says how one of [Work.Keys] runs.
-func (w Work) Step(key names.Key) Step { return w.steps[key] }
-
-// Topics lists the topics to check, in order.
-func (w Work) Topics() []string {
-	keys := slices.Collect(maps.Keys(w.steps))
-	for topic := range w.UnexpandedTopics {
-		keys = append(keys, names.Topic(topic))
-	}
-	return names.TopicsOf(keys)
-}
-
-// Sources lists the groups that the work may copy offsets from, in order.
-func (w Work) Sources() (groups []string) {
-	targets := slices.Collect(maps.Values(w.UnexpandedTopics))
-	if w.UnexpandedAllTopics {
-		targets = append(targets, w.spec.AllTopics.Target)
-	}
-	for _, step := range w.steps {
-		if step.Earlier == nil {
-			targets = append(targets, step.Target)
-		}
-	}
-	for _, target := range targets {
-		if target.Kind == request.FromGroup {
-			groups = append(groups, target.Group)
-		}
-	}
-	slices.Sort(groups)
-	return slices.Compact(groups)
-}
-
-// Commit returns the next log, given the work's attempts and the retries that were held.
-func (w Work) Commit(attempts []Attempt, holds map[names.Key]Change) Log {
-	facts := slices.Clone(w.facts)
-	for _, attempt := range attempts {
-		// A retry overrides a change, and withdrawing the retry must bring the hold back.
-		if earlier := w.steps[attempt.Key].Earlier; earlier != nil && attempt.ChangeSince(earlier.Attempt) != Unchanged {
-			facts = append(facts, Verdict{Key: attempt.Key, Target: attempt.Target, Held: attempt.ChangeSince(earlier.Attempt)})
-		}
-	}
-	for _, attempt := range attempts {
-		facts = append(facts, attempt)
-	}
-	for _, key := range names.SortedKeys(holds) {
-		facts = append(facts, Verdict{Key: key, Target: w.entries[key], Held: holds[key]})
-	}
-	next := w.prior.with(w.Run, facts...)
-	return next.with(w.Run, append(w.releaseOverridden(next), Request{w.entries, w.spec.Resolve})...).compact()
 }

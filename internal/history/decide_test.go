@@ -1,6 +1,7 @@
 package history
 
 import (
+	"crypto/rand"
 	"strings"
 	"testing"
 
@@ -33,11 +34,12 @@ func (s step) apply(t *testing.T, prior Log) Log {
 		s.spec.Group = "workers"
 	}
 	partitions := max(s.partitions, 2)
-	work := DecideWith(s.spec, prior, Discovered{[]string{"a", "b"}, map[string]int32{"a": partitions, "b": 1}})
+	work := Past{Log: prior}.Decide(s.spec, Discovered{[]string{"a", "b"}, map[string]int32{"a": partitions, "b": 1}})
 	var ran []string
 	var attempts []Attempt
 	for _, key := range work.Keys() {
 		attempt := work.Step(key).Attempt
+		attempt.ID = rand.Text()
 		attempt.Before, attempt.Outcome = []Standing{{Partition: max(key.Partition, 0)}}, kafka.Succeeded
 		if s.outcome != "" {
 			attempt.Outcome, attempt.Err = s.outcome, &kafka.Error{Code: kafka.UnknownServerError}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -35,6 +36,15 @@ type thread struct {
 	attempts []placed[Attempt]
 	// verdict is the latest, or nil.
 	verdict *placed[Verdict]
+}
+
+// add takes an attempt that the thread has already for a later word on it.
+func (t *thread) add(at int, attempt Attempt) {
+	if i := slices.IndexFunc(t.attempts, func(a placed[Attempt]) bool { return a.value.ID == attempt.ID }); i >= 0 {
+		attempt.Learn(t.attempts[i].value.Outcome, t.attempts[i].value.Err)
+		t.attempts = slices.Delete(t.attempts, i, i+1)
+	}
+	t.attempts = append(t.attempts, placed[Attempt]{at, attempt})
 }
 
 // entry takes the decision that the configuration has now. A retry that Kafka refused

@@ -30,10 +30,12 @@ func (w *Work) expandAllTopics(found Discovered) []string {
 	case known:
 	case found.AllTopics == nil:
 		w.UnexpandedAllTopics = true
+		return nil
 	default:
 		expansion = Expansion{Target: all.Target, Topics: slices.DeleteFunc(slices.Clone(found.AllTopics), w.isOverridden)}
 		w.facts = append(w.facts, expansion)
 	}
+	w.expansions = append(w.expansions, expansion)
 	return expansion.Topics
 }
 
@@ -64,6 +66,7 @@ func (w *Work) expandTopic(topic string, t request.TopicTarget, found Discovered
 		expansion = Expansion{Topic: topic, Target: t.Target, Partitions: partitions}
 		w.facts = append(w.facts, expansion)
 	}
+	w.expansions = append(w.expansions, expansion)
 	for number := range expansion.Partitions {
 		w.entries[names.Partition(topic, number)] = t.Target
 	}

@@ -89,6 +89,9 @@ func (l Log) check() error {
 	if run.Group == "" {
 		return errors.New("it lacks its format, group or entries")
 	}
+	if slices.ContainsFunc(l.events, func(e Event) bool { return is[Attempt](e) && e.Fact.(Attempt).Outcome == Intended }) {
+		return errors.New("an attempt lacks its outcome")
+	}
 	v := l.view(run)
 	for key, target := range last.Entries {
 		if t := v.thread(key, target); t == nil || len(t.attempts) == 0 {
@@ -100,7 +103,7 @@ func (l Log) check() error {
 
 func (a Attempt) check() error {
 	unsuccessful := []kafka.Outcome{kafka.Failed, kafka.Unknown, kafka.NotAttempted}
-	hasOutcome := a.Outcome == kafka.Succeeded || slices.Contains(unsuccessful, a.Outcome) && a.Err != nil
+	hasOutcome := a.Outcome == kafka.Succeeded || a.Outcome == Intended || slices.Contains(unsuccessful, a.Outcome) && a.Err != nil
 	if !hasOutcome || !a.Target.Kind.IsKnown() || len(a.Before) == 0 {
 		return fmt.Errorf("entry %q lacks its outcome, target or position", a.Key)
 	}

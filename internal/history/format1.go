@@ -111,7 +111,7 @@ func (e entry1) attempt(stamp Stamp, key names.Key, origins []Origin) (Attempt, 
 	if e.Origin < 0 || e.Origin >= len(origins) {
 		return Attempt{}, fmt.Errorf("entry %q lacks its origin", key)
 	}
-	a := Attempt{Stamp: stamp, Key: key, Target: e.Target, Offset: e.Offset, Origin: origins[e.Origin], Outcome: e.Outcome}
+	a := Attempt{Stamp: stamp, Number: 1, Key: key, Target: e.Target, Offset: e.Offset, Origin: origins[e.Origin], Outcome: e.Outcome}
 	if e.Error != nil {
 		a.Err = &kafka.Error{Code: e.Error.Code, Message: e.Error.Message}
 		_, _ = fmt.Sscanf(e.Error.ACL, "%s on %s %q", &a.Err.ACL.Operation, &a.Err.ACL.Resource, &a.Err.ACL.Name) // Most errors have none.

@@ -47,6 +47,7 @@ type storedAttempts struct {
 
 type attemptsHeader struct {
 	Stamp
+	Number       int              `json:"number"`
 	Topic        string           `json:"topic"`
 	Target       request.Target   `json:"target"`
 	ForAllTopics bool             `json:"for_all_topics,omitempty"`
@@ -116,7 +117,7 @@ func storeRequest(r Request) *storedRequest {
 }
 
 func storeAttempt(stored []storedFact, a Attempt) []storedFact {
-	header := attemptsHeader{a.Stamp, a.Key.Topic, shared(a.Target), a.ForAllTopics, a.Decision, a.Origin, a.Outcome, *cmp.Or(a.Err, &kafka.Error{})}
+	header := attemptsHeader{a.Stamp, a.Number, a.Key.Topic, shared(a.Target), a.ForAllTopics, a.Decision, a.Origin, a.Outcome, *cmp.Or(a.Err, &kafka.Error{})}
 	if n := len(stored); n == 0 || a.Key.IsTopic() || stored[n-1].Attempts == nil || stored[n-1].Attempts.attemptsHeader != header {
 		stored = append(stored, storedFact{Attempts: &storedAttempts{attemptsHeader: header}})
 	}
@@ -184,7 +185,7 @@ func (facts *Facts) addRequest(stored *storedRequest) error {
 
 func (facts *Facts) addAttempts(s *storedAttempts) error {
 	a := Attempt{
-		Stamp: s.Stamp, Key: names.Topic(s.Topic), Target: s.Target, ForAllTopics: s.ForAllTopics, Decision: s.Decision,
+		Stamp: s.Stamp, Number: s.Number, Key: names.Topic(s.Topic), Target: s.Target, ForAllTopics: s.ForAllTopics, Decision: s.Decision,
 		Offset: none, Origin: s.Origin, Outcome: s.Outcome,
 	}
 	if s.Err != (kafka.Error{}) {

@@ -61,7 +61,7 @@ func (v *view) add(at int, fact Fact) {
 		v.expansions[f.Topic] = append(others, placed[Expansion]{at, f})
 	case Attempt:
 		t := v.use(f.Key, f.Target)
-		if t.attempts = append(t.attempts, placed[Attempt]{at, f}); f.MayHaveWritten() {
+		if t.add(at, f); f.MayHaveWritten() {
 			v.wrote = true
 			v.displace(f, t)
 			v.noteRollback(at, f, t)

@@ -24,6 +24,7 @@ type Code int16
 // The codes that this package or its callers act on.
 const (
 	UnknownServerError         Code = -1
+	OffsetOutOfRange           Code = 1
 	UnknownTopicOrPartition    Code = 3
 	LeaderNotAvailable         Code = 5
 	RequestTimedOut            Code = 7
@@ -36,6 +37,7 @@ const (
 	GroupAuthorizationFailed   Code = 30
 	ClusterAuthorizationFailed Code = 31
 	UnsupportedVersion         Code = 35
+	TopicAlreadyExists         Code = 36
 	InvalidConfig              Code = 40
 	InvalidRequest             Code = 42
 	PolicyViolation            Code = 44

@@ -26,10 +26,15 @@ type Topic struct {
 	ID string
 	// Partitions is how many partitions the topic has.
 	Partitions int32
-	Err        *Error
+	// Replicas and InSync are those of partition 0.
+	Replicas, InSync int
+	Err              *Error
 
 	leaders map[int32]int32
 }
+
+// Brokers counts the live brokers.
+func (m Metadata) Brokers() int { return len(m.nodes) }
 
 // Missing returns why p cannot be used, or nil if it exists.
 func (m Metadata) Missing(p names.Key) *Error {
@@ -83,7 +88,9 @@ func (c *Client) Metadata(ctx context.Context, topics []string) (Metadata, error
 			leaders:    make(map[int32]int32, len(answer.Partitions)),
 		}
 		for _, partition := range answer.Partitions {
-			topic.leaders[partition.Partition] = partition.Leader
+			if topic.leaders[partition.Partition] = partition.Leader; partition.Partition == 0 {
+				topic.Replicas, topic.InSync = len(partition.Replicas), len(partition.ISR)
+			}
 		}
 		metadata.Topics[name] = topic
 	}

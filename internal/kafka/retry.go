@@ -10,7 +10,8 @@ import (
 const (
 	// failoverWindow outlasts a coordinator failover, which can take 30 s.
 	failoverWindow = 45 * time.Second
-	forever        = time.Duration(math.MaxInt64)
+	// Forever is a window that leaves the context in charge.
+	Forever = time.Duration(math.MaxInt64)
 )
 
 // Retry paces the tries of one piece of work. It is a value, so that work which
@@ -28,7 +29,7 @@ func Backoff(window time.Duration) Retry {
 
 // Poll tries again at an interval, until the context ends.
 func Poll(interval time.Duration) Retry {
-	return Retry{window: forever, pause: interval, longestPause: interval}
+	return Retry{window: Forever, pause: interval, longestPause: interval}
 }
 
 // Try is one turn of a loop over [Retry.Tries].

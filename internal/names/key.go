@@ -77,6 +77,17 @@ func TopicsOf(keys []Key) []string {
 	return slices.Compact(topics)
 }
 
+// Overlap reports whether two lists share a partition. A topic has all of its own.
+func Overlap(some, others []Key) bool {
+	keys, topics := map[Key]bool{}, map[string]bool{}
+	for _, key := range some {
+		keys[key], topics[key.Topic] = true, true
+	}
+	return slices.ContainsFunc(others, func(key Key) bool {
+		return keys[key] || keys[Topic(key.Topic)] || key.IsTopic() && topics[key.Topic]
+	})
+}
+
 // ByTopic yields each topic with its partition numbers, both in order.
 func ByTopic(partitions []Key) iter.Seq2[string, []int32] {
 	return func(yield func(string, []int32) bool) {

@@ -17,7 +17,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
-// An acl is an operation on GROUP, ORDERS or GROUP-source.
+// An acl is an operation on GROUP, ORDERS, GROUP-source or the journal.
 type acl struct{ operation, kind, name string }
 
 func (a acl) String() string { return fmt.Sprintf("%s on %s %q", a.operation, a.kind, a.name) }
@@ -27,7 +27,7 @@ func documentedACLs(t *testing.T) map[string][]acl {
 	t.Helper()
 	guide, err := os.ReadFile(filepath.Join("..", "..", "templates", "guides", "acls.md.tmpl"))
 	require.NoError(t, err)
-	_, table, found := strings.Cut(string(guide), "| Operation | Group | Each topic | Source group |\n|---|---|---|---|\n")
+	_, table, found := strings.Cut(string(guide), "| Operation | Group | Each topic | Source group | Journal topic |\n|---|---|---|---|---|\n")
 	require.True(t, found, "the guide's table has other columns")
 	table, _, _ = strings.Cut(table, "\n\n")
 
@@ -35,7 +35,7 @@ func documentedACLs(t *testing.T) map[string][]acl {
 	for row := range strings.Lines(table) {
 		cells := strings.Split(row, "|")
 		label := strings.TrimSpace(cells[1])
-		for i, column := range []acl{{kind: "group", name: "GROUP"}, {kind: "topic", name: "ORDERS"}, {kind: "group", name: "GROUP-source"}} {
+		for i, column := range []acl{{kind: "group", name: "GROUP"}, {kind: "topic", name: "ORDERS"}, {kind: "group", name: "GROUP-source"}, {kind: "topic", name: "journal-of-GROUP"}} {
 			for _, column.operation = range strings.Fields(strings.ReplaceAll(cells[i+2], ",", " ")) {
 				documented[label] = append(documented[label], column)
 			}
@@ -79,6 +79,8 @@ func (b *securedBroker) restrictedStory(t *testing.T) *story {
 
 const readOrders = "Read offsets, with or without `check_drift`"
 
+const createJournal = "Reset offsets, and create the journal"
+
 func (b *securedBroker) testACLs(t *testing.T) {
 	groupWith := func(arguments string) string {
 		return "resource \"share_group\" \"test\" {\n  group_id = \"GROUP\"\n" + arguments + "\n}\n"
@@ -98,6 +100,10 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		"Reset offsets with `from_group`": {"", resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
 		"Delete a topic's offsets":        {"", resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},
 
+		createJournal:                                {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
+		"Reset offsets with a journal":               {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
+		"Read the journal with `share_group_resets`": {"", `data "share_group_resets" "test" {}`, offsets{"ORDERS:0": 50}},
+
 		"Import a `share_group`": {"", groupWith(``) + "import {\n to = share_group.test\n id = \"GROUP\"\n}", offsets{"ORDERS:0": 50}},
 		"Set or remove a `share_group`'s settings": {
 			"", groupWith(`config = { "share.auto.offset.reset" = "earliest" }`), offsets{"ORDERS:0": 50}},
@@ -110,6 +116,12 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		t.Run(label, func(t *testing.T) {
 			s, needed := b.restrictedStory(t), documented[label]
 			s.kafka.Commit(t, s.named("GROUP-source"), s.orders, 20)
+			if strings.Contains(label, "journal") {
+				s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", fmt.Sprintf("{\n  journal_topic = %q", s.journal()), 1))
+			}
+			if strings.Contains(label, "journal") && label != createJournal {
+				s.kafka.CreateTopicWith(t, s.journal(), 1, soundJournal())
+			}
 			if operation.given != "" {
 				s.permitOnly(s.group, []acl{{"ALL", "group", "GROUP"}})
 				s.WriteFile("main.tf", s.named(operation.given))
@@ -121,6 +133,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 				s.permitOnly(s.group, slices.Delete(slices.Clone(needed), i, i+1))
 				s.Apply().Fails(s.named(missing.String()))
 				s.expectStarts(offsets{"ORDERS:0": 50})
+				if label == createJournal {
+					_, _ = s.kafka.Admin().DeleteTopic(t.Context(), s.journal()) // If this try made it.
+				}
 			}
 
 			s.permitOnly(s.group, needed)

@@ -1,16 +1,23 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -23,17 +30,35 @@ type cluster struct {
 	client    *kafka.Client
 	positions *position.Reader
 	engine    *reset.Engine
-	timeout   time.Duration
+	// journal is also nil without a journalTopic.
+	journal      *journal.Journal
+	journalTopic types.String
+	timeout      time.Duration
 }
 
-func newCluster(config kafka.Config, timeout time.Duration, diags *diag.Diagnostics) *cluster {
-	config.Progress = func(ctx context.Context, message string) { tflog.Info(ctx, message) }
-	client, err := kafka.New(config)
-	if err != nil {
-		diags.AddError("The provider cannot be configured", err.Error())
+// connect takes a provider block whose values are all known. It does not dial.
+func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.Diagnostics) {
+	topic := parsed(newReader(diags), path.Root("journal_topic"), model.JournalTopic, valid(names.ValidateTopic))
+	config := model.clientConfig(ctx, diags)
+	if diags.HasError() {
+		return
 	}
-	offsets := shareoffsets.New(client)
-	return &cluster{client: client, positions: position.NewReader(client, offsets), engine: reset.NewEngine(client, offsets, time.Now), timeout: timeout}
+	config.Progress = func(ctx context.Context, message string) { tflog.Info(ctx, message) }
+	var err error
+	if c.client, err = kafka.New(config); err != nil {
+		diags.AddError("The provider cannot be configured", err.Error())
+		return
+	}
+	if topic != "" {
+		c.journal = journal.New(c.client, topic, cmp.Or(model.JournalActor.ValueString(), journal.DefaultActor(os.Getenv)))
+	}
+	offsets := shareoffsets.New(c.client)
+	c.positions, c.engine = position.NewReader(c.client, offsets), reset.NewEngine(c.client, offsets, c.journal, time.Now)
+	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
+}
+
+func (c *cluster) voice(spec request.Spec, stage wording.Stage) wording.Voice {
+	return wording.Voice{Spec: spec, Stage: stage, HasJournal: !c.journalTopic.IsNull()}
 }
 
 // clusterOf unwraps the provider's data, which is nil during validation.

@@ -106,6 +106,9 @@ func (s *outageStory) startUntil(at moment) (release func()) {
 	s.t.Helper()
 	barrier := kafkatest.NewBarrier(s.t)
 	fault := kafkatest.Fault{API: at.api, Group: s.group, Skip: at.skip, Effect: barrier.HoldBefore}
+	if at.api == kafkatest.Produce {
+		fault.Group, fault.Topic = "", s.journal()
+	}
 	if at.served {
 		fault.Effect = barrier.HoldAfter
 	}

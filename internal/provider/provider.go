@@ -31,14 +31,14 @@ func (p *shareProvider) Metadata(_ context.Context, _ provider.MetadataRequest, 
 
 // Configure never dials: the first read does.
 func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	shared := &cluster{timeout: defaultTimeout}
+	var model providerModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	shared := &cluster{timeout: defaultTimeout, journalTopic: model.JournalTopic}
 	switch {
 	case req.Config.Raw.IsFullyKnown():
-		config, timeout := p.clientConfig(ctx, req.Config, &resp.Diagnostics)
-		if resp.Diagnostics.HasError() {
+		if shared.connect(ctx, model, &resp.Diagnostics); resp.Diagnostics.HasError() {
 			return
 		}
-		shared = newCluster(config, timeout, &resp.Diagnostics)
 	case req.ClientCapabilities.DeferralAllowed:
 		resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
 	}
@@ -49,6 +49,7 @@ func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSou
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &offsetsDataSource{} },
 		func() datasource.DataSource { return &groupsDataSource{} },
+		func() datasource.DataSource { return &resetsDataSource{} },
 	}
 }
 

@@ -10,12 +10,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 const defaultTimeout = 120 * time.Second
@@ -25,6 +25,9 @@ type providerModel struct {
 	ConfigFile       types.String `tfsdk:"config_file"`
 	ProxyURL         types.String `tfsdk:"proxy_url"`
 	Timeout          types.Int64  `tfsdk:"timeout"`
+
+	JournalTopic types.String `tfsdk:"journal_topic"`
+	JournalActor types.String `tfsdk:"journal_actor"`
 
 	TLSEnabled          types.Bool   `tfsdk:"tls_enabled"`
 	SkipTLSVerify       types.Bool   `tfsdk:"skip_tls_verify"`
@@ -116,26 +119,24 @@ var _ provider.ProviderWithValidateConfig = (*shareProvider)(nil)
 func (p *shareProvider) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
 	var model providerModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	parsed(newReader(&resp.Diagnostics), path.Root("journal_topic"), model.JournalTopic, valid(names.ValidateTopic))
 	for _, err := range connection.Validate(model.arguments()) {
 		resp.Diagnostics.Append(connectionDiagnostic(diag.SeverityError, err))
 	}
 }
 
 // clientConfig reads a provider block whose values are all known.
-func (p *shareProvider) clientConfig(ctx context.Context, block tfsdk.Config, diags *diag.Diagnostics) (kafka.Config, time.Duration) {
-	var model providerModel
-	diags.Append(block.Get(ctx, &model)...)
-	resolved, err := connection.Resolve(ctx, model.arguments(), os.Getenv)
+func (m providerModel) clientConfig(ctx context.Context, diags *diag.Diagnostics) kafka.Config {
+	resolved, err := connection.Resolve(ctx, m.arguments(), os.Getenv)
 	if err != nil {
 		diags.Append(connectionDiagnostic(diag.SeverityError, err))
-		return kafka.Config{}, 0
+		return kafka.Config{}
 	}
 	for _, warning := range resolved.Warnings {
 		diags.Append(connectionDiagnostic(diag.SeverityWarning, warning))
 	}
 	options := append(resolved.Options(), kgo.WithLogger(newKafkaLogger(ctx, resolved.Redact)))
-	timeout := cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
-	return kafka.Config{Seeds: resolved.Seeds, Options: options, Explain: resolved.Explain}, timeout
+	return kafka.Config{Seeds: resolved.Seeds, Options: options, Explain: resolved.Explain}
 }
 
 // connectionDiagnostic points at the argument unless it may be a secret:

@@ -26,6 +26,11 @@ var providerArguments = map[string]schema.Attribute{
 		Validators:          []validator.Int64{int64validator.Between(1, 86400)},
 	},
 
+	"journal_topic": textArgument("Topic in which resets keep their history, so that one with a `trigger` is written once even if the state " +
+		"is lost. The first apply creates it. See the [guide](guides/journal.md)."),
+	"journal_actor": textArgument("Who is running, for the journal. Defaults to the actor and run URL of GitHub Actions, GitLab CI, Buildkite, " +
+		"CircleCI or Jenkins, and otherwise to `user@host`."),
+
 	"tls_enabled":           switchArgument("Connect with TLS. Defaults to `true`. Variable: `KAFKA_ENABLE_TLS`."),
 	"skip_tls_verify":       switchArgument("Accept any certificate from a broker. Only for test clusters. Variable: `KAFKA_SKIP_VERIFY`."),
 	"ca_cert":               textArgument("CA certificates to trust beside the system's, as PEM text or a path. Variable: `KAFKA_CA_CERT`."),

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/action/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -12,13 +13,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // resetAction is share_group_offset_reset as an action: the same engine, with no
-// record before or after.
+// record but the journal's.
 type resetAction struct {
 	cluster *cluster
 }
@@ -40,7 +42,7 @@ func (a *resetAction) Metadata(_ context.Context, req action.MetadataRequest, re
 
 func (a *resetAction) Schema(ctx context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Resets a share group's offsets each time that it is invoked, and keeps no state.",
+		MarkdownDescription: "Resets a share group's offsets when it is invoked, and keeps no state.",
 		Attributes:          forAction(resetArgumentsSchema()),
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
 			InvokeDescription: "How long the reset may take, such as `5m`. Defaults to the provider's `timeout`.",
@@ -95,6 +97,10 @@ func (a *resetAction) ValidateConfig(ctx context.Context, req action.ValidateCon
 
 func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	model, spec := readAction(ctx, req.Config, &resp.Diagnostics)
+	if a.cluster.journalTopic.IsNull() && (!model.Trigger.IsNull() || !model.Resolve.IsNull()) {
+		resp.Diagnostics.AddWarning("trigger and resolve do nothing in an action without a journal",
+			"An action keeps no state, so each invocation writes. Set journal_topic in the provider block to have it run once.")
+	}
 	if !resp.Diagnostics.HasError() && req.Config.Raw.IsFullyKnown() {
 		a.cluster.preview(ctx, spec, history.Log{}, a.cluster.budget(ctx, model.Timeouts.Invoke), &resp.Diagnostics)
 	}
@@ -104,7 +110,7 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	diags := &resp.Diagnostics
 	model, spec := readAction(ctx, req.Config, diags)
 	progress := func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
-	voice := wording.Voice{Spec: spec, Stage: wording.Action}
+	voice := a.cluster.voice(spec, wording.Action)
 	job := reset.Job{Spec: spec, Budget: a.cluster.budget(ctx, model.Timeouts.Invoke), Progress: func(step reset.Step) { progress(voice.Step(step)) }}
 	report := a.cluster.apply(ctx, voice, job, diags)
 	if diags.HasError() {
@@ -112,10 +118,10 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	}
 
 	results := report.Log.Results()
-	progress(fmt.Sprintf("%d of %d entries succeeded", len(results.Entries)-len(report.Failures), len(results.Entries)))
+	succeeded := slices.DeleteFunc(slices.Clone(results.Entries), func(e history.Entry) bool { return e.Outcome != kafka.Succeeded })
+	progress(fmt.Sprintf("%d of %d entries succeeded", len(succeeded), len(results.Entries)))
 	if len(results.Rollback) > 0 {
 		progress("To roll back, use these offsets:\n" + wording.CSV(results.Rollback))
 	}
-	addNotes(diags, diag.SeverityError, spec, voice.Notices(report.Failures),
-		"\n\nAn action keeps no record: invoking it again writes every entry, also those that succeeded.")
+	addNotes(diags, diag.SeverityError, spec, voice.Failures(report), "")
 }

@@ -26,6 +26,8 @@ type resetArguments struct {
 	MaxReplay    types.Int64  `tfsdk:"max_replay"`
 	MaxSkip      types.Int64  `tfsdk:"max_skip"`
 	WaitForEmpty types.String `tfsdk:"wait_for_empty"`
+	Trigger      types.String `tfsdk:"trigger"`
+	Resolve      types.Map    `tfsdk:"resolve"`
 }
 
 func (a resetArguments) spec(diags *diag.Diagnostics) request.Spec {
@@ -38,6 +40,8 @@ func (a resetArguments) spec(diags *diag.Diagnostics) request.Spec {
 		MaxReplay:    a.MaxReplay.ValueInt64Pointer(),
 		MaxSkip:      a.MaxSkip.ValueInt64Pointer(),
 		WaitForEmpty: parsed(r.reader, path.Root("wait_for_empty"), a.WaitForEmpty, request.ParseDuration),
+		Trigger:      a.Trigger.ValueStringPointer(),
+		Resolve:      r.decisions(a.Resolve),
 	}
 	if a.Topics.IsNull() && a.AllTopics.IsNull() {
 		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)

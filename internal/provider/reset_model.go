@@ -17,8 +17,6 @@ import (
 
 type resetModel struct {
 	resetArguments
-	Trigger  types.String   `tfsdk:"trigger"`
-	Resolve  types.Map      `tfsdk:"resolve"`
 	Timeouts timeouts.Value `tfsdk:"timeouts"`
 
 	resetResults
@@ -27,7 +25,6 @@ type resetModel struct {
 
 func (m resetModel) spec(diags *diag.Diagnostics) request.Spec {
 	spec := m.resetArguments.spec(diags)
-	spec.Trigger, spec.Resolve = m.Trigger.ValueStringPointer(), newReader(diags).decisions(m.Resolve)
 	newReader(diags).timeouts(m.Timeouts.Object)
 	return spec
 }

@@ -2,10 +2,12 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 // The record lives in the resource's private state, which Terraform saves with
@@ -38,4 +40,19 @@ func unreadableRecord(severity diag.Severity, err error) diag.Diagnostic {
 			"Restore the state or the provider version that wrote it. Or forget the resource with terraform state rm, " +
 			"and the next apply runs the whole reset again.",
 	}.diagnostic(severity)
+}
+
+const journalKey = "journal"
+
+// loadMark is zero for a state that has never had a journal.
+func loadMark(ctx context.Context, private privateState) (mark reset.JournalMark) {
+	data, _ := private.GetKey(ctx, journalKey)
+	_ = json.Unmarshal(data, &mark) // A mark that is lost costs one update, which writes nothing.
+	return mark
+}
+
+func saveMark(ctx context.Context, private privateState, mark reset.JournalMark, diags *diag.Diagnostics) {
+	if data, err := json.Marshal(mark); err == nil && mark.Topic != "" {
+		diags.Append(private.SetKey(ctx, journalKey, data)...)
+	}
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -59,7 +58,7 @@ func (r *resetResource) ValidateConfig(ctx context.Context, req resource.Validat
 }
 
 // ModifyPlan plans an update exactly when the results will change. That rests on
-// the configuration and the record alone, so the plan that apply makes again agrees.
+// the configuration and private state alone, so the plan that apply makes again agrees.
 func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
@@ -88,7 +87,7 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	changes := true
 	if req.Config.Raw.IsFullyKnown() {
 		work := history.Decide(spec, prior)
-		changes = creating || work.Runs() || !resultsOf(work.Commit(nil, nil)).equal(state.resetResults)
+		changes = creating || work.Runs() || r.isOutOfStep(ctx, req) || !resultsOf(work.Commit(nil, nil)).equal(state.resetResults)
 		r.cluster.preview(ctx, spec, prior, r.cluster.budget(ctx, plan.Timeouts.Read), diags)
 	} else {
 		diags.Append(noPreview(plan.GroupID, "Some of its arguments are not known until apply."))
@@ -104,6 +103,16 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
 
+// isOutOfStep reports whether an update must bring state and journal together. While
+// the topic is not known, any update may have to.
+func (r *resetResource) isOutOfStep(ctx context.Context, req resource.ModifyPlanRequest) bool {
+	topic, mark := r.cluster.journalTopic, loadMark(ctx, req.Private)
+	if topic.IsUnknown() {
+		return !req.Plan.Raw.Equal(req.State.Raw)
+	}
+	return !topic.IsNull() && (mark.Topic != topic.ValueString() || !mark.InStep)
+}
+
 const postconditionAdvice = "\n\nThis is a warning because an error would taint the resource, and the next apply would " +
 	"then repeat the writes that succeeded. To fail the run, give the resource a postcondition on self.complete."
 
@@ -112,17 +121,18 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	var plan resetModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	spec := plan.spec(diags)
-	log, failures := r.apply(ctx, spec, history.Log{}, r.cluster.budget(ctx, plan.Timeouts.Create), diags)
+	report, failures := r.apply(ctx, reset.Job{Spec: spec, Budget: r.cluster.budget(ctx, plan.Timeouts.Create)}, diags)
 	if diags.HasError() {
 		return
 	}
-	if log.NothingWritten() {
+	if report.Log.NothingWritten() && len(failures) > 0 {
 		addNotes(diags, diag.SeverityError, spec, failures, "")
 		return
 	}
 
-	plan.resetResults = resultsOf(log)
-	saveRecord(ctx, resp.Private, log, diags)
+	plan.resetResults = resultsOf(report.Log)
+	saveRecord(ctx, resp.Private, report.Log, diags)
+	saveMark(ctx, resp.Private, report.Journal, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
 	addNotes(diags, diag.SeverityWarning, spec, failures, postconditionAdvice)
 }
@@ -138,25 +148,27 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	if err != nil {
 		diags.Append(unreadableRecord(diag.SeverityError, err))
 	}
-	log, failures := r.apply(ctx, spec, prior, r.cluster.budget(ctx, plan.Timeouts.Update), diags)
+	job := reset.Job{Spec: spec, Prior: prior, KeepsResults: !plan.Complete.IsUnknown(), Budget: r.cluster.budget(ctx, plan.Timeouts.Update)}
+	report, failures := r.apply(ctx, job, diags)
 	if diags.HasError() {
 		return
 	}
 
-	plan.resetResults = resultsOf(log)
+	plan.resetResults = resultsOf(report.Log)
 	if plan.Drift.IsUnknown() {
 		// These stand if the cluster cannot be read, unless they were another run's.
 		if plan.Drift = driftValue(nil); !history.Decide(spec, prior).StartsOver {
 			diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
 		}
-		plan.Drift = r.refreshDrift(ctx, plan, log, diags)
+		plan.Drift = r.refreshDrift(ctx, plan, report.Log, diags)
 	}
-	saveRecord(ctx, resp.Private, log, diags)
+	saveRecord(ctx, resp.Private, report.Log, diags)
+	saveMark(ctx, resp.Private, report.Journal, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
 	addNotes(diags, diag.SeverityError, spec, failures, "")
 }
 
-// Read refreshes drift and nothing else. It never fails: that would block destroy.
+// Read refreshes drift, and notes whether the journal is in step. It never fails: that would block destroy.
 func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	record, err := loadRecord(ctx, req.Private)
@@ -170,6 +182,14 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &state.Drift)...)
 	if drift := r.refreshDrift(ctx, state, record, diags); !drift.Equal(state.Drift) {
 		diags.Append(resp.State.SetAttribute(ctx, path.Root("drift"), drift)...)
+	}
+	if r.cluster.journal != nil {
+		ctx, cancel := context.WithTimeout(ctx, r.cluster.budget(ctx, state.Timeouts.Read))
+		defer cancel()
+		mark, notices := r.cluster.engine.CompareJournal(ctx, record, loadMark(ctx, req.Private))
+		saveMark(ctx, resp.Private, mark, diags)
+		voice := r.cluster.voice(request.Spec{Group: record.Group()}, wording.Plan)
+		addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Notices(notices), "")
 	}
 }
 
@@ -196,10 +216,10 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 // Delete only forgets.
 func (r *resetResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
 
-// apply returns the next log, and the words for what it leaves unsettled.
-func (r *resetResource) apply(ctx context.Context, spec request.Spec, prior history.Log, budget time.Duration, diags *diag.Diagnostics) (history.Log, []wording.Note) {
-	voice := wording.Voice{Spec: spec, Stage: wording.Apply}
-	progress := func(step reset.Step) { tflog.Info(ctx, voice.Step(step)) }
-	report := r.cluster.apply(ctx, voice, reset.Job{Spec: spec, Prior: prior, Budget: budget, Progress: progress}, diags)
-	return report.Log, voice.Failures(report)
+// apply also returns the words for what the job leaves unsettled.
+func (r *resetResource) apply(ctx context.Context, job reset.Job, diags *diag.Diagnostics) (reset.Report, []wording.Note) {
+	voice := r.cluster.voice(job.Spec, wording.Apply)
+	job.Progress = func(step reset.Step) { tflog.Info(ctx, voice.Step(step)) }
+	report := r.cluster.apply(ctx, voice, job, diags)
+	return report, voice.Failures(report)
 }

@@ -35,7 +35,7 @@ func (c *cluster) preview(ctx context.Context, spec request.Spec, prior history.
 			diags.Append(noPreview(types.StringValue(spec.Group), explainFailure(err, budget)))
 		}
 	}
-	addNotes(diags, diag.SeverityWarning, spec, wording.Voice{Spec: spec, Stage: wording.Plan}.Preview(preview), "")
+	addNotes(diags, diag.SeverityWarning, spec, c.voice(spec, wording.Plan).Preview(preview), "")
 }
 
 func noPreview(group types.String, why string) diag.Diagnostic {

@@ -51,6 +51,12 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 			Optional:            true,
 			Validators:          notNegative,
 		},
+		"trigger": schema.StringAttribute{MarkdownDescription: "Any text, such as an incident's number. A new value runs the whole reset again. With a journal, it also names the run that is written only once.", Optional: true},
+		"resolve": schema.MapAttribute{
+			MarkdownDescription: "`retry` or `accept` for each held entry, by key. Each value acts once, in the apply that first has it: `retry:2` asks again.",
+			ElementType:         types.StringType,
+			Optional:            true,
+		},
 		"wait_for_empty": schema.StringAttribute{
 			MarkdownDescription: "How long to wait for the members of the group, and of any source group, to leave, such as `2m`. The timeout starts afterwards.",
 			Optional:            true,
@@ -98,12 +104,6 @@ var findingsType = types.ListType{ElemType: types.StringType}
 
 func resetResourceSchema() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
-		"trigger": schema.StringAttribute{MarkdownDescription: "Any text, such as an incident's number. A new value runs the whole reset again.", Optional: true},
-		"resolve": schema.MapAttribute{
-			MarkdownDescription: "`retry` or `accept` for each held entry, by key. Each value acts once, in the apply that first has it: `retry:2` asks again.",
-			ElementType:         types.StringType,
-			Optional:            true,
-		},
 		"outcomes": schema.MapAttribute{
 			MarkdownDescription: "`succeeded`, `failed`, `unknown`, `not_attempted` or `accepted`, by key: `orders:0` for a partition, `orders` for a delete.",
 			ElementType:         types.StringType,

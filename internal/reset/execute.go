@@ -13,10 +13,15 @@ import (
 // finding out what became of it.
 const maxReadBackReserve = 30 * time.Second
 
-// Execute writes what was prepared without problems.
+// Execute writes what was prepared without problems. With a journal, the intent must
+// have been stored.
 func (e *Engine) Execute(ctx context.Context, p *Prepared) Report {
 	if len(p.moves) > 0 {
-		writer{Engine: e, group: p.spec.Group}.write(ctx, p.moves)
+		mayResend := func(ctx context.Context) bool {
+			return e.journal == nil || e.journal.IsOpen(ctx, p.work.Run, p.stamp.ID)
+		}
+		writer{e, p.spec.Group, mayResend}.write(ctx, p.moves)
+		e.end(ctx, p)
 	}
 	return p.report()
 }
@@ -25,6 +30,8 @@ func (e *Engine) Execute(ctx context.Context, p *Prepared) Report {
 type writer struct {
 	*Engine
 	group string
+	// mayResend is false once another runner may have taken over.
+	mayResend func(context.Context) bool
 }
 
 // write gives each move its outcome.
@@ -51,13 +58,13 @@ func (w writer) alter(ctx context.Context, moves []*Move) {
 	for _, m := range moves {
 		offsets[m.Key] = m.Offset
 	}
-	send(moves, func(m *Move) names.Key { return m.Key }, w.readBackAlters, func(filter kafka.ResendFilter[names.Key]) (map[names.Key]kafka.Result, error) {
+	send(w, moves, func(m *Move) names.Key { return m.Key }, w.readBackAlters, func(filter kafka.ResendFilter[names.Key]) (map[names.Key]kafka.Result, error) {
 		return w.offsets.Alter(ctx, w.group, offsets, kafka.Remaining(ctx), filter)
 	})
 }
 
 func (w writer) delete(ctx context.Context, moves []*Move) {
-	send(moves, func(m *Move) string { return m.Key.Topic }, w.readBackDeletes, func(filter kafka.ResendFilter[string]) (map[string]kafka.Result, error) {
+	send(w, moves, func(m *Move) string { return m.Key.Topic }, w.readBackDeletes, func(filter kafka.ResendFilter[string]) (map[string]kafka.Result, error) {
 		return w.offsets.Delete(ctx, w.group, names.TopicsOf(keysOf(moves)), kafka.Remaining(ctx), filter)
 	})
 }
@@ -68,7 +75,7 @@ const glanceTimeout = 5 * time.Second
 
 // send makes one mutation of moves. What Kafka turns away in doubt is read back
 // first, and sent again only if it is not found written.
-func send[K comparable](moves []*Move, entity func(*Move) K, readBack func(context.Context, []*Move), mutate func(kafka.ResendFilter[K]) (map[K]kafka.Result, error)) {
+func send[K comparable](w writer, moves []*Move, entity func(*Move) K, readBack func(context.Context, []*Move), mutate func(kafka.ResendFilter[K]) (map[K]kafka.Result, error)) {
 	byEntity, found := make(map[K]*Move, len(moves)), map[*Move]bool{}
 	for _, m := range moves {
 		byEntity[entity(m)] = m
@@ -79,13 +86,17 @@ func send[K comparable](moves []*Move, entity func(*Move) K, readBack func(conte
 			turnedAway[i] = byEntity[e]
 			turnedAway[i].take(results[e])
 		}
-		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		glance, cancel := context.WithTimeout(ctx, glanceTimeout)
 		defer cancel()
-		readBack(ctx, where(turnedAway, isUnknown))
-		return slices.DeleteFunc(again, func(e K) bool {
+		readBack(glance, where(turnedAway, isUnknown))
+		again = slices.DeleteFunc(again, func(e K) bool {
 			found[byEntity[e]] = isSucceeded(byEntity[e])
 			return found[byEntity[e]]
 		})
+		if len(again) > 0 && !w.mayResend(ctx) {
+			return nil
+		}
+		return again
 	})
 	for _, m := range moves {
 		if err != nil {

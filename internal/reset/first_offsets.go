@@ -25,7 +25,7 @@ func (w writer) secureFirstOffsets(ctx context.Context, alters []*Move) {
 	confirmed := where(alters, isSucceeded)
 	last := w.awaitListed(ctx, confirmed)
 	forgotten := where(confirmed, func(m *Move) bool { return m.isFirstTime() && !last.keeps(m) })
-	if last != nil && len(forgotten) > 0 {
+	if last != nil && len(forgotten) > 0 && w.mayResend(ctx) {
 		w.alter(ctx, forgotten)
 		last = w.awaitListed(ctx, where(forgotten, isSucceeded))
 	}

@@ -48,3 +48,11 @@ func (m *Move) findsItsTarget() bool {
 	}
 	return m.earlier == nil && m.Before[0].Position.IsAt(m.Offset)
 }
+
+func attemptsOf(moves []*Move) []history.Attempt {
+	attempts := make([]history.Attempt, len(moves))
+	for i, m := range moves {
+		attempts[i] = m.Attempt
+	}
+	return attempts
+}

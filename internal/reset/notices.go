@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -37,17 +38,45 @@ type (
 	IdleDecision struct{ Key names.Key }
 	// UncheckedDrift is an entry or topic that a refresh could not read.
 	UncheckedDrift Unreadable
+
+	// Adopted is entries that another apply has made attempts at.
+	Adopted struct {
+		history.Stamp
+		Keys []names.Key
+	}
+	// OpenIntent is another runner's, for which the apply will wait.
+	OpenIntent journal.Intent
+	// Unprotected is a reset that the journal records, but that has no trigger.
+	Unprotected struct{}
+	// MissingJournal is a topic that the apply will create.
+	MissingJournal struct{ Topic string }
+	// ReplacedJournal is a topic that has been deleted since the state last saw it.
+	ReplacedJournal struct{ Topic string }
+	// UncopiedHistory is a state that has more than its journal.
+	UncopiedHistory struct{ Topic string }
+	// Unjournaled is an apply whose results the journal did not get.
+	Unjournaled UnusableJournal
+	// UncheckedJournal is a journal that a refresh could not read.
+	UncheckedJournal UnusableJournal
 )
 
-func (Caution) notice()        {}
-func (Held) notice()           {}
-func (Unsettled) notice()      {}
-func (Cancelled) notice()      {}
-func (Reverted) notice()       {}
-func (Overwritten) notice()    {}
-func (IdleDecision) notice()   {}
-func (UncheckedDrift) notice() {}
-func (NoTopics) notice()       {}
+func (Caution) notice()          {}
+func (Held) notice()             {}
+func (Unsettled) notice()        {}
+func (Cancelled) notice()        {}
+func (Reverted) notice()         {}
+func (Overwritten) notice()      {}
+func (IdleDecision) notice()     {}
+func (UncheckedDrift) notice()   {}
+func (NoTopics) notice()         {}
+func (Adopted) notice()          {}
+func (OpenIntent) notice()       {}
+func (Unprotected) notice()      {}
+func (MissingJournal) notice()   {}
+func (ReplacedJournal) notice()  {}
+func (UncopiedHistory) notice()  {}
+func (Unjournaled) notice()      {}
+func (UncheckedJournal) notice() {}
 
 // Concern is a reason for a [Caution].
 type Concern int
@@ -73,16 +102,14 @@ func caution(concern Concern, keys []names.Key) []Notice {
 
 // NoticesOf warns of whatever is configured and will not be written, though a person
 // might expect it to be. It needs no cluster; [Engine.Preview] says more.
-func NoticesOf(work history.Work) []Notice { return noticesOf(work, nil) }
-
-func noticesOf(work history.Work, readings map[names.Key]position.Reading) (notices []Notice) {
+func NoticesOf(work history.Work) (notices []Notice) {
 	for _, entry := range work.Held {
-		held := Held{Entry: entry}
-		if r, read := readings[entry.Key]; read && r.Err() == nil {
-			held.Now = new(r.Position())
-		}
-		notices = append(notices, held)
+		notices = append(notices, Held{Entry: entry})
 	}
+	return append(notices, editNotices(work)...)
+}
+
+func editNotices(work history.Work) (notices []Notice) {
 	if work.Cancels != "" {
 		notices = append(notices, Cancelled{work.Cancels})
 	}
@@ -108,6 +135,11 @@ type (
 		Members []kafka.Member
 		Left    time.Duration
 	}
+	// WaitingForRunner is repeated for as long as another runner's intent is open.
+	WaitingForRunner struct {
+		Intent journal.Intent
+		Left   time.Duration
+	}
 	// Checking comes before [Engine.Prepare].
 	Checking struct{}
 	// Writing comes between the check and the write.
@@ -115,5 +147,6 @@ type (
 )
 
 func (WaitingForMembers) step() {}
+func (WaitingForRunner) step()  {}
 func (Checking) step()          {}
 func (Writing) step()           {}

@@ -34,9 +34,15 @@ type Prepared struct {
 }
 
 // Prepare finds every problem that it can, and changes nothing in the cluster.
-func (e *Engine) Prepare(ctx context.Context, spec request.Spec, prior history.Log) (*Prepared, error) {
-	p := &Prepared{spec: spec, work: history.Decide(spec, prior), sources: map[string]*source{}}
+func (e *Engine) Prepare(ctx context.Context, spec request.Spec, past history.Past) (*Prepared, error) {
+	p := &Prepared{spec: spec, work: past.Decide(spec, history.Discovered{}), sources: map[string]*source{}}
+	if !p.work.Runs() {
+		return p, nil
+	}
 	p.stamp = history.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second)}
+	if e.journal != nil {
+		p.stamp.Actor = e.journal.Actor
+	}
 	var err error
 	if p.group, err = e.cluster.Inspect(ctx, spec.Group); err != nil {
 		return nil, err
@@ -46,7 +52,7 @@ func (e *Engine) Prepare(ctx context.Context, spec request.Spec, prior history.L
 		return p, nil
 	}
 	expandsAllTopics := p.work.UnexpandedAllTopics
-	if err := e.expand(ctx, p, prior); err != nil {
+	if err := e.expand(ctx, p, past); err != nil {
 		return nil, err
 	}
 	if entries := p.work.Size(); entries > request.MaxEntries {
@@ -68,7 +74,10 @@ func (e *Engine) Prepare(ctx context.Context, spec request.Spec, prior history.L
 		return nil, err
 	}
 	p.problems = append(p.problems, guardProblems(spec, p.moves)...)
-	p.warnings = append(p.warnings, caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))...)
+	// With a trigger, the journal would have an earlier apply's attempt.
+	if e.journal == nil || !p.work.Run.HasTrigger {
+		p.warnings = append(p.warnings, caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))...)
+	}
 
 	// With nothing to write, it does not matter who is in the group. But a mistyped
 	// group must not pass because all_topics found nothing in it.
@@ -94,13 +103,13 @@ func (p *Prepared) groupProblems() []Problem {
 }
 
 // expand turns all_topics and whole topics into entries.
-func (e *Engine) expand(ctx context.Context, p *Prepared, prior history.Log) (err error) {
+func (e *Engine) expand(ctx context.Context, p *Prepared, past history.Past) (err error) {
 	var found history.Discovered
 	if p.work.UnexpandedAllTopics {
 		if found.AllTopics, err = e.topicsWithOffsets(ctx, p); err != nil {
 			return err
 		}
-		p.work = history.DecideWith(p.spec, prior, found)
+		p.work = past.Decide(p.spec, found)
 	}
 
 	topics := p.work.Topics()
@@ -116,7 +125,7 @@ func (e *Engine) expand(ctx context.Context, p *Prepared, prior history.Log) (er
 			found.Partitions[topic] = described.Partitions
 		}
 	}
-	p.work = history.DecideWith(p.spec, prior, found)
+	p.work = past.Decide(p.spec, found)
 	return nil
 }
 

@@ -23,19 +23,51 @@ type Preview struct {
 
 // Preview writes nothing.
 func (e *Engine) Preview(ctx context.Context, spec request.Spec, prior history.Log) (Preview, error) {
-	if work := history.Decide(spec, prior); !work.Runs() {
-		return Preview{Notices: e.noticesOf(ctx, spec.Group, work)}, nil
-	}
-	p, err := e.Prepare(ctx, spec, prior)
+	var preview Preview
+	p, err := e.Prepare(ctx, spec, e.previewJournal(ctx, spec, prior, &preview))
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{Moves: p.moves, LeftWithoutOffset: e.leftWithoutOffset(ctx, p), Problems: p.problems}
-	for _, held := range p.holds {
+	preview.Moves, preview.LeftWithoutOffset, preview.Problems = p.moves, e.leftWithoutOffset(ctx, p), append(preview.Problems, p.problems...)
+	for _, held := range slices.Concat(p.holds, e.heldEntries(ctx, spec.Group, p.work.Held)) {
 		preview.Notices = append(preview.Notices, held)
 	}
-	preview.Notices = slices.Concat(preview.Notices, p.warnings, e.noticesOf(ctx, spec.Group, p.work))
+	preview.Notices = slices.Concat(preview.Notices, adoptions(p.work), p.warnings, editNotices(p.work))
 	return preview, nil
+}
+
+// previewJournal returns what the apply would start from, as far as that can be told.
+func (e *Engine) previewJournal(ctx context.Context, spec request.Spec, prior history.Log, preview *Preview) history.Past {
+	if e.journal == nil {
+		return history.Past{Log: prior}
+	}
+	work := history.Decide(spec, prior)
+	read, err := e.journal.Recall(ctx, work.Run)
+	if err != nil {
+		if work.Runs() { // Otherwise the refresh has warned.
+			preview.Problems = append(preview.Problems, e.unusable(err))
+		}
+		return history.Past{Log: prior}
+	}
+
+	s := newStart(spec, prior, read)
+	runs, copies := s.work.Runs(), prior.Unrecorded(work.Run, read.Recorded) != nil
+	tell := func(condition bool, notice Notice) {
+		if condition {
+			preview.Notices = append(preview.Notices, notice)
+		}
+	}
+	intent, blocked := s.blocker()
+	tell(blocked, OpenIntent(intent))
+	tell(runs && spec.Trigger == nil, Unprotected{})
+	tell(copies, UncopiedHistory{e.journal.Topic})
+	tell((runs || copies) && read.TopicID == "", MissingJournal{e.journal.Topic})
+	if work.Runs() || copies {
+		if err := e.journal.Check(ctx); err != nil {
+			preview.Problems = append(preview.Problems, e.unusable(err))
+		}
+	}
+	return s.past
 }
 
 // siblingsTimeout is short: a partition that the reset does not touch must not
@@ -55,14 +87,21 @@ func (e *Engine) leftWithoutOffset(ctx context.Context, p *Prepared) []names.Key
 	return offsets.Where(func(o shareoffsets.Offset) bool { return o.Err == nil && o.Start == none }).Partitions()
 }
 
-// noticesOf is [NoticesOf], with where each held partition stands now.
-func (e *Engine) noticesOf(ctx context.Context, group string, work history.Work) []Notice {
+// heldEntries reads where each held partition stands now.
+func (e *Engine) heldEntries(ctx context.Context, group string, entries []history.Entry) []Held {
 	var partitions []names.Key
-	for _, entry := range work.Held {
+	for _, entry := range entries {
 		if !entry.Key.IsTopic() {
 			partitions = append(partitions, entry.Key)
 		}
 	}
 	readings, _ := e.positions.Read(ctx, group, partitions) // Without them, the notices say "not read".
-	return noticesOf(work, readings)
+	held := make([]Held, len(entries))
+	for i, entry := range entries {
+		held[i].Entry = entry
+		if r, read := readings[entry.Key]; read && r.Err() == nil {
+			held[i].Now = new(r.Position())
+		}
+	}
+	return held
 }

@@ -1,6 +1,8 @@
 package reset
 
 import (
+	"fmt"
+
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
@@ -61,6 +63,11 @@ type (
 		Guard         Guard
 		Limit, Actual int64
 	}
+	// UnusableJournal could not be read or added to, or has a [journal.Flaw].
+	UnusableJournal struct {
+		Topic string
+		Err   error
+	}
 	// BlindGuard is a guard that cannot measure some entries.
 	BlindGuard struct {
 		Guard Guard
@@ -82,3 +89,7 @@ func (NothingToCopy) problem()    {}
 func (OutOfRange) problem()       {}
 func (BrokenGuard) problem()      {}
 func (BlindGuard) problem()       {}
+func (UnusableJournal) problem()  {}
+
+func (p UnusableJournal) Error() string { return fmt.Sprintf("journal %q: %v", p.Topic, p.Err) }
+func (p UnusableJournal) Unwrap() error { return p.Err }

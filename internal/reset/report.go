@@ -8,16 +8,16 @@ import (
 
 // report is what came of the work, once its moves have their outcomes.
 func (p *Prepared) report() Report {
-	attempts, moves := make([]history.Attempt, len(p.moves)), make(map[names.Key]*Move, len(p.moves))
-	for i, m := range p.moves {
-		attempts[i], moves[m.Key] = m.Attempt, m
+	moves := make(map[names.Key]*Move, len(p.moves))
+	for _, m := range p.moves {
+		moves[m.Key] = m
 	}
-	changes, now := map[names.Key]history.Change{}, map[names.Key]*position.Position{}
+	changes, now := p.changes(), map[names.Key]*position.Position{}
 	for _, held := range p.holds {
-		changes[held.Entry.Key], now[held.Entry.Key] = held.Entry.Held, held.Now
+		now[held.Entry.Key] = held.Now
 	}
 
-	report := Report{Log: p.work.Commit(attempts, changes), Warnings: p.warnings}
+	report := Report{Log: p.work.Commit(attemptsOf(p.moves), changes), Warnings: p.warnings}
 	results := report.Log.Results()
 	var noRollback []names.Key
 	for _, entry := range results.Entries {
@@ -34,4 +34,13 @@ func (p *Prepared) report() Report {
 	}
 	report.Warnings = append(report.Warnings, caution(NoRollback, noRollback)...)
 	return report
+}
+
+// changes says why each retry was held.
+func (p *Prepared) changes() map[names.Key]history.Change {
+	changes := make(map[names.Key]history.Change, len(p.holds))
+	for _, held := range p.holds {
+		changes[held.Entry.Key] = held.Entry.Held
+	}
+	return changes
 }

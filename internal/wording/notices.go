@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -55,6 +56,33 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Summary:    fmt.Sprintf("Drift in %s of group %q was not checked: %s", n.Key, v.Spec.Group, n.Err.Code),
 			Detail:     Explain(n.Err) + " Its last findings are kept.",
 		}
+	case reset.Adopted:
+		return v.adopted(n)
+	case reset.OpenIntent:
+		return Note{
+			Summary: "Another apply may be resetting " + listKeys(n.Keys),
+			Detail: fmt.Sprintf("%s started %s, and has recorded no outcome. The apply waits for it, for at most %s from then. "+
+				"What a read-back does not find written is then held as unknown.", n.Actor, when(n.Appended), n.Budget.Round(time.Second)),
+		}
+	case reset.Unprotected:
+		return Note{
+			Summary: "The journal does not protect a reset without a trigger",
+			Detail:  "It is recorded, but lost state, a rename or -replace would run it again. Set trigger, as to the incident's number.",
+		}
+	case reset.MissingJournal:
+		return journalNote(n.Topic, "does not exist", "The apply creates it, which needs CREATE on the topic. If it should exist, check "+
+			"journal_topic and the cluster: a new journal knows of no earlier reset.")
+	case reset.ReplacedJournal:
+		return journalNote(n.Topic, "has been deleted since the last apply", "The next apply refills it from this state, and writes no offset. "+
+			"Runs that no state has any more are no longer protected.")
+	case reset.UncopiedHistory:
+		return journalNote(n.Topic, "lacks some of this reset's history", "An update copies it there, which writes no offset.")
+	case reset.Unjournaled:
+		why, fix := explainJournal(reset.UnusableJournal(n))
+		return Note{Summary: "The results were not recorded: " + why, Detail: fix + " " + v.unjournaledAdvice()}
+	case reset.UncheckedJournal:
+		why, fix := explainJournal(reset.UnusableJournal(n))
+		return Note{Summary: "The history was not checked: " + why, Detail: fix}
 	case reset.NoTopics:
 		return v.noTopics(n.Group)
 	}
@@ -124,7 +152,7 @@ func comparison(h reset.Held) string {
 }
 
 func (v Voice) howToResolve(e history.Entry) string {
-	if v.Stage == Action {
+	if !v.remembers() {
 		return "Read the group's offsets to see whether the write has landed."
 	}
 	return fmt.Sprintf("Decide with one of these lines.\n\n  resolve = { %q = %q } # send it again\n  resolve = { %[1]q = %[3]q } # leave it as it is",

@@ -29,6 +29,8 @@ func (v Voice) Step(step reset.Step) string {
 	switch s := step.(type) {
 	case reset.WaitingForMembers:
 		return fmt.Sprintf("Waiting up to %s more for %s to leave group %q: %s", s.Left.Round(time.Second), count(len(s.Members), "member"), s.Group, listMembers(s.Members))
+	case reset.WaitingForRunner:
+		return fmt.Sprintf("Waiting up to %s more for the outcome of %s in group %q, which %s started", s.Left.Round(time.Second), listKeys(s.Intent.Keys), v.Spec.Group, s.Intent.Actor)
 	case reset.Checking:
 		return fmt.Sprintf("Checking group %q", v.Spec.Group)
 	case reset.Writing:

@@ -74,6 +74,9 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.BrokenGuard:
 		return v.groupProblem(string(p.Guard), fmt.Sprintf("it would %s %s, and %s is %d", guardVerbs[p.Guard], count(p.Actual, "offset"), p.Guard, p.Limit),
 			fmt.Sprintf("Check the target. If it is right, raise %s.", p.Guard))
+	case reset.UnusableJournal:
+		why, fix := explainJournal(p)
+		return v.groupProblem("", why, fix)
 	case reset.BlindGuard:
 		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition in which the group has no offset yet, could %s any number of records. "+

@@ -42,6 +42,11 @@ const maxRollbackRows = 1000
 // an output would still have an earlier run's, as it keeps its value when its resource fails.
 func (v Voice) Failures(report reset.Report) []Note {
 	notes := v.Notices(report.Failures)
+	for i := range notes {
+		if !v.remembers() {
+			notes[i].Detail += "\n\nAn action keeps no record: invoking it again writes every entry, also those that succeeded."
+		}
+	}
 	if len(notes) == 0 || v.Stage == Action {
 		return notes
 	}

@@ -43,7 +43,12 @@ const (
 type Voice struct {
 	Spec  request.Spec
 	Stage Stage
+	// HasJournal is true if the provider has a journal_topic.
+	HasJournal bool
 }
+
+// remembers reports whether the next run will know what this one did.
+func (v Voice) remembers() bool { return v.Stage != Action || v.HasJournal && v.Spec.Trigger != nil }
 
 func each[T any](items []T, word func(T) Note) []Note {
 	notes := make([]Note, len(items))
@@ -130,7 +135,7 @@ func when(at time.Time) string {
 	if at.IsZero() {
 		return "under an earlier release of the provider"
 	}
-	return "at " + at.Format(time.RFC3339)
+	return "at " + at.UTC().Format(time.RFC3339)
 }
 
 // describeTarget spells a target as a configuration would.

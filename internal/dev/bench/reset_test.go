@@ -25,6 +25,7 @@ type reset struct {
 	group      string
 	topics     []string
 	partitions int
+	targets    string
 
 	plain, metered *clitest.Workspace
 }
@@ -42,10 +43,16 @@ func (l *lab) newReset(t *testing.T, partitions int) *reset {
 		r.topics = append(r.topics, topic)
 		fmt.Fprintf(&targets, "    %s = { to = \"earliest\" }\n", topic)
 	}
-	const config = "resource \"share_group_offset_reset\" \"replay\" {\n  group_id = %q\n  topics = {\n%s  }\n}\n"
-	r.plain = l.workspace(t, l.provider).Configure(config, r.group, &targets)
-	r.metered = l.workspace(t, l.metered).Configure(config, r.group, &targets)
+	r.targets = targets.String()
+	r.plain, r.metered = l.workspace(t, l.provider), l.workspace(t, l.metered)
+	r.configure("")
 	return r
+}
+
+func (r *reset) configure(arguments string) {
+	const config = "resource \"share_group_offset_reset\" \"replay\" {\n  group_id = %q\n  topics = {\n%s  }\n%s\n}\n"
+	r.plain.Configure(config, r.group, r.targets, arguments)
+	r.metered.Configure(config, r.group, r.targets, arguments)
 }
 
 // rewinds moves the group on, and checks on the broker that work brings it back.

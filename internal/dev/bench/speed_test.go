@@ -35,6 +35,8 @@ func TestSpeed(t *testing.T) {
 		})
 	}
 
+	t.Run("journal", func(t *testing.T) { withAJournal(t, lab, table) })
+
 	fewerRounds := (*rounds + 1) / 2
 	t.Run("scale-read", func(t *testing.T) {
 		plan := func(groups int) side {

@@ -2,11 +2,16 @@ package campaign
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
@@ -21,6 +26,9 @@ type applied struct {
 	// sent is what reached a broker, and writes what it applied. Both have offsets by key.
 	sent, writes map[string][]int64
 
+	report reset.Report
+	err    error
+
 	// saved is false if the apply left the state as it was, and so has no results.
 	saved    bool
 	state    []byte
@@ -32,36 +40,78 @@ type applied struct {
 	stopped bool
 }
 
-// apply does what the resource does, with a new client as each Terraform run has.
-func (r *run) apply(c config, state []byte, faults func(*trouble)) applied {
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	a := applied{config: c, state: state, before: r.observe(c.group), trouble: &trouble{run: r, group: c.group, cancel: cancel}}
-	faults(a.trouble)
+// runner is one Terraform process.
+type runner struct {
+	config config
+	state  []byte
+}
 
-	var prior history.Log
-	if state != nil {
-		var err error
-		prior, err = history.Decode(state)
+func (r *run) apply(c config, state []byte, faults func(*trouble)) applied {
+	return r.applyTogether(faults, runner{c, state})[0]
+}
+
+// applyTogether starts runners of one group at once. Ctrl-C and kills are for the first.
+func (r *run) applyTogether(faults func(*trouble), runners ...runner) []applied {
+	group := runners[0].config.group
+	before, t := r.observe(group), &trouble{run: r, group: group}
+	faults(t)
+
+	all := make([]applied, len(runners))
+	var running sync.WaitGroup
+	start := make(chan struct{})
+	for i, runner := range runners {
+		all[i] = applied{config: runner.config, state: runner.state, before: before, trouble: t}
+		client, err := kafka.New(kafka.Config{Seeds: r.kafka.Addresses(), Options: append(r.kafka.ClientOptions(), kgo.ClientID(fmt.Sprint(i)))})
 		require.NoError(r, err)
+		ctx, cancel := context.WithCancel(r.Context())
+		progress := func(reset.Step) {}
+		if i == 0 {
+			t.interrupt, t.disconnect, progress = cancel, client.Close, t.progress
+		}
+		running.Go(func() {
+			defer cancel()
+			defer client.Close()
+			<-start
+			all[i].report, all[i].err = r.applyAsTheResourceDoes(ctx, client, runner, progress)
+		})
 	}
-	client, err := kafka.New(kafka.Config{Seeds: r.kafka.Addresses(), Options: r.kafka.ClientOptions()})
-	require.NoError(r, err)
-	report, err := reset.NewEngine(client, shareoffsets.New(client), time.Now).Apply(ctx, reset.Job{Spec: c.spec(), Prior: prior, Budget: budget, Progress: a.trouble.progress})
-	client.Close()
-	a.trouble.end()
+	close(start)
+	running.Wait()
+	t.end()
 	require.Zero(r, r.kafka.Connections().Open, "connections left open")
 
-	a.after = r.observe(c.group)
-	a.sent, a.writes = r.trafficSince(a.before, c.group)
-	r.tell("apply %v\n    sent %v, wrote %v", c, a.sent, a.writes)
-	if a.stopped = err != nil || len(report.Problems) > 0; a.stopped {
-		r.tell("    stopped: %v %+v", err, report.Problems)
-	} else if state != nil || !report.Log.NothingWritten() {
-		a.show(r, report.Log)
-		r.tell("    outcomes %v, rollback %v", a.outcomes, a.rollback)
+	after := r.observe(group)
+	for i := range all {
+		a := &all[i]
+		a.after, a.stopped = after, a.err != nil || len(a.report.Problems) > 0
+		a.sent, a.writes = r.trafficSince(before, group, fmt.Sprint(i))
+		r.tell("apply %v\n    sent %v, wrote %v", a.config, a.sent, a.writes)
+		switch {
+		case i == 0 && t.killed.Load():
+			r.tell("    killed")
+			r.seen.add("killed")
+		case a.stopped:
+			r.tell("    stopped: %v %+v", a.err, a.report.Problems)
+		case a.state != nil || !a.report.Log.NothingWritten() || len(a.report.Failures) == 0:
+			a.show(r, a.report.Log)
+			r.tell("    outcomes %v, rollback %v", a.outcomes, a.rollback)
+		}
 	}
-	return a
+	return all
+}
+
+func (r *run) applyAsTheResourceDoes(ctx context.Context, client *kafka.Client, runner runner, progress func(reset.Step)) (reset.Report, error) {
+	var prior history.Log
+	if runner.state != nil {
+		var err error
+		prior, err = history.Decode(runner.state)
+		assert.NoError(r, err)
+	}
+	var kept *journal.Journal
+	if r.journal != "" {
+		kept = journal.New(client, r.journal, "campaign")
+	}
+	return reset.NewEngine(client, shareoffsets.New(client), kept, time.Now).Apply(ctx, reset.Job{Spec: runner.config.spec(), Prior: prior, Budget: budget, Progress: progress})
 }
 
 func (a *applied) show(r *run, log history.Log) {
@@ -79,18 +129,22 @@ func (a *applied) show(r *run, log history.Log) {
 	}
 }
 
-func (r *run) trafficSince(before snapshot, group string) (sent, writes map[string][]int64) {
+func (r *run) trafficSince(before snapshot, group, client string) (sent, writes map[string][]int64) {
 	sent, writes = map[string][]int64{}, map[string][]int64{}
 	for _, api := range mutations {
 		for _, request := range r.kafka.Requests(api, "")[before.requests[api]:] {
 			require.Equal(r, []string{group}, request.Groups, "another group was written")
 			for i, key := range request.Keys {
-				sent[key] = append(sent[key], request.Offsets[i])
+				if request.Client == client {
+					sent[key] = append(sent[key], request.Offsets[i])
+				}
 			}
 		}
 	}
 	for _, write := range r.kafka.WriteLog(group)[before.writes:] {
-		writes[write.Key] = append(writes[write.Key], write.Offset)
+		if write.Client == client {
+			writes[write.Key] = append(writes[write.Key], write.Offset)
+		}
 	}
 	return sent, writes
 }

@@ -3,6 +3,7 @@ package campaign
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing/synctest"
 	"time"
 
@@ -15,9 +16,11 @@ import (
 // trouble is the faults of one apply.
 type trouble struct {
 	*run
-	group             string
-	cancel            func()
-	beforeWrite, undo []func()
+	group string
+	// interrupt and disconnect are set once the faults are in place.
+	interrupt, disconnect func()
+	killed                atomic.Bool
+	beforeWrite, undo     []func()
 
 	// turnsAway counts the errors that ask for a resend, though the write lands.
 	turnsAway int
@@ -27,6 +30,8 @@ type trouble struct {
 	// isPrompt is true if no write can land late.
 	isPrompt bool
 }
+
+func (t *trouble) cancel() { t.interrupt() }
 
 func (t *trouble) inject() {
 	t.injected = true

@@ -119,6 +119,17 @@ func (d *demo) show() {
 	d.printOffsets()
 	heading("Planning again: a reset runs once")
 	d.run("plan", "-compact-warnings", "-detailed-exitcode")
+
+	heading("Deleting the state, and applying again: the journal remembers")
+	d.must(os.Remove(filepath.Join(d.dir, "terraform.tfstate")))
+	d.run("apply", "-auto-approve")
+	heading("The writes that the broker applied, in all")
+	writes := d.cluster.Writes(group)
+	for _, key := range slices.Sorted(maps.Keys(writes)) {
+		if fmt.Printf("    %s  %d\n", key, writes[key]); writes[key] != 1 {
+			d.Fatalf("%s was not written exactly once", key)
+		}
+	}
 }
 
 func (d *demo) run(args ...string) {

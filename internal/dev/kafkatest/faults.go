@@ -24,10 +24,14 @@ const (
 	DeleteGroups    = API(kmsg.DeleteGroups)
 	DescribeConfigs = API(kmsg.DescribeConfigs)
 	AlterConfigs    = API(kmsg.IncrementalAlterConfigs)
+	Produce         = API(kmsg.Produce)
+	Fetch           = API(kmsg.Fetch)
+	CreateTopics    = API(kmsg.CreateTopics)
 )
 
 var decodedAPIs = []API{
 	Describe, Alter, Delete, FindCoordinator, Metadata, ListOffsets, ListGroups, DescribeGroup, DeleteGroups, DescribeConfigs, AlterConfigs,
+	Produce, Fetch, CreateTopics,
 }
 
 // FaultMessage is the text of every injected error.

@@ -35,6 +35,13 @@ func (s *simulation) likeKafka(next exchange, clientID string) exchange {
 			return alterGroupConfigs(next, r)
 		case *kmsg.DescribeConfigsRequest:
 			return describeGroupConfigs(next, r)
+		case *kmsg.CreateTopicsRequest:
+			// kfake has no unclean elections, and refuses their setting.
+			for i := range r.Topics {
+				r.Topics[i].Configs = slices.DeleteFunc(r.Topics[i].Configs, func(c kmsg.CreateTopicsRequestTopicConfig) bool {
+					return c.Name == "unclean.leader.election.enable"
+				})
+			}
 		case *kmsg.DeleteGroupsRequest:
 			return s.deleteGroups(next, r)
 		}

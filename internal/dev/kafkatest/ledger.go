@@ -12,10 +12,11 @@ type Request struct {
 	API        API
 	Node       int32
 	Connection int64
+	Client     string
 	Groups     []string
 	// Keys are the partitions or topics that it named.
 	Keys []string
-	// Offsets is what an alter asked for, in the order of Keys.
+	// Offsets is what an alter or a fetch asked for, in the order of Keys.
 	Offsets []int64
 }
 
@@ -24,6 +25,7 @@ type Write struct {
 	// Key is a partition's for an alter, and the topic for a delete.
 	Key    string
 	Offset int64
+	Client string
 }
 
 type ledger struct {
@@ -66,8 +68,8 @@ func (c *Cluster) Arrived(api API) int {
 	return c.ledger.arrivals[api]
 }
 
-func (l *ledger) received(node int32, connection int64, request kmsg.Request) {
-	entry := Request{API: API(request.Key()), Node: node, Connection: connection, Groups: groupsOf(request)}
+func (l *ledger) received(node int32, connection int64, client string, request kmsg.Request) {
+	entry := Request{API: API(request.Key()), Node: node, Connection: connection, Client: client, Groups: groupsOf(request)}
 	for _, r := range requestRows(request) {
 		entry.Keys, entry.Offsets = append(entry.Keys, r.key()), append(entry.Offsets, r.offset)
 	}
@@ -76,7 +78,7 @@ func (l *ledger) received(node int32, connection int64, request kmsg.Request) {
 	l.requests = append(l.requests, entry)
 }
 
-func (l *ledger) applied(request kmsg.Request, response kmsg.Response) {
+func (l *ledger) applied(client string, request kmsg.Request, response kmsg.Response) {
 	if api := API(request.Key()); api != Alter && api != Delete {
 		return
 	}
@@ -91,7 +93,7 @@ func (l *ledger) applied(request kmsg.Request, response kmsg.Response) {
 	}
 	for _, r := range responseRows(request, response) {
 		if r.code == 0 {
-			l.writes[r.group] = append(l.writes[r.group], Write{r.key(), offsets[r.key()]})
+			l.writes[r.group] = append(l.writes[r.group], Write{r.key(), offsets[r.key()], client})
 		}
 	}
 }

@@ -84,6 +84,16 @@ func requestRows(request kmsg.Request) (rows []row) {
 		for _, t := range r.Topics {
 			rows = append(rows, row{group: r.GroupID, topic: t.Topic, partition: wholeTopic})
 		}
+	case *kmsg.ProduceRequest:
+		for _, t := range r.Topics {
+			rows = append(rows, row{topic: t.Topic})
+		}
+	case *kmsg.FetchRequest:
+		for _, t := range r.Topics {
+			for _, p := range t.Partitions {
+				rows = append(rows, row{topic: t.Topic, partition: p.Partition, offset: p.FetchOffset})
+			}
+		}
 	case *kmsg.ListOffsetsRequest:
 		for _, t := range r.Topics {
 			for _, p := range t.Partitions {

@@ -137,7 +137,8 @@ func (t *tap) proxy(ctx context.Context, client net.Conn) {
 }
 
 func (t *tap) answer(ctx context.Context, broker *upstream, frame requestFrame) ([]byte, error) {
-	if !slices.Contains(decodedAPIs, API(frame.key)) {
+	movesRecords := API(frame.key) == Produce || API(frame.key) == Fetch
+	if !slices.Contains(decodedAPIs, API(frame.key)) || (movesRecords && frame.fromCluster()) {
 		reply, err := broker.roundTrip(frame.raw)
 		if err == nil && kmsg.Key(frame.key) == kmsg.ApiVersions && !frame.fromCluster() {
 			reply = t.withoutHidden(frame, reply)
@@ -151,7 +152,7 @@ func (t *tap) answer(ctx context.Context, broker *upstream, frame requestFrame) 
 
 	serve := t.through(broker, frame)
 	if !frame.fromCluster() {
-		t.cluster.ledger.received(t.node, broker.id, request)
+		t.cluster.ledger.received(t.node, broker.id, frame.clientID, request)
 		serve = t.cluster.faults.apply(call{ctx: ctx, tap: t, frame: frame, request: request, next: serve})
 	}
 	response, err := serve(request)
@@ -176,7 +177,7 @@ func (t *tap) through(broker *upstream, frame requestFrame) exchange {
 	return func(request kmsg.Request) (kmsg.Response, error) {
 		response, err := serve(request)
 		if err == nil {
-			t.cluster.ledger.applied(request, response)
+			t.cluster.ledger.applied(frame.clientID, request, response)
 		}
 		return response, err
 	}

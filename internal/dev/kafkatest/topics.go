@@ -7,22 +7,55 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // CreateTopic creates a topic with this many records in each partition.
 func (c *Cluster) CreateTopic(t TB, topic string, partitions int32, records int) {
 	t.Helper()
-	do(t, "creating "+topic, func(ctx context.Context) error {
-		_, err := c.admin.CreateTopic(ctx, partitions, -1, nil, topic)
-		return err
-	})
-	c.awaitPartitions(t, topic, partitions)
+	c.CreateTopicWith(t, topic, partitions, nil)
 	var all []*kgo.Record
 	for partition := range partitions {
 		all = append(all, newRecords(topic, partition, make([]time.Time, records))...)
 	}
 	c.produce(t, all)
+}
+
+// CreateTopicWith creates an empty topic with these settings.
+func (c *Cluster) CreateTopicWith(t TB, topic string, partitions int32, settings map[string]string) {
+	t.Helper()
+	configs := map[string]*string{}
+	for name, value := range settings {
+		configs[name] = &value
+	}
+	do(t, "creating "+topic, func(ctx context.Context) error {
+		_, err := c.admin.CreateTopic(ctx, partitions, -1, configs, topic)
+		return err
+	})
+	c.awaitPartitions(t, topic, partitions)
+}
+
+// CreateTopicOn creates a topic whose one partition is on these nodes, led by the first.
+func (c *Cluster) CreateTopicOn(t TB, topic string, replicas []int32, settings map[string]string) {
+	t.Helper()
+	asked := kmsg.CreateTopicsRequestTopic{
+		Topic: topic, NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{{Replicas: replicas}},
+	}
+	for name, value := range settings {
+		asked.Configs = append(asked.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
+	}
+	do(t, "creating "+topic, func(ctx context.Context) error {
+		request := kmsg.NewPtrCreateTopicsRequest()
+		request.Topics = append(request.Topics, asked)
+		response, err := request.RequestWith(ctx, c.client)
+		if err != nil {
+			return err
+		}
+		return kerr.ErrorForCode(response.Topics[0].ErrorCode)
+	})
+	c.awaitPartitions(t, topic, 1)
 }
 
 // GrowTopic raises a topic's number of partitions.
@@ -102,12 +135,12 @@ func newRecords(topic string, partition int32, times []time.Time) []*kgo.Record 
 
 // produce uses a new client, which cannot have a stale view of a topic that was
 // grown or created again.
-func (c *Cluster) produce(t TB, records []*kgo.Record) {
+func (c *Cluster) produce(t TB, records []*kgo.Record, options ...kgo.Opt) {
 	t.Helper()
 	if len(records) == 0 {
 		return
 	}
-	producer, err := c.newClient(kgo.DisableIdempotentWrite(), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	producer, err := c.newClient(append(options, kgo.DisableIdempotentWrite(), kgo.ProducerBatchCompression(kgo.NoCompression()))...)
 	must(t, "creating a producer", err)
 	defer producer.Close()
 	do(t, "producing", func(ctx context.Context) error { return producer.ProduceSync(ctx, records...).FirstErr() })

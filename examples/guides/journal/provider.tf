@@ -1,0 +1,3 @@
+provider "share" {
+  journal_topic = "terraform-share-journal"
+}

@@ -1,0 +1,61 @@
+package kafkatest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Record is a key and a value.
+type Record struct{ Key, Value string }
+
+// Append adds records to a topic's partition 0.
+func (c *Cluster) Append(t TB, topic string, records ...Record) {
+	t.Helper()
+	c.produce(t, kgoRecords(topic, records))
+}
+
+// AppendSingly is [Cluster.Append] with a batch for each record, as many separate
+// writers leave them.
+func (c *Cluster) AppendSingly(t TB, topic string, records ...Record) {
+	t.Helper()
+	longest := 0
+	for _, r := range records {
+		longest = max(longest, len(r.Key)+len(r.Value))
+	}
+	const batchOverhead, smallestBatch = 100, 512
+	c.produce(t, kgoRecords(topic, records), kgo.ProducerBatchMaxBytes(int32(max(longest+batchOverhead, smallestBatch))), kgo.MaxProduceRequestsInflightPerBroker(16))
+}
+
+func kgoRecords(topic string, records []Record) []*kgo.Record {
+	all := make([]*kgo.Record, len(records))
+	for i, r := range records {
+		all[i] = &kgo.Record{Topic: topic, Key: []byte(r.Key), Value: []byte(r.Value)}
+	}
+	return all
+}
+
+// Records reads all of a topic's partition 0.
+func (c *Cluster) Records(t TB, topic string) (records []Record) {
+	t.Helper()
+	var end int64
+	eventually(t, "finding the end of "+topic, func(ctx context.Context) error {
+		ends, err := c.admin.ListEndOffsets(ctx, topic)
+		end = ends[topic][0].Offset
+		return errors.Join(err, ends.Error())
+	})
+	consumer, err := c.newClient(kgo.ConsumeTopics(topic), kgo.FetchMaxWait(100*time.Millisecond))
+	must(t, "creating a consumer", err)
+	defer consumer.Close()
+	do(t, "reading "+topic, func(ctx context.Context) error {
+		for next := int64(0); next < end && ctx.Err() == nil; {
+			consumer.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
+				records, next = append(records, Record{string(r.Key), string(r.Value)}), r.Offset+1
+			})
+		}
+		return ctx.Err()
+	})
+	return records
+}

@@ -1,0 +1,20 @@
+// Package journal keeps the history of resets on a Kafka topic, so that one group,
+// trigger, entry and target is written once, whatever happens to Terraform's state.
+//
+// # Protocol
+//
+// It needs no transactions, and leaves no lock to get stuck: every reader reaches the
+// same verdicts from the log alone.
+//
+//  1. A runner reads to the end, adopts what it finds, and prepares the rest.
+//  2. It appends an intent, which says how far it had read, and reads back up to it.
+//  3. The intent is void if an overlapping intent was still open, or if any overlapping
+//     record that counts has come since. Its owner then writes nothing, and starts again.
+//  4. Otherwise the owner sends, never past the intent's budget, and appends the
+//     outcome, which closes the intent.
+//  5. Whoever finds an open intent reads its entries back, and closes it if that settles
+//     them. Otherwise they close it as unknown, with a record that counts only if the
+//     broker appended it a whole budget after the intent.
+//
+// Records overlap if they share a group and a partition. A delete has all of its topic's.
+package journal

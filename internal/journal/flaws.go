@@ -1,0 +1,102 @@
+package journal
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+)
+
+// Flaw is a reason not to trust a journal, or not to be able to read it.
+//
+//sumtype:decl
+type Flaw interface {
+	error
+	flaw()
+}
+
+type (
+	// ManyPartitions is a topic whose records have no single order.
+	ManyPartitions struct{ Partitions int32 }
+	// WrongSettings let Kafka lose records, or leave them undated. Each is name=value.
+	WrongSettings struct{ Has, Needs []string }
+	// LostRecords is a topic from which records are gone, from Offset on.
+	LostRecords struct{ Offset int64 }
+	// FewReplicas is a topic that cannot take a record now.
+	FewReplicas struct{ InSync, Needed int }
+	// NewerFormat is a record that only a later release can read.
+	NewerFormat struct {
+		Offset int64
+		Format int
+	}
+	// DamagedRecord is one of the journal's own that cannot be parsed.
+	DamagedRecord struct {
+		Offset int64
+		Err    error
+	}
+	// TooLong is a topic with more than [MaxRecords].
+	TooLong struct{ Records int64 }
+)
+
+func (ManyPartitions) flaw() {}
+func (WrongSettings) flaw()  {}
+func (LostRecords) flaw()    {}
+func (FewReplicas) flaw()    {}
+func (NewerFormat) flaw()    {}
+func (DamagedRecord) flaw()  {}
+func (TooLong) flaw()        {}
+
+func (f ManyPartitions) Error() string { return fmt.Sprintf("it has %d partitions", f.Partitions) }
+func (f WrongSettings) Error() string  { return "it has " + strings.Join(f.Has, ", ") }
+func (f LostRecords) Error() string {
+	return fmt.Sprintf("it has lost the record at offset %d", f.Offset)
+}
+func (f FewReplicas) Error() string {
+	return fmt.Sprintf("it has too few in-sync replicas, %d of the %d that it needs", f.InSync, f.Needed)
+}
+func (f NewerFormat) Error() string {
+	return fmt.Sprintf("its record at offset %d has format %d", f.Offset, f.Format)
+}
+func (f DamagedRecord) Error() string {
+	return fmt.Sprintf("its record at offset %d is damaged: %v", f.Offset, f.Err)
+}
+func (f TooLong) Error() string {
+	return fmt.Sprintf("it has %d records, and the limit is %d", f.Records, MaxRecords)
+}
+
+// MaxRecords bounds the memory and the time of a read. A run takes two.
+const MaxRecords = 500_000
+
+// requiredSettings keep every record, and have the broker date it.
+var requiredSettings = map[string]string{
+	"cleanup.policy":                 "delete",
+	"retention.ms":                   "-1",
+	"retention.bytes":                "-1",
+	"message.timestamp.type":         "LogAppendTime",
+	"unclean.leader.election.enable": "false",
+}
+
+func checkTopic(topic kafka.Topic, settings map[string]string) error {
+	// With an empty cleanup.policy, Kafka removes nothing whatever the retention is.
+	keepsAll := settings["cleanup.policy"] == ""
+	var wrong WrongSettings
+	for _, name := range slices.Sorted(maps.Keys(requiredSettings)) {
+		value, known := settings[name]
+		aboutCleanup := name == "cleanup.policy" || strings.HasPrefix(name, "retention.")
+		if known && value != requiredSettings[name] && (!keepsAll || !aboutCleanup) {
+			wrong.Has, wrong.Needs = append(wrong.Has, name+"="+value), append(wrong.Needs, name+"="+requiredSettings[name])
+		}
+	}
+	if wrong.Has != nil {
+		return wrong
+	}
+	// Kafka asks for no more replicas than the partition has.
+	needed, _ := strconv.Atoi(settings["min.insync.replicas"])
+	if needed = min(needed, topic.Replicas); topic.InSync < needed {
+		return FewReplicas{topic.InSync, needed}
+	}
+	return nil
+}

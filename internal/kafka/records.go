@@ -1,0 +1,161 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Partition reads and appends the records of one partition. kgo's consumer and
+// producer would each need a client, with its own connections and its own idea of when
+// to give up. It is safe for concurrent use.
+type Partition struct {
+	client *Client
+	key    names.Key
+	// leader is nil until it is looked up, and again after any failure.
+	leader atomic.Pointer[node]
+}
+
+// OpenPartition does not dial.
+func (c *Client) OpenPartition(key names.Key) *Partition { return &Partition{client: c, key: key} }
+
+// Record is one record of a partition. Transaction markers are records too.
+type Record struct {
+	Offset     int64
+	Time       time.Time
+	Key, Value []byte
+}
+
+// Page is some records, and the bounds of the log that they came from.
+type Page struct {
+	Records    []Record
+	Start, End int64
+	// Next is the offset to fetch next.
+	Next int64
+}
+
+const pageBytes = 4 << 20
+
+// Fetch returns at once, with the committed records from an offset on, if there are any.
+func (p *Partition) Fetch(ctx context.Context, offset int64) (page Page, err error) {
+	asked := kmsg.NewFetchRequestTopicPartition()
+	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = p.key.Partition, offset, pageBytes
+	err = p.atLeader(ctx, func(leader *broker) *Error {
+		request := kmsg.NewPtrFetchRequest()
+		request.Topics = []kmsg.FetchRequestTopic{{Topic: p.key.Topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
+		reply, err := leader.Request(ctx, fetchByName{request})
+		if err != nil {
+			return p.client.transportError(leader.address, err)
+		}
+		response := reply.(*kmsg.FetchResponse)
+		if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+			return cmp.Or(BrokerError(response.ErrorCode, nil), omitted())
+		}
+		row := &response.Topics[0].Partitions[0]
+		if row.ErrorCode != 0 {
+			return BrokerError(row.ErrorCode, nil).OnTopic("READ", p.key.Topic)
+		}
+		fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}, row, decompressor, nil)
+		if fetched.Err != nil {
+			return &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p.key, fetched.Err)}
+		}
+		page = Page{Start: row.LogStartOffset, End: row.HighWatermark, Next: next, Records: make([]Record, len(fetched.Records))}
+		for i, r := range fetched.Records {
+			page.Records[i] = Record{r.Offset, r.Timestamp, r.Key, r.Value}
+		}
+		return nil
+	})
+	return page, err
+}
+
+var decompressor = kgo.DefaultDecompressor()
+
+// Append returns a record's offset once all replicas in sync have it. It sends the
+// record again after a lost reply, so readers must allow for copies.
+func (p *Partition) Append(ctx context.Context, key, value []byte) (offset int64, err error) {
+	err = p.atLeader(ctx, func(leader *broker) *Error {
+		request := kmsg.NewPtrProduceRequest()
+		request.Acks, request.TimeoutMillis = -1, int32(promptTimeout.Milliseconds())
+		request.Topics = []kmsg.ProduceRequestTopic{{
+			Topic: p.key.Topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: p.key.Partition, Records: batchOf(key, value)}},
+		}}
+		reply, err := leader.Request(ctx, produceByName{request})
+		if err != nil {
+			return p.client.transportError(leader.address, err)
+		}
+		response := reply.(*kmsg.ProduceResponse)
+		if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+			return omitted()
+		}
+		row := response.Topics[0].Partitions[0]
+		offset = row.BaseOffset
+		return BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("WRITE", p.key.Topic)
+	})
+	return offset, err
+}
+
+// Version 13 of both has only topic IDs.
+type (
+	fetchByName   struct{ *kmsg.FetchRequest }
+	produceByName struct{ *kmsg.ProduceRequest }
+)
+
+func (fetchByName) MaxVersion() int16   { return 12 }
+func (produceByName) MaxVersion() int16 { return 12 }
+
+// batchOf encodes a batch of one record. Its lengths and checksum cover what follows them.
+func batchOf(key, value []byte) []byte {
+	const afterLength, afterChecksum = 12, 21
+	record := kmsg.Record{Key: key, Value: value}
+	record.Length = int32(len(record.AppendTo(nil)) - 1)
+	now := time.Now().UnixMilli()
+	batch := kmsg.RecordBatch{
+		PartitionLeaderEpoch: None, Magic: 2, FirstTimestamp: now, MaxTimestamp: now,
+		ProducerID: None, ProducerEpoch: None, FirstSequence: None, NumRecords: 1, Records: record.AppendTo(nil),
+	}
+	draft := batch.AppendTo(nil)
+	batch.Length, batch.CRC = int32(len(draft)-afterLength), int32(crc32.Checksum(draft[afterChecksum:], crc32.MakeTable(crc32.Castagnoli)))
+	return batch.AppendTo(draft[:0])
+}
+
+// atLeader retries a request through a change of leader. A refusal is an [*Error].
+func (p *Partition) atLeader(ctx context.Context, ask func(*broker) *Error) error {
+	var failure *Error
+	for try := range p.client.throughFailover(ctx) {
+		if try.IsRetry {
+			p.client.Progress(ctx, "Asking the leader of %s again after %v", p.key, failure)
+		}
+		leader := p.leader.Load()
+		if failure = nil; leader == nil {
+			metadata, err := p.client.Metadata(ctx, []string{p.key.Topic})
+			if err != nil {
+				return err
+			}
+			leader = new(node)
+			*leader, failure = metadata.leader(p.key)
+		}
+		if failure == nil {
+			b, err := p.client.broker(leader.address)
+			if err != nil {
+				return err
+			}
+			failure = ask(b)
+		}
+		if failure == nil {
+			p.leader.Store(leader)
+			return nil
+		}
+		if p.leader.Store(nil); !failure.Code.retriable() {
+			break
+		}
+	}
+	return cmp.Or(ctx.Err(), error(failure))
+}

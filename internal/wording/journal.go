@@ -1,0 +1,80 @@
+package wording
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+func journalNote(topic, what, detail string) Note {
+	return Note{Summary: fmt.Sprintf("The journal %q %s", topic, what), Detail: detail}
+}
+
+func (v Voice) adopted(n reset.Adopted) Note {
+	who := "A reset"
+	if n.Actor != "" {
+		who = n.Actor
+	}
+	return Note{
+		Key:     n.Keys[0],
+		Summary: "Not written again: the journal has " + listKeys(n.Keys),
+		Detail: fmt.Sprintf("%s ran this %s, with the same group, trigger and target. Its outcome and its rollback are adopted. "+
+			"To run it again, change trigger.", who, when(n.At)),
+	}
+}
+
+func (v Voice) unjournaledAdvice() string {
+	if v.Stage == Action {
+		return "The next run reads the offsets back, and holds what it does not find written."
+	}
+	return "State has them, and the next apply adds them. Keep the state until then."
+}
+
+// Journal says why a journal cannot be used, and what to do.
+func Journal(topic string, err error) Note {
+	why, fix := explainJournal(reset.UnusableJournal{Topic: topic, Err: err})
+	return Note{Summary: "The resets could not be read: " + why, Detail: fix}
+}
+
+func explainJournal(p reset.UnusableJournal) (why, fix string) {
+	subject := fmt.Sprintf("the journal %q", p.Topic)
+	if flaw, ok := errors.AsType[journal.Flaw](p.Err); ok {
+		return fmt.Sprintf("%s cannot be used, as %s", subject, flaw), flawAdvice(p.Topic, flaw)
+	}
+	if refusal, ok := errors.AsType[*kafka.Error](p.Err); ok {
+		fix = Explain(refusal)
+		if refusal.ACL.Name != "" {
+			fix += fmt.Sprintf(" An apply needs READ on topic %[1]q, WRITE on topic %[1]q and DESCRIBE_CONFIGS on topic %[1]q.", p.Topic)
+		}
+		return fmt.Sprintf("%s answered %s", subject, refusal.Code), fix
+	}
+	if errors.Is(p.Err, context.DeadlineExceeded) {
+		return subject + " did not answer in time", "Check the broker that leads its partition."
+	}
+	return subject + " could not be reached", fmt.Sprintf("The cause: %v.", p.Err)
+}
+
+func flawAdvice(topic string, flaw journal.Flaw) string {
+	const moveOn = "Give journal_topic a new name. The next apply of each configuration copies its history there, and writes no offset."
+	switch f := flaw.(type) {
+	case journal.ManyPartitions:
+		return "Runners must agree on one order of records, which takes a single partition. " + moveOn
+	case journal.WrongSettings:
+		return fmt.Sprintf("Kafka must keep every record, and date it by its own clock. Change the topic's settings:\n\n"+
+			"  kafka-configs.sh --bootstrap-server BROKER --alter --topic %s --add-config %s\n\n", topic, strings.Join(f.Needs, ","))
+	case journal.LostRecords:
+		return "A reset that it has forgotten would run again. " + moveOn
+	case journal.FewReplicas:
+		return "Kafka could not store an intent safely. Bring the topic's other brokers back."
+	case journal.NewerFormat:
+		return "A later release of the provider wrote it. Upgrade the provider."
+	case journal.DamagedRecord, journal.TooLong:
+		return moveOn
+	}
+	return "" // The linter checks that each type has a case.
+}
