@@ -49,8 +49,8 @@ func soundJournal(changes ...string) map[string]string {
 	return settings
 }
 
-func (s *story) faultJournal(api kafkatest.API, skip, times int, effect kafkatest.Effect) (remove func()) {
-	return s.kafka.Inject(s.t, kafkatest.Fault{API: api, Topic: s.journal(), Skip: skip, Times: times, Effect: effect})
+func (s *story) faultAppends(skip, times int, effect kafkatest.Effect) (remove func()) {
+	return s.kafka.Inject(s.t, kafkatest.Fault{API: kafkatest.Produce, Topic: s.journal(), Skip: skip, Times: times, Effect: effect})
 }
 
 // journalRequests lists the offset of each fetch, or a zero for each produce.
@@ -68,7 +68,7 @@ func race(pipelines ...*story) {
 	s := pipelines[0]
 	s.t.Helper()
 	barrier := kafkatest.NewBarrier(s.t)
-	s.faultJournal(kafkatest.Produce, 0, len(pipelines), barrier.HoldBefore)
+	s.faultAppends(0, len(pipelines), barrier.HoldBefore)
 	var running []*clitest.Running
 	for _, pipeline := range pipelines {
 		running = append(running, pipeline.StartApply())

@@ -28,10 +28,10 @@ func TestAKillAtAnyStepOfTheProtocolWritesNothingTwice(t *testing.T) {
 		outcome string
 		writes  counts
 	}{
-		"before the intent": {func(s *story, b *kafkatest.Barrier) { s.faultJournal(kafkatest.Produce, 0, 1, b.HoldBefore) }, "succeeded", counts{"ORDERS:0": 1}},
-		"after the intent":  {func(s *story, b *kafkatest.Barrier) { s.faultJournal(kafkatest.Produce, 0, 1, b.HoldAfter) }, "unknown", counts{}},
+		"before the intent": {func(s *story, b *kafkatest.Barrier) { s.faultAppends(0, 1, b.HoldBefore) }, "succeeded", counts{"ORDERS:0": 1}},
+		"after the intent":  {func(s *story, b *kafkatest.Barrier) { s.faultAppends(0, 1, b.HoldAfter) }, "unknown", counts{}},
 		"after the write":   {func(s *story, b *kafkatest.Barrier) { s.inject(kafkatest.Alter, 1, b.HoldAfter) }, "succeeded", counts{"ORDERS:0": 1}},
-		"after the outcome": {func(s *story, b *kafkatest.Barrier) { s.faultJournal(kafkatest.Produce, 1, 1, b.HoldAfter) }, "succeeded", counts{"ORDERS:0": 1}},
+		"after the outcome": {func(s *story, b *kafkatest.Barrier) { s.faultAppends(1, 1, b.HoldAfter) }, "succeeded", counts{"ORDERS:0": 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t).journaled()
@@ -206,7 +206,7 @@ func TestAnOutcomeThatCannotBeStoredIsAddedLater(t *testing.T) {
 func TestALostReplyToAnIntentLeavesACopyThatCountsOnce(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
-	s.faultJournal(kafkatest.Produce, 0, 1, kafkatest.DropReply)
+	s.faultAppends(0, 1, kafkatest.DropReply)
 	s.reset(incident).Apply().Exits(0)
 	require.Len(t, s.kafka.Records(t, s.journal()), 3)
 	require.Len(t, s.audit(""), 1)

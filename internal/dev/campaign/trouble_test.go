@@ -81,7 +81,7 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 	}
 	late := pick(t.run, time.Millisecond, 10*time.Second, 150*time.Second)
 
-	switch t.random.IntN(28) {
+	switch t.random.IntN(30) {
 	case 0:
 		return "reply lost", whole(kafkatest.DropReply)
 	case 1:
@@ -108,10 +108,10 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 		return "refused whole", whole(kafkatest.Reject(pick(t.run, kerr.GroupAuthorizationFailed, kerr.CoordinatorLoadInProgress, kerr.RequestTimedOut)))
 	case 11:
 		return "lands " + late.String() + " after a timeout" + where, some(kafkatest.FailThenApply(kerr.RequestTimedOut, late))
-	case 12:
+	case 12, 22:
 		t.turnsAway++
 		return "lands " + late.String() + " after being turned away" + where, some(kafkatest.FailThenApply(kerr.CoordinatorNotAvailable, late))
-	case 13:
+	case 13, 23:
 		t.mayForget = true
 		faults := some(kafkatest.LoseShareCoordinator)
 		faults[0].API, faults[0].Times = kafkatest.Alter, pick(t.run, 1, 3)
