@@ -10,11 +10,15 @@ provider "share" {
   journal_topic = "terraform-share-journal"
 }
 
-resource "share_group_offset_reset" "replay" {
+data "share_group_offset_plan" "replay" {
   group_id = "billing-workers"
   topics = {
     orders = { to_offset = 40 }
   }
+}
+
+resource "share_group_offset_reset" "replay" {
+  plan       = data.share_group_offset_plan.replay.plan
   trigger    = "INC-4312"
   max_replay = 1000
 

@@ -17,7 +17,7 @@ func (r Recorded) knowsMore(key names.Key, target request.Target, decision reque
 	theirs := t.entry(decision)
 	isLater := theirs.ID != ours.ID && (theirs.Number >= ours.Number || theirs.MayHaveWritten() && !ours.MayHaveWritten() || theirs.IsSettled())
 	isSurer := theirs.ID == ours.ID && certainty[theirs.Outcome] > certainty[ours.Outcome]
-	return !ours.IsSettled() && (isLater || isSurer || theirs.Accepted || theirs.IsHeld() && !ours.IsHeld())
+	return !ours.IsSettled() && (isLater || isSurer || theirs.Accepted || theirs.NotNeeded || theirs.IsHeld() && !ours.IsHeld())
 }
 
 // adopt takes from the journal what others have done of the configuration: the
@@ -32,18 +32,26 @@ func (l Log) adopt(run Run, spec request.Spec, r Recorded, found Discovered) (Lo
 			l = l.with(run, spent)
 		}
 	}
+	adopted := map[names.Key]bool{}
+	expansionOrLapse := func(key names.Key, topic string, target request.Target) []Fact {
+		expansion, lapsed := r.expansion(topic, target), r.threads[entryTarget{key, target}]
+		if expansion != nil || lapsed == nil {
+			return expansion
+		}
+		adopted[key] = true
+		return r.essentials(lapsed)
+	}
 	if w.UnexpandedAllTopics {
-		l = l.with(run, r.expansion("", spec.AllTopics.Target)...)
+		l = l.with(run, expansionOrLapse(names.AllTopics, "", spec.AllTopics.Target)...)
 		w = decideIn(run, spec, l, Discovered{AllTopics: found.AllTopics})
 	}
 	var facts []Fact
 	for _, topic := range slices.Sorted(maps.Keys(w.UnexpandedTopics)) {
-		facts = append(facts, r.expansion(topic, w.UnexpandedTopics[topic])...)
+		facts = append(facts, expansionOrLapse(names.Topic(topic), topic, w.UnexpandedTopics[topic])...)
 	}
 	l = l.with(run, facts...)
 	w, facts = decideIn(run, spec, l, found), nil
 
-	adopted := map[names.Key]bool{}
 	for _, key := range names.SortedKeys(w.entries) {
 		target, decision := w.entries[key], spec.Resolve[key]
 		if !r.knowsMore(key, target, decision, w.Entry(key)) {

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -28,9 +27,11 @@ type Attempt struct {
 	Offset int64
 	Origin Origin
 	// Before has the entry's partition, or for a delete each of the topic's.
-	Before  []Standing
-	Outcome kafka.Outcome
-	Err     *kafka.Error
+	Before []Standing
+	// Replayed and Skipped are the worst case, or 0 if that could not be measured.
+	Replayed, Skipped int64
+	Outcome           kafka.Outcome
+	Err               *kafka.Error
 }
 
 // Stamp is what the attempts of one apply share.
@@ -62,11 +63,19 @@ type Standing struct {
 	Resume int64
 }
 
-// Intended is the outcome of an attempt that a journal has, and that has not ended.
-const Intended kafka.Outcome = "intended"
+// The outcomes that do not come from Kafka.
+const (
+	// Intended is that of an attempt that a journal has, and that has not ended.
+	Intended kafka.Outcome = "intended"
+	// NotNeeded is that of an entry that the direction left out. It settles the entry.
+	NotNeeded kafka.Outcome = "not_needed"
+	// Lapsed holds an entry that an apply left unwritten and went on from. Such an attempt
+	// has looked at nothing, so it has no offset, origin or position.
+	Lapsed kafka.Outcome = "lapsed"
+)
 
 // certainty orders the outcomes that one attempt can be given in turn.
-var certainty = map[kafka.Outcome]int{Intended: 0, kafka.Unknown: 1, kafka.NotAttempted: 2, kafka.Failed: 2, kafka.Succeeded: 3}
+var certainty = map[kafka.Outcome]int{Intended: 0, kafka.Unknown: 1, kafka.NotAttempted: 2, kafka.Failed: 2, NotNeeded: 2, Lapsed: 2, kafka.Succeeded: 3}
 
 // Learn takes an outcome that is more certain than the attempt's. So an owner's late
 // answer replaces "unknown", and nothing replaces "succeeded".
@@ -101,32 +110,6 @@ func (a Attempt) Partitions() []names.Key {
 // HadOffsets reports whether the group had an offset in any of those.
 func (a Attempt) HadOffsets() bool {
 	return slices.ContainsFunc(a.Before, func(s Standing) bool { return s.Position.HasOffset() })
-}
-
-// Distance is how far a group is taken. Where progress is blurred, each figure is
-// the worse one.
-type Distance struct{ Replayed, Skipped int64 }
-
-// Distance reports false for a delete and for a partition without an offset.
-func (a Attempt) Distance() (Distance, bool) {
-	from := a.Before[0].Position
-	if a.Key.IsTopic() || !from.HasOffset() {
-		return Distance{}, false
-	}
-	return Distance{Replayed: max(0, from.High-a.Offset), Skipped: max(0, a.Offset-from.Low)}, true
-}
-
-// Plus adds two distances.
-func (d Distance) Plus(other Distance) Distance {
-	return Distance{SaturatingSum(d.Replayed, other.Replayed), SaturatingSum(d.Skipped, other.Skipped)}
-}
-
-// SaturatingSum adds offsets, and stops at the largest.
-func SaturatingSum(a, b int64) int64 {
-	if b > 0 && a > math.MaxInt64-b {
-		return math.MaxInt64
-	}
-	return a + b
 }
 
 // Change is how things differ from an attempt, so that it is no longer retried by

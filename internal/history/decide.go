@@ -53,9 +53,8 @@ func decideIn(run Run, spec request.Spec, prior Log, found Discovered) Work {
 		Run: run, StartsOver: run != lastRun, UnexpandedTopics: map[string]request.Target{},
 		spec: spec, prior: prior, view: prior.view(run), entries: map[names.Key]request.Target{}, steps: map[names.Key]Step{},
 	}
-	w.expand(found)
-
 	decisions := w.newDecisions(last)
+	w.expand(found, decisions)
 	for _, key := range names.SortedKeys(w.entries) {
 		if w.decideEntry(key, decisions[key]) {
 			delete(decisions, key)

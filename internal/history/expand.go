@@ -8,19 +8,20 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
-// expand turns the configuration into entries, as far as it can.
-func (w *Work) expand(found Discovered) {
+// expand turns the configuration into entries, as far as it can. It uses up the
+// decisions that end the lapse of something unexpanded.
+func (w *Work) expand(found Discovered, decisions map[names.Key]request.Decision) {
 	targets := map[string]request.TopicTarget{}
-	for _, topic := range w.expandAllTopics(found) {
+	for _, topic := range w.expandAllTopics(found, decisions) {
 		targets[topic] = *w.spec.AllTopics
 	}
 	maps.Copy(targets, w.spec.Topics)
 	for _, topic := range slices.Sorted(maps.Keys(targets)) {
-		w.expandTopic(topic, targets[topic], found)
+		w.expandTopic(topic, targets[topic], found, decisions)
 	}
 }
 
-func (w *Work) expandAllTopics(found Discovered) []string {
+func (w *Work) expandAllTopics(found Discovered, decisions map[names.Key]request.Decision) []string {
 	all := w.spec.AllTopics
 	if all == nil || all.SelectsNothing() {
 		return nil
@@ -28,10 +29,13 @@ func (w *Work) expandAllTopics(found Discovered) []string {
 	expansion, known := w.view.expansion("", all.Target)
 	switch {
 	case known:
+	case w.staysLapsed(names.AllTopics, all.Target, decisions):
+		return nil
 	case found.AllTopics == nil:
 		w.UnexpandedAllTopics = true
 		return nil
 	default:
+		w.ExpandsAllTopics = true
 		expansion = Expansion{Target: all.Target, Topics: slices.DeleteFunc(slices.Clone(found.AllTopics), w.isOverridden)}
 		w.facts = append(w.facts, expansion)
 	}
@@ -39,12 +43,27 @@ func (w *Work) expandAllTopics(found Discovered) []string {
 	return expansion.Topics
 }
 
+// staysLapsed keeps a topic, or all_topics, that lapsed before it could be expanded as
+// one entry, until a retry asks for it.
+func (w *Work) staysLapsed(key names.Key, target request.Target, decisions map[names.Key]request.Decision) bool {
+	entry := w.view.entry(key, target, "")
+	if entry == nil {
+		return false
+	}
+	if decisions[key].Verb() == request.Retry && !entry.IsSettled() {
+		delete(decisions, key)
+		return false
+	}
+	w.entries[key] = target
+	return true
+}
+
 func (w Work) isOverridden(topic string) bool {
 	_, named := w.spec.Topics[topic]
 	return named
 }
 
-func (w *Work) expandTopic(topic string, t request.TopicTarget, found Discovered) {
+func (w *Work) expandTopic(topic string, t request.TopicTarget, found Discovered, decisions map[names.Key]request.Decision) {
 	switch {
 	case t.Partitions != nil:
 		for number, target := range t.Partitions {
@@ -58,6 +77,9 @@ func (w *Work) expandTopic(topic string, t request.TopicTarget, found Discovered
 
 	expansion, known := w.view.expansion(topic, t.Target)
 	if !known {
+		if w.staysLapsed(names.Topic(topic), t.Target, decisions) {
+			return
+		}
 		partitions, asked := found.Partitions[topic]
 		if !asked {
 			w.UnexpandedTopics[topic] = t.Target

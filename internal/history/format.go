@@ -102,8 +102,8 @@ func (l Log) check() error {
 }
 
 func (a Attempt) check() error {
-	unsuccessful := []kafka.Outcome{kafka.Failed, kafka.Unknown, kafka.NotAttempted}
-	hasOutcome := a.Outcome == kafka.Succeeded || a.Outcome == Intended || slices.Contains(unsuccessful, a.Outcome) && a.Err != nil
+	unsuccessful := []kafka.Outcome{kafka.Failed, kafka.Unknown, kafka.NotAttempted, Lapsed}
+	hasOutcome := a.Outcome == kafka.Succeeded || a.Outcome == Intended || a.Outcome == NotNeeded || slices.Contains(unsuccessful, a.Outcome) && a.Err != nil
 	if !hasOutcome || !a.Target.Kind.IsKnown() || len(a.Before) == 0 {
 		return fmt.Errorf("entry %q lacks its outcome, target or position", a.Key)
 	}

@@ -119,6 +119,10 @@ func (e entry1) attempt(stamp Stamp, key names.Key, origins []Origin) (Attempt, 
 	for _, row := range e.Stood {
 		a.Before = append(a.Before, Standing{int32(row[0]), position.Position{Start: row[1], Low: row[2], High: row[3]}, row[4]})
 	}
+	if len(a.Before) > 0 && !key.IsTopic() && a.HadOffsets() {
+		// Format 1 has no lag, so these are as its release counted them: from the progress.
+		a.Replayed, a.Skipped = max(0, a.Before[0].Position.High-a.Offset), max(0, a.Offset-a.Before[0].Position.Low)
+	}
 	return a, a.check()
 }
 

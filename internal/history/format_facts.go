@@ -31,7 +31,8 @@ type storedRequest struct {
 	Resolve map[names.Key]request.Decision `json:"resolve,omitempty"`
 }
 
-// storedEntries is a topic's entries that share a target. A delete has no partitions.
+// storedEntries is a topic's entries that share a target. A key of a whole
+// topic has no partitions.
 type storedEntries struct {
 	Topic      string         `json:"topic"`
 	Target     request.Target `json:"target"`
@@ -66,6 +67,8 @@ type storedPartition struct {
 	Start    int64    `json:"start"`
 	Progress [2]int64 `json:"progress"`
 	Resume   int64    `json:"resume"`
+	Replayed int64    `json:"replayed,omitempty"`
+	Skipped  int64    `json:"skipped,omitempty"`
 }
 
 // shared is the part of a target that a topic's partitions can have in common.
@@ -123,7 +126,7 @@ func storeAttempt(stored []storedFact, a Attempt) []storedFact {
 	}
 	last := stored[len(stored)-1].Attempts
 	for _, s := range a.Before {
-		row := storedPartition{Partition: s.Partition, Offset: a.Offset, Start: s.Position.Start, Progress: [2]int64{s.Position.Low, s.Position.High}, Resume: s.Resume}
+		row := storedPartition{s.Partition, a.Offset, nil, s.Position.Start, [2]int64{s.Position.Low, s.Position.High}, s.Resume, a.Replayed, a.Skipped}
 		if a.Target.Kind == request.ToOffset && a.Target.Number != a.Offset {
 			row.Asked = &a.Target.Number
 		}
@@ -166,8 +169,8 @@ func (facts *Facts) UnmarshalJSON(data []byte) error {
 func (facts *Facts) addRequest(stored *storedRequest) error {
 	r := Request{Entries: map[names.Key]request.Target{}, Resolve: stored.Resolve}
 	for _, e := range stored.Entries {
-		if e.Target.Kind == request.Delete {
-			r.Entries[names.Topic(e.Topic)] = e.Target
+		if e.Partitions == nil {
+			e.Partitions = []int32{names.Topic(e.Topic).Partition}
 		}
 		if e.Target.Kind == request.ToOffset && len(e.Offsets) != len(e.Partitions) {
 			return fmt.Errorf("the request for topic %q lacks offsets", e.Topic)
@@ -204,6 +207,7 @@ func (facts *Facts) addAttempts(s *storedAttempts) error {
 	for i, row := range s.Partitions {
 		alter := a
 		alter.Key.Partition, alter.Offset, alter.Before = row.Partition, row.Offset, a.Before[i:i+1:i+1]
+		alter.Replayed, alter.Skipped = row.Replayed, row.Skipped
 		if s.Target.Kind == request.ToOffset {
 			alter.Target.Number = *cmp.Or(row.Asked, &row.Offset)
 		}

@@ -21,8 +21,8 @@ type Results struct {
 	// RanAt is when an entry last may have been written. It is zero if none was, or
 	// only under record format 1.
 	RanAt time.Time
-	// Distance adds up the entries that succeeded and can be measured.
-	Distance Distance
+	// Replayed and Skipped add up the entries that succeeded.
+	Replayed, Skipped int64
 }
 
 // Entries lists what the last request asks for, in order.
@@ -53,9 +53,10 @@ func (l Log) Results() Results {
 		results.Rollback = l.view(standing).rollbackOf(func(names.Key) bool { return true })
 	} else {
 		results.Rollback = v.rollbackOf(func(partition names.Key) bool {
-			_, named := last.Entries[partition]
-			_, wholeTopic := last.Entries[names.Topic(partition.Topic)]
-			return named || wholeTopic
+			return slices.ContainsFunc([]names.Key{partition, names.Topic(partition.Topic), names.AllTopics}, func(key names.Key) bool {
+				_, asked := last.Entries[key]
+				return asked
+			})
 		})
 	}
 
@@ -63,8 +64,8 @@ func (l Log) Results() Results {
 		if e.WrittenAt.After(results.RanAt) {
 			results.RanAt = e.WrittenAt
 		}
-		if distance, measured := e.Distance(); measured && e.Outcome == kafka.Succeeded {
-			results.Distance = results.Distance.Plus(distance)
+		if e.Outcome == kafka.Succeeded {
+			results.Replayed, results.Skipped = results.Replayed+e.Replayed, results.Skipped+e.Skipped
 		}
 		for _, before := range e.Before {
 			if before.Resume != none && !e.MayHaveWritten() {
@@ -88,7 +89,7 @@ func (v *view) rollbackOf(includes func(partition names.Key) bool) map[names.Key
 	return rollback
 }
 
-// Complete reports whether every entry has succeeded or been accepted.
+// Complete reports whether every entry is settled.
 func (r Results) Complete() bool {
 	return !slices.ContainsFunc(r.Entries, func(e Entry) bool { return !e.IsSettled() })
 }

@@ -110,6 +110,7 @@ func (v *view) displace(written Attempt, t *thread) {
 		return e.value.Target != written.Target && written.Key.Partition < e.value.Partitions
 	})
 	if written.ForAllTopics {
+		delete(v.threads, names.AllTopics.Topic)
 		v.expansions[""] = slices.DeleteFunc(v.expansions[""], func(e placed[Expansion]) bool { return e.value.Target != written.Target })
 	}
 }

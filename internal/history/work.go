@@ -1,10 +1,13 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -14,6 +17,8 @@ type Work struct {
 	// What cannot be turned into entries without asking the cluster.
 	UnexpandedTopics    map[string]request.Target
 	UnexpandedAllTopics bool
+	// ExpandsAllTopics is true if all_topics stands for what was discovered just now.
+	ExpandsAllTopics bool
 	// Held has the entries that wait for a decision, in order.
 	Held []Entry
 	// Adopted has the entries whose attempts come from the journal.
@@ -52,10 +57,21 @@ type Step struct {
 	Asked bool
 }
 
+// Retries returns the entry whose offset the step keeps, or nil if it has to find one.
+func (s Step) Retries() *Entry {
+	if s.Earlier == nil || !s.Earlier.IsAimed {
+		return nil
+	}
+	return s.Earlier
+}
+
 // Runs reports whether the apply needs the cluster, and so may write.
 func (w Work) Runs() bool {
-	return len(w.steps) > 0 || len(w.UnexpandedTopics) > 0 || w.UnexpandedAllTopics
+	return len(w.steps) > 0 || !w.IsExpanded()
 }
+
+// IsExpanded reports whether every entry is known.
+func (w Work) IsExpanded() bool { return len(w.UnexpandedTopics) == 0 && !w.UnexpandedAllTopics }
 
 // Size counts the entries of the request.
 func (w Work) Size() int { return len(w.entries) }
@@ -82,7 +98,7 @@ func (w Work) Sources() (groups []string) {
 		targets = append(targets, w.spec.AllTopics.Target)
 	}
 	for _, step := range w.steps {
-		if step.Earlier == nil {
+		if step.Retries() == nil {
 			targets = append(targets, step.Target)
 		}
 	}
@@ -118,6 +134,32 @@ func (w Work) Commit(attempts []Attempt, holds map[names.Key]Change) Log {
 	return next.with(w.Run, append(w.releaseOverridden(next), w.request())...).compact()
 }
 
+// Lapse returns the next log for a work that is given up: none of it runs until a
+// person asks.
+func (w Work) Lapse(stamp Stamp, cause *kafka.Error) Log {
+	unexpanded := map[names.Key]request.Target{}
+	for topic, target := range w.UnexpandedTopics {
+		unexpanded[names.Topic(topic)] = target
+	}
+	if w.UnexpandedAllTopics {
+		unexpanded[names.AllTopics] = w.spec.AllTopics.Target
+	}
+	w.entries, w.steps = maps.Clone(w.entries), maps.Clone(w.steps)
+	for key, target := range unexpanded {
+		w.entries[key] = target
+		w.steps[key] = Step{Attempt: Attempt{Number: 1, Key: key, Target: target, Decision: w.spec.Resolve[key], Offset: none}}
+	}
+
+	var lapses []Attempt
+	for _, key := range w.Keys() {
+		lapse := w.steps[key].Attempt
+		lapse.Stamp, lapse.Outcome, lapse.Err = stamp, Lapsed, cause
+		lapse.Before = []Standing{{key.Partition, position.Nowhere, none}}
+		lapses = append(lapses, lapse)
+	}
+	return w.Commit(lapses, nil)
+}
+
 // Intent is all that another runner needs to take over from attempts that are about to
 // be made: the expansions and decisions in force, the attempts, and the request.
 func (w Work) Intent(attempts []Attempt, holds map[names.Key]Change) Facts {
@@ -131,7 +173,7 @@ func (w Work) Intent(attempts []Attempt, holds map[names.Key]Change) Facts {
 	for _, fact := range w.factsWith(attempts, holds) {
 		switch f := fact.(type) {
 		case Attempt:
-			f.Outcome = Intended
+			f.Outcome = cmp.Or(f.Outcome, Intended)
 			facts = append(facts, f)
 		case Verdict:
 			facts = append(facts, f)
@@ -146,7 +188,7 @@ func (w Work) factsWith(attempts []Attempt, holds map[names.Key]Change) []Fact {
 	facts := slices.Clone(w.facts)
 	for _, attempt := range attempts {
 		// A retry overrides a change, and withdrawing the retry must bring the hold back.
-		if earlier := w.steps[attempt.Key].Earlier; earlier != nil && attempt.ChangeSince(earlier.Attempt) != Unchanged {
+		if earlier := w.steps[attempt.Key].Retries(); earlier != nil && attempt.Outcome != Lapsed && attempt.ChangeSince(earlier.Attempt) != Unchanged {
 			facts = append(facts, Verdict{Key: attempt.Key, Target: attempt.Target, Held: attempt.ChangeSince(earlier.Attempt)})
 		}
 	}

@@ -29,7 +29,7 @@ func (i Intent) Attempts() (attempts []history.Attempt, err error) {
 	var facts history.Facts
 	err = json.Unmarshal(i.events, &facts)
 	for _, fact := range facts {
-		if attempt, ok := fact.(history.Attempt); ok {
+		if attempt, ok := fact.(history.Attempt); ok && attempt.Outcome == history.Intended {
 			attempts = append(attempts, attempt)
 		}
 	}

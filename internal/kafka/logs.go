@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -27,11 +28,13 @@ type Located struct {
 	Err    *Error
 }
 
-// ListOffsets asks for the two ends of a log by these timestamps.
-const (
-	latestTimestamp   = -1
-	earliestTimestamp = -2
-)
+// question gives the timestamp to ask each partition for.
+type question func(names.Key) int64
+
+// ListOffsets gives these timestamps special meanings.
+func logEnd(names.Key) int64       { return -1 }
+func logStart(names.Key) int64     { return -2 }
+func newestRecord(names.Key) int64 { return -3 }
 
 // electionWindow is how long a partition may be without a leader before that is
 // its error. An election is quick; an offline partition can stay so for hours.
@@ -39,7 +42,7 @@ const electionWindow = 2 * time.Second
 
 // Logs reads the bounds of each partition's log.
 func (c *Client) Logs(ctx context.Context, partitions []names.Key) (map[names.Key]Log, error) {
-	listed, err := c.listOffsets(ctx, partitions, earliestTimestamp, latestTimestamp)
+	listed, err := c.listOffsets(ctx, partitions, logStart, logEnd)
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +57,18 @@ func (c *Client) Logs(ctx context.Context, partitions []names.Key) (map[names.Ke
 	return logs, nil
 }
 
-// Locate finds each partition's first record at or after a time.
-func (c *Client) Locate(ctx context.Context, partitions []names.Key, at time.Time) (map[names.Key]Located, error) {
-	// Negative timestamps have special meanings.
-	listed, err := c.listOffsets(ctx, partitions, max(at.UnixMilli(), 0))
+// Locate finds each partition's first record at or after its time.
+func (c *Client) Locate(ctx context.Context, times map[names.Key]time.Time) (map[names.Key]Located, error) {
+	return c.locate(ctx, names.SortedKeys(times), func(p names.Key) int64 { return max(times[p].UnixMilli(), 0) })
+}
+
+// LocateNewest finds each partition's record with the latest timestamp.
+func (c *Client) LocateNewest(ctx context.Context, partitions []names.Key) (map[names.Key]Located, error) {
+	return c.locate(ctx, partitions, newestRecord)
+}
+
+func (c *Client) locate(ctx context.Context, partitions []names.Key, timestamp question) (map[names.Key]Located, error) {
+	listed, err := c.listOffsets(ctx, partitions, timestamp)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +86,9 @@ func firstError(found []Located) (err *Error) {
 	return err
 }
 
-// listOffsets gives each partition one answer for each timestamp. kadm lists whole
+// listOffsets gives each partition one answer to each question. kadm lists whole
 // topics, so a partition that nobody asked about could stall or fail it.
-func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, timestamps ...int64) (map[names.Key][]Located, error) {
+func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, questions ...question) (map[names.Key][]Located, error) {
 	listed := make(map[names.Key][]Located, len(partitions))
 	if len(partitions) == 0 {
 		return listed, ctx.Err()
@@ -95,7 +106,7 @@ func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, timest
 		led := map[node][]names.Key{}
 		for _, p := range pending {
 			leader, err := metadata.leader(p)
-			listed[p] = slices.Repeat([]Located{{Offset: None, Err: err}}, len(timestamps))
+			listed[p] = slices.Repeat([]Located{{Offset: None, Err: err}}, len(questions))
 			if err == nil {
 				led[leader] = append(led[leader], p)
 			} else if err.Code == LeaderNotAvailable && try.FailingFor < electionWindow {
@@ -105,9 +116,9 @@ func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, timest
 
 		var asking sync.WaitGroup
 		for leader, partitions := range led {
-			for i, timestamp := range timestamps {
+			for i, question := range questions {
 				asking.Go(func() {
-					lookup := c.askLeader(ctx, leader, partitions, timestamp)
+					lookup := c.askLeader(ctx, leader, partitions, question)
 					for _, p := range partitions {
 						listed[p][i] = lookup(p)
 					}
@@ -133,22 +144,28 @@ func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, timest
 	return listed, nil
 }
 
-func (c *Client) askLeader(ctx context.Context, leader node, partitions []names.Key, timestamp int64) func(names.Key) Located {
+func (c *Client) askLeader(ctx context.Context, leader node, partitions []names.Key, timestamp question) func(names.Key) Located {
 	request := kmsg.NewPtrListOffsetsRequest()
 	for topic, numbers := range names.ByTopic(partitions) {
 		asked := kmsg.ListOffsetsRequestTopic{Topic: topic}
 		for _, number := range numbers {
 			row := kmsg.NewListOffsetsRequestTopicPartition()
-			row.Partition, row.Timestamp = number, timestamp
+			row.Partition, row.Timestamp = number, timestamp(names.Partition(topic, number))
 			asked.Partitions = append(asked.Partitions, row)
 		}
 		request.Topics = append(request.Topics, asked)
 	}
 
-	var response *kmsg.ListOffsetsResponse
+	var response kmsg.Response
 	b, err := c.broker(leader.address)
-	if err == nil {
-		response, err = request.RequestWith(ctx, b)
+	switch {
+	case err != nil:
+	case timestamp(partitions[0]) >= 0:
+		// A lookup by time reads the log, which in tiered storage can take long.
+		request.TimeoutMillis = int32(min(Remaining(ctx).Milliseconds(), math.MaxInt32))
+		response, err = b.SlowRequest(ctx, request)
+	default:
+		response, err = b.Request(ctx, request)
 	}
 	if err != nil {
 		failed := Located{Offset: None, Err: c.transportError(leader.address, err)}
@@ -156,7 +173,7 @@ func (c *Client) askLeader(ctx context.Context, leader node, partitions []names.
 	}
 
 	rows := Answers[names.Key, kmsg.ListOffsetsResponseTopicPartition]{}
-	for _, topic := range response.Topics {
+	for _, topic := range response.(*kmsg.ListOffsetsResponse).Topics {
 		for i, row := range topic.Partitions {
 			rows.Add(names.Partition(topic.Topic, row.Partition), &topic.Partitions[i])
 		}

@@ -25,6 +25,9 @@ func Partition(topic string, number int32) Key { return Key{topic, number} }
 // Topic returns the key of a whole topic.
 func Topic(topic string) Key { return Key{topic, -1} }
 
+// AllTopics stands for a reset's all_topics, where that could not be expanded.
+var AllTopics = Topic("*")
+
 // IsTopic reports whether k stands for a whole topic.
 func (k Key) IsTopic() bool { return k.Partition < 0 }
 
@@ -43,6 +46,9 @@ func (k Key) Compare(other Key) int {
 
 // ParseKey reads what [Key.String] writes.
 func ParseKey(text string) (Key, error) {
+	if text == AllTopics.Topic {
+		return AllTopics, nil
+	}
 	topic, number, isPartition := strings.Cut(text, ":")
 	key, err := Topic(topic), ValidateTopic(topic)
 	if err == nil && isPartition {

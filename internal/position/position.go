@@ -31,6 +31,18 @@ func At(offset int64) Position { return Position{offset, offset, offset} }
 // HasOffset is false for [Nowhere].
 func (p Position) HasOffset() bool { return p.Start != none }
 
+// IsExact is false if producers have blurred the progress.
+func (p Position) IsExact() bool { return p.Low == p.High }
+
+// HasFallenFrom reports whether something may have moved the group back, or removed its
+// offset. With the same start offset, a fall that a blur can explain is taken for a blur.
+func (p Position) HasFallenFrom(earlier Position) bool {
+	if p.Start == earlier.Start {
+		return p.High < earlier.Low
+	}
+	return p.Start < earlier.Start || p.Low < earlier.Low
+}
+
 // Differs is true only if no blur can explain the difference.
 func (p Position) Differs(other Position) bool {
 	return p.Start != other.Start || p.High < other.Low || other.High < p.Low
@@ -58,8 +70,17 @@ func (r Reading) Position() Position {
 	return Position{start, max(start, r.Before.End-lag), max(start, r.After.End-lag)}
 }
 
+// narrowedTo tightens the two log ends to those that agree with an earlier position,
+// from which the group has not moved.
+func (r Reading) narrowedTo(earlier Position) Reading {
+	if r.Err() == nil && !r.Position().IsExact() && !r.Position().Differs(earlier) {
+		r.Before.End, r.After.End = max(r.Before.End, earlier.Low+r.Offset.Lag), min(r.After.End, earlier.High+r.Offset.Lag)
+	}
+	return r
+}
+
 // ResumePoint is an offset to restart at that may repeat records and never loses
-// one. Progress is no such Offset: unfinished records can lie below it.
+// one. Progress is no such offset: unfinished records can lie below it.
 func (r Reading) ResumePoint() int64 {
 	switch {
 	case r.Offset.Start == none:

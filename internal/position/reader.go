@@ -3,6 +3,8 @@ package position
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -14,6 +16,8 @@ type Cluster interface {
 	ListShareGroups(ctx context.Context) (kafka.Listing, error)
 	Metadata(ctx context.Context, topics []string) (kafka.Metadata, error)
 	Logs(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error)
+	Locate(ctx context.Context, times map[names.Key]time.Time) (map[names.Key]kafka.Located, error)
+	LocateNewest(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Located, error)
 	Progress(ctx context.Context, format string, args ...any)
 }
 
@@ -60,4 +64,31 @@ func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key)
 		readings[p] = reading
 	}
 	return readings, nil
+}
+
+// blurWindow is how long a reading is repeated while producers blur it.
+const blurWindow = 3 * time.Second
+
+// Sharpen reads these partitions again until their progress is one number, or gives up.
+// The group must not be moving for readings to narrow each other.
+func (r *Reader) Sharpen(ctx context.Context, group string, isIdle bool, partitions []names.Key, readings map[names.Key]Reading) error {
+	isSharp := func(p names.Key) bool { return readings[p].Err() != nil || readings[p].Position().IsExact() }
+	blurred := slices.DeleteFunc(slices.Clone(partitions), isSharp)
+	for try := range kafka.Poll(20 * time.Millisecond).Tries(ctx) {
+		if len(blurred) == 0 || try.FailingFor > blurWindow {
+			break
+		}
+		again, err := r.Read(ctx, group, blurred)
+		if err != nil {
+			return err
+		}
+		for p, reading := range again {
+			if isIdle {
+				reading = reading.narrowedTo(readings[p].Position())
+			}
+			readings[p] = reading
+		}
+		blurred = slices.DeleteFunc(blurred, isSharp)
+	}
+	return ctx.Err()
 }

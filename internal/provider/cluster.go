@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -73,16 +72,9 @@ func (c *cluster) isKnown() bool { return c.client != nil }
 
 var errClusterUnknown = errors.New("the provider block has values that are not known until apply")
 
-// explainFailure words the error of a whole call that had this budget.
-func explainFailure(err error, budget time.Duration) string {
-	if kafkaErr, ok := errors.AsType[*kafka.Error](err); ok {
-		return wording.Explain(kafkaErr)
+// requireKnown is for a data source that has no honest result without the cluster.
+func (c *cluster) requireKnown(diags *diag.Diagnostics) {
+	if !c.isKnown() {
+		diags.AddError("The provider is not configured yet", wording.Sentence(errClusterUnknown)+" Add depends_on for the resources that it refers to.")
 	}
-	switch {
-	case errors.Is(err, context.Canceled):
-		return "Terraform was interrupted."
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Sprintf("Kafka did not answer within %s. If the cluster is healthy, raise timeout in the provider block, or set a timeouts block.", budget)
-	}
-	return sentence(err)
 }

@@ -3,8 +3,8 @@ package provider
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -98,6 +98,8 @@ func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec request.Spec
 		}
 		_, named := spec.Topics[note.Key.Topic]
 		switch {
+		case spec.Pinned && (note.Argument == "" || slices.Contains([]string{"group_id", "topics", "all_topics"}, note.Argument)):
+			items[i].path = path.Root("plan")
 		case note.Argument != "":
 			items[i].path, items[i].cause = path.Root(note.Argument), ""
 		case named:
@@ -107,10 +109,4 @@ func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec request.Spec
 		}
 	}
 	addKeyed(diags, severity, items)
-}
-
-// sentence turns an error into the start of a diagnostic's detail.
-func sentence(err error) string {
-	text := strings.TrimSuffix(err.Error(), ".")
-	return strings.ToUpper(text[:1]) + text[1:] + "."
 }

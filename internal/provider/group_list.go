@@ -81,7 +81,7 @@ func (r *groupResource) find(ctx context.Context, req list.ListRequest, diags *d
 		settings, err = r.cluster.client.Settings(ctx, ids)
 	}
 	if err != nil {
-		diags.AddError("The share groups could not be listed", explainFailure(err, r.cluster.timeout))
+		diags.AddError("The share groups could not be listed", wording.Failure(err, r.cluster.timeout))
 		return nil, nil
 	}
 

@@ -92,7 +92,7 @@ func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change k
 	if refusal, _ := errors.AsType[*kafka.Error](err); refusal.RefusesSettings() {
 		diags.Append(refusedSettings(plan.id(), change, refusal))
 	} else if err != nil {
-		diags.AddWarning(fmt.Sprintf("The plan for group %q was not fully checked", plan.id()), explainFailure(err, budget)+"\n\nThe apply may fail.")
+		diags.AddWarning(fmt.Sprintf("The plan for group %q was not fully checked", plan.id()), wording.Failure(err, budget)+"\n\nThe apply may fail.")
 	}
 }
 

@@ -48,7 +48,7 @@ func (r *groupResource) ValidateConfig(ctx context.Context, req resource.Validat
 // the context, and checks diags.
 func (r *groupResource) begin(ctx context.Context, budget time.Duration, diags *diag.Diagnostics) (context.Context, context.CancelFunc) {
 	if !r.cluster.isKnown() {
-		diags.AddError("The provider is not configured yet", sentence(errClusterUnknown)+" First apply the resources that it refers to, with -target.")
+		diags.AddError("The provider is not configured yet", wording.Sentence(errClusterUnknown)+" First apply the resources that it refers to, with -target.")
 	}
 	return context.WithTimeout(ctx, budget)
 }
@@ -89,7 +89,7 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 	live, err := r.cluster.client.SettingsOf(ctx, plan.id())
 	if err != nil {
 		plan.UnmanagedConfig = types.MapNull(types.StringType)
-		diags.AddWarning(fmt.Sprintf("The settings of group %q were not read back", plan.id()), explainFailure(err, budget))
+		diags.AddWarning(fmt.Sprintf("The settings of group %q were not read back", plan.id()), wording.Failure(err, budget))
 		return true
 	}
 	observed := *plan
@@ -106,7 +106,7 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 func (r *groupResource) change(ctx context.Context, id string, change kafka.SettingsChange, budget time.Duration, diags *diag.Diagnostics) bool {
 	switch result, err := r.cluster.client.ChangeSettings(ctx, id, change); {
 	case err != nil:
-		diags.AddError(fmt.Sprintf("The settings of group %q were not changed", id), explainFailure(err, budget))
+		diags.AddError(fmt.Sprintf("The settings of group %q were not changed", id), wording.Failure(err, budget))
 	case result.Outcome == kafka.Succeeded:
 		return true
 	case result.Outcome == kafka.Unknown:
@@ -137,7 +137,7 @@ func (r *groupResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	live, err := r.cluster.client.SettingsOf(ctx, state.id())
 	if err != nil {
 		diags.AddError(fmt.Sprintf("The settings of group %q could not be read", state.id()),
-			explainFailure(err, budget)+"\n\nTo plan from the last known settings, use -refresh=false.")
+			wording.Failure(err, budget)+"\n\nTo plan from the last known settings, use -refresh=false.")
 		return
 	}
 	state.observe(live)
@@ -166,9 +166,9 @@ func (r *groupResource) deleteGroup(ctx context.Context, id string, budget time.
 	notDeleted := fmt.Sprintf("Group %q was not deleted", id)
 	switch _, otherType := errors.AsType[*kafka.OtherTypeError](err); {
 	case otherType:
-		diags.AddWarning(notDeleted, sentence(err)+" Only the settings in config are removed.")
+		diags.AddWarning(notDeleted, wording.Sentence(err)+" Only the settings in config are removed.")
 	case err != nil:
-		diags.AddError(notDeleted, explainFailure(err, budget)+kept)
+		diags.AddError(notDeleted, wording.Failure(err, budget)+kept)
 	case result.Outcome == kafka.Succeeded:
 	case result.Outcome == kafka.Unknown:
 		diags.AddError(fmt.Sprintf("Group %q may or may not have been deleted: %s", id, result.Err.Code),
@@ -205,7 +205,7 @@ func (r *groupResource) ImportState(ctx context.Context, req resource.ImportStat
 		err = errors.New("no group has this ID, and it has no settings. Check the ID; a new group needs no import")
 	}
 	if err != nil {
-		diags.AddError(fmt.Sprintf("Group %q cannot be imported", id), explainFailure(err, r.cluster.timeout))
+		diags.AddError(fmt.Sprintf("Group %q cannot be imported", id), wording.Failure(err, r.cluster.timeout))
 		return
 	}
 	diags.Append(adoptGroup(ctx, &resp.State, id, live)...)

@@ -151,7 +151,7 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 		defer cancel()
 		var err error
 		if groups, failures, err = d.describe(ctx, filter); err != nil {
-			diags.AddError("The share groups could not be listed", explainFailure(err, budget))
+			diags.AddError("The share groups could not be listed", wording.Failure(err, budget))
 			return
 		}
 	}

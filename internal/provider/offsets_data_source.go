@@ -136,7 +136,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 			diags.Append(tooManyRows)
 			return
 		case err != nil:
-			diags.AddError("The offsets could not be read", explainFailure(err, budget))
+			diags.AddError("The offsets could not be read", wording.Failure(err, budget))
 			return
 		}
 		failures = fleetFailures(fleet, query)
@@ -155,7 +155,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 func unreadFleet(query position.FleetQuery) position.Fleet {
 	fleet := position.Fleet{Groups: map[string]shareoffsets.GroupOffsets{}}
 	for id := range query.Groups {
-		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &kafka.Error{Code: kafka.Cancelled, Message: sentence(errClusterUnknown)}}
+		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &kafka.Error{Code: kafka.Cancelled, Message: wording.Sentence(errClusterUnknown)}}
 	}
 	return fleet
 }
@@ -163,7 +163,7 @@ func unreadFleet(query position.FleetQuery) position.Fleet {
 func notReadYet() keyed {
 	return keyed{
 		summary: "Kafka was not read: the provider is not configured yet",
-		detail: sentence(errClusterUnknown) + " The result is empty and complete is false. To read during the apply, " +
+		detail: wording.Sentence(errClusterUnknown) + " The result is empty and complete is false. To read during the apply, " +
 			"add depends_on for the resources that the provider block refers to.",
 	}
 }

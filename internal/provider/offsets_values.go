@@ -11,6 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // A fleet has up to hundreds of thousands of rows, so its values are built in
@@ -32,7 +33,7 @@ var (
 func withAttributes(object tftypes.Value, replacements attributes, diags *diag.Diagnostics) tftypes.Value {
 	var original attributes
 	if err := object.As(&original); err != nil {
-		diags.AddError("The configuration cannot be read", sentence(err))
+		diags.AddError("The configuration cannot be read", wording.Sentence(err))
 		return object
 	}
 	merged := maps.Clone(original)

@@ -48,6 +48,7 @@ func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureReq
 func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &offsetsDataSource{} },
+		func() datasource.DataSource { return &planDataSource{} },
 		func() datasource.DataSource { return &groupsDataSource{} },
 		func() datasource.DataSource { return &resetsDataSource{} },
 	}

@@ -16,6 +16,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 const defaultTimeout = 120 * time.Second
@@ -144,7 +145,7 @@ func (m providerModel) clientConfig(ctx context.Context, diags *diag.Diagnostics
 func connectionDiagnostic(severity diag.Severity, err error) diag.Diagnostic {
 	problem, ok := errors.AsType[*connection.Problem](err)
 	if !ok {
-		return diag.NewErrorDiagnostic("The provider cannot be configured", sentence(err))
+		return diag.NewErrorDiagnostic("The provider cannot be configured", wording.Sentence(err))
 	}
 	item := keyed{summary: problem.Cause, detail: problem.Fix}
 	if argument, ok := providerArguments[problem.Argument]; ok && !argument.IsSensitive() && !problem.Confidential {

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,6 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -55,10 +55,10 @@ func (a *resetAction) Schema(ctx context.Context, _ action.SchemaRequest, resp *
 func forAction(attributes map[string]resourceschema.Attribute) map[string]schema.Attribute {
 	converted := make(map[string]schema.Attribute, len(attributes))
 	for name, attribute := range attributes {
-		text, optional := attribute.GetMarkdownDescription(), attribute.IsOptional()
+		text, optional := cmp.Or(attribute.GetMarkdownDescription(), attribute.GetDescription()), attribute.IsOptional()
 		switch a := attribute.(type) {
 		case resourceschema.StringAttribute:
-			converted[name] = schema.StringAttribute{MarkdownDescription: text, Optional: optional, Required: a.Required, Validators: a.Validators}
+			converted[name] = schema.StringAttribute{MarkdownDescription: text, Optional: optional, Validators: a.Validators}
 		case resourceschema.Int64Attribute:
 			converted[name] = schema.Int64Attribute{MarkdownDescription: text, Optional: optional, Validators: a.Validators}
 		case resourceschema.BoolAttribute:
@@ -67,6 +67,10 @@ func forAction(attributes map[string]resourceschema.Attribute) map[string]schema
 			converted[name] = schema.ListAttribute{MarkdownDescription: text, Optional: optional, ElementType: a.ElementType}
 		case resourceschema.MapAttribute:
 			converted[name] = schema.MapAttribute{MarkdownDescription: text, Optional: optional, ElementType: a.ElementType}
+		case resourceschema.ObjectAttribute:
+			converted[name] = schema.ObjectAttribute{MarkdownDescription: text, Optional: optional, AttributeTypes: a.AttributeTypes}
+		case resourceschema.DynamicAttribute:
+			converted[name] = schema.DynamicAttribute{MarkdownDescription: text, Optional: optional}
 		case resourceschema.SingleNestedAttribute:
 			converted[name] = schema.SingleNestedAttribute{MarkdownDescription: text, Optional: optional, Attributes: forAction(a.Attributes)}
 		case resourceschema.MapNestedAttribute:
@@ -83,12 +87,12 @@ func (a *resetAction) Configure(_ context.Context, req action.ConfigureRequest, 
 	a.cluster = clusterOf(req.ProviderData)
 }
 
-func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, spec request.Spec) {
+func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, job reset.Job) {
 	if diags.Append(config.Get(ctx, &model)...); !diags.HasError() {
 		newReader(diags).timeouts(model.Timeouts.Object)
-		spec = model.spec(diags)
+		job.Spec, job.Pin = model.spec(diags)
 	}
-	return model, spec
+	return model, job
 }
 
 func (a *resetAction) ValidateConfig(ctx context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
@@ -96,22 +100,27 @@ func (a *resetAction) ValidateConfig(ctx context.Context, req action.ValidateCon
 }
 
 func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
-	model, spec := readAction(ctx, req.Config, &resp.Diagnostics)
+	model, job := readAction(ctx, req.Config, &resp.Diagnostics)
 	if a.cluster.journalTopic.IsNull() && (!model.Trigger.IsNull() || !model.Resolve.IsNull()) {
 		resp.Diagnostics.AddWarning("trigger and resolve do nothing in an action without a journal",
 			"An action keeps no state, so each invocation writes. Set journal_topic in the provider block to have it run once.")
 	}
-	if !resp.Diagnostics.HasError() && req.Config.Raw.IsFullyKnown() {
-		a.cluster.preview(ctx, spec, history.Log{}, a.cluster.budget(ctx, model.Timeouts.Invoke), &resp.Diagnostics)
+	switch diags := &resp.Diagnostics; {
+	case diags.HasError():
+	case req.Config.Raw.IsFullyKnown():
+		job.Budget = a.cluster.budget(ctx, model.Timeouts.Invoke)
+		model.reportSlips(diags, a.cluster.preview(ctx, job, diags))
+	default:
+		model.previewUnknown(job.Pin, diags)
 	}
 }
 
 func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	diags := &resp.Diagnostics
-	model, spec := readAction(ctx, req.Config, diags)
+	model, job := readAction(ctx, req.Config, diags)
 	progress := func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
-	voice := a.cluster.voice(spec, wording.Action)
-	job := reset.Job{Spec: spec, Budget: a.cluster.budget(ctx, model.Timeouts.Invoke), Progress: func(step reset.Step) { progress(voice.Step(step)) }}
+	voice := a.cluster.voice(job.Spec, wording.Action)
+	job.Budget, job.Progress = a.cluster.budget(ctx, model.Timeouts.Invoke), func(step reset.Step) { progress(voice.Step(step)) }
 	report := a.cluster.apply(ctx, voice, job, diags)
 	if diags.HasError() {
 		return
@@ -123,5 +132,5 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	if len(results.Rollback) > 0 {
 		progress("To roll back, use these offsets:\n" + wording.CSV(results.Rollback))
 	}
-	addNotes(diags, diag.SeverityError, spec, voice.Failures(report), "")
+	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Failures(report), "")
 }

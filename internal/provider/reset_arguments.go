@@ -1,10 +1,8 @@
 package provider
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -13,163 +11,59 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/wording"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 // resetArguments is what the resource and the action share.
 type resetArguments struct {
-	GroupID      types.String `tfsdk:"group_id"`
-	Topics       types.Map    `tfsdk:"topics"`
-	AllTopics    types.Object `tfsdk:"all_topics"`
+	selectionArguments
+	Plan types.Object `tfsdk:"plan"`
+
 	CreateGroup  types.Bool   `tfsdk:"create_group"`
-	OutOfRange   types.String `tfsdk:"out_of_range"`
 	MaxReplay    types.Int64  `tfsdk:"max_replay"`
 	MaxSkip      types.Int64  `tfsdk:"max_skip"`
 	WaitForEmpty types.String `tfsdk:"wait_for_empty"`
+	NotAfter     types.String `tfsdk:"not_after"`
+	OnFailure    types.String `tfsdk:"on_failure"`
 	Trigger      types.String `tfsdk:"trigger"`
 	Resolve      types.Map    `tfsdk:"resolve"`
 }
 
-func (a resetArguments) spec(diags *diag.Diagnostics) request.Spec {
-	r := &targetReader{reader: newReader(diags), group: a.GroupID}
-	spec := request.Spec{
-		Group:        parsed(r.reader, path.Root("group_id"), a.GroupID, valid(names.ValidateGroupID)),
-		Topics:       map[string]request.TopicTarget{},
-		CreateGroup:  a.CreateGroup.ValueBool(),
-		Clamp:        a.OutOfRange.ValueString() == "clamp",
-		MaxReplay:    a.MaxReplay.ValueInt64Pointer(),
-		MaxSkip:      a.MaxSkip.ValueInt64Pointer(),
-		WaitForEmpty: parsed(r.reader, path.Root("wait_for_empty"), a.WaitForEmpty, request.ParseDuration),
-		Trigger:      a.Trigger.ValueStringPointer(),
-		Resolve:      r.decisions(a.Resolve),
-	}
-	if a.Topics.IsNull() && a.AllTopics.IsNull() {
-		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)
-	}
-
-	if isSet(a.AllTopics) {
-		spec.AllTopics = new(r.topicTarget(path.Root("all_topics"), a.AllTopics))
-	}
-
-	topics := a.Topics.Elements()
-	r.reader, r.entries = r.within(path.Root("topics"), topics), 0
-	for _, topic := range sortedKeys(topics) {
-		at := path.Root("topics").AtMapKey(topic)
-		if r.check(at, names.ValidateTopic(topic)) && r.element(at, topics[topic]) {
-			spec.Topics[topic] = r.topicTarget(at, topics[topic].(types.Object))
-		}
-	}
-	if r.entries > request.MaxEntries {
-		addNotes(diags, diag.SeverityError, spec, []wording.Note{wording.TooManyEntries(r.entries)}, "")
-	}
-	return spec
-}
-
-type targetReader struct {
-	reader
-	group types.String
-	// entries is a lower bound: a whole topic counts as one.
-	entries int
-}
-
-var targetNames = []string{"offsets", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "delete"}
-
-func (r *targetReader) topicTarget(at path.Path, object types.Object) request.TopicTarget {
-	fields := object.Attributes()
-	name := r.chosenTarget(at, fields)
-	partitions := fields["partitions"].(types.List)
-	if (name == "offsets" || name == "delete") && isSet(partitions) {
-		r.check(at.AtName("partitions"), map[string]error{
-			"offsets": errors.New("offsets already names its partitions: remove partitions"),
-			"delete":  errors.New("a delete is for a whole topic, as Kafka has no other: remove partitions"),
-		}[name])
-	}
-	if name == "offsets" {
-		return r.offsets(at.AtName(name), fields[name].(types.Map))
-	}
-
-	target := r.target(at.AtName(name), name, fields[name])
-	if partitions.IsNull() {
-		r.entries++
-		return request.WholeTopic(target)
-	}
-	numbers := r.partitionNumbers(at.AtName("partitions"), partitions)
-	r.entries += len(numbers)
-	return request.SomePartitions(target, numbers...)
-}
-
-// chosenTarget returns the name of the one target that is set, or "".
-func (r *targetReader) chosenTarget(at path.Path, fields map[string]attr.Value) string {
-	offered := slices.DeleteFunc(slices.Clone(targetNames), func(name string) bool { return fields[name] == nil })
-	// delete = false is as good as unset, so that it can be conditional.
-	chosen := slices.DeleteFunc(slices.Clone(offered), func(name string) bool {
-		return !isSet(fields[name]) || fields[name].Equal(types.BoolValue(false))
-	})
+// spec also returns the pin, which is nil in the direct form and while plan is unknown.
+func (a resetArguments) spec(diags *diag.Diagnostics) (spec request.Spec, pin *reset.Pin) {
+	r := newReader(diags)
 	switch {
-	case len(chosen) == 1:
-		return chosen[0]
-	case len(chosen) > 1:
-		r.check(at, fmt.Errorf("a topic takes exactly one target, and this has %s", strings.Join(chosen, " and ")))
-	case !slices.ContainsFunc(offered, func(name string) bool { return fields[name].IsUnknown() }):
-		// Terraform drops a misspelled name without a word.
-		r.check(at, fmt.Errorf("no target is set: give exactly one of %s, and check its spelling", strings.Join(offered, ", ")))
-	}
-	return ""
-}
-
-func (r *targetReader) target(at path.Path, name string, value attr.Value) request.Target {
-	text, _ := value.(types.String)
-	number, _ := value.(types.Int64)
-	switch name {
-	case "to":
-		return request.Target{Kind: parsed(r.reader, at, text, parseEnd)}
-	case "to_offset":
-		r.check(at, validateOffset(number.ValueInt64()))
-		return request.Target{Kind: request.ToOffset, Number: number.ValueInt64()}
-	case "to_datetime":
-		return request.Target{Kind: request.ToTime, Number: parsed(r.reader, at, text, request.ParseTime).UnixMilli()}
-	case "by_duration":
-		return request.Target{Kind: request.ByDuration, Number: parsed(r.reader, at, text, request.ParseDuration).Milliseconds()}
-	case "shift_by":
-		return request.Target{Kind: request.ShiftBy, Number: number.ValueInt64()}
-	case "from_group":
-		if text.Equal(r.group) {
-			r.check(at, errors.New("from_group names the group being reset: name the group to copy from"))
+	case a.Plan.IsNull() && a.GroupID.IsNull():
+		diags.AddError("No group to reset", "Set plan to that of a share_group_offset_plan data source, or set group_id and topics.")
+	case a.Plan.IsNull():
+		spec = a.selection(r, r)
+	case isSet(a.Plan):
+		for name, value := range map[string]attr.Value{"group_id": a.GroupID, "topics": a.Topics, "all_topics": a.AllTopics, "out_of_range": a.OutOfRange} {
+			if isSet(value) {
+				r.check(path.Root(name), fmt.Errorf("plan takes the place of %s: move it to the share_group_offset_plan data source", name))
+			}
 		}
-		return request.Target{Kind: request.FromGroup, Group: parsed(r.reader, at, text, valid(names.ValidateGroupID))}
-	case "delete":
-		return request.Target{Kind: request.Delete}
-	}
-	return request.Target{}
-}
-
-func (r *targetReader) offsets(at path.Path, byPartition types.Map) request.TopicTarget {
-	offsets := map[int32]int64{}
-	elements := byPartition.Elements()
-	inside := r.within(at, elements)
-	for key, value := range elements {
-		at := at.AtMapKey(key)
-		if partition, err := names.ParsePartition(key); inside.check(at, err) && inside.element(at, value) {
-			offsets[partition] = value.(types.Int64).ValueInt64()
-			inside.check(at, validateOffset(offsets[partition]))
+		if pin = r.pin(a.Plan); pin != nil {
+			spec = pin.Request()
 		}
 	}
-	r.entries += len(offsets)
-	return request.ExactOffsets(offsets)
+	spec.CreateGroup, spec.Continue = a.CreateGroup.ValueBool(), a.OnFailure.ValueString() == "continue"
+	spec.MaxReplay, spec.MaxSkip = a.MaxReplay.ValueInt64Pointer(), a.MaxSkip.ValueInt64Pointer()
+	spec.WaitForEmpty = parsed(r, path.Root("wait_for_empty"), a.WaitForEmpty, request.ParseDuration)
+	spec.NotAfter = parsed(r, path.Root("not_after"), a.NotAfter, request.ParseTime)
+	spec.Trigger, spec.Resolve = a.Trigger.ValueStringPointer(), r.decisions(a.Resolve)
+	return spec, pin
 }
 
-func parseEnd(text string) (request.Kind, error) {
-	if kind := request.Kind(text); kind == request.ToEarliest || kind == request.ToLatest {
-		return kind, nil
-	}
-	return "", fmt.Errorf(`%q is not an end of the log: use "earliest" or "latest"`, text)
+func (a resetArguments) equal(other resetArguments) bool {
+	return slices.EqualFunc(a.values(), other.values(), attr.Value.Equal)
 }
 
-func validateOffset(offset int64) error {
-	if offset < 0 {
-		return fmt.Errorf(`offset %d is negative: for the ends of the log use to = "earliest" or "latest"`, offset)
+func (a resetArguments) values() []attr.Value {
+	return []attr.Value{
+		a.GroupID, a.Topics, a.AllTopics, a.OutOfRange, a.Plan,
+		a.CreateGroup, a.MaxReplay, a.MaxSkip, a.WaitForEmpty, a.NotAfter, a.OnFailure, a.Trigger, a.Resolve,
 	}
-	return nil
 }
 
 func (r reader) decisions(resolve types.Map) map[names.Key]request.Decision {

@@ -11,7 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -20,13 +20,15 @@ type resetModel struct {
 	Timeouts timeouts.Value `tfsdk:"timeouts"`
 
 	resetResults
-	Drift types.Map `tfsdk:"drift"`
+	WillWrite types.Map `tfsdk:"will_write"`
+	Drift     types.Map `tfsdk:"drift"`
 }
 
-func (m resetModel) spec(diags *diag.Diagnostics) request.Spec {
-	spec := m.resetArguments.spec(diags)
+// job has the spec and the pin.
+func (m resetModel) job(diags *diag.Diagnostics) (job reset.Job) {
+	job.Spec, job.Pin = m.spec(diags)
 	newReader(diags).timeouts(m.Timeouts.Object)
-	return spec
+	return job
 }
 
 // resetResults are flat maps: Terraform's cost grows faster than linearly with
@@ -73,7 +75,7 @@ func resultsOf(log history.Log) resetResults {
 	}
 	if !results.RanAt.IsZero() {
 		shown.RanAt = types.StringValue(results.RanAt.Format(time.RFC3339))
-		shown.Replayed, shown.Skipped = types.Int64Value(results.Distance.Replayed), types.Int64Value(results.Distance.Skipped)
+		shown.Replayed, shown.Skipped = types.Int64Value(results.Replayed), types.Int64Value(results.Skipped)
 	}
 	return shown
 }

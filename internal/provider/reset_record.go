@@ -8,6 +8,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // The record lives in the resource's private state, which Terraform saves with
@@ -27,7 +28,7 @@ func loadRecord(ctx context.Context, private privateState) (history.Log, error) 
 func saveRecord(ctx context.Context, private privateState, record history.Log, diags *diag.Diagnostics) {
 	data, err := record.Encode()
 	if err != nil {
-		diags.AddError("The reset's record cannot be saved", sentence(err))
+		diags.AddError("The reset's record cannot be saved", wording.Sentence(err))
 		return
 	}
 	diags.Append(private.SetKey(ctx, recordKey, data)...)

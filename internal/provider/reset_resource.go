@@ -53,64 +53,8 @@ func (r *resetResource) Configure(_ context.Context, req resource.ConfigureReque
 func (r *resetResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config resetModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		config.spec(&resp.Diagnostics)
+		config.job(&resp.Diagnostics)
 	}
-}
-
-// ModifyPlan plans an update exactly when the results will change. That rests on
-// the configuration and private state alone, so the plan that apply makes again agrees.
-func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
-		return
-	}
-	diags := &resp.Diagnostics
-	var plan resetModel
-	state, creating := resetModel{Drift: driftValue(nil)}, req.State.Raw.IsNull()
-	diags.Append(req.Plan.Get(ctx, &plan)...)
-	var prior history.Log
-	if !creating {
-		diags.Append(req.State.Get(ctx, &state)...)
-		var err error
-		if prior, err = loadRecord(ctx, req.Private); err != nil {
-			// The refresh has warned. An error with nothing to do would block destroy.
-			if !req.Plan.Raw.Equal(req.State.Raw) {
-				diags.Append(unreadableRecord(diag.SeverityError, err))
-			}
-			return
-		}
-	}
-	spec := plan.spec(diags)
-	if diags.HasError() {
-		return
-	}
-
-	changes := true
-	if req.Config.Raw.IsFullyKnown() {
-		work := history.Decide(spec, prior)
-		changes = creating || work.Runs() || r.isOutOfStep(ctx, req) || !resultsOf(work.Commit(nil, nil)).equal(state.resetResults)
-		r.cluster.preview(ctx, spec, prior, r.cluster.budget(ctx, plan.Timeouts.Read), diags)
-	} else {
-		diags.Append(noPreview(plan.GroupID, "Some of its arguments are not known until apply."))
-	}
-
-	plan.resetResults, plan.Drift = state.resetResults, state.Drift
-	if changes {
-		plan.resetResults = unknownResults()
-		if len(state.Drift.Elements()) > 0 {
-			plan.Drift = types.MapUnknown(findingsType)
-		}
-	}
-	diags.Append(resp.Plan.Set(ctx, plan)...)
-}
-
-// isOutOfStep reports whether an update must bring state and journal together. While
-// the topic is not known, any update may have to.
-func (r *resetResource) isOutOfStep(ctx context.Context, req resource.ModifyPlanRequest) bool {
-	topic, mark := r.cluster.journalTopic, loadMark(ctx, req.Private)
-	if topic.IsUnknown() {
-		return !req.Plan.Raw.Equal(req.State.Raw)
-	}
-	return !topic.IsNull() && (mark.Topic != topic.ValueString() || !mark.InStep)
 }
 
 const postconditionAdvice = "\n\nThis is a warning because an error would taint the resource, and the next apply would " +
@@ -120,13 +64,17 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	diags := &resp.Diagnostics
 	var plan resetModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	spec := plan.spec(diags)
-	report, failures := r.apply(ctx, reset.Job{Spec: spec, Budget: r.cluster.budget(ctx, plan.Timeouts.Create)}, diags)
-	if diags.HasError() {
+	job := plan.job(diags)
+	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
+	report, failures := r.apply(ctx, job, diags)
+	advice := postconditionAdvice
+	switch {
+	case diags.HasError():
 		return
-	}
-	if report.Log.NothingWritten() && len(failures) > 0 {
-		addNotes(diags, diag.SeverityError, spec, failures, "")
+	case job.Spec.Continue:
+		advice = ""
+	case report.Log.NothingWritten() && len(failures) > 0:
+		addNotes(diags, diag.SeverityError, job.Spec, failures, "")
 		return
 	}
 
@@ -134,7 +82,7 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	saveRecord(ctx, resp.Private, report.Log, diags)
 	saveMark(ctx, resp.Private, report.Journal, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
-	addNotes(diags, diag.SeverityWarning, spec, failures, postconditionAdvice)
+	addNotes(diags, diag.SeverityWarning, job.Spec, failures, advice)
 }
 
 // Update leaves the prior state whole if the check fails, so that the request,
@@ -143,12 +91,15 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	diags := &resp.Diagnostics
 	var plan resetModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	spec := plan.spec(diags)
-	prior, err := loadRecord(ctx, req.Private)
-	if err != nil {
+	// The planned value can be the prior plan, which an earlier release may have read.
+	configured := plan
+	diags.Append(req.Config.GetAttribute(ctx, path.Root("plan"), &configured.Plan)...)
+	job := configured.job(diags)
+	job.KeepsResults, job.Budget = !plan.Complete.IsUnknown(), r.cluster.budget(ctx, plan.Timeouts.Update)
+	var err error
+	if job.Prior, err = loadRecord(ctx, req.Private); err != nil {
 		diags.Append(unreadableRecord(diag.SeverityError, err))
 	}
-	job := reset.Job{Spec: spec, Prior: prior, KeepsResults: !plan.Complete.IsUnknown(), Budget: r.cluster.budget(ctx, plan.Timeouts.Update)}
 	report, failures := r.apply(ctx, job, diags)
 	if diags.HasError() {
 		return
@@ -157,7 +108,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	plan.resetResults = resultsOf(report.Log)
 	if plan.Drift.IsUnknown() {
 		// These stand if the cluster cannot be read, unless they were another run's.
-		if plan.Drift = driftValue(nil); !history.Decide(spec, prior).StartsOver {
+		if plan.Drift = driftValue(nil); !reset.Decide(job.Spec, job.Prior, job.Pin).StartsOver {
 			diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
 		}
 		plan.Drift = r.refreshDrift(ctx, plan, report.Log, diags)
@@ -165,7 +116,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	saveRecord(ctx, resp.Private, report.Log, diags)
 	saveMark(ctx, resp.Private, report.Journal, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
-	addNotes(diags, diag.SeverityError, spec, failures, "")
+	addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures, "")
 }
 
 // Read refreshes drift, and notes whether the journal is in step. It never fails: that would block destroy.
@@ -177,7 +128,6 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		return
 	}
 	var state resetModel
-	diags.Append(req.State.GetAttribute(ctx, path.Root("group_id"), &state.GroupID)...)
 	diags.Append(req.State.GetAttribute(ctx, path.Root("timeouts"), &state.Timeouts)...)
 	diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &state.Drift)...)
 	if drift := r.refreshDrift(ctx, state, record, diags); !drift.Equal(state.Drift) {
@@ -202,11 +152,11 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 
-	group, last := model.GroupID.ValueString(), driftOf(model.Drift)
+	group, last := record.Group(), driftOf(model.Drift)
 	drift, err := r.cluster.engine.Drift(ctx, record, last)
 	if err != nil {
 		drift.Findings = last
-		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), explainFailure(err, budget)+"\n\nThe last findings are kept.")
+		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), wording.Failure(err, budget)+"\n\nThe last findings are kept.")
 	}
 	voice := wording.Voice{Spec: request.Spec{Group: group}}
 	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(drift), "")

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -18,29 +18,48 @@ import (
 // previewTimeout keeps a plan quick while the cluster is in trouble.
 const previewTimeout = 20 * time.Second
 
-// preview says in warnings what a reset will and will not write. It never fails:
-// whatever is wrong now may be right by the time of the apply.
-func (c *cluster) preview(ctx context.Context, spec request.Spec, prior history.Log, budget time.Duration, diags *diag.Diagnostics) {
-	budget = min(budget, previewTimeout)
+// preview says what a reset will and will not write, and reports whether it may write
+// anything. Only what is frozen in a pin is an error: whatever else is wrong now may be
+// right by the time of the apply.
+func (c *cluster) preview(ctx context.Context, job reset.Job, diags *diag.Diagnostics) (mayWrite bool) {
+	spec, budget := job.Spec, min(job.Budget, previewTimeout)
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 
 	preview, err := reset.Preview{}, errClusterUnknown
 	if c.isKnown() {
-		preview, err = c.engine.Preview(ctx, spec, prior)
+		preview, err = c.engine.Preview(ctx, spec, job.Prior, job.Pin)
 	}
 	if err != nil {
-		work := history.Decide(spec, prior)
-		if preview.Notices = reset.NoticesOf(work); work.Runs() {
-			diags.Append(noPreview(types.StringValue(spec.Group), explainFailure(err, budget)))
+		if preview = reset.Forecast(spec, job.Prior, job.Pin); preview.Runs && job.Pin == nil {
+			diags.Append(noPreview(types.StringValue(spec.Group), wording.Failure(err, budget)))
 		}
 	}
-	addNotes(diags, diag.SeverityWarning, spec, c.voice(spec, wording.Plan).Preview(preview), "")
+	voice := c.voice(spec, wording.Plan)
+	addNotes(diags, diag.SeverityWarning, spec, voice.Preview(preview), "")
+	addNotes(diags, diag.SeverityError, spec, voice.Refusals(preview.Refusals), "")
+	return preview.Runs
 }
 
 func noPreview(group types.String, why string) diag.Diagnostic {
 	return diag.NewWarningDiagnostic(fmt.Sprintf("No preview of the reset of group %s", group),
 		why+"\n\nThe apply checks the group, the ranges and the guards before it writes anything.")
+}
+
+// previewUnknown stands in for the preview of a configuration with unknown values.
+func (a resetArguments) previewUnknown(pin *reset.Pin, diags *diag.Diagnostics) {
+	group := a.GroupID
+	if pin != nil {
+		group = types.StringValue(pin.Request().Group)
+	}
+	if group.IsNull() {
+		diags.AddAttributeWarning(path.Root("plan"), "The reset's plan is not known until apply, so nothing is pinned",
+			"Terraform reads a data source during the apply if it depends on anything that changes there, and nobody can review those offsets. "+
+				"Put depends_on on the reset, and not on its share_group_offset_plan or on a module around both.")
+	} else {
+		diags.Append(noPreview(group, "Some of its arguments are not known until apply."))
+	}
+	a.reportSlips(diags, true)
 }
 
 // apply runs a reset, unless diags already has an error. It reports problems and
@@ -51,15 +70,22 @@ func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job,
 		return reset.Report{}
 	}
 	report, err := reset.Report{}, errClusterUnknown
-	if c.isKnown() {
+	if job.Explain = voice.Cause; c.isKnown() {
 		report, err = c.engine.Apply(ctx, job)
 	}
 	if err != nil {
-		diags.AddError(fmt.Sprintf("Group %q was not reset", job.Spec.Group), explainFailure(err, job.Budget)+"\n\nNothing was written.")
+		diags.AddError(fmt.Sprintf("Group %q was not reset", job.Spec.Group), wording.Failure(err, job.Budget)+"\n\nNothing was written.")
 	} else if len(report.Problems) == 0 {
 		tflog.Info(ctx, fmt.Sprintf("The reset of group %q has ended", job.Spec.Group), map[string]any{"unsettled": len(report.Failures)})
 	}
-	addNotes(diags, diag.SeverityError, job.Spec, voice.Problems(report.Problems), "")
+	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Problems(report.Problems), "")
 	addNotes(diags, diag.SeverityWarning, job.Spec, voice.Notices(report.Warnings), "")
 	return report
+}
+
+func severityOfFailure(spec request.Spec) diag.Severity {
+	if spec.Continue {
+		return diag.SeverityWarning
+	}
+	return diag.SeverityError
 }

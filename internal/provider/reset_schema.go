@@ -14,22 +14,21 @@ var notNegative = []validator.Int64{int64validator.AtLeast(0)}
 
 // resetArgumentsSchema has the arguments that the resource and the action share.
 func resetArgumentsSchema() map[string]schema.Attribute {
-	topicTargets := targetSchema()
-	topicTargets["offsets"] = schema.MapAttribute{
-		MarkdownDescription: "Target: an offset for each partition, by partition number. Empty selects nothing.",
-		ElementType:         types.Int64Type,
-		Optional:            true,
-	}
 	return map[string]schema.Attribute{
-		"group_id": schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
+		"plan": schema.ObjectAttribute{
+			MarkdownDescription: "The `plan` of a `share_group_offset_plan`, in place of `group_id`, `topics`, `all_topics` and `out_of_range`. The apply writes its offsets, or nothing.",
+			AttributeTypes:      planType.AttrTypes,
+			Optional:            true,
+		},
+		"group_id": schema.StringAttribute{MarkdownDescription: "The share group to reset. Required without `plan`.", Optional: true},
 		"topics": schema.MapNestedAttribute{
 			MarkdownDescription: "Exactly one target for each topic, by topic name. Empty selects nothing.",
-			NestedObject:        schema.NestedAttributeObject{Attributes: topicTargets},
+			NestedObject:        schema.NestedAttributeObject{Attributes: withSlips(topicTargetSchema(), false)},
 			Optional:            true,
 		},
 		"all_topics": schema.SingleNestedAttribute{
 			MarkdownDescription: "One target for every topic in which the group has offsets, or with `from_group` the source group. `topics` overrides it.",
-			Attributes:          targetSchema(),
+			Attributes:          withSlips(targetSchema(), true),
 			Optional:            true,
 		},
 		"create_group": schema.BoolAttribute{
@@ -37,17 +36,17 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 			Optional:            true,
 		},
 		"out_of_range": schema.StringAttribute{
-			MarkdownDescription: "What to do with a target outside the log: `error` (default), or `clamp` it to the nearer end. The log's start and end are both in range.",
+			MarkdownDescription: outOfRangeDescription,
 			Optional:            true,
-			Validators:          []validator.String{stringvalidator.OneOf("error", "clamp")},
+			Validators:          outOfRangeChoices,
 		},
 		"max_replay": schema.Int64Attribute{
-			MarkdownDescription: "Refuse a run that moves back over more offsets than this in all, or that has an entry it cannot measure: a delete, or a partition with no offset yet.",
+			MarkdownDescription: "Refuse a run that could replay more offsets than this in all, or that has an entry it cannot measure: a delete, or a partition with no offset or no lag.",
 			Optional:            true,
 			Validators:          notNegative,
 		},
 		"max_skip": schema.Int64Attribute{
-			MarkdownDescription: "As `max_replay`, for moving forward.",
+			MarkdownDescription: "As `max_replay`, for unfinished offsets that are skipped.",
 			Optional:            true,
 			Validators:          notNegative,
 		},
@@ -57,11 +56,34 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 			ElementType:         types.StringType,
 			Optional:            true,
 		},
+		"not_after": schema.StringAttribute{
+			MarkdownDescription: "A time, which needs a zone. Past it, a reset with anything to write is refused.",
+			Optional:            true,
+		},
+		"on_failure": schema.StringAttribute{
+			MarkdownDescription: "`error` (default), or `continue`: each refusal and failure of the apply is then a warning, so that dependents run, and what was not written lapses.",
+			Optional:            true,
+			Validators:          []validator.String{stringvalidator.OneOf("error", "continue")},
+		},
 		"wait_for_empty": schema.StringAttribute{
 			MarkdownDescription: "How long to wait for the members of the group, and of any source group, to leave, such as `2m`. The timeout starts afterwards.",
 			Optional:            true,
 		},
 	}
+}
+
+const outOfRangeDescription = "What to do with a target outside the log: `error` (default), or `clamp` it to the nearer end. The log's start and end are both in range."
+
+var outOfRangeChoices = []validator.String{stringvalidator.OneOf("error", "clamp")}
+
+func topicTargetSchema() map[string]schema.Attribute {
+	targets := targetSchema()
+	targets["offsets"] = schema.MapAttribute{
+		MarkdownDescription: "Target: an offset for each partition, by partition number. Empty selects nothing.",
+		ElementType:         types.Int64Type,
+		Optional:            true,
+	}
+	return targets
 }
 
 // targetSchema has no validators, as their paths are not safe: see canPointInto.
@@ -77,7 +99,7 @@ func targetSchema() map[string]schema.Attribute {
 			Optional:            true,
 		},
 		"by_duration": schema.StringAttribute{
-			MarkdownDescription: "Target: as `to_datetime`, for this long before the reset runs: `90m` or `PT1H30M`.",
+			MarkdownDescription: "Target: as `to_datetime`, for this long before the reset runs: `90m`, `2d` or `PT1H30M`.",
 			Optional:            true,
 		},
 		"shift_by": schema.Int64Attribute{
@@ -105,12 +127,12 @@ var findingsType = types.ListType{ElemType: types.StringType}
 func resetResourceSchema() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
 		"outcomes": schema.MapAttribute{
-			MarkdownDescription: "`succeeded`, `failed`, `unknown`, `not_attempted` or `accepted`, by key: `orders:0` for a partition, `orders` for a delete.",
+			MarkdownDescription: "`succeeded`, `failed`, `unknown`, `not_attempted`, `not_needed` or `accepted`, by key: `orders:0` for a partition, `orders` for a delete.",
 			ElementType:         types.StringType,
 			Computed:            true,
 		},
 		"errors": schema.MapAttribute{
-			MarkdownDescription: "`CODE: message` for each entry that has neither succeeded nor been accepted.",
+			MarkdownDescription: "`CODE: message` for each entry that keeps the reset from being complete.",
 			ElementType:         types.StringType,
 			Computed:            true,
 		},
@@ -133,16 +155,21 @@ func resetResourceSchema() map[string]schema.Attribute {
 			Computed:            true,
 		},
 		"replayed": schema.Int64Attribute{
-			MarkdownDescription: "How many offsets the entries that succeeded moved back, counted as `max_replay` does. A delete and a partition without an offset add nothing. Null when `ran_at` is.",
+			MarkdownDescription: "How many offsets the entries that succeeded moved back, counted as `max_replay` does. What cannot be measured adds nothing. Null when `ran_at` is.",
 			Computed:            true,
 		},
 		"skipped": schema.Int64Attribute{MarkdownDescription: "As `replayed`, for moving forward.", Computed: true},
+		"will_write": schema.MapAttribute{
+			MarkdownDescription: "With `plan`, the most that the planned apply writes: an offset by key, or null for a delete. It keeps its value until the next update. Null without `plan`.",
+			ElementType:         types.Int64Type,
+			Computed:            true,
+		},
 		"drift": schema.MapAttribute{
 			MarkdownDescription: "Findings by key, as of the last refresh. Empty while the group is healthy.",
 			ElementType:         findingsType,
 			Computed:            true,
 		},
-		"complete": schema.BoolAttribute{MarkdownDescription: "Every entry has succeeded or been accepted. Check it in a postcondition.", Computed: true},
+		"complete": schema.BoolAttribute{MarkdownDescription: "Every entry has succeeded, was not needed, or has been accepted. Check it in a postcondition.", Computed: true},
 	}
 	maps.Copy(attributes, resetArgumentsSchema())
 	return attributes

@@ -115,6 +115,8 @@ func TestThePreviewAndTheGuardsCountFromProgress(t *testing.T) {
 	preview := s.reset(topics).Plan().Exits(2).Find("warning", "60 replayed, 5 skipped")
 	require.NotNil(t, preview)
 	require.Equal(t, strings.Fields(s.named(`
+		It resets the only partition of ORDERS, the only partition of PAYMENTS.
+
 		PARTITION   NOW  TARGET  REPLAYED  SKIPPED
 		ORDERS:0    100  40      60        0
 		PAYMENTS:0  10   15      0         5
@@ -134,26 +136,28 @@ func TestALargePreviewIsShort(t *testing.T) {
 	starts[59] = 77
 	s.seed(s.orders, starts...)
 	preview := s.reset(`topics = { ORDERS = { to_offset = 1 } }`).Plan().Warns("76 replayed, 59 skipped", s.named("ORDERS:59"), "20 largest of 60").Find("warning")
-	require.Less(t, strings.Count(preview.Detail, "\n"), 25)
+	require.Less(t, strings.Count(preview.Detail, "\n"), 27)
 }
 
-func TestWaitForEmptyOutlastsAKilledMember(t *testing.T) {
+func TestALookupByTimeMayTakeAsLongAsTheTimeoutAllows(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100)
-	s.Env = []string{"TF_LOG_PROVIDER=INFO", "TF_LOG_PATH=provider.log"}
-	s.reset("topics = { ORDERS = { to_offset = 40 } }\nwait_for_empty = \"2m\"")
-
-	member := s.kafka.Join(t, s.group, s.orders)
-	running := s.StartApply()
-	require.Eventually(t, func() bool { return strings.Contains(s.ReadFile("provider.log"), "for 1 member to leave") }, time.Minute, 50*time.Millisecond)
-	member.Kill()
-	require.Nil(t, running.Wait().Exits(0).Warns("is waited for, as it has 1 member").Find("warning", "cannot be reset"))
-	s.expectStarts(offsets{"ORDERS:0": 40})
+	s.reset(`topics = { ORDERS = { by_duration = "2d" } }`).Plan("-out=" + savedPlan).Exits(2)
+	const readsOfTheLogsBounds = 4
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.ListOffsets, Topic: s.orders, Skip: 2*readsOfTheLogsBounds + 1, Effect: kafkatest.DelayReply(11 * time.Second)})
+	began := time.Now()
+	s.applySaved().Exits(0)
+	require.Greater(t, time.Since(began), 11*time.Second, "the lookup was not the slow request")
+	s.expectStarts(offsets{"ORDERS:0": 0})
 }
 
-func TestWaitForEmptyGivesUp(t *testing.T) {
+func TestATimeIsTakenAsConsolesPrintIt(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 100)
-	s.kafka.Join(t, s.group, s.orders)
-	s.reset("topics = { ORDERS = { to_offset = 40 } }\nwait_for_empty = \"1s\"").Apply().Fails("it has 1 member", kafkatest.MemberClientID, "1s to leave")
+	s.kafka.CreateTopic(t, s.orders, 1, 0)
+	s.kafka.ProduceAt(t, s.orders, 0, hourly(0, 10)...)
+	for _, spelling := range []string{"2026-03-01 04:00:00 UTC", "2026-03-01 05:00:00 +0100"} {
+		s.reset(fmt.Sprintf("create_group = true\ntopics = { ORDERS = { to_datetime = %q } }", spelling)).Apply().Exits(0)
+	}
+	s.expectStarts(offsets{"ORDERS:0": 4})
+	s.expectWrites(counts{"ORDERS:0": 1})
 }

@@ -101,11 +101,8 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	var config resetsModel
 	diags.Append(req.Config.Get(ctx, &config)...)
 	filter := config.filter(diags)
-	switch {
-	case d.cluster.journalTopic.IsNull():
+	if d.cluster.requireKnown(diags); d.cluster.journalTopic.IsNull() {
 		diags.AddError("There is no journal to read", "Set journal_topic in the provider block.")
-	case !d.cluster.isKnown():
-		diags.AddError("The provider is not configured yet", sentence(errClusterUnknown)+" Add depends_on for the resources that it refers to.")
 	}
 	if diags.HasError() {
 		return
@@ -126,7 +123,7 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	case trail.NoTopic:
 		diags.AddWarning(fmt.Sprintf("The journal %q does not exist", topic), "No reset has been recorded in it. If one should have been, check journal_topic and the cluster.")
 	case trail.Lost != nil:
-		diags.AddWarning(fmt.Sprintf("Runs may be missing from the journal %q", topic), sentence(trail.Lost))
+		diags.AddWarning(fmt.Sprintf("Runs may be missing from the journal %q", topic), wording.Sentence(trail.Lost))
 	}
 
 	rows := make([]tftypes.Value, len(trail.Rows))
@@ -154,8 +151,8 @@ func runValue(row journal.Row) tftypes.Value {
 		"actor":        actor,
 		"started_at":   startedAt,
 		"complete":     tftypes.NewValue(tftypes.Bool, row.Complete()),
-		"replayed":     figure(row.Distance.Replayed),
-		"skipped":      figure(row.Distance.Skipped),
+		"replayed":     figure(row.Replayed),
+		"skipped":      figure(row.Skipped),
 		"outcomes":     mapValue(tftypes.String, outcomes),
 		"rollback_csv": tftypes.NewValue(tftypes.String, wording.CSV(row.Rollback)),
 	})

@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // reader turns configuration into plain values, and reports each fault on its
@@ -38,7 +40,7 @@ func (r reader) within(at path.Path, elements map[string]attr.Value) reader {
 // check reports whether err is nil, and otherwise adds it.
 func (r reader) check(at path.Path, err error) bool {
 	if err != nil {
-		r.diags.AddAttributeError(*cmp.Or(r.deepest, &at), "Invalid "+at.String(), sentence(err))
+		r.diags.AddAttributeError(*cmp.Or(r.deepest, &at), "Invalid "+at.String(), wording.Sentence(err))
 	}
 	return err == nil
 }

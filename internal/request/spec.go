@@ -3,6 +3,7 @@
 package request
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -19,14 +20,47 @@ type Spec struct {
 	Trigger   *string
 	Topics    map[string]TopicTarget
 	AllTopics *TopicTarget
+	Clamp     bool
+	Direction Direction
+	// AllowActiveSource lets from_group copy a group that is running.
+	AllowActiveSource bool
+	// Pinned is true if all of the above but the trigger comes from a plan.
+	Pinned bool
 
 	CreateGroup bool
-	Clamp       bool
 	// MaxReplay and MaxSkip are nil when not set.
 	MaxReplay, MaxSkip *int64
 	WaitForEmpty       time.Duration
 	Resolve            map[names.Key]Decision
+	// NotAfter is zero when not set.
+	NotAfter time.Time
+	// Continue is true if what an apply leaves unwritten lapses, and is no error.
+	Continue bool
 }
+
+// TargetOf returns what a topic of the reset was asked to do.
+func (s Spec) TargetOf(topic string) TopicTarget {
+	if named, ok := s.Topics[topic]; ok || s.AllTopics == nil {
+		return named
+	}
+	return *s.AllTopics
+}
+
+// Deletes reports whether any target is a delete.
+func (s Spec) Deletes() bool {
+	isDelete := func(t TopicTarget) bool { return t.Target.Kind == Delete }
+	return s.AllTopics != nil && isDelete(*s.AllTopics) || slices.ContainsFunc(slices.Collect(maps.Values(s.Topics)), isDelete)
+}
+
+// Direction leaves out the entries that would move the other way.
+type Direction string
+
+// The directions.
+const (
+	AnyDirection Direction = ""
+	BackOnly     Direction = "back_only"
+	ForwardOnly  Direction = "forward_only"
+)
 
 // Kind is a kind of target. Its values are stored in records.
 type Kind string
@@ -58,9 +92,12 @@ type Target struct {
 
 // TopicTarget is a topic's targets.
 type TopicTarget struct {
-	Target Target
+	Target Target `json:"target"`
 	// Partitions is nil when Target is for the whole topic.
-	Partitions map[int32]Target
+	Partitions map[int32]Target `json:"partitions"`
+	// Missing is where from_group goes in a partition without a commit, if anywhere. Like
+	// the direction, it is no part of the target: changing it writes nothing.
+	Missing Kind `json:"missing,omitempty"`
 }
 
 // WholeTopic applies a target to every partition, or deletes the topic's offsets.

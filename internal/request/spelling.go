@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -8,12 +9,20 @@ import (
 	"time"
 
 	"github.com/sosodev/duration"
+	str2duration "github.com/xhit/go-str2duration/v2"
 )
 
-// ParseTime reads RFC 3339, and the zones that Kafka's CLI also takes (+01 and
-// +0100). A time without a zone is refused: guessing could replay or skip hours.
+// spacedZone is a zone as logs and consoles print it. Go adds a name after the offset.
+var spacedZone = regexp.MustCompile(` (?:([+-][0-9:]+)(?: [A-Z]+)?|UTC|GMT|Z)$`)
+
+// ParseTime reads RFC 3339, the zones that Kafka's CLI also takes (+01 and +0100), and
+// a zone after a space. A time without a zone is refused: guessing could replay or skip hours.
 func ParseTime(text string) (time.Time, error) {
-	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	normal := strings.ToUpper(strings.TrimSpace(text))
+	if zone := spacedZone.FindStringSubmatch(normal); zone != nil {
+		normal = strings.TrimSuffix(normal, zone[0]) + cmp.Or(zone[1], "Z")
+	}
+	normal = strings.Replace(normal, " ", "T", 1)
 	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
 			if parsed, err := time.Parse(clock+zone, normal); err == nil {
@@ -30,20 +39,20 @@ func ParseTime(text string) (time.Time, error) {
 // isoDuration has each unit once and in order. The library would read "PT1H2H" as 2h.
 var isoDuration = regexp.MustCompile(strings.ReplaceAll(`^P(nY)?(nM)?(nW)?(nD)?(T(nH)?(nM)?(nS)?)?$`, "n", `[0-9.]+`))
 
-// ParseDuration reads Go's spelling ("90m") and ISO 8601's ("PT1H30M").
+// ParseDuration reads Go's spelling with days and weeks ("90m", "2d") and ISO 8601's ("PT1H30M").
 func ParseDuration(text string) (time.Duration, error) {
 	trimmed := strings.TrimSpace(text)
 	if strings.HasPrefix(trimmed, "-") {
 		return 0, fmt.Errorf("%q is negative: leave the sign out", text)
 	}
-	if parsed, err := time.ParseDuration(trimmed); err == nil {
+	if parsed, err := str2duration.ParseDuration(trimmed); err == nil {
 		return parsed, nil
 	}
 
 	upper := strings.ToUpper(trimmed)
 	iso, err := duration.Parse(upper)
 	if err != nil || !isoDuration.MatchString(upper) || strings.HasSuffix(upper, "P") || strings.HasSuffix(upper, "T") {
-		return 0, fmt.Errorf(`%q is not a duration, such as "90m", "36h", "PT1H30M" or "P7D"`, text)
+		return 0, fmt.Errorf(`%q is not a duration, such as "90m", "2d", "PT1H30M" or "P7D"`, text)
 	}
 	if iso.Years != 0 || iso.Months != 0 {
 		return 0, fmt.Errorf(`%q counts months or years, whose length varies: use days, as in "P30D", or "PT30M" for minutes`, text)

@@ -16,7 +16,6 @@ import (
 type Cluster interface {
 	position.Cluster
 	Inspect(ctx context.Context, group string) (kafka.Group, error)
-	Locate(ctx context.Context, partitions []names.Key, at time.Time) (map[names.Key]kafka.Located, error)
 	Commits(ctx context.Context, group string) (kafka.Commits, error)
 }
 

@@ -1,8 +1,8 @@
 package reset
 
 import (
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -16,21 +16,21 @@ const (
 )
 
 // Measure adds up how far moves go, and lists those that cannot be measured.
-func Measure(moves []*Move) (total history.Distance, unmeasured []names.Key) {
+func Measure(moves []*Move) (total position.Distance, unmeasured []names.Key) {
 	for _, m := range moves {
-		distance, ok := m.Distance()
-		if !ok {
+		if !m.Measured {
 			unmeasured = append(unmeasured, m.Key)
 		}
-		total = total.Plus(distance)
+		total = total.Plus(m.Distance)
 	}
 	return total, unmeasured
 }
 
+// guardProblems counts the worst case.
 func guardProblems(spec request.Spec, moves []*Move) (problems []Problem) {
 	total, unmeasured := Measure(moves)
-	check := func(guard Guard, limit *int64, actual int64) {
-		if limit != nil && actual > *limit {
+	check := func(guard Guard, limit *int64, actual position.Range) {
+		if limit != nil && actual.Most > *limit {
 			problems = append(problems, BrokenGuard{guard, *limit, actual})
 		}
 		if limit != nil && len(unmeasured) > 0 {

@@ -20,9 +20,9 @@ type start struct {
 	work history.Work
 }
 
-func newStart(spec request.Spec, prior history.Log, read journal.Snapshot) start {
+func newStart(spec request.Spec, prior history.Log, pin *Pin, read journal.Snapshot) start {
 	past := history.Past{Log: prior, Recorded: read.Recorded}
-	return start{past, read, past.Decide(spec, history.Discovered{})}
+	return start{past, read, past.Decide(spec, pin.found())}
 }
 
 // blocker returns an open intent that the work cannot go past, if there is one.
@@ -40,14 +40,14 @@ func (s start) blocker() (journal.Intent, bool) {
 // returns once no open intent is in the way.
 func (e *Engine) catchUp(ctx context.Context, job Job) (start, error) {
 	if e.journal == nil {
-		return newStart(job.Spec, job.Prior, journal.Snapshot{}), nil
+		return newStart(job.Spec, job.Prior, job.Pin, journal.Snapshot{}), nil
 	}
 	for {
 		read, err := e.readAndCopy(ctx, job)
 		if err != nil {
 			return start{}, e.unusable(err)
 		}
-		s := newStart(job.Spec, job.Prior, read)
+		s := newStart(job.Spec, job.Prior, job.Pin, read)
 		intent, blocked := s.blocker()
 		if !blocked {
 			return s, nil
@@ -61,7 +61,7 @@ func (e *Engine) catchUp(ctx context.Context, job Job) (start, error) {
 func (e *Engine) readAndCopy(ctx context.Context, job Job) (journal.Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
-	run := history.Decide(job.Spec, job.Prior).Run
+	run := Decide(job.Spec, job.Prior, job.Pin).Run
 	_, err := e.journal.Read(ctx, run)
 	if err == nil {
 		err = e.journal.Check(ctx)
@@ -99,7 +99,7 @@ func (e *Engine) begin(ctx context.Context, read journal.Snapshot, p *Prepared) 
 	if e.journal == nil {
 		return nil
 	}
-	err := e.journal.Begin(ctx, read, p.stamp.ID, p.work.Intent(attemptsOf(p.moves), p.changes()))
+	err := e.journal.Begin(ctx, read, p.stamp.ID, p.work.Intent(p.attempts(), p.changes()))
 	if err == nil || errors.Is(err, journal.ErrVoid) {
 		return err
 	}
@@ -180,8 +180,8 @@ func adoptions(work history.Work) (notices []Notice) {
 	byID := map[string]int{}
 	for _, key := range names.SortedKeys(work.Adopted) {
 		entry := work.Entry(key)
-		if entry == nil || work.Step(key).Earlier != nil {
-			continue // It is tried again.
+		if entry == nil || entry.Lapse != nil || work.Step(key).Earlier != nil {
+			continue // It has a notice of its own, or is tried again.
 		}
 		if _, seen := byID[entry.ID]; !seen {
 			byID[entry.ID], notices = len(notices), append(notices, Adopted{Stamp: entry.Stamp})

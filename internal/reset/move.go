@@ -14,9 +14,13 @@ type Move struct {
 	history.Attempt
 	// Estimate is true if preparing again later could give another offset.
 	Estimate bool
+	// Distance is zero unless Measured.
+	Distance position.Distance
+	Measured bool
 
 	// earlier is the entry as a retry found it, or nil.
-	earlier *history.Entry
+	earlier  *history.Entry
+	concerns []Concern
 	// result is what Kafka answered, which a read-back can correct.
 	result kafka.Result
 	// now is where a read-back found the group, if it did.

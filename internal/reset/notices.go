@@ -28,6 +28,10 @@ type (
 	}
 	// Unsettled is an entry that this run sent, or meant to, without success.
 	Unsettled Held
+	// Lapsed is entries that an apply left unwritten and went on from.
+	Lapsed struct{ Entries []history.Entry }
+	// Departed is members that left while the apply waited for them.
+	Departed struct{ Members []kafka.Member }
 	// Cancelled is a pending run that the configuration has backed out of.
 	Cancelled struct{ Group string }
 	// Reverted is a trigger that runs again after its run has ended.
@@ -63,6 +67,8 @@ type (
 func (Caution) notice()          {}
 func (Held) notice()             {}
 func (Unsettled) notice()        {}
+func (Lapsed) notice()           {}
+func (Departed) notice()         {}
 func (Cancelled) notice()        {}
 func (Reverted) notice()         {}
 func (Overwritten) notice()      {}
@@ -86,7 +92,9 @@ const (
 	NoLaterRecord Concern = iota
 	OlderRecordsGone
 	Clamped
+	NoCommit
 	MayDropUnfinished
+	MayHideFinished
 	NoRollback
 	PutBack
 	AlreadyAtTarget
@@ -100,13 +108,20 @@ func caution(concern Concern, keys []names.Key) []Notice {
 	return []Notice{Caution{concern, keys}}
 }
 
-// NoticesOf warns of whatever is configured and will not be written, though a person
-// might expect it to be. It needs no cluster; [Engine.Preview] says more.
-func NoticesOf(work history.Work) (notices []Notice) {
-	for _, entry := range work.Held {
-		notices = append(notices, Held{Entry: entry})
+// heldNotices sums up the entries that have lapsed, which a whole reset can have.
+func heldNotices(entries []Held) (notices []Notice) {
+	var lapsed Lapsed
+	for _, held := range entries {
+		if held.Entry.Lapse != nil {
+			lapsed.Entries = append(lapsed.Entries, held.Entry)
+		} else {
+			notices = append(notices, held)
+		}
 	}
-	return append(notices, editNotices(work)...)
+	if lapsed.Entries != nil {
+		notices = append(notices, lapsed)
+	}
+	return notices
 }
 
 func editNotices(work history.Work) (notices []Notice) {
@@ -140,6 +155,8 @@ type (
 		Intent journal.Intent
 		Left   time.Duration
 	}
+	// WatchingCommits comes before a consumer group is copied.
+	WatchingCommits struct{ Groups []string }
 	// Checking comes before [Engine.Prepare].
 	Checking struct{}
 	// Writing comes between the check and the write.
@@ -148,5 +165,6 @@ type (
 
 func (WaitingForMembers) step() {}
 func (WaitingForRunner) step()  {}
+func (WatchingCommits) step()   {}
 func (Checking) step()          {}
 func (Writing) step()           {}

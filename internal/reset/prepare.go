@@ -3,14 +3,14 @@ package reset
 import (
 	"context"
 	"crypto/rand"
+	"maps"
+	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 const none = kafka.None
@@ -18,194 +18,206 @@ const none = kafka.None
 // Prepared is work that has been compared with the cluster. It is what a plan
 // previews, and what an apply writes if it has no problems.
 type Prepared struct {
-	spec     request.Spec
-	work     history.Work
+	spec request.Spec
+	work history.Work
+	*survey
+	// reviewed is the plan that the work is held to, or nil.
+	reviewed *Prepared
 	stamp    history.Stamp
-	group    kafka.Group
-	metadata kafka.Metadata
-	readings map[names.Key]position.Reading
-	sources  map[string]*source
 
-	moves []*Move
+	// moves are to be written, and unneeded are those that the direction leaves out.
+	moves, unneeded []*Move
 	// holds are retries that found their partition changed.
 	holds    []Held
 	problems []Problem
 	warnings []Notice
+
+	// byKey has each of moves and unneeded, and refused each entry's problem.
+	byKey   map[names.Key]*Move
+	refused map[names.Key]Problem
 }
 
-// Prepare finds every problem that it can, and changes nothing in the cluster.
-func (e *Engine) Prepare(ctx context.Context, spec request.Spec, past history.Past) (*Prepared, error) {
-	p := &Prepared{spec: spec, work: past.Decide(spec, history.Discovered{}), sources: map[string]*source{}}
-	if !p.work.Runs() {
-		return p, nil
+// Prepare finds every problem that it can, and changes nothing in the cluster. The
+// pin may be nil.
+func (e *Engine) Prepare(ctx context.Context, spec request.Spec, past history.Past, pin *Pin) (*Prepared, error) {
+	work := past.Decide(spec, pin.found())
+	if !work.Runs() && !work.ExpandsAllTopics {
+		return &Prepared{spec: spec, work: work}, nil
 	}
-	p.stamp = history.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second)}
-	if e.journal != nil {
-		p.stamp.Actor = e.journal.Actor
-	}
-	var err error
-	if p.group, err = e.cluster.Inspect(ctx, spec.Group); err != nil {
-		return nil, err
-	}
-	if !canBeReset(p.group) {
-		p.problems = []Problem{UnusableGroup{p.group}}
-		return p, nil
-	}
-	expandsAllTopics := p.work.UnexpandedAllTopics
-	if err := e.expand(ctx, p, past); err != nil {
-		return nil, err
-	}
-	if entries := p.work.Size(); entries > request.MaxEntries {
-		p.problems = append(p.problems, TooManyEntries{entries})
-		return p, nil
-	}
-
-	keys := p.work.Keys()
-	if p.readings, err = e.positions.Read(ctx, spec.Group, p.partitionsOf(keys...)); err != nil {
-		return nil, err
-	}
-	var unaimed []*Move
-	for _, key := range keys {
-		if m := p.newMove(key); m != nil {
-			unaimed = append(unaimed, m)
+	var reviewed *Prepared
+	if pin != nil {
+		// What the plan could not expand, the cluster must not.
+		if reviewed = pin.judge(spec, past.Log); !work.IsExpanded() {
+			return judge(spec, work, pin.survey, reviewed), nil
 		}
 	}
-	if err := e.aim(ctx, p, unaimed); err != nil {
+	s, work, err := e.survey(ctx, spec, past, work, pin)
+	if err != nil {
 		return nil, err
 	}
-	p.problems = append(p.problems, guardProblems(spec, p.moves)...)
-	// With a trigger, the journal would have an earlier apply's attempt.
-	if e.journal == nil || !p.work.Run.HasTrigger {
-		p.warnings = append(p.warnings, caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))...)
-	}
-
-	// With nothing to write, it does not matter who is in the group. But a mistyped
-	// group must not pass because all_topics found nothing in it.
-	mistyped := p.group.Type == kafka.NoGroup && expandsAllTopics
-	if len(p.moves) > 0 || len(p.problems) > 0 || mistyped {
-		p.problems = append(p.groupProblems(), p.problems...)
+	p := judge(spec, work, s, reviewed)
+	p.stamp = e.newStamp()
+	for _, m := range p.byKey {
+		m.Stamp = p.stamp
 	}
 	return p, nil
 }
 
-func canBeReset(group kafka.Group) bool {
-	return group.Err == nil && group.CanAlter && (group.Type == kafka.ShareGroup || group.Type == kafka.NoGroup)
+func (e *Engine) newStamp() history.Stamp {
+	stamp := history.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second)}
+	if e.journal != nil {
+		stamp.Actor = e.journal.Actor
+	}
+	return stamp
 }
 
-func (p *Prepared) groupProblems() []Problem {
+// judge is the whole check. It is pure, so a plan's frozen survey and an apply's live
+// one go through the same rules.
+func judge(spec request.Spec, work history.Work, s *survey, reviewed *Prepared) *Prepared {
+	p := &Prepared{spec: spec, work: work, survey: s, reviewed: reviewed, byKey: map[names.Key]*Move{}, refused: map[names.Key]Problem{}}
+	switch {
+	case !work.Runs() && !work.ExpandsAllTopics:
+		return p
+	case !canBeReset(s.group):
+		p.problems = []Problem{UnusableGroup{s.group}}
+		return p
+	case work.Size() > request.MaxEntries:
+		p.problems = []Problem{TooManyEntries{work.Size()}}
+		return p
+	}
+	p.checkSources()
+	p.checkExpansions()
+	p.checkEntries()
+	p.problems = append(p.problems, guardProblems(spec, p.moves)...)
+
+	// With nothing to write, it does not matter who is in the group, or how late it is.
+	// But a mistyped group must not pass because all_topics found nothing in it.
+	if mistyped := s.group.Type == kafka.NoGroup && work.ExpandsAllTopics; len(p.moves) > 0 || len(p.problems) > 0 || mistyped {
+		p.problems = append(p.groupProblems(), p.problems...)
+	}
+	return p
+}
+
+func (p *Prepared) groupProblems() (problems []Problem) {
+	if !p.spec.NotAfter.IsZero() && p.at.After(p.spec.NotAfter) {
+		problems = append(problems, TooLate{p.at})
+	}
 	switch {
 	case p.group.Type == kafka.NoGroup && !p.spec.CreateGroup:
-		return []Problem{MissingGroup{}}
+		problems = append(problems, MissingGroup{})
 	case len(p.group.Members) > 0:
-		return []Problem{ActiveGroup{p.group.Members}}
+		problems = append(problems, ActiveGroup{p.group.Members})
 	}
-	return nil
+	return problems
 }
 
-// expand turns all_topics and whole topics into entries.
-func (e *Engine) expand(ctx context.Context, p *Prepared, past history.Past) (err error) {
-	var found history.Discovered
-	if p.work.UnexpandedAllTopics {
-		if found.AllTopics, err = e.topicsWithOffsets(ctx, p); err != nil {
-			return err
-		}
-		p.work = past.Decide(p.spec, found)
-	}
-
-	topics := p.work.Topics()
-	if p.metadata, err = e.cluster.Metadata(ctx, topics); err != nil {
-		return err
-	}
-	found.Partitions = map[string]int32{}
-	for _, topic := range topics {
-		described := p.metadata.Topics[topic]
-		if _, needed := p.work.UnexpandedTopics[topic]; needed && described.Err != nil {
-			p.problems = append(p.problems, Unreadable{names.Topic(topic), described.Err})
-		} else {
-			found.Partitions[topic] = described.Partitions
+func (p *Prepared) checkSources() {
+	for _, id := range slices.Sorted(maps.Keys(p.sources)) {
+		if members := p.sources[id].group.Members; len(members) > 0 && !p.spec.AllowActiveSource {
+			p.problems = append(p.problems, ActiveSource{id, members})
 		}
 	}
-	p.work = past.Decide(p.spec, found)
-	return nil
 }
 
-// topicsWithOffsets returns the topics that all_topics stands for. It is never nil.
-func (e *Engine) topicsWithOffsets(ctx context.Context, p *Prepared) ([]string, error) {
-	target, holder := p.spec.AllTopics.Target, p.spec.Group
-	var partitions []names.Key
-	var unlisted *kafka.Error
-	if target.Kind == request.FromGroup {
-		source, err := e.source(ctx, p, target.Group)
-		if err != nil {
-			return nil, err
-		}
-		holder, partitions, unlisted = target.Group, source.partitions, source.err
-	} else {
-		offsets, err := e.positions.GroupOffsets(ctx, holder, shareoffsets.All())
-		if err != nil {
-			return nil, err
-		}
-		partitions, unlisted = names.SortedKeys(offsets.Partitions), offsets.Err
-	}
-
+func (p *Prepared) checkExpansions() {
 	switch {
-	case unlisted != nil:
-		p.problems = append(p.problems, UnlistedTopics{holder, unlisted})
-	case len(partitions) == 0 && target.Kind != request.Delete && (target.Kind == request.FromGroup || len(p.spec.Topics) == 0):
-		p.problems = append(p.problems, NoTopics{holder})
-	case len(partitions) == 0:
-		p.warnings = append(p.warnings, NoTopics{holder})
+	case p.work.UnexpandedAllTopics:
+		p.problems = append(p.problems, UnlistedTopics{holderOfAllTopics(p.spec), p.unlisted})
+	case !p.work.ExpandsAllTopics || len(p.found.AllTopics) > 0:
+	case p.spec.AllTopics.Target.Kind == request.FromGroup || p.spec.AllTopics.Target.Kind != request.Delete && len(p.spec.Topics) == 0:
+		p.problems = append(p.problems, NoTopics{holderOfAllTopics(p.spec)})
+	default:
+		p.warnings = append(p.warnings, NoTopics{holderOfAllTopics(p.spec)})
 	}
-	return names.TopicsOf(partitions), nil
-}
-
-// partitionsOf lists the existing partitions that entries change.
-func (p *Prepared) partitionsOf(keys ...names.Key) (partitions []names.Key) {
-	for _, key := range keys {
-		if key.IsTopic() {
-			partitions = append(partitions, p.metadata.PartitionsOf(key.Topic)...)
-		} else if p.metadata.Missing(key) == nil {
-			partitions = append(partitions, key)
+	for _, topic := range slices.Sorted(maps.Keys(p.work.UnexpandedTopics)) {
+		if err := p.metadata.Topics[topic].Err; err != nil {
+			p.problems = append(p.problems, Unreadable{names.Topic(topic), err})
+		} else {
+			p.problems = append(p.problems, Unplanned{names.Topic(topic)})
 		}
 	}
-	return partitions
 }
 
-// newMove notes where an entry stands. It returns nil if the entry cannot be
-// written, having added the problem or the hold that says why.
-func (p *Prepared) newMove(key names.Key) *Move {
-	step, topic := p.work.Step(key), p.metadata.Topics[key.Topic]
-	m := &Move{Attempt: step.Attempt, earlier: step.Earlier}
-	m.Stamp, m.Origin = p.stamp, history.Origin{Cluster: p.metadata.ClusterID, TopicID: topic.ID, Partitions: topic.Partitions}
-	unreadable := p.metadata.Missing(key)
-	for _, partition := range p.partitionsOf(key) {
+func (p *Prepared) checkEntries() {
+	concerned := map[Concern][]names.Key{}
+	for _, key := range p.work.Keys() {
+		m, problem := p.checkEntry(key)
+		switch {
+		case problem != nil:
+			p.problems, p.refused[key] = append(p.problems, problem), problem
+			continue
+		case m == nil:
+			continue
+		case m.Outcome == history.NotNeeded:
+			p.unneeded = append(p.unneeded, m)
+		default:
+			p.moves = append(p.moves, m)
+		}
+		p.byKey[key] = m
+		for _, concern := range m.concerns {
+			concerned[concern] = append(concerned[concern], key)
+		}
+	}
+	for _, concern := range slices.Sorted(maps.Keys(concerned)) {
+		p.warnings = append(p.warnings, Caution{concern, concerned[concern]})
+	}
+}
+
+// checkEntry returns neither a move nor a problem for a retry that is not to be made.
+func (p *Prepared) checkEntry(key names.Key) (*Move, Problem) {
+	step := p.work.Step(key)
+	m := &Move{Attempt: step.Attempt, earlier: step.Retries()}
+	if _, surveyed := p.metadata.Topics[key.Topic]; !surveyed {
+		return m.outsideThePlan()
+	}
+	unreadable := p.noteStanding(m)
+	canCompare := unreadable == nil || unreadable.Code == kafka.UnknownTopicOrPartition
+	switch {
+	case m.earlier != nil && !step.Asked && canCompare && p.hold(m):
+		return nil, nil
+	case p.reviewed != nil:
+		return p.followPlan(m, unreadable)
+	case unreadable != nil:
+		return nil, Unreadable{key, unreadable}
+	case isDelete(m):
+		return m, nil
+	}
+	r := p.readings[key]
+	if problem := m.aim(r, p.lookups[key], p.spec); problem != nil {
+		return nil, problem
+	}
+	m.Estimate = m.Estimate && !p.spec.Pinned
+	m.setDistance(r.DistanceTo(m.Offset))
+	m.judgeDirection(p.spec.Direction, r.ResumePoint())
+	return m, nil
+}
+
+// noteStanding notes where an entry stands, or returns why that is not known.
+func (p *Prepared) noteStanding(m *Move) (unreadable *kafka.Error) {
+	topic := p.metadata.Topics[m.Key.Topic]
+	m.Origin, unreadable = history.Origin{Cluster: p.metadata.ClusterID, TopicID: topic.ID, Partitions: topic.Partitions}, p.metadata.Missing(m.Key)
+	if m.earlier != nil && m.Origin.IsSameLog(m.earlier.Origin) {
+		m.Origin = m.earlier.Origin // Drift counts new partitions from the first attempt.
+	}
+	for _, partition := range p.partitionsOf(m.Key) {
 		if r := p.readings[partition]; r.Err() != nil {
 			unreadable = r.Err()
 		} else {
 			m.Before = append(m.Before, history.Standing{Partition: partition.Partition, Position: r.Position(), Resume: r.ResumePoint()})
 		}
 	}
+	return unreadable
+}
 
-	canCompare := unreadable == nil || unreadable.Code == kafka.UnknownTopicOrPartition
-	if m.earlier != nil && !step.Asked && canCompare {
-		held := Held{Entry: *m.earlier}
-		if held.Entry.Held = m.ChangeSince(m.earlier.Attempt); held.Entry.Held != history.Unchanged {
-			if len(m.Before) > 0 {
-				held.Now = &m.Before[0].Position
-			}
-			p.holds = append(p.holds, held)
-			return nil
-		}
+// hold holds a retry if things have changed since the attempt before it.
+func (p *Prepared) hold(m *Move) (isHeld bool) {
+	held := Held{Entry: *m.earlier}
+	if held.Entry.Held = m.ChangeSince(m.earlier.Attempt); held.Entry.Held == history.Unchanged {
+		return false
 	}
-	if unreadable != nil {
-		p.problems = append(p.problems, Unreadable{key, unreadable})
-		return nil
+	if len(m.Before) > 0 {
+		held.Now = &m.Before[0].Position
 	}
-	if m.earlier != nil {
-		// A retry works nothing out again.
-		if m.Offset = m.earlier.Offset; m.Origin.IsSameLog(m.earlier.Origin) {
-			m.Origin = m.earlier.Origin
-		}
-	}
-	return m
+	p.holds = append(p.holds, held)
+	return true
 }

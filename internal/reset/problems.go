@@ -2,9 +2,11 @@ package reset
 
 import (
 	"fmt"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
 // Problem stops a run before anything is written.
@@ -23,6 +25,19 @@ type (
 	ActiveSource struct {
 		Group   string
 		Members []kafka.Member
+	}
+	// MovingSource is a group to copy from that commits, though it has no members.
+	MovingSource struct {
+		Group string
+		Key   names.Key
+	}
+	// TooLate is a check, at this time, that is past not_after.
+	TooLate struct{ At time.Time }
+	// Unanswered is a check that the cluster did not let finish. It is a problem only for
+	// a reset that continues, and otherwise an error.
+	Unanswered struct {
+		Err    error
+		Budget time.Duration
 	}
 	// UnlistedTopics is a group whose topics all_topics could not read.
 	UnlistedTopics struct {
@@ -46,6 +61,24 @@ type (
 	}
 	// NothingToShift is a shift in a partition without an offset.
 	NothingToShift struct{ Key names.Key }
+	// BlurredShift is a shift from a progress that producers kept blurring.
+	BlurredShift struct {
+		Key      names.Key
+		Position position.Position
+	}
+	// ReversedShift is a shift that clamping would turn the other way.
+	ReversedShift struct {
+		Key      names.Key
+		Progress int64
+		Log      kafka.Log
+	}
+	// StalePlan is an entry whose pinned offset no longer means what was reviewed.
+	StalePlan struct {
+		Key    names.Key
+		Reason Staleness
+	}
+	// Unplanned is an entry that the history asks for, and that a pin lacks.
+	Unplanned struct{ Key names.Key }
 	// NothingToCopy is a partition in which the source group has no offset.
 	NothingToCopy struct {
 		Key   names.Key
@@ -60,8 +93,9 @@ type (
 	}
 	// BrokenGuard is a run that goes further than a guard allows.
 	BrokenGuard struct {
-		Guard         Guard
-		Limit, Actual int64
+		Guard  Guard
+		Limit  int64
+		Actual position.Range
 	}
 	// UnusableJournal could not be read or added to, or has a [journal.Flaw].
 	UnusableJournal struct {
@@ -75,6 +109,25 @@ type (
 	}
 )
 
+// Staleness is a reason for a [StalePlan].
+type Staleness int
+
+// The reasons.
+const (
+	OtherCluster Staleness = iota
+	TopicRecreated
+	SourceMoved
+	LeftTheLog
+	SkipsMore
+)
+
+func (MovingSource) problem()     {}
+func (TooLate) problem()          {}
+func (Unanswered) problem()       {}
+func (BlurredShift) problem()     {}
+func (ReversedShift) problem()    {}
+func (StalePlan) problem()        {}
+func (Unplanned) problem()        {}
 func (UnusableGroup) problem()    {}
 func (MissingGroup) problem()     {}
 func (ActiveGroup) problem()      {}

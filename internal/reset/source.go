@@ -3,10 +3,14 @@ package reset
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
 // source is a group that from_group names.
@@ -14,61 +18,85 @@ type source struct {
 	group kafka.Group
 	// commits is a consumer or streams group's.
 	commits map[names.Key]kafka.Commit
-	// partitions is where it has offsets. A share group's are read only for all_topics.
-	partitions []names.Key
-	err        *kafka.Error
+	err     *kafka.Error
 }
 
-// source reads a group once for a whole check.
-func (e *Engine) source(ctx context.Context, p *Prepared, id string) (*source, error) {
-	if known := p.sources[id]; known != nil {
-		return known, nil
+// source reads a group once for a whole survey.
+func (e *Engine) source(ctx context.Context, s *survey, id string) (_ *source, err error) {
+	if s.sources[id] == nil {
+		s.sources[id], err = e.readSource(ctx, id)
 	}
+	return s.sources[id], err
+}
+
+func (e *Engine) readSource(ctx context.Context, id string) (*source, error) {
 	group, err := e.cluster.Inspect(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	s := &source{group: group}
 	switch {
-	case group.Err != nil:
-		s.err = group.Err
+	case err != nil:
+		return nil, err
+	case group.Err != nil || group.Type == kafka.ShareGroup:
+		return &source{group: group, err: group.Err}, nil
 	case group.Type == kafka.NoGroup:
-		s.err = &kafka.Error{Code: kafka.GroupIDNotFound, Message: "The group does not exist."}
-	case group.Type != kafka.ShareGroup:
-		var commits kafka.Commits
-		commits, err = e.cluster.Commits(ctx, id)
-		s.commits, s.partitions, s.err = commits.Partitions, names.SortedKeys(commits.Partitions), commits.Err
-	case p.work.UnexpandedAllTopics:
-		var offsets shareoffsets.GroupOffsets
-		offsets, err = e.positions.GroupOffsets(ctx, id, shareoffsets.All())
-		s.partitions, s.err = names.SortedKeys(offsets.Partitions), offsets.Err
+		return &source{group: group, err: &kafka.Error{Code: kafka.GroupIDNotFound, Message: "The group does not exist."}}, nil
 	}
-	if len(group.Members) > 0 {
-		p.problems = append(p.problems, ActiveSource{id, group.Members})
-	}
-	p.sources[id] = s
-	return s, err
+	commits, err := e.cluster.Commits(ctx, id)
+	return &source{group, commits.Partitions, commits.Err}, err
 }
 
 // lookUpGroup finds where another group would resume in each partition.
-func (e *Engine) lookUpGroup(ctx context.Context, p *Prepared, id string, partitions []names.Key, into map[names.Key]lookup) error {
-	s, err := e.source(ctx, p, id)
+func (e *Engine) lookUpGroup(ctx context.Context, s *survey, id string, partitions []names.Key) error {
+	source, err := e.source(ctx, s, id)
 	if err != nil {
 		return err
 	}
-	if s.group.Type == kafka.ShareGroup {
+	if source.group.Type == kafka.ShareGroup {
 		readings, err := e.positions.Read(ctx, id, partitions)
 		for key, r := range readings {
-			into[key] = lookup{offset: r.ResumePoint(), logEnd: r.After.End, err: r.Err()}
+			s.lookups[key] = lookup{offset: r.ResumePoint(), logEnd: r.After.End, source: r.Position(), err: r.Err()}
 		}
 		return err
 	}
 	for _, key := range partitions {
-		commit, ok := s.commits[key]
+		commit, ok := source.commits[key]
 		if !ok {
 			commit.Offset = none
 		}
-		into[key] = lookup{offset: commit.Offset, err: cmp.Or(s.err, commit.Err)}
+		s.lookups[key] = lookup{offset: commit.Offset, source: position.At(commit.Offset), err: cmp.Or(source.err, commit.Err)}
 	}
 	return nil
+}
+
+// CommitWatch outlasts the 5 s between a consumer's automatic commits.
+const CommitWatch = 6 * time.Second
+
+// watchCommits finds the sources that are running though they have no members, as
+// consumers that use assign() leave them. What it cannot read, the check reports.
+func (e *Engine) watchCommits(ctx context.Context, job Job, work history.Work) (problems []Problem, err error) {
+	first, topics := map[string]*source{}, work.Topics()
+	for try := range kafka.Poll(time.Second).Tries(ctx) {
+		for _, id := range work.Sources() {
+			var now *source
+			if err := within(ctx, job.Budget, func(ctx context.Context) (err error) {
+				now, err = e.readSource(ctx, id)
+				return err
+			}); err != nil || len(now.group.Members) > 0 {
+				return nil, err
+			}
+			if first[id] == nil && now.commits != nil {
+				first[id] = now
+			}
+			for _, key := range names.SortedKeys(now.commits) {
+				if (work.UnexpandedAllTopics || slices.Contains(topics, key.Topic)) && now.commits[key].Offset != first[id].commits[key].Offset {
+					return []Problem{MovingSource{id, key}}, nil
+				}
+			}
+		}
+		if len(first) == 0 || try.FailingFor >= CommitWatch {
+			return nil, nil
+		}
+		if !try.IsRetry {
+			job.Progress(WatchingCommits{slices.Sorted(maps.Keys(first))})
+		}
+	}
+	return nil, ctx.Err()
 }

@@ -25,10 +25,10 @@ var findingMeanings = map[position.Finding]string{
 // Drift has one note for each finding, and for each thing that was not checked.
 func (v Voice) Drift(drift reset.Drift) (notes []Note) {
 	for _, name := range slices.Sorted(maps.Keys(drift.Findings)) {
-		key, err := names.ParseKey(name)
+		key, _ := names.ParseKey(name)
 		place := fmt.Sprintf("%s of group %q", name, v.Spec.Group)
-		if err != nil {
-			place = fmt.Sprintf("group %q", v.Spec.Group)
+		if name == position.WholeGroup {
+			key, place = names.Key{}, fmt.Sprintf("group %q", v.Spec.Group)
 		}
 		for _, finding := range drift.Findings[name] {
 			detail := findingMeanings[finding] + " Drift never causes a write: to run the reset again, change trigger."

@@ -6,6 +6,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
@@ -21,6 +22,14 @@ func (v Voice) notice(notice reset.Notice) Note {
 		return v.held(n)
 	case reset.Unsettled:
 		return v.unsettled(reset.Held(n))
+	case reset.Lapsed:
+		return v.lapsed(n.Entries)
+	case reset.Departed:
+		return Note{
+			Summary: "Make sure that the consumers which left have exited",
+			Detail: fmt.Sprintf("The reset waited for %s. One that hung until its session ended, or that unsubscribed and was not closed, keeps the broker's "+
+				"old state alive, and new consumers then see none of a replay. Its process must exit before you start them.", listMembers(n.Members)),
+		}
 	case reset.Cancelled:
 		return Note{
 			NamesGroup: n.Group == v.Spec.Group,
@@ -96,6 +105,9 @@ var concerns = map[reset.Concern]struct{ summary, detail string }{
 	reset.Clamped:          {"The target is clamped in %s", `The target lies outside the log, and out_of_range = "clamp" moves it to the nearer end.`},
 	reset.MayDropUnfinished: {"Unfinished records may be skipped in %s", "The target lies above the group's start offset, and records below it may " +
 		"not have been acknowledged yet. To be sure of losing none, choose the start offset or less."},
+	reset.NoCommit: {"The source group has no offset in %s", "The target is the end of the log that missing names."},
+	reset.MayHideFinished: {"Finished records may not be replayed in %s", `direction = "back_only" leaves it, as its progress is not past the target. ` +
+		"But progress is a count: where records are unfinished, finished ones can lie above it."},
 	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so previous_offsets and rollback_csv leave it out."},
 	reset.AlreadyAtTarget: {"Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
 		"The rollback then leads to the target, not to where the group stood before that apply."},
@@ -115,8 +127,22 @@ func (v Voice) unsettled(h reset.Held) Note {
 	if e.Err.Code == kafka.NonEmptyGroup {
 		note.Detail += " A member joined after the check: stop it."
 	}
-	note.Detail += " Apply again once the cause is gone."
+	if !v.Spec.Continue {
+		note.Detail += " Apply again once the cause is gone."
+	}
 	return note
+}
+
+func (v Voice) lapsed(entries []history.Entry) Note {
+	keys, first := make([]names.Key, len(entries)), entries[0]
+	for i, e := range entries {
+		keys[i] = e.Key
+	}
+	detail := fmt.Sprintf(`An apply with on_failure = "continue" went on without it %s. %s`, when(first.Lapse.At), first.Lapse.Err.Message)
+	if v.remembers() {
+		detail += " It is not tried again by itself. To run the whole reset now, change trigger. Or take each entry by itself. " + v.howToResolve(first)
+	}
+	return Note{Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
 }
 
 var changes = map[history.Change]string{

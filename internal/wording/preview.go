@@ -3,25 +3,64 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
-// Preview words a plan.
+// Preview words a plan, but for its refusals.
 func (v Voice) Preview(preview reset.Preview) (notes []Note) {
-	if len(preview.Moves) > 0 {
-		detail := table(preview.Moves)
-		if left := preview.LeftWithoutOffset; len(left) > 0 {
-			detail += fmt.Sprintf("\n\nLeft with no offset: %s. Once other partitions of its topic are reset, Kafka may start "+
-				"such a partition from 0, whatever share.auto.offset.reset says.", listKeys(left))
+	if len(preview.Moves)+len(preview.Unneeded) > 0 {
+		var paragraphs []string
+		if len(preview.Moves) > 0 {
+			paragraphs = []string{"It resets " + scope(preview.Moves, plain) + ".", table(preview.Moves)}
 		}
-		notes = []Note{{NamesGroup: true, Summary: v.summary(preview.Moves), Detail: detail}}
+		if len(preview.Unneeded) > 0 {
+			paragraphs = append(paragraphs, fmt.Sprintf("Not needed, as direction is %s: %s. The apply judges that again, and writes "+
+				"the plan's offset where it is needed by then.", v.Spec.Direction, listKeys(keysOf(preview.Unneeded))))
+		}
+		if left := preview.LeftWithoutOffset; len(left) > 0 {
+			paragraphs = append(paragraphs, fmt.Sprintf("Left with no offset: %s. Once other partitions of its topic are reset, Kafka may start "+
+				"such a partition from 0, whatever share.auto.offset.reset says.", listKeys(left)))
+		}
+		notes = []Note{{NamesGroup: true, Summary: v.summary(preview.Moves), Detail: strings.Join(paragraphs, "\n\n")}}
 	}
 	return slices.Concat(notes, v.Problems(preview.Problems), v.Notices(preview.Notices))
+}
+
+func keysOf(moves []*reset.Move) []names.Key {
+	keys := make([]names.Key, len(moves))
+	for i, m := range moves {
+		keys[i] = m.Key
+	}
+	return keys
+}
+
+func plain(name string) string { return name }
+
+// scope says how much of each topic moves take, so that a whole one is not overlooked.
+func scope(moves []*reset.Move, spell func(name string) string) string {
+	taken, size := map[string]int32{}, map[string]int32{}
+	for _, m := range moves {
+		taken[m.Key.Topic] += int32(len(m.Before))
+		size[m.Key.Topic] = m.Origin.Partitions
+	}
+	var parts []string
+	for _, topic := range slices.Sorted(maps.Keys(taken)) {
+		part := fmt.Sprintf("%d of the %d partitions", taken[topic], size[topic])
+		if size[topic] == 1 {
+			part = "the only partition"
+		} else if taken[topic] >= size[topic] {
+			part = fmt.Sprintf("all %d partitions", taken[topic])
+		}
+		parts = append(parts, part+" of "+spell(topic))
+	}
+	return List(parts)
 }
 
 // Step words a run's progress.
@@ -31,6 +70,8 @@ func (v Voice) Step(step reset.Step) string {
 		return fmt.Sprintf("Waiting up to %s more for %s to leave group %q: %s", s.Left.Round(time.Second), count(len(s.Members), "member"), s.Group, listMembers(s.Members))
 	case reset.WaitingForRunner:
 		return fmt.Sprintf("Waiting up to %s more for the outcome of %s in group %q, which %s started", s.Left.Round(time.Second), listKeys(s.Intent.Keys), v.Spec.Group, s.Intent.Actor)
+	case reset.WatchingCommits:
+		return fmt.Sprintf("Watching the commits of %q for %s, in case a consumer is running outside its group", s.Groups, reset.CommitWatch)
 	case reset.Checking:
 		return fmt.Sprintf("Checking group %q", v.Spec.Group)
 	case reset.Writing:
@@ -40,8 +81,12 @@ func (v Voice) Step(step reset.Step) string {
 }
 
 func (v Voice) summary(moves []*reset.Move) string {
+	return fmt.Sprintf("Reset of group %q: %s", v.Spec.Group, totals(moves))
+}
+
+func totals(moves []*reset.Move) string {
 	total, unmeasured := reset.Measure(moves)
-	summary := fmt.Sprintf("Reset of group %q: %d replayed, %d skipped", v.Spec.Group, total.Replayed, total.Skipped)
+	summary := fmt.Sprintf("%s replayed, %s skipped", upTo(total.Replayed), upTo(total.Skipped))
 	if len(unmeasured) > 0 {
 		summary += fmt.Sprintf(", %d of %d entries not measured", len(unmeasured), len(moves))
 	}
@@ -57,29 +102,16 @@ const maxTableRows = 20
 
 // table is indented, as Terraform wraps lines that are not.
 func table(moves []*reset.Move) string {
-	shown := moves
-	if len(shown) > maxTableRows {
-		shown = slices.SortedStableFunc(slices.Values(shown), func(a, b *reset.Move) int { return cmp.Compare(size(b), size(a)) })[:maxTableRows]
-	}
-
+	shown := largest(moves, maxTableRows)
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "  PARTITION\tNOW\tTARGET\tREPLAYED\tSKIPPED\n")
 	for _, m := range shown {
-		now, target, replayed, skipped := progress(m.Before[0].Position), fmt.Sprint(m.Offset), "?", "?"
-		if m.Key.IsTopic() {
-			now, target = "-", "delete"
-		}
-		if m.Estimate {
-			target = "~" + target
-		}
-		if d, ok := m.Distance(); ok {
-			replayed, skipped = fmt.Sprint(d.Replayed), fmt.Sprint(d.Skipped)
-		}
+		now, target, replayed, skipped := cells(m)
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", m.Key, now, target, replayed, skipped)
 	}
 	total, _ := reset.Measure(moves)
-	fmt.Fprintf(table, "  total\t\t\t%d\t%d", total.Replayed, total.Skipped)
+	fmt.Fprintf(table, "  total\t\t\t%s\t%s", span(total.Replayed), span(total.Skipped))
 	table.Flush()
 
 	if len(shown) < len(moves) {
@@ -91,11 +123,32 @@ func table(moves []*reset.Move) string {
 	return text.String()
 }
 
+func cells(m *reset.Move) (now, target, replayed, skipped string) {
+	now, target, replayed, skipped = progress(m.Before[0].Position), fmt.Sprint(m.Offset), "?", "?"
+	if m.Key.IsTopic() {
+		now, target = "-", "delete"
+	}
+	if m.Estimate {
+		target = "~" + target
+	}
+	if m.Measured {
+		replayed, skipped = span(m.Distance.Replayed), span(m.Distance.Skipped)
+	}
+	return now, target, replayed, skipped
+}
+
+// largest keeps the moves in order if they all fit.
+func largest(moves []*reset.Move, rows int) []*reset.Move {
+	if len(moves) <= rows {
+		return moves
+	}
+	return slices.SortedStableFunc(slices.Values(moves), func(a, b *reset.Move) int { return cmp.Compare(size(b), size(a)) })[:rows]
+}
+
 // size ranks moves for a table that cannot show them all. Deletes come first.
 func size(m *reset.Move) uint64 {
 	if m.Key.IsTopic() {
 		return ^uint64(0)
 	}
-	d, _ := m.Distance()
-	return uint64(max(d.Replayed, d.Skipped))
+	return uint64(max(m.Replayed, m.Skipped))
 }

@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -21,6 +22,27 @@ func (v Voice) Problems(problems []reset.Problem) []Note {
 		}
 		return note
 	})
+}
+
+// BlocksDestroy ends each error of a plan.
+const BlocksDestroy = " This error also stops terraform destroy. If the reset is no longer wanted, remove its block."
+
+// Refusals words the problems that are frozen in a plan.
+func (v Voice) Refusals(problems []reset.Problem) []Note {
+	return each(problems, func(problem reset.Problem) Note {
+		note := v.problem(problem)
+		note.Detail += BlocksDestroy
+		return note
+	})
+}
+
+// Cause sums up in a sentence why a run was refused.
+func (v Voice) Cause(problems []reset.Problem) string {
+	cause := v.problem(problems[0]).Summary
+	if len(problems) > 1 {
+		cause += fmt.Sprintf(" (and %s)", count(len(problems)-1, "other problem"))
+	}
+	return cause + "."
 }
 
 // not says that something was not done, or in a plan that it cannot be.
@@ -53,6 +75,29 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.ActiveSource:
 		return v.members(fmt.Sprintf("Source group %q", p.Group), "copied", p.Members,
 			"With %s, its offsets can still move, and both groups would then receive the same records. %s")
+	case reset.MovingSource:
+		return Note{
+			Summary: fmt.Sprintf("Source group %q %s: it is still committing", p.Group, v.not("copied")),
+			Detail: fmt.Sprintf("Its commit in %s has moved, though it has no members. A consumer that uses assign() does not join its group. "+
+				"Stop it, or both groups will receive the same records.", p.Key),
+		}
+	case reset.TooLate:
+		return v.groupProblem("not_after", "not_after has passed", fmt.Sprintf("not_after is %s, and the group was read %s. "+
+			"If the reset is still wanted, review it again and set a later time.", v.Spec.NotAfter.UTC().Format(time.RFC3339), when(p.At)))
+	case reset.Unanswered:
+		return v.groupProblem("", "the check did not finish", Failure(p.Err, p.Budget))
+	case reset.StalePlan:
+		words := stalenesses[p.Reason]
+		return v.entryProblem(p.Key, words.why, "the plan is stale, as "+words.why, words.detail+" Plan again, and review the new offsets.")
+	case reset.Unplanned:
+		return v.entryProblem(p.Key, "not in the plan", "the plan has no offset for it",
+			"An earlier attempt of this run selected it, and the plan's read did not. Name it in topics, or change trigger to start a new run.")
+	case reset.BlurredShift:
+		return v.entryProblem(p.Key, "blurred progress", "producers blur the progress to shift from", fmt.Sprintf(
+			"Records kept arriving while the lag was read, so it is only known to be %s. Try again, or use to_offset.", progress(p.Position)))
+	case reset.ReversedShift:
+		return v.entryProblem(p.Key, "reversed shift", "clamping would shift it the other way", fmt.Sprintf(
+			`The group stands at %d, and the log holds offsets %d to %d. Use to = "earliest" or "latest".`, p.Progress, p.Log.Start, p.Log.End))
 	case reset.UnlistedTopics:
 		return Note{Argument: "all_topics", NamesGroup: p.Group == v.Spec.Group, Summary: fmt.Sprintf("Group %q %s: %s", p.Group, v.not("read"), p.Err.Code), Detail: Explain(p.Err)}
 	case reset.NoTopics:
@@ -68,24 +113,41 @@ func (v Voice) problem(problem reset.Problem) Note {
 			"shift_by moves a group from where it stands. Give this partition another target, or leave it out with partitions.")
 	case reset.NothingToCopy:
 		return v.entryProblem(p.Key, "no offset to copy", fmt.Sprintf("source group %q has no offset for it", p.Group),
-			"No offset is guessed. Leave the partition out with partitions, and give it a target in a second reset.")
+			`No offset is guessed. Set missing = "earliest" or "latest" in the target of a share_group_offset_plan, or leave the partition out with partitions.`)
 	case reset.OutOfRange:
 		return v.outOfRange(p)
 	case reset.BrokenGuard:
-		return v.groupProblem(string(p.Guard), fmt.Sprintf("it would %s %s, and %s is %d", guardVerbs[p.Guard], count(p.Actual, "offset"), p.Guard, p.Limit),
-			fmt.Sprintf("Check the target. If it is right, raise %s.", p.Guard))
+		return v.brokenGuard(p)
 	case reset.UnusableJournal:
 		why, fix := explainJournal(p)
 		return v.groupProblem("", why, fix)
 	case reset.BlindGuard:
 		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
-			fmt.Sprintf("A delete, or a partition in which the group has no offset yet, could %s any number of records. "+
+			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
 				"Move such entries to a reset of their own, or remove %s.", guardVerbs[p.Guard], p.Guard))
 	}
 	return Note{} // The linter checks that each type has a case.
 }
 
 var guardVerbs = map[reset.Guard]string{reset.MaxReplay: "replay", reset.MaxSkip: "skip"}
+
+func (v Voice) brokenGuard(p reset.BrokenGuard) Note {
+	why, detail := "it would %s %s, and %s is %d", fmt.Sprintf("Check the target. If it is right, raise %s.", p.Guard)
+	if !p.Actual.IsExact() {
+		why = "it would %s up to %s, and %s is %d"
+		detail = fmt.Sprintf("The true figure is %s: Kafka tells how many records above the start offset are finished, and not which. "+
+			"The guard counts the worst case. %s", span(p.Actual), detail)
+	}
+	return v.groupProblem(string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), detail)
+}
+
+var stalenesses = map[reset.Staleness]struct{ why, detail string }{
+	reset.OtherCluster:   {"it was read from another cluster", "Its offsets mean nothing in this one. Check that the data source and the reset use the same provider block."},
+	reset.TopicRecreated: {"the topic has been deleted and created again", "Its offsets were those of the old topic."},
+	reset.SourceMoved:    {"the source group has moved", "Both groups would receive the records in between, or neither. Stop the source's consumers first."},
+	reset.LeftTheLog:     {"its offset is no longer in the log", "Retention has removed it, or the log has been truncated."},
+	reset.SkipsMore:      {"it could now skip more than was reviewed", "Something has moved the group back, or removed its offset, since the plan was read."},
+}
 
 var unreadableAdvice = map[kafka.Code]string{
 	kafka.UnknownTopicOrPartition: " Check the name and the partition numbers.",

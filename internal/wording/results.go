@@ -15,11 +15,17 @@ func Outcome(e history.Entry) string {
 	if e.Accepted {
 		return "accepted"
 	}
+	if e.NotNeeded {
+		return string(history.NotNeeded)
+	}
 	return string(e.Outcome)
 }
 
 // Error is an unsettled entry's value in `errors`.
 func Error(e history.Entry) string {
+	if e.Lapse != nil {
+		return fmt.Sprintf("%s (Held: it has lapsed.)", e.Err)
+	}
 	if e.Held != history.Unchanged {
 		return fmt.Sprintf("%s (Held: %s.)", e.Err, changes[e.Held])
 	}

@@ -3,6 +3,8 @@
 package wording
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -99,6 +101,26 @@ func Explain(err *kafka.Error) string {
 	return text
 }
 
+// Failure words the error of a whole call that had this budget.
+func Failure(err error, budget time.Duration) string {
+	if kafkaErr, ok := errors.AsType[*kafka.Error](err); ok {
+		return Explain(kafkaErr)
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return "Terraform was interrupted."
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Sprintf("Kafka did not answer within %s. If the cluster is healthy, raise timeout in the provider block, or set a timeouts block.", budget)
+	}
+	return Sentence(err)
+}
+
+// Sentence turns an error into the start of a diagnostic's detail.
+func Sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".")
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
 // explainForReset names the ACL that the write will need, which implies the one
 // that the check lacked, so that one grant is enough.
 func explainForReset(err *kafka.Error) string {
@@ -115,13 +137,24 @@ func explainForReset(err *kafka.Error) string {
 }
 
 func progress(p position.Position) string {
-	switch {
-	case !p.HasOffset():
+	if !p.HasOffset() {
 		return "none"
-	case p.Low == p.High:
-		return fmt.Sprint(p.Low)
 	}
-	return fmt.Sprintf("%d to %d", p.Low, p.High)
+	return span(position.Range{Least: p.Low, Most: p.High})
+}
+
+func span(r position.Range) string {
+	if r.IsExact() {
+		return fmt.Sprint(r.Most)
+	}
+	return fmt.Sprintf("%d to %d", r.Least, r.Most)
+}
+
+func upTo(r position.Range) string {
+	if r.IsExact() {
+		return fmt.Sprint(r.Most)
+	}
+	return fmt.Sprint("up to ", r.Most)
 }
 
 func describePosition(p position.Position) string {

@@ -1,0 +1,37 @@
+package position
+
+// Range bounds a count of offsets that Kafka does not tell exactly.
+type Range struct{ Least, Most int64 }
+
+// IsExact reports whether the range has one value.
+func (r Range) IsExact() bool { return r.Least == r.Most }
+
+// Plus adds two ranges.
+func (r Range) Plus(other Range) Range { return Range{r.Least + other.Least, r.Most + other.Most} }
+
+// Distance is what a reset does to a group: how many finished offsets it replays, and
+// how many unfinished ones it skips.
+type Distance struct{ Replayed, Skipped Range }
+
+// Plus adds two distances.
+func (d Distance) Plus(other Distance) Distance {
+	return Distance{d.Replayed.Plus(other.Replayed), d.Skipped.Plus(other.Skipped)}
+}
+
+// DistanceTo bounds a reset to an offset in the log. Kafka tells how many offsets from
+// the start offset up are finished, and not which. It reports false for a group without
+// an offset or without lag.
+func (r Reading) DistanceTo(offset int64) (Distance, bool) {
+	p, lag := r.Position(), r.Offset.Lag
+	if !p.HasOffset() || lag == none {
+		return Distance{}, false
+	}
+	finished := p.High - p.Start
+	// What retention has removed is lost already, and not skipped.
+	passed := max(0, offset-max(p.Start, r.After.Start))
+	kept := max(0, r.After.End-offset)
+	return Distance{
+		Replayed: Range{min(max(0, p.Low-offset), kept), min(finished+max(0, p.Start-offset), kept)},
+		Skipped:  Range{max(0, passed-finished), min(passed, max(0, lag, offset-p.Low))},
+	}, true
+}

@@ -1,0 +1,207 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	resourceschema "github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
+)
+
+// planDataSource is share_group_offset_plan. Terraform freezes a data source's result in
+// a saved plan, and plans a resource again during the apply: so offsets are pinned here.
+type planDataSource struct {
+	cluster *cluster
+}
+
+var (
+	_ datasource.DataSourceWithConfigure      = (*planDataSource)(nil)
+	_ datasource.DataSourceWithValidateConfig = (*planDataSource)(nil)
+)
+
+type planModel struct {
+	GroupID           types.String   `tfsdk:"group_id"`
+	Topics            types.Dynamic  `tfsdk:"topics"`
+	AllTopics         types.Dynamic  `tfsdk:"all_topics"`
+	OutOfRange        types.String   `tfsdk:"out_of_range"`
+	Direction         types.String   `tfsdk:"direction"`
+	AllowActiveSource types.Bool     `tfsdk:"allow_active_source"`
+	Timeouts          timeouts.Value `tfsdk:"timeouts"`
+
+	Plan       types.Object `tfsdk:"plan"`
+	Partitions types.Map    `tfsdk:"partitions"`
+	Markdown   types.String `tfsdk:"markdown"`
+	CSV        types.String `tfsdk:"csv"`
+}
+
+var (
+	planRowType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"now":              types.Int64Type,
+		"target":           types.Int64Type,
+		"target_time":      types.StringType,
+		"replayed":         types.Int64Type,
+		"skipped":          types.Int64Type,
+		"rollback_repeats": types.Int64Type,
+	}}
+	planRowWire = planRowType.TerraformType(context.Background())
+)
+
+func (d *planDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_group_offset_plan"
+}
+
+func (d *planDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Turns a reset's targets into offsets and pins them, so that what is reviewed is what runs. It only reads.",
+		Attributes: map[string]schema.Attribute{
+			"group_id":     schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
+			"topics":       schema.DynamicAttribute{MarkdownDescription: "Exactly one target for each topic, by topic name.", Optional: true},
+			"all_topics":   schema.DynamicAttribute{MarkdownDescription: resetArgumentsSchema()["all_topics"].GetMarkdownDescription(), Optional: true},
+			"out_of_range": schema.StringAttribute{MarkdownDescription: outOfRangeDescription, Optional: true, Validators: outOfRangeChoices},
+			"direction": schema.StringAttribute{
+				MarkdownDescription: "`back_only` or `forward_only` leaves the partitions that would move the other way, or not at all.",
+				Optional:            true,
+				Validators:          []validator.String{stringvalidator.OneOf(string(request.BackOnly), string(request.ForwardOnly))},
+			},
+			"allow_active_source": schema.BoolAttribute{MarkdownDescription: "Let `from_group` copy a group that is running, as for staging. It can repeat records.", Optional: true},
+
+			"plan":       schema.ObjectAttribute{MarkdownDescription: "For the reset's `plan` argument.", AttributeTypes: planType.AttrTypes, Computed: true},
+			"partitions": schema.MapAttribute{MarkdownDescription: "A row for each partition, by key.", ElementType: planRowType, Computed: true},
+			"markdown":   schema.StringAttribute{MarkdownDescription: "The plan, for a pull request.", Computed: true},
+			"csv":        schema.StringAttribute{MarkdownDescription: "`topic,partition,offset` rows for `kafka-share-groups.sh --from-file`. Null if the plan has problems.", Computed: true},
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			ReadDescription: "How long the whole read may take, such as `5m`. Defaults to the provider's `timeout`.",
+		})},
+	}
+}
+
+func (d *planDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.cluster = clusterOf(req.ProviderData)
+}
+
+func (d *planDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config planModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.spec(ctx, &resp.Diagnostics)
+	}
+}
+
+// planTargetType is a reset's target, with missing and without the slips.
+func planTargetType(target map[string]resourceschema.Attribute) types.ObjectType {
+	fields := map[string]attr.Type{"missing": types.StringType}
+	for name, attribute := range target {
+		fields[name] = attribute.GetType()
+	}
+	return types.ObjectType{AttrTypes: fields}
+}
+
+func (m planModel) spec(ctx context.Context, diags *diag.Diagnostics) request.Spec {
+	// Terraform cannot follow a path into a dynamic value.
+	topics, allTopics := reader{diags, new(path.Root("topics"))}, reader{diags, new(path.Root("all_topics"))}
+	typed := func(r reader, value types.Dynamic, want attr.Type) attr.Value {
+		given, _ := value.ToTerraformValue(ctx) // It came from one.
+		conformed, _ := want.ValueFromTerraform(ctx, r.conform(*r.deepest, given, want.TerraformType(ctx)))
+		return conformed
+	}
+	spec := selectionArguments{
+		GroupID:    m.GroupID,
+		Topics:     typed(topics, m.Topics, types.MapType{ElemType: planTargetType(topicTargetSchema())}).(types.Map),
+		AllTopics:  typed(allTopics, m.AllTopics, planTargetType(targetSchema())).(types.Object),
+		OutOfRange: m.OutOfRange,
+	}.selection(topics, allTopics)
+	spec.Direction, spec.AllowActiveSource = request.Direction(m.Direction.ValueString()), m.AllowActiveSource.ValueBool()
+
+	r := newReader(diags)
+	if r.timeouts(m.Timeouts.Object); spec.Direction != request.AnyDirection && spec.Deletes() {
+		r.check(path.Root("direction"), errors.New("a delete can move a group either way: give it a reset of its own, or remove direction"))
+	}
+	return spec
+}
+
+// Read says nothing of the group's condition, as every later plan reads it too. The reset
+// does, if it has something to write.
+func (d *planDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var config planModel
+	diags.Append(req.Config.Get(ctx, &config)...)
+	spec := config.spec(ctx, diags)
+	if d.cluster.requireKnown(diags); diags.HasError() {
+		return
+	}
+
+	budget := d.cluster.budget(ctx, config.Timeouts.Read)
+	limited, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	results, err := d.read(limited, spec)
+	if err != nil {
+		diags.AddError(fmt.Sprintf("The plan for group %q could not be read", spec.Group), wording.Failure(err, budget))
+		return
+	}
+	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, results, diags))
+}
+
+func (d *planDataSource) read(ctx context.Context, spec request.Spec) (attributes, error) {
+	pin, err := d.cluster.engine.Pin(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := pin.Encode()
+	if err != nil {
+		return nil, err
+	}
+	run := pin.DryRun()
+	if err := d.cluster.engine.AddTimes(ctx, run.Rows); err != nil {
+		return nil, err
+	}
+
+	rows, offsets := make(attributes, len(run.Rows)), map[names.Key]int64{}
+	for _, row := range run.Rows {
+		if rows[row.Key.String()] = planRowValue(row); !row.Move.Key.IsTopic() && row.Move.Outcome != history.NotNeeded {
+			offsets[row.Key] = row.Move.Offset
+		}
+	}
+	csv := nullText // Half an export must not look whole.
+	if len(run.Problems) == 0 {
+		csv = tftypes.NewValue(tftypes.String, wording.CSV(offsets))
+	}
+	plan, err := planValue(pin, snapshot).ToTerraformValue(ctx)
+	return attributes{
+		"plan":       plan,
+		"partitions": mapValue(planRowWire, rows),
+		"markdown":   tftypes.NewValue(tftypes.String, wording.Voice{Spec: pin.Request()}.Markdown(run)),
+		"csv":        csv,
+	}, err
+}
+
+func planRowValue(row reset.Row) tftypes.Value {
+	at, replayed, skipped := nullText, nullNumber, nullNumber
+	if !row.TargetTime.IsZero() {
+		at = tftypes.NewValue(tftypes.String, wording.Timestamp(row.TargetTime))
+	}
+	if m := row.Move; m.Outcome == history.NotNeeded {
+		replayed, skipped = figure(0), figure(0)
+	} else if m.Measured {
+		replayed, skipped = figure(m.Replayed), figure(m.Skipped)
+	}
+	return tftypes.NewValue(planRowWire, attributes{
+		"now": figure(row.Now.Low), "target": figure(row.Move.Offset), "target_time": at,
+		"replayed": replayed, "skipped": skipped, "rollback_repeats": figure(row.RollbackRepeats),
+	})
+}

@@ -1,0 +1,96 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
+)
+
+// planType is what share_group_offset_plan hands to a reset.
+var planType = types.ObjectType{AttrTypes: map[string]attr.Type{
+	"group_id": types.StringType,
+	"offsets":  types.MapType{ElemType: types.Int64Type},
+	"deletes":  types.ListType{ElemType: types.StringType},
+	"replayed": types.Int64Type,
+	"skipped":  types.Int64Type,
+	"problems": types.MapType{ElemType: types.StringType},
+	"snapshot": types.StringType,
+}}
+
+// planValue follows from the pin alone, so that a reset can tell if it was edited.
+func planValue(pin *reset.Pin, snapshot string) types.Object {
+	run := pin.DryRun()
+	offsets, problems, deletes := map[string]attr.Value{}, map[string]attr.Value{}, []attr.Value{}
+	for _, m := range slices.Concat(run.Moves, run.Unneeded) {
+		if m.Key.IsTopic() {
+			deletes = append(deletes, types.StringValue(m.Key.Topic))
+		} else {
+			offsets[m.Key.String()] = types.Int64Value(m.Offset)
+		}
+	}
+	for key, text := range (wording.Voice{Spec: pin.Request()}).PlanProblems(run) {
+		problems[key] = types.StringValue(text)
+	}
+	// A sum that leaves entries out would let a policy pass what it cannot see.
+	replayed, skipped := types.Int64Null(), types.Int64Null()
+	if total, unmeasured := reset.Measure(run.Moves); unmeasured == nil {
+		replayed, skipped = types.Int64Value(total.Replayed.Most), types.Int64Value(total.Skipped.Most)
+	}
+	return types.ObjectValueMust(planType.AttrTypes, map[string]attr.Value{
+		"group_id": types.StringValue(pin.Request().Group),
+		"offsets":  types.MapValueMust(types.Int64Type, offsets),
+		"deletes":  types.ListValueMust(types.StringType, deletes),
+		"replayed": replayed,
+		"skipped":  skipped,
+		"problems": types.MapValueMust(types.StringType, problems),
+		"snapshot": types.StringValue(snapshot),
+	})
+}
+
+// pin reads a reset's plan argument. It is nil if that is not known yet, or is refused.
+func (r reader) pin(plan types.Object) *reset.Pin {
+	given := plan.Attributes()
+	snapshot := given["snapshot"].(types.String)
+	if snapshot.IsUnknown() {
+		return nil
+	}
+	pin, err := reset.DecodePin(snapshot.ValueString())
+	if err == nil {
+		// The problems are left out, as their words can differ between releases.
+		for name, value := range planValue(pin, snapshot.ValueString()).Attributes() {
+			if name != "problems" && !given[name].IsUnknown() && !given[name].Equal(value) {
+				err = errors.New("it has been changed since the data source returned it")
+			}
+		}
+	}
+	if err != nil {
+		r.check(path.Root("plan"), fmt.Errorf("%w. Pass on the plan of a share_group_offset_plan as it is. To write other offsets, give them to the data source", err))
+		return nil
+	}
+	return pin
+}
+
+// hasSameRequest reports whether a stored plan, which may be null, was read for the pin's request.
+func hasSameRequest(stored types.Object, pin *reset.Pin) bool {
+	snapshot, _ := stored.Attributes()["snapshot"].(types.String)
+	earlier, err := reset.DecodePin(snapshot.ValueString())
+	return err == nil && pin != nil && earlier.HasSameRequest(pin)
+}
+
+func willWriteValue(offsets map[names.Key]int64) types.Map {
+	elements := make(map[string]attr.Value, len(offsets))
+	for key, offset := range offsets {
+		if elements[key.String()] = types.Int64Value(offset); key.IsTopic() {
+			elements[key.String()] = types.Int64Null()
+		}
+	}
+	return types.MapValueMust(types.Int64Type, elements)
+}

@@ -1,0 +1,94 @@
+package reset
+
+import (
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+// followPlan gives a move the offset that was reviewed, unless the plan has gone stale.
+func (p *Prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem) {
+	planned := p.reviewed.byKey[m.Key]
+	switch {
+	case p.reviewed.refused[m.Key] != nil:
+		return nil, p.reviewed.refused[m.Key]
+	case planned == nil && m.earlier == nil:
+		return nil, Unplanned{m.Key}
+	case planned == nil, m.earlier != nil && m.earlier.MayHaveWritten() && planned.earlier == nil && m.earlier.Offset != planned.Offset:
+		// The journal has an attempt that the plan did not know of. Sending any other
+		// offset than that one's could move the group twice.
+		return nil, nil
+	case planned.Origin.Cluster != m.Origin.Cluster:
+		return nil, StalePlan{m.Key, OtherCluster}
+	case unreadable != nil:
+		return nil, Unreadable{m.Key, unreadable}
+	case planned.Origin.TopicID != m.Origin.TopicID:
+		return nil, StalePlan{m.Key, TopicRecreated}
+	case isDelete(m):
+		return m, nil
+	}
+	if problem := p.checkSource(m, planned); problem != nil {
+		return nil, problem
+	}
+
+	r := p.readings[m.Key]
+	if m.Offset, m.concerns = planned.Offset, planned.aimingConcerns(); m.Target.Kind == request.ToEarliest {
+		m.Offset = max(m.Offset, r.After.Start)
+	}
+	if m.Offset < r.After.Start || m.Offset > max(r.After.End, p.lookups[m.Key].logEnd) {
+		return nil, StalePlan{m.Key, LeftTheLog}
+	}
+	return m, p.measureAgainstPlan(m, planned, r)
+}
+
+func (p *Prepared) checkSource(m, planned *Move) Problem {
+	now, asked := p.lookups[m.Key]
+	switch {
+	case m.Target.Kind != request.FromGroup || !asked || planned.earlier != nil || p.spec.AllowActiveSource:
+	case now.err != nil:
+		return UnreadableSource{m.Key, m.Target.Group, now.err}
+	case now.source.Differs(p.reviewed.lookups[m.Key].source):
+		return StalePlan{m.Key, SourceMoved}
+	}
+	return nil
+}
+
+// measureAgainstPlan rests on this: a finished record stays finished, unless something
+// has moved the group back. So what the plan knew of the records below the target still
+// holds, though records that were produced since hide it from a new reading.
+func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Problem {
+	distance, measured := r.DistanceTo(m.Offset)
+	resume, then := r.ResumePoint(), planned.Before[0]
+	if !r.Position().HasFallenFrom(then.Position) {
+		if resume = max(resume, then.Resume); planned.Measured {
+			skipped := &distance.Skipped
+			skipped.Most = min(skipped.Most, planned.Skipped)
+			skipped.Least = min(skipped.Least, skipped.Most)
+		}
+	}
+	m.setDistance(distance, measured)
+	m.judgeDirection(p.spec.Direction, resume)
+	if m.Outcome != history.NotNeeded && planned.Measured && (m.Skipped > planned.Skipped || !measured && r.Position().HasFallenFrom(then.Position)) {
+		return StalePlan{m.Key, SkipsMore}
+	}
+	return nil
+}
+
+// aimingConcerns leaves out those that a new reading judges again.
+func (m *Move) aimingConcerns() []Concern {
+	return slices.DeleteFunc(slices.Clone(m.concerns), func(c Concern) bool { return c == MayDropUnfinished || c == MayHideFinished })
+}
+
+// outsideThePlan is for a topic that all_topics stood for at the first attempt, and no
+// longer did when the plan was read. The attempt stands in for the plan's reading.
+func (m *Move) outsideThePlan() (*Move, Problem) {
+	if m.earlier == nil {
+		return nil, Unplanned{m.Key}
+	}
+	m.Offset, m.Origin, m.Before = m.earlier.Offset, m.earlier.Origin, m.earlier.Before
+	m.setDistance(position.Distance{Replayed: position.Range{Most: m.earlier.Replayed}, Skipped: position.Range{Most: m.earlier.Skipped}}, isAlter(m) && m.HadOffsets())
+	return m, nil
+}

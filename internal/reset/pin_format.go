@@ -1,0 +1,139 @@
+package reset
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// pinFormat changes whenever an encoded pin's meaning does. A reset's state keeps its
+// pin, so [DecodePin] must go on reading every format that has been released.
+const pinFormat = 1
+
+type storedPin struct {
+	Format            int                            `json:"format"`
+	Group             string                         `json:"group"`
+	Topics            map[string]request.TopicTarget `json:"topics"`
+	AllTopics         *request.TopicTarget           `json:"all_topics,omitempty"`
+	Clamp             bool                           `json:"clamp,omitempty"`
+	Direction         request.Direction              `json:"direction,omitempty"`
+	AllowActiveSource bool                           `json:"allow_active_source,omitempty"`
+
+	At          time.Time               `json:"at"`
+	GroupType   kafka.GroupType         `json:"group_type"`
+	Coordinator int32                   `json:"coordinator"`
+	CanAlter    bool                    `json:"can_alter"`
+	GroupErr    *kafka.Error            `json:"group_error,omitempty"`
+	Listed      []string                `json:"listed"`
+	Unlisted    *kafka.Error            `json:"unlisted,omitempty"`
+	Cluster     string                  `json:"cluster_id"`
+	Described   map[string]storedTopic  `json:"described"`
+	Partitions  map[names.Key]storedRow `json:"partitions"`
+}
+
+type storedTopic struct {
+	ID         string       `json:"id"`
+	Partitions int32        `json:"partitions"`
+	Err        *kafka.Error `json:"error,omitempty"`
+}
+
+type storedRow struct {
+	Start int64 `json:"start"`
+	Lag   int64 `json:"lag"`
+	// Log has the log's start, and its end before and after the lag was read.
+	Log    [3]int64      `json:"log"`
+	Err    *kafka.Error  `json:"error,omitempty"`
+	Lookup *storedLookup `json:"lookup,omitempty"`
+}
+
+type storedLookup struct {
+	Offset int64 `json:"offset"`
+	Exact  bool  `json:"exact,omitempty"`
+	LogEnd int64 `json:"log_end"`
+	// Source has a group's start offset, and the bounds of its progress.
+	Source [3]int64     `json:"source,omitzero"`
+	Err    *kafka.Error `json:"error,omitempty"`
+}
+
+// Encode returns the pin as compressed JSON in base64, as Terraform prints it in a diff.
+func (p *Pin) Encode() (string, error) {
+	r, s := p.request, p.survey
+	stored := storedPin{
+		pinFormat, r.Group, r.Topics, r.AllTopics, r.Clamp, r.Direction, r.AllowActiveSource,
+		s.at.UTC(), s.group.Type, s.group.Coordinator, s.group.CanAlter, s.group.Err, s.found.AllTopics, s.unlisted,
+		s.metadata.ClusterID, map[string]storedTopic{}, map[names.Key]storedRow{},
+	}
+	for name, topic := range s.metadata.Topics {
+		stored.Described[name] = storedTopic{topic.ID, topic.Partitions, topic.Err}
+	}
+	for key, r := range s.readings {
+		row := storedRow{Start: r.Offset.Start, Lag: r.Offset.Lag, Log: [3]int64{r.After.Start, r.Before.End, r.After.End}, Err: r.Err()}
+		if l, asked := s.lookups[key]; asked {
+			row.Lookup = &storedLookup{l.offset, l.exact, l.logEnd, [3]int64{l.source.Start, l.source.Low, l.source.High}, l.err}
+		}
+		stored.Partitions[key] = row
+	}
+	var packed bytes.Buffer
+	packer := zlib.NewWriter(&packed)
+	err := errors.Join(json.NewEncoder(packer).Encode(stored), packer.Close())
+	return base64.RawURLEncoding.EncodeToString(packed.Bytes()), err
+}
+
+// maxPinBytes is several times what [request.MaxEntries] entries with errors take.
+const maxPinBytes = 64 << 20
+
+// DecodePin reads what [Pin.Encode] wrote.
+func DecodePin(text string) (*Pin, error) {
+	var stored storedPin
+	var data []byte
+	unpacker, err := zlib.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(text)))
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(unpacker, maxPinBytes))
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &stored)
+	}
+	switch {
+	case stored.Format > pinFormat:
+		return nil, fmt.Errorf("it has format %d, which only a newer release of the provider can read", stored.Format)
+	case err != nil || stored.Format != pinFormat:
+		return nil, errors.New("it is not what the data source returned")
+	}
+
+	s := &survey{
+		at: stored.At, group: kafka.Group{Type: stored.GroupType, Coordinator: stored.Coordinator, CanAlter: stored.CanAlter, Err: stored.GroupErr},
+		found: history.Discovered{AllTopics: stored.Listed}, unlisted: stored.Unlisted,
+		metadata: kafka.Metadata{ClusterID: stored.Cluster, Topics: map[string]kafka.Topic{}},
+		readings: map[names.Key]position.Reading{}, lookups: map[names.Key]lookup{},
+	}
+	for name, topic := range stored.Described {
+		s.metadata.Topics[name] = kafka.Topic{ID: topic.ID, Partitions: topic.Partitions, Err: topic.Err}
+	}
+	s.countPartitions()
+	for key, row := range stored.Partitions {
+		s.readings[key] = position.Reading{
+			Offset: shareoffsets.Offset{Start: row.Start, Lag: row.Lag, Err: row.Err},
+			Before: kafka.Log{Start: row.Log[0], End: row.Log[1]}, After: kafka.Log{Start: row.Log[0], End: row.Log[2]},
+		}
+		if l := row.Lookup; l != nil {
+			s.lookups[key] = lookup{l.Offset, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Err}
+		}
+	}
+	return &Pin{request.Spec{
+		Group: stored.Group, Topics: stored.Topics, AllTopics: stored.AllTopics, Clamp: stored.Clamp, Direction: stored.Direction,
+		AllowActiveSource: stored.AllowActiveSource, Pinned: true,
+	}, s}, nil
+}

@@ -1,0 +1,163 @@
+package reset
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// survey is what the cluster said of a reset. It is plain values, so that a [Pin] can
+// freeze it.
+type survey struct {
+	at    time.Time
+	group kafka.Group
+	found history.Discovered
+	// unlisted is why the topics of all_topics could not be read.
+	unlisted *kafka.Error
+	metadata kafka.Metadata
+	readings map[names.Key]position.Reading
+	lookups  map[names.Key]lookup
+	sources  map[string]*source
+}
+
+// lookup is what the cluster said about a target that depends on more than the
+// group's own reading: a time, or another group.
+type lookup struct {
+	// offset is -1 if no record is late enough, or the group has none.
+	offset int64
+	// exact is true if a record has exactly the time that was asked for.
+	exact bool
+	// logEnd is an offset that the log is known to have reached.
+	logEnd int64
+	// source is where the other group stood.
+	source position.Position
+	err    *kafka.Error
+}
+
+// survey reads what judging a reset needs, and returns the work as it is then expanded.
+// With a pin, which may be nil, it expands and resolves nothing anew.
+func (e *Engine) survey(ctx context.Context, spec request.Spec, past history.Past, work history.Work, pin *Pin) (*survey, history.Work, error) {
+	s := &survey{at: e.now(), found: pin.found(), lookups: map[names.Key]lookup{}, sources: map[string]*source{}}
+	var err error
+	if s.group, err = e.cluster.Inspect(ctx, spec.Group); err != nil || !canBeReset(s.group) {
+		return s, work, err
+	}
+	if work.UnexpandedAllTopics && pin == nil {
+		if err := e.listTopics(ctx, s, spec); err != nil {
+			return nil, work, err
+		}
+		work = past.Decide(spec, s.found)
+	}
+	if s.metadata, err = e.cluster.Metadata(ctx, work.Topics()); err != nil {
+		return nil, work, err
+	}
+	if len(work.UnexpandedTopics) > 0 && pin == nil {
+		s.countPartitions()
+		work = past.Decide(spec, s.found)
+	}
+	if work.Size() > request.MaxEntries {
+		return s, work, nil
+	}
+	if s.readings, err = e.positions.Read(ctx, spec.Group, s.partitionsOf(work.Keys()...)); err != nil {
+		return nil, work, err
+	}
+	return s, work, e.lookUp(ctx, s, work, pin != nil)
+}
+
+func canBeReset(group kafka.Group) bool {
+	return group.Err == nil && group.CanAlter && (group.Type == kafka.ShareGroup || group.Type == kafka.NoGroup)
+}
+
+// holderOfAllTopics is the group whose topics all_topics stands for.
+func holderOfAllTopics(spec request.Spec) string {
+	return cmp.Or(spec.AllTopics.Target.Group, spec.Group)
+}
+
+func (e *Engine) listTopics(ctx context.Context, s *survey, spec request.Spec) error {
+	holder := holderOfAllTopics(spec)
+	if holder != spec.Group {
+		source, err := e.source(ctx, s, holder)
+		if err != nil {
+			return err
+		}
+		if source.group.Type != kafka.ShareGroup {
+			s.noteTopics(names.SortedKeys(source.commits), source.err)
+			return nil
+		}
+	}
+	offsets, err := e.positions.GroupOffsets(ctx, holder, shareoffsets.All())
+	s.noteTopics(names.SortedKeys(offsets.Partitions), offsets.Err)
+	return err
+}
+
+func (s *survey) noteTopics(partitions []names.Key, err *kafka.Error) {
+	if s.unlisted = err; err == nil {
+		s.found.AllTopics = names.TopicsOf(partitions) // Empty, and not nil, without partitions.
+	}
+}
+
+func (s *survey) countPartitions() {
+	s.found.Partitions = map[string]int32{}
+	for name, topic := range s.metadata.Topics {
+		if topic.Err == nil {
+			s.found.Partitions[name] = topic.Partitions
+		}
+	}
+}
+
+// partitionsOf lists the existing partitions that entries change.
+func (s *survey) partitionsOf(keys ...names.Key) (partitions []names.Key) {
+	for _, key := range keys {
+		if key.IsTopic() {
+			partitions = append(partitions, s.metadata.PartitionsOf(key.Topic)...)
+		} else if s.metadata.Missing(key) == nil {
+			partitions = append(partitions, key)
+		}
+	}
+	return partitions
+}
+
+// lookUp asks what the targets of first attempts still need. If their offsets are pinned,
+// that is only whether their sources have moved.
+func (e *Engine) lookUp(ctx context.Context, s *survey, work history.Work, pinned bool) error {
+	var shifts []names.Key
+	times, copies := map[names.Key]time.Time{}, map[string][]names.Key{}
+	for _, key := range work.Keys() {
+		step := work.Step(key)
+		reading, read := s.readings[key]
+		switch target := step.Target; {
+		case !read || reading.Err() != nil || step.Retries() != nil:
+		case target.Kind == request.FromGroup:
+			copies[target.Group] = append(copies[target.Group], key)
+		case pinned:
+		case target.Kind == request.ShiftBy:
+			shifts = append(shifts, key)
+		case target.Kind == request.ToTime:
+			times[key] = time.UnixMilli(target.Number)
+		case target.Kind == request.ByDuration:
+			times[key] = s.at.Add(-time.Duration(target.Number) * time.Millisecond)
+		}
+	}
+	if err := e.positions.Sharpen(ctx, work.Run.Group, len(s.group.Members) == 0, shifts, s.readings); err != nil {
+		return err
+	}
+	for group, partitions := range copies {
+		if err := e.lookUpGroup(ctx, s, group, partitions); err != nil {
+			return err
+		}
+	}
+	// This must follow the reading of the logs' ends. A partition without a late enough
+	// record goes to that end, and so cannot skip one produced in between.
+	located, err := e.cluster.Locate(ctx, times)
+	for p, found := range located {
+		s.lookups[p] = lookup{offset: found.Offset, exact: found.Time.UnixMilli() == times[p].UnixMilli(), logEnd: found.Offset, err: found.Err}
+	}
+	return err
+}

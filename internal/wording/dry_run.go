@@ -1,0 +1,98 @@
+package wording
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// PlanProblems has a dry run's problems by key, with "*" for those of the whole group.
+func (v Voice) PlanProblems(run reset.DryRun) map[string]string {
+	texts := map[string]string{}
+	for _, note := range each(run.Problems, v.problem) {
+		key := position.WholeGroup
+		if note.Key.Topic != "" {
+			key = note.Key.String()
+		}
+		texts[key] = strings.TrimSpace(fmt.Sprintf("%s %s. %s", texts[key], note.Summary, note.Detail))
+	}
+	return texts
+}
+
+// These keep the Markdown within the 65,536 characters of a comment on GitHub.
+const (
+	maxMarkdownRows     = 100
+	maxMarkdownProblems = 10
+)
+
+// Markdown is a dry run for a pull request.
+func (v Voice) Markdown(run reset.DryRun) string {
+	blocks := []string{fmt.Sprintf("**Reset of group** %s: %s", code(v.Spec.Group), totals(run.Moves))}
+	if problems := v.PlanProblems(run); len(problems) > 0 {
+		list := "**It cannot run:**\n"
+		for _, key := range slices.Sorted(maps.Keys(problems))[:min(len(problems), maxMarkdownProblems)] {
+			list += "\n- " + code(problems[key])
+		}
+		if more := len(problems) - maxMarkdownProblems; more > 0 {
+			list += fmt.Sprintf("\n- And %d more.", more)
+		}
+		blocks = append(blocks, list)
+	} else if !run.GroupExists {
+		blocks = append(blocks, "The group does not exist, so the reset needs `create_group = true`.")
+	}
+	if len(run.Moves) > 0 {
+		blocks = append(blocks, "It resets "+scope(run.Moves, code)+".", markdownTable(run))
+	}
+	if len(run.Moves) > maxMarkdownRows {
+		blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d moves. The totals count them all.", maxMarkdownRows, len(run.Moves)))
+	}
+	if len(run.Unneeded) > 0 {
+		blocks = append(blocks, fmt.Sprintf("Not needed for now, as `direction` is `%s`: %s.", v.Spec.Direction, code(listKeys(keysOf(run.Unneeded)))))
+	}
+	for _, notice := range run.Notices {
+		if caution, ok := notice.(reset.Caution); ok {
+			words := concerns[caution.Concern]
+			blocks = append(blocks, fmt.Sprintf("> "+words.summary+". %s", code(listKeys(caution.Keys)), words.detail))
+		}
+	}
+	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+func markdownTable(run reset.DryRun) string {
+	times := map[names.Key]string{}
+	for _, row := range run.Rows {
+		if !row.TargetTime.IsZero() {
+			times[row.Key] = Timestamp(row.TargetTime)
+		}
+	}
+	table := "| Partition | Now | Target | Time of the target | Replayed | Skipped |\n|---|--:|--:|---|--:|--:|"
+	for _, m := range largest(run.Moves, maxMarkdownRows) {
+		now, target, replayed, skipped := cells(m)
+		table += fmt.Sprintf("\n| %s | %s | %s | %s | %s | %s |", code(m.Key.String()), now, target, times[m.Key], replayed, skipped)
+	}
+	return table
+}
+
+// Timestamp spells the time of a record.
+func Timestamp(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
+
+// code puts a name in a code span, where Markdown has no links, HTML or mentions. Its
+// fence is longer than any run of backticks inside, and a line break is spelled out.
+func code(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		text = strconv.Quote(text)
+	}
+	fence := strings.Repeat("`", strings.Count(text, "`")+1)
+	if len(fence) > 1 || strings.HasPrefix(text, " ") {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
