@@ -127,7 +127,8 @@ func (l Log) runFor(spec request.Spec) Run {
 		return RunOf(spec.Group, spec.Trigger)
 	}
 	i := l.latest(func(e Event) bool { return e.Run.Group == spec.Group && (e.mayHaveWritten() || is[Ended](e)) })
-	if i < 0 {
+	// If none has, undoing a refused trigger goes back to the holds and lapses from before it.
+	if i < 0 && l.latest(func(e Event) bool { return e.Run == Run{Group: spec.Group} }) < 0 {
 		i = l.latest(func(e Event) bool { return e.Run.Group == spec.Group })
 	}
 	if i < 0 {

@@ -268,7 +268,7 @@ func TestUnknownValuesBesideAPlanNeverConfuseTerraform(t *testing.T) {
 func TestAPlanIsTakenWholeAndAlone(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100)
-	s.pinned(shiftBack, `group_id = "GROUP"`).Validate().Fails("Plan takes the place of group_id")
+	s.pinned(shiftBack, `group_id = "GROUP"`).Plan().Fails("Plan takes the place of group_id")
 	s.Configure(`resource "share_group_offset_reset" "test" {}`).Validate().Fails("No group to reset")
 	for change, want := range map[string]string{`offsets = { "ORDERS:0" = 1 }`: "has been changed", `skipped = -1`: "has been changed", `snapshot = "x"`: "not what the data source returned"} {
 		s.pinned(shiftBack, "")

@@ -127,7 +127,7 @@ func (e *Engine) try(ctx context.Context, job Job, turn *turn) (Report, error) {
 		return Report{refused: &start.work}, err
 	}
 	if len(p.problems) > 0 {
-		return Report{Problems: p.problems, refused: p.lapsable(start.work)}, nil
+		return Report{Problems: p.problems, refused: p.lapsable(start.past)}, nil
 	}
 	if len(p.moves) > 0 {
 		if err := e.begin(ctx, start.read, p); err != nil {

@@ -31,9 +31,9 @@ func (e *Engine) lapse(job Job, report *Report) {
 }
 
 // lapsable is the work as it was refused, unless its expansion is what was wrong.
-func (p *Prepared) lapsable(unexpanded history.Work) *history.Work {
+func (p *Prepared) lapsable(past history.Past) *history.Work {
 	if p.work.Size() > request.MaxEntries || p.work.ExpandsAllTopics && len(p.found.AllTopics) == 0 {
-		return &unexpanded
+		return new(past.Decide(p.spec, history.Discovered{}))
 	}
 	return &p.work
 }

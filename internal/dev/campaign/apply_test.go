@@ -20,9 +20,10 @@ import (
 
 // applied is what one apply did, and what it showed.
 type applied struct {
-	config        config
+	runner
 	trouble       *trouble
 	before, after snapshot
+	isAlone       bool
 	// sent is what reached a broker, and writes what it applied. Both have offsets by key.
 	sent, writes map[string][]int64
 
@@ -31,7 +32,7 @@ type applied struct {
 
 	// saved is false if the apply left the state as it was, and so has no results.
 	saved    bool
-	state    []byte
+	next     []byte
 	outcomes map[string]string
 	offsets  map[string]int64
 	rollback map[string]int64
@@ -44,10 +45,12 @@ type applied struct {
 type runner struct {
 	config config
 	state  []byte
+	// plan is nil in the direct form.
+	plan *plan
 }
 
 func (r *run) apply(c config, state []byte, faults func(*trouble)) applied {
-	return r.applyTogether(faults, runner{c, state})[0]
+	return r.applyTogether(faults, r.planned(c, state))[0]
 }
 
 // applyTogether starts runners of one group at once. Ctrl-C and kills are for the first.
@@ -60,9 +63,8 @@ func (r *run) applyTogether(faults func(*trouble), runners ...runner) []applied 
 	var running sync.WaitGroup
 	start := make(chan struct{})
 	for i, runner := range runners {
-		all[i] = applied{config: runner.config, state: runner.state, before: before, trouble: t}
-		client, err := kafka.New(kafka.Config{Seeds: r.kafka.Addresses(), Options: append(r.kafka.ClientOptions(), kgo.ClientID(fmt.Sprint(i)))})
-		require.NoError(r, err)
+		all[i] = applied{runner: runner, next: runner.state, before: before, trouble: t, isAlone: len(runners) == 1}
+		client := r.connect(fmt.Sprint(i))
 		ctx, cancel := context.WithCancel(r.Context())
 		progress := func(reset.Step) {}
 		if i == 0 {
@@ -90,39 +92,56 @@ func (r *run) applyTogether(faults func(*trouble), runners ...runner) []applied 
 		case i == 0 && t.killed.Load():
 			r.tell("    killed")
 			r.seen.add("killed")
-		case a.stopped:
+		case a.err != nil || a.stopped && !a.config.continues:
 			r.tell("    stopped: %v %+v", a.err, a.report.Problems)
-		case a.state != nil || !a.report.Log.NothingWritten() || len(a.report.Failures) == 0:
+		case a.state != nil || a.config.continues || !a.report.Log.NothingWritten() || len(a.report.Failures) == 0:
 			a.show(r, a.report.Log)
-			r.tell("    outcomes %v, rollback %v", a.outcomes, a.rollback)
+			r.tell("    outcomes %v, rollback %v, problems %+v", a.outcomes, a.rollback, a.report.Problems)
 		}
+		r.whatRunsIsWhatWasReviewed(*a)
 	}
 	return all
 }
 
-func (r *run) applyAsTheResourceDoes(ctx context.Context, client *kafka.Client, runner runner, progress func(reset.Step)) (reset.Report, error) {
-	var prior history.Log
-	if runner.state != nil {
+func (r *run) connect(clientID string) *kafka.Client {
+	client, err := kafka.New(kafka.Config{Seeds: r.kafka.Addresses(), Options: append(r.kafka.ClientOptions(), kgo.ClientID(clientID))})
+	require.NoError(r, err)
+	return client
+}
+
+func (r *run) decode(state []byte) (log history.Log) {
+	if state != nil {
 		var err error
-		prior, err = history.Decode(runner.state)
+		log, err = history.Decode(state)
 		assert.NoError(r, err)
+	}
+	return log
+}
+
+func (r *run) applyAsTheResourceDoes(ctx context.Context, client *kafka.Client, runner runner, progress func(reset.Step)) (reset.Report, error) {
+	job := reset.Job{Spec: runner.config.spec(), Prior: r.decode(runner.state), Budget: budget, Progress: progress}
+	if job.Explain = (wording.Voice{Spec: job.Spec}).Cause; runner.plan != nil {
+		job.Pin = runner.plan.pin
 	}
 	var kept *journal.Journal
 	if r.journal != "" {
 		kept = journal.New(client, r.journal, "campaign")
 	}
-	return reset.NewEngine(client, shareoffsets.New(client), kept, time.Now).Apply(ctx, reset.Job{Spec: runner.config.spec(), Prior: prior, Budget: budget, Progress: progress})
+	return reset.NewEngine(client, shareoffsets.New(client), kept, time.Now).Apply(ctx, job)
 }
 
 func (a *applied) show(r *run, log history.Log) {
 	var err error
-	a.state, err = log.Encode()
+	a.next, err = log.Encode()
 	require.NoError(r, err)
 	results := log.Results()
 	a.saved, a.complete = true, results.Complete()
 	a.outcomes, a.offsets, a.rollback = map[string]string{}, map[string]int64{}, map[string]int64{}
 	for _, e := range results.Entries {
 		a.outcomes[e.Key.String()], a.offsets[e.Key.String()] = wording.Outcome(e), e.Offset
+		if e.Lapse != nil && !e.IsSettled() {
+			a.outcomes[e.Key.String()] = "lapsed" // As every plan then warns.
+		}
 	}
 	for key, offset := range results.Rollback {
 		a.rollback[key.String()] = offset

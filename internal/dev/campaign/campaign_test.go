@@ -25,11 +25,13 @@ const (
 )
 
 func TestNoRunBreaksThePromise(t *testing.T) {
-	campaign(t, (*run).playWithState, "succeeded", "failed", "unknown", "not_attempted", "accepted", "refused", "asked again", "resent", "undone", "rolled back")
+	campaign(t, (*run).playWithState, "succeeded", "failed", "unknown", "not_attempted", "accepted", "refused", "asked again", "resent", "undone", "rolled back",
+		"pinned", "pinned earlier", "not_needed", "lapsed", "revived")
 }
 
 func TestNoRunWithAJournalWritesTwice(t *testing.T) {
-	campaign(t, (*run).playWithJournal, "succeeded", "failed", "unknown", "killed", "raced", "lost state", "reverted", "adopted", "asked again", "rolled back")
+	campaign(t, (*run).playWithJournal, "succeeded", "failed", "unknown", "killed", "raced", "lost state", "reverted", "adopted", "asked again", "rolled back",
+		"pinned", "pinned earlier", "not_needed", "lapsed", "revived")
 }
 
 // campaign fails unless it sees each event: one that never got that far would prove nothing.
@@ -82,8 +84,9 @@ type run struct {
 	// configs has each one that was applied, to go back to.
 	configs []config
 	// state is the encoded log, or nil before the first apply that saved one.
-	state []byte
-	told  told
+	state  []byte
+	told   told
+	lapses lapses
 	// journal is the topic, or "".
 	journal string
 }
@@ -91,7 +94,7 @@ type run struct {
 // playSeed also fails if a goroutine is left, as synctest waits for them all.
 func playSeed(t *testing.T, seed uint64, play func(*run), seen *tally) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &run{T: t, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, told: newTold()}
+		r := &run{T: t, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, told: newTold(), lapses: lapses{}}
 		defer func() {
 			if t.Failed() || seed == *onlySeed {
 				t.Logf("seed %d; replay with: go test ./internal/dev/campaign -seed %[1]d -v\n%s", seed, strings.Join(r.story, "\n"))

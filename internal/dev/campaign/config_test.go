@@ -17,6 +17,31 @@ type config struct {
 	topics    map[string]block
 	allTopics block
 	resolve   map[string]string
+	manner
+}
+
+// manner is how a reset runs. None of it asks for a write.
+type manner struct {
+	pinned, continues bool
+	// direction counts only in the pinned form, and without a delete.
+	direction request.Direction
+}
+
+func (r *run) randomManner() manner {
+	return manner{pick(r, true, false), pick(r, true, false, false, false), pick(r, "", "", request.BackOnly, request.ForwardOnly)}
+}
+
+func (c config) blocks() []block { return append(slices.Collect(maps.Values(c.topics)), c.allTopics) }
+
+func (c config) has(kind request.Kind) bool {
+	return slices.ContainsFunc(c.blocks(), func(b block) bool { return b.target.Kind == kind })
+}
+
+func (c config) onlyDirection() request.Direction {
+	if !c.pinned || c.has(request.Delete) {
+		return ""
+	}
+	return c.direction
 }
 
 // block is a topic's target. The zero value is none.
@@ -35,7 +60,7 @@ func (b block) String() string {
 }
 
 func (c config) String() string {
-	return fmt.Sprintf("group=%s trigger=%q topics=%v all=%v resolve=%v", c.group, c.trigger, c.topics, c.allTopics, c.resolve)
+	return fmt.Sprintf("group=%s trigger=%q topics=%v all=%v resolve=%v %+v", c.group, c.trigger, c.topics, c.allTopics, c.resolve, c.manner)
 }
 
 func (b block) topicTarget() request.TopicTarget {
@@ -53,6 +78,7 @@ func (b block) topicTarget() request.TopicTarget {
 
 func (c config) spec() request.Spec {
 	spec := request.Spec{Group: c.group, CreateGroup: true, Clamp: true, Topics: map[string]request.TopicTarget{}, Resolve: map[names.Key]request.Decision{}}
+	spec.Pinned, spec.Continue, spec.Direction = c.pinned, c.continues, c.onlyDirection()
 	if c.trigger != "" {
 		spec.Trigger = &c.trigger
 	}
@@ -82,9 +108,9 @@ func (r *run) randomBlock(mayBeEmpty bool) block {
 }
 
 func (r *run) firstConfig() config {
-	c := config{group: groups[0], trigger: pick(r, "", "INC-1"), topics: map[string]block{"orders": r.randomBlock(true)}}
+	c := config{group: groups[0], trigger: pick(r, "", "INC-1"), topics: map[string]block{"orders": r.randomBlock(true)}, manner: r.randomManner()}
 	if pick(r, true, false, false) {
-		return config{group: c.group, trigger: c.trigger, allTopics: r.randomBlock(false)}
+		return config{group: c.group, trigger: c.trigger, allTopics: r.randomBlock(false), manner: c.manner}
 	}
 	c.topics["payments"] = block{target: request.Target{Kind: request.ToEarliest}}
 	return c
@@ -114,7 +140,7 @@ func (r *run) edited(c config, mayAccept bool) config {
 			c.topics[topic] = b
 		}
 	case 9, 10:
-		earlier.resolve = c.resolve
+		earlier.resolve, earlier.manner = c.resolve, c.manner
 		return earlier
 	case 11, 12, 13:
 		decisions := []string{"", "retry", "retry:2"}

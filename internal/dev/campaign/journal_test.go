@@ -32,16 +32,17 @@ type everWritten struct {
 func (r *run) playWithJournal() {
 	r.journal, r.config.trigger = "journal", "INC-1"
 	ever := everWritten{map[once][]string{}, map[once]bool{}, map[once]place{}}
-	step := func(faults func(*trouble), others ...runner) applied {
-		all := r.applyTogether(faults, append([]runner{{r.config, r.state}}, others...)...)
+	step := func(faults func(*trouble), runners ...runner) applied {
+		all := r.applyTogether(faults, runners...)
 		for _, a := range all {
-			ever.judgeWrites(r, a, len(all) == 1)
+			ever.judgeWrites(r, a)
 		}
 		for _, a := range all {
 			ever.judgeResults(r, a)
 		}
+		r.lapses.judge(r, all[0])
 		if r.configs = append(r.configs, r.config); all[0].saved {
-			r.state = all[0].state
+			r.state = all[0].next
 		}
 		return all[0]
 	}
@@ -49,25 +50,26 @@ func (r *run) playWithJournal() {
 	for range appliesInARun {
 		faults := pick(r, calm, (*trouble).inject, (*trouble).inject, (*trouble).kill, (*trouble).kill, (*trouble).troubleTheJournal)
 		if r.random.IntN(3) > 0 {
-			step(faults)
+			step(faults, r.plannedEarlier(r.config, r.state))
 		} else {
 			r.seen.add("raced")
-			rival := runner{config: pick(r, r.config, r.config, r.withATrigger(r.edited(r.config, true))), state: pick(r, nil, r.state)}
-			rival.config.group = r.config.group
-			step(func(t *trouble) { t.holdIntents(); faults(t) }, rival)
+			rival := pick(r, r.config, r.config, r.withATrigger(r.edited(r.config, true)))
+			rival.group = r.config.group
+			step(func(t *trouble) { t.holdIntents(); faults(t) }, r.planned(r.config, r.state), r.planned(rival, pick(r, nil, r.state)))
 		}
 		r.meddle()
 	}
 
 	r.emptyGroup()
+	calmStep := func() applied { return step(calm, r.planned(r.config, r.state)) }
 	r.config.resolve = map[string]string{}
-	for key := range step(calm).outcomes {
+	for key := range calmStep().outcomes {
 		r.config.resolve[key] = "retry:999"
 	}
-	if a := step(calm); a.saved && len(a.outcomes) == len(r.config.resolve) {
+	if a := calmStep(); a.saved && !a.stopped && len(a.outcomes) == len(r.config.resolve) {
 		require.True(r, a.complete, "the reset cannot be completed")
 		r.state = nil
-		again := step(calm)
+		again := calmStep()
 		// What an override took out of all_topics, only the state knew.
 		require.True(r, len(again.sent) == 0 || r.config.allTopics != block{}, "a complete reset was sent again")
 	}
@@ -86,7 +88,9 @@ func (r *run) meddle() {
 	case 0, 1:
 		r.tell("the state is lost")
 		r.seen.add("lost state")
-		r.state = nil
+		r.state, r.lapses = nil, lapses{}
+	case 3:
+		r.config.manner = r.randomManner()
 	case 2:
 		r.tell("the configuration is reverted")
 		r.seen.add("reverted")
@@ -108,7 +112,7 @@ func (a applied) once(key string) once {
 }
 
 // One group, trigger, entry and target is written once, and once more for each new retry.
-func (e everWritten) judgeWrites(r *run, a applied, alone bool) {
+func (e everWritten) judgeWrites(r *run, a applied) {
 	for key, offsets := range a.writes {
 		id, decision := a.once(key), a.config.resolve[key]
 		if earlier, written := e.decisions[id]; written {
@@ -122,7 +126,7 @@ func (e everWritten) judgeWrites(r *run, a applied, alone bool) {
 			allowed++
 		}
 		require.LessOrEqual(r, len(offsets), allowed, "%s was written too often", key)
-		if alone && !e.asked[id] && !isDelete(key) {
+		if a.isAlone && !e.asked[id] && !isDelete(key) {
 			e.before[id] = a.before.places[key]
 		}
 	}
@@ -143,7 +147,7 @@ func (e everWritten) judgeResults(r *run, a applied) {
 			if a.sent[key] == nil {
 				r.seen.add("adopted")
 			}
-		case "failed", "not_attempted":
+		case "failed", "not_attempted", "lapsed", "not_needed":
 			require.Empty(r, a.writes[key], "%s is %s, and was written", key, outcome)
 			continue
 		case "accepted":

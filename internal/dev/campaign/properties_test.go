@@ -70,7 +70,9 @@ func (r *run) judge(a applied) {
 	if !a.saved {
 		r.seen.add("refused")
 		require.Empty(r, a.writes, "an apply wrote, and saved no state")
-		require.True(r, a.trouble.injected || a.mayBeRefused(), "an apply was refused for no reason")
+	}
+	require.True(r, a.saved && !a.stopped || a.trouble.injected || a.mayBeRefused(), "an apply was refused for no reason")
+	if !a.saved {
 		return
 	}
 	r.nothingIsWrittenUnasked(a)
@@ -81,10 +83,16 @@ func (r *run) judge(a applied) {
 }
 
 func (a applied) mayBeRefused() bool {
-	blocks := append(slices.Collect(maps.Values(a.config.topics)), a.config.allTopics)
-	shifts := slices.ContainsFunc(blocks, func(b block) bool { return b.target.Kind == request.ShiftBy })
+	shifts := a.config.has(request.ShiftBy)
 	lacksAnOffset := slices.ContainsFunc(slices.Collect(maps.Values(a.before.places)), func(p place) bool { return p.start < 0 })
-	return a.stopped && (a.before.members > 0 || (shifts && lacksAnOffset) || a.before.hasShrunk || (a.config.allTopics != block{} && len(a.before.listed) == 0))
+	return a.stopped && (a.plan != nil && a.mayBeStale() || a.before.members > 0 || (shifts && lacksAnOffset) || a.before.hasShrunk || (a.config.allTopics != block{} && len(a.before.listed) == 0))
+}
+
+// mayBeStale allows for a topic that has left all_topics: a new plan does not read it, so
+// its retry stays aimed at the log of the first attempt.
+func (a applied) mayBeStale() bool {
+	wasRecreated := func(p place) bool { return p.generation > 1 && p.start < 0 }
+	return a.plan.isOld || a.config.allTopics != block{} && slices.ContainsFunc(slices.Collect(maps.Values(a.before.places)), wasRecreated)
 }
 
 // No entry is sent twice without a new target, trigger or retry, but for the two
@@ -120,7 +128,7 @@ func (r *run) resultsAreTrue(a applied) {
 		r.seen.add(outcome)
 		wasWritten := r.told.hasWritten(a.config, key)
 		switch {
-		case outcome == "failed" || outcome == "not_attempted":
+		case outcome == "failed" || outcome == "not_attempted" || outcome == "lapsed":
 			// Without a trigger, the results can be those of a later one that is held.
 			require.False(r, wasWritten && (a.config.trigger != "" || !r.told.sawAnotherTrigger), "%s is %s, though an earlier attempt may have written it", key, outcome)
 		case outcome != "succeeded", wasWritten && a.sent[key] == nil:
@@ -142,7 +150,7 @@ func (r *run) whatIsNewIsWritten(a applied) {
 	c := a.config
 	for topic, b := range c.topics {
 		for _, key := range b.certainKeys(topic) {
-			require.Contains(r, a.outcomes, key)
+			require.True(r, a.outcomes[key] != "" || a.outcomes[topic] == "lapsed", "%s has no outcome", key)
 		}
 	}
 	for key, outcome := range a.outcomes {
@@ -150,13 +158,22 @@ func (r *run) whatIsNewIsWritten(a applied) {
 		anyTrigger, thisTrigger := fmt.Sprint(c.group, "", key, target), fmt.Sprint(c.group, c.trigger, key, target)
 		isNew := !r.told.tried[thisTrigger] && (r.told.startsAnew(c) && !r.told.tried[c.group+c.trigger] || !r.told.tried[anyTrigger])
 		r.told.tried[anyTrigger], r.told.tried[thisTrigger] = true, true
-		if !isNew || a.trouble.injected {
+		if !isNew || a.trouble.injected || a.stopped {
+			continue
+		}
+		at := a.before.places[key]
+		aims := map[request.Kind]int64{request.ToOffset: target.Number, request.ToLatest: at.end, request.ShiftBy: at.progress + target.Number}
+		want, resume := min(max(aims[target.Kind], 0), at.end), at.start
+		if at.progress == at.end {
+			resume = at.end
+		}
+		if d := c.onlyDirection(); at.start >= 0 && (d == request.BackOnly && at.progress <= want || d == request.ForwardOnly && resume >= want) {
+			require.Equal(r, "not_needed", outcome, "%s goes the wrong way", key)
 			continue
 		}
 		require.Equal(r, "succeeded", outcome, "%s was asked for, on a calm cluster", key)
-		if at := a.before.places[key]; !isDelete(key) {
-			want := map[request.Kind]int64{request.ToOffset: target.Number, request.ToLatest: at.end, request.ShiftBy: at.progress + target.Number}
-			require.Equal(r, []int64{min(max(want[target.Kind], 0), at.end)}, a.writes[key], "the writes of %s", key)
+		if !isDelete(key) {
+			require.Equal(r, []int64{want}, a.writes[key], "the writes of %s", key)
 		}
 	}
 	r.told.tried[c.group+c.trigger] = true

@@ -2,16 +2,20 @@ package campaign
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
 // playWithState is one resource, whose state is never lost.
 func (r *run) playWithState() {
 	for range appliesInARun {
 		a := r.step(r.random.IntN(4) > 0)
-		if a.saved && r.random.IntN(3) == 0 {
+		if a.saved && !a.hasLapsedWhole() && r.random.IntN(3) == 0 {
 			r.takeADetour()
 			continue
 		}
@@ -24,6 +28,9 @@ func (r *run) playWithState() {
 		for range edits {
 			r.config = r.edited(r.config, true)
 		}
+		if r.random.IntN(5) == 0 {
+			r.config.manner = r.randomManner()
+		}
 		if pick(r, true, false) {
 			r.emptyGroup()
 		}
@@ -34,21 +41,30 @@ func (r *run) playWithState() {
 	r.finish()
 }
 
+// hasLapsedWhole is true if a topic lapsed before its partitions were known. A retry of
+// it turns it into partitions for good, so it is no detour.
+func (a applied) hasLapsedWhole() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(a.outcomes)), func(key string) bool {
+		return isDelete(key) && a.config.target(key).Kind != request.Delete
+	})
+}
+
 // step applies the configuration, judges that, and keeps the state.
 func (r *run) step(withFaults bool) applied {
-	faults := calm
+	faults, plan := calm, r.planned
 	if withFaults {
-		faults = (*trouble).inject
+		faults, plan = (*trouble).inject, r.plannedEarlier
 	}
-	a := r.apply(r.config, r.state, faults)
+	a := r.applyTogether(faults, plan(r.config, r.state))[0]
 	r.keep(a)
 	return a
 }
 
 func (r *run) keep(a applied) {
 	r.judge(a)
+	r.lapses.judge(r, a)
 	if a.saved {
-		r.state, r.configs = a.state, append(r.configs, a.config)
+		r.state, r.configs = a.next, append(r.configs, a.config)
 	}
 }
 
@@ -57,7 +73,7 @@ func (r *run) keep(a applied) {
 func (r *run) takeADetour() {
 	r.emptyGroup()
 	r.tell("without a detour:")
-	straight := r.apply(r.config, r.state, (*trouble).refuseEverything).state
+	straight := r.apply(r.config, r.state, (*trouble).refuseEverything)
 	r.tell("the detour:")
 	edited := r.config
 	for range 1 + r.random.IntN(2) {
@@ -67,8 +83,8 @@ func (r *run) takeADetour() {
 		r.emptyGroup()
 		edited = r.edited(edited, false)
 		a := r.apply(edited, r.state, (*trouble).refuseEverything)
-		// A delete succeeds even so, where there is nothing to delete.
-		if r.keep(a); a.saved && r.told.isNews {
+		// Even so, a delete succeeds where there is nothing to delete, and a direction settles.
+		if r.keep(a); a.saved && (r.told.isNews || a.settlesFor(r.config, straight)) {
 			return
 		}
 	}
@@ -78,12 +94,19 @@ func (r *run) takeADetour() {
 	r.emptyGroup()
 
 	r.tell("the next apply without the detour, and after it:")
-	want, got := r.apply(r.config, straight, (*trouble).refuseEverything), r.apply(r.config, r.state, (*trouble).refuseEverything)
+	want, got := r.apply(r.config, straight.next, (*trouble).refuseEverything), r.apply(r.config, r.state, (*trouble).refuseEverything)
 	require.Equal(r, want.sent, got.sent, "an edit that wrote nothing was undone, and other writes follow")
 	unwritten := strings.NewReplacer("not_attempted", "failed").Replace
 	require.Equal(r, unwritten(fmt.Sprint(want.outcomes)), unwritten(fmt.Sprint(got.outcomes)), "an edit that wrote nothing was undone, and the outcomes differ")
 	require.Equal(r, want.rollback, got.rollback, "an edit that wrote nothing was undone, and the rollback differs")
 	r.seen.add("undone")
+}
+
+// settlesFor reports whether an apply found an entry of another configuration newly not needed.
+func (a applied) settlesFor(c config, earlier applied) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(a.outcomes)), func(key string) bool {
+		return a.outcomes[key] == "not_needed" && earlier.outcomes[key] != "not_needed" && a.config.target(key) == c.target(key)
+	})
 }
 
 // finish shows that no request has been lost on the way: on a calm cluster, asking
@@ -98,7 +121,7 @@ func (r *run) finish() {
 	for key := range a.outcomes {
 		r.config.resolve[key] = "retry:999"
 	}
-	if a = r.step(false); a.saved {
+	if a = r.step(false); !a.stopped {
 		require.True(r, a.complete, "the reset cannot be completed")
 		r.consume()
 		require.Empty(r, r.step(false).sent, "a complete reset was sent again")
