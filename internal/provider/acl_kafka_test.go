@@ -96,6 +96,16 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		  check_drift   = true
 		  fail_on_error = true
 		}`, offsets{"ORDERS:0": 50}},
+		"Read a `share_group_offset_plan`": {"", `data "share_group_offset_plan" "test" {
+		  group_id = "GROUP"
+		  topics   = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }
+		  lifecycle {
+		    postcondition {
+		      condition     = length(self.plan.problems) == 0
+		      error_message = join(" ", values(self.plan.problems))
+		    }
+		  }
+		}`, offsets{"ORDERS:0": 50}},
 		"Reset offsets":                   {"", resetBlock(`topics = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }`), offsets{"ORDERS:0": 0}},
 		"Reset offsets with `from_group`": {"", resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
 		"Delete a topic's offsets":        {"", resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},

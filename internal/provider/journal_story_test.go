@@ -49,8 +49,8 @@ func soundJournal(changes ...string) map[string]string {
 	return settings
 }
 
-func (s *story) faultAppends(skip, times int, effect kafkatest.Effect) (remove func()) {
-	return s.kafka.Inject(s.t, kafkatest.Fault{API: kafkatest.Produce, Topic: s.journal(), Skip: skip, Times: times, Effect: effect})
+func (s *story) faultAppends(skip, times int, effect kafkatest.Effect) {
+	s.kafka.Inject(s.t, kafkatest.Fault{API: kafkatest.Produce, Topic: s.journal(), Skip: skip, Times: times, Effect: effect})
 }
 
 // journalRequests lists the offset of each fetch, or a zero for each produce.

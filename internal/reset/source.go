@@ -31,16 +31,17 @@ func (e *Engine) source(ctx context.Context, s *survey, id string) (_ *source, e
 
 func (e *Engine) readSource(ctx context.Context, id string) (*source, error) {
 	group, err := e.cluster.Inspect(ctx, id)
+	found := &source{group: group, err: group.Err}
 	switch {
-	case err != nil:
-		return nil, err
-	case group.Err != nil || group.Type == kafka.ShareGroup:
-		return &source{group: group, err: group.Err}, nil
+	case err != nil, group.Err != nil, group.Type == kafka.ShareGroup:
 	case group.Type == kafka.NoGroup:
-		return &source{group: group, err: &kafka.Error{Code: kafka.GroupIDNotFound, Message: "The group does not exist."}}, nil
+		found.err = &kafka.Error{Code: kafka.GroupIDNotFound, Message: "The group does not exist."}
+	default:
+		var commits kafka.Commits
+		commits, err = e.cluster.Commits(ctx, id)
+		found.commits, found.err = commits.Partitions, commits.Err
 	}
-	commits, err := e.cluster.Commits(ctx, id)
-	return &source{group, commits.Partitions, commits.Err}, err
+	return found, err
 }
 
 // lookUpGroup finds where another group would resume in each partition.
