@@ -45,26 +45,29 @@ linters:
         # Imports run down the list in DEVELOPERS.md. Each rule keeps a package from
         # those below it.
         below-provider:
-          files: ["**/internal/{wording,reset,journal,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{wording,reset,journal,history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/provider, desc: imports run down the list}]
         below-wording:
-          files: ["**/internal/{reset,journal,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{reset,journal,history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/wording, desc: imports run down the list}]
         below-reset:
-          files: ["**/internal/{journal,history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{journal,history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/reset, desc: imports run down the list}]
         below-journal:
-          files: ["**/internal/{history,request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/journal, desc: imports run down the list}]
         below-history:
-          files: ["**/internal/{request,position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/history, desc: imports run down the list}]
         below-request:
-          files: ["**/internal/{position,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/request, desc: imports run down the list}]
         below-position:
-          files: ["**/internal/{shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/position, desc: imports run down the list}]
+        below-sharestate:
+          files: ["**/internal/{shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/sharestate, desc: imports run down the list}]
         below-shareoffsets:
           files: ["**/internal/{kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/shareoffsets, desc: imports run down the list}]

@@ -30,6 +30,7 @@ require (
 	github.com/yuin/goldmark v1.7.17
 	golang.org/x/net v0.53.0
 	golang.org/x/oauth2 v0.34.0
+	golang.org/x/sync v0.20.0
 	golang.org/x/text v0.37.0
 	software.sslmate.com/src/go-pkcs12 v0.8.0
 )
@@ -85,7 +86,6 @@ require (
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/crypto v0.51.0 // indirect
 	golang.org/x/mod v0.35.0 // indirect
-	golang.org/x/sync v0.20.0 // indirect
 	golang.org/x/sys v0.44.0 // indirect
 	golang.org/x/tools v0.44.0 // indirect
 	google.golang.org/appengine v1.6.8 // indirect

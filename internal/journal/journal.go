@@ -169,9 +169,11 @@ func (j *Journal) fetch(ctx context.Context, upTo int64) error {
 	return ctx.Err()
 }
 
+const pageBytes = 4 << 20
+
 // page goes on from the log's start if what comes next is gone.
 func (j *Journal) page(ctx context.Context) (kafka.Page, error) {
-	page, err := j.log.Fetch(ctx, j.next)
+	page, err := j.log.Fetch(ctx, j.next, pageBytes)
 	if refusal, _ := errors.AsType[*kafka.Error](err); !refusal.HasCode(kafka.OffsetOutOfRange) {
 		return page, err
 	}
@@ -181,7 +183,7 @@ func (j *Journal) page(ctx context.Context) (kafka.Page, error) {
 		return page, err
 	}
 	j.lost, j.next = &LostRecords{j.next}, logs[key].Start
-	return j.log.Fetch(ctx, j.next)
+	return j.log.Fetch(ctx, j.next, pageBytes)
 }
 
 func (j *Journal) take(page kafka.Page) error {
@@ -218,7 +220,10 @@ func (j *Journal) check(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		j.settings = settings
+		if failure := settings[j.Topic].Err; failure != nil {
+			return failure
+		}
+		j.settings = settings[j.Topic].Values
 	}
 	return checkTopic(j.topic, j.settings)
 }

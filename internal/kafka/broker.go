@@ -96,13 +96,18 @@ type untimed struct{ kmsg.Request }
 
 func (untimed) Timeout() int32 { return math.MaxInt32 }
 
-func (b *broker) probe(ctx context.Context) (apiVersions, error) {
+func (b *broker) askVersions(ctx context.Context) (*kmsg.ApiVersionsResponse, error) {
 	request := kmsg.NewPtrApiVersionsRequest()
 	request.ClientSoftwareName, request.ClientSoftwareVersion = "kgo", "unknown"
 	response, err := request.RequestWith(ctx, b)
-	if err == nil {
-		err = kerr.ErrorForCode(response.ErrorCode)
+	if err != nil {
+		return nil, err
 	}
+	return response, kerr.ErrorForCode(response.ErrorCode)
+}
+
+func (b *broker) probe(ctx context.Context) (apiVersions, error) {
+	response, err := b.askVersions(ctx)
 	if err != nil {
 		return nil, err
 	}

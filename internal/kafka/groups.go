@@ -24,8 +24,10 @@ const (
 
 // Group describes a group, or says why it cannot be described.
 type Group struct {
-	Type        GroupType
-	State       string
+	Type  GroupType
+	State string
+	// Epoch is a share group's. It rises when a member joins or leaves.
+	Epoch       int32
 	Coordinator int32
 	Members     []Member
 	// CanAlter is false if the coordinator is older than Kafka 4.2.
@@ -88,7 +90,7 @@ func (c *Client) describeShareGroups(ctx context.Context, to Coordinator, ids []
 			failed[id] = err
 			continue
 		}
-		group := Group{Type: ShareGroup, State: answer.GroupState, Coordinator: to.ID, CanAlter: to.apis.canAlter()}
+		group := Group{Type: ShareGroup, State: answer.GroupState, Epoch: answer.GroupEpoch, Coordinator: to.ID, CanAlter: to.apis.canAlter()}
 		for _, m := range answer.Members {
 			member := Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost}
 			for _, topic := range m.Assignment.TopicPartitions {

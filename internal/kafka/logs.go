@@ -3,12 +3,14 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
@@ -28,13 +30,19 @@ type Located struct {
 	Err    *Error
 }
 
-// question gives the timestamp to ask each partition for.
-type question func(names.Key) int64
-
 // ListOffsets gives these timestamps special meanings.
-func logEnd(names.Key) int64       { return -1 }
-func logStart(names.Key) int64     { return -2 }
-func newestRecord(names.Key) int64 { return -3 }
+const logEnd, logStart, newestRecord = -1, -2, -3
+
+// questions has the timestamps to ask each partition for.
+type questions map[names.Key][]int64
+
+func askAll(partitions []names.Key, timestamps ...int64) questions {
+	asked := make(questions, len(partitions))
+	for _, p := range partitions {
+		asked[p] = timestamps
+	}
+	return asked
+}
 
 // electionWindow is how long a partition may be without a leader before that is
 // its error. An election is quick; an offline partition can stay so for hours.
@@ -42,7 +50,7 @@ const electionWindow = 2 * time.Second
 
 // Logs reads the bounds of each partition's log.
 func (c *Client) Logs(ctx context.Context, partitions []names.Key) (map[names.Key]Log, error) {
-	listed, err := c.listOffsets(ctx, partitions, logStart, logEnd)
+	listed, err := c.listOffsets(ctx, askAll(partitions, logStart, logEnd))
 	if err != nil {
 		return nil, err
 	}
@@ -59,24 +67,35 @@ func (c *Client) Logs(ctx context.Context, partitions []names.Key) (map[names.Ke
 
 // Locate finds each partition's first record at or after its time.
 func (c *Client) Locate(ctx context.Context, times map[names.Key]time.Time) (map[names.Key]Located, error) {
-	return c.locate(ctx, names.SortedKeys(times), func(p names.Key) int64 { return max(times[p].UnixMilli(), 0) })
+	asked := make(map[names.Key][]time.Time, len(times))
+	for p, at := range times {
+		asked[p] = []time.Time{at}
+	}
+	return firstAnswers(c.LocateEach(ctx, asked))
+}
+
+// LocateEach is [Client.Locate] for several times in a partition, in one round trip.
+func (c *Client) LocateEach(ctx context.Context, times map[names.Key][]time.Time) (map[names.Key][]Located, error) {
+	asked := make(questions, len(times))
+	for p, each := range times {
+		for _, at := range each {
+			asked[p] = append(asked[p], max(at.UnixMilli(), 0))
+		}
+	}
+	return c.listOffsets(ctx, asked)
 }
 
 // LocateNewest finds each partition's record with the latest timestamp.
 func (c *Client) LocateNewest(ctx context.Context, partitions []names.Key) (map[names.Key]Located, error) {
-	return c.locate(ctx, partitions, newestRecord)
+	return firstAnswers(c.listOffsets(ctx, askAll(partitions, newestRecord)))
 }
 
-func (c *Client) locate(ctx context.Context, partitions []names.Key, timestamp question) (map[names.Key]Located, error) {
-	listed, err := c.listOffsets(ctx, partitions, timestamp)
-	if err != nil {
-		return nil, err
-	}
+func firstAnswers(listed map[names.Key][]Located, err error) (map[names.Key]Located, error) {
 	located := make(map[names.Key]Located, len(listed))
 	for p, found := range listed {
 		located[p] = found[0]
 	}
-	return located, nil
+	return located, err
 }
 
 func firstError(found []Located) (err *Error) {
@@ -88,12 +107,12 @@ func firstError(found []Located) (err *Error) {
 
 // listOffsets gives each partition one answer to each question. kadm lists whole
 // topics, so a partition that nobody asked about could stall or fail it.
-func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, questions ...question) (map[names.Key][]Located, error) {
-	listed := make(map[names.Key][]Located, len(partitions))
-	if len(partitions) == 0 {
+func (c *Client) listOffsets(ctx context.Context, asked questions) (map[names.Key][]Located, error) {
+	listed := make(map[names.Key][]Located, len(asked))
+	if len(asked) == 0 {
 		return listed, ctx.Err()
 	}
-	pending := partitions
+	pending := slices.Collect(maps.Keys(asked))
 	for try := range c.throughFailover(ctx) {
 		if try.IsRetry {
 			c.Progress(ctx, "Asking again for the logs of %d partitions after %v", len(pending), firstError(listed[pending[0]]))
@@ -106,7 +125,7 @@ func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, questi
 		led := map[node][]names.Key{}
 		for _, p := range pending {
 			leader, err := metadata.leader(p)
-			listed[p] = slices.Repeat([]Located{{Offset: None, Err: err}}, len(questions))
+			listed[p] = slices.Repeat([]Located{{Offset: None, Err: err}}, len(asked[p]))
 			if err == nil {
 				led[leader] = append(led[leader], p)
 			} else if err.Code == LeaderNotAvailable && try.FailingFor < electionWindow {
@@ -116,14 +135,7 @@ func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, questi
 
 		var asking sync.WaitGroup
 		for leader, partitions := range led {
-			for i, question := range questions {
-				asking.Go(func() {
-					lookup := c.askLeader(ctx, leader, partitions, question)
-					for _, p := range partitions {
-						listed[p][i] = lookup(p)
-					}
-				})
-			}
+			asking.Go(func() { c.askInTurn(ctx, leader, asked.inRequests(partitions), listed) })
 		}
 		asking.Wait()
 
@@ -144,13 +156,45 @@ func (c *Client) listOffsets(ctx context.Context, partitions []names.Key, questi
 	return listed, nil
 }
 
-func (c *Client) askLeader(ctx context.Context, leader node, partitions []names.Key, timestamp question) func(names.Key) Located {
+// inRequests puts each partition's nth question in the nth request, as none may appear twice in one.
+func (q questions) inRequests(partitions []names.Key) (requests []map[names.Key]int64) {
+	for _, p := range partitions {
+		for i, timestamp := range q[p] {
+			if i == len(requests) {
+				requests = append(requests, map[names.Key]int64{})
+			}
+			requests[i][p] = timestamp
+		}
+	}
+	return requests
+}
+
+// requestsInFlight keeps a broker busy over a slow link.
+const requestsInFlight = 32
+
+func (c *Client) askInTurn(ctx context.Context, leader node, requests []map[names.Key]int64, listed map[names.Key][]Located) {
+	var asking errgroup.Group
+	asking.SetLimit(requestsInFlight)
+	for i, timestamps := range requests {
+		asking.Go(func() error {
+			lookup := c.askLeader(ctx, leader, timestamps)
+			for p := range timestamps {
+				listed[p][i] = lookup(p)
+			}
+			return nil
+		})
+	}
+	_ = asking.Wait() // Each partition has its own error.
+}
+
+func (c *Client) askLeader(ctx context.Context, leader node, timestamps map[names.Key]int64) func(names.Key) Located {
+	partitions := names.SortedKeys(timestamps)
 	request := kmsg.NewPtrListOffsetsRequest()
 	for topic, numbers := range names.ByTopic(partitions) {
 		asked := kmsg.ListOffsetsRequestTopic{Topic: topic}
 		for _, number := range numbers {
 			row := kmsg.NewListOffsetsRequestTopicPartition()
-			row.Partition, row.Timestamp = number, timestamp(names.Partition(topic, number))
+			row.Partition, row.Timestamp = number, timestamps[names.Partition(topic, number)]
 			asked.Partitions = append(asked.Partitions, row)
 		}
 		request.Topics = append(request.Topics, asked)
@@ -160,7 +204,7 @@ func (c *Client) askLeader(ctx context.Context, leader node, partitions []names.
 	b, err := c.broker(leader.address)
 	switch {
 	case err != nil:
-	case timestamp(partitions[0]) >= 0:
+	case timestamps[partitions[0]] >= 0:
 		// A lookup by time reads the log, which in tiered storage can take long.
 		request.TimeoutMillis = int32(min(Remaining(ctx).Milliseconds(), math.MaxInt32))
 		response, err = b.SlowRequest(ctx, request)

@@ -27,6 +27,15 @@ type Partition struct {
 // OpenPartition does not dial.
 func (c *Client) OpenPartition(key names.Key) *Partition { return &Partition{client: c, key: key} }
 
+// OpenPartitionAt spares the lookup of a leader that metadata has.
+func (c *Client) OpenPartitionAt(metadata Metadata, key names.Key) *Partition {
+	p := c.OpenPartition(key)
+	if leader, err := metadata.leader(key); err == nil {
+		p.leader.Store(&leader)
+	}
+	return p
+}
+
 // Record is one record of a partition. Transaction markers are records too.
 type Record struct {
 	Offset     int64
@@ -42,10 +51,9 @@ type Page struct {
 	Next int64
 }
 
-const pageBytes = 4 << 20
-
 // Fetch returns at once, with the committed records from an offset on, if there are any.
-func (p *Partition) Fetch(ctx context.Context, offset int64) (page Page, err error) {
+// It exceeds pageBytes only to return a whole batch.
+func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (page Page, err error) {
 	asked := kmsg.NewFetchRequestTopicPartition()
 	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = p.key.Partition, offset, pageBytes
 	err = p.atLeader(ctx, func(leader *broker) *Error {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
@@ -29,28 +31,77 @@ func askAdmin[T any](ctx context.Context, c *Client, call func(context.Context, 
 	return answer, cmp.Or(ctx.Err(), error(failure))
 }
 
-// onTopic is [Error.OnTopic] for a call's error.
-func onTopic(err error, operation, topic string) error {
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		return refusal.OnTopic(operation, topic)
-	}
-	return err
+// InForce is the settings of a topic or a broker, defaults included, or why they cannot be read.
+type InForce struct {
+	Values map[string]string
+	Err    *Error
 }
 
-// TopicSettings returns the settings in force for a topic, defaults included.
-func (c *Client) TopicSettings(ctx context.Context, topic string) (map[string]string, error) {
-	described, err := askAdmin(ctx, c, func(ctx context.Context, admin *kadm.Client) (kadm.ResourceConfig, error) {
-		all, err := admin.DescribeTopicConfigs(ctx, topic)
-		if err != nil {
-			return kadm.ResourceConfig{}, err
-		}
-		return all.On(topic, func(described *kadm.ResourceConfig) error { return described.Err })
-	})
-	settings := map[string]string{}
-	for _, config := range described.Configs {
-		settings[config.Key] = config.MaybeValue()
+func inForce(described kadm.ResourceConfig) InForce {
+	if refusal, ok := errors.AsType[*kerr.Error](described.Err); ok {
+		return InForce{Err: BrokerError(refusal.Code, nil)}
 	}
-	return settings, onTopic(err, "DESCRIBE_CONFIGS", topic)
+	values := make(map[string]string, len(described.Configs))
+	for _, config := range described.Configs {
+		values[config.Key] = config.MaybeValue()
+	}
+	return InForce{Values: values}
+}
+
+// TopicSettings has one entry for each topic.
+func (c *Client) TopicSettings(ctx context.Context, topics ...string) (map[string]InForce, error) {
+	settings := make(map[string]InForce, len(topics))
+	if len(topics) == 0 {
+		return settings, nil
+	}
+	described, err := askAdmin(ctx, c, func(ctx context.Context, admin *kadm.Client) (kadm.ResourceConfigs, error) {
+		return admin.DescribeTopicConfigs(ctx, topics...)
+	})
+	answers := IndexAnswers(described, func(r *kadm.ResourceConfig) string { return r.Name })
+	for _, topic := range topics {
+		if answer, failure := answers.Lookup(topic); failure != nil {
+			settings[topic] = InForce{Err: failure}
+		} else {
+			settings[topic] = inForce(*answer)
+		}
+		_ = settings[topic].Err.OnTopic("DESCRIBE_CONFIGS", topic)
+	}
+	return settings, err
+}
+
+// BrokerSettings has those of one live broker.
+func (c *Client) BrokerSettings(ctx context.Context) (InForce, error) {
+	described, err := askAdmin(ctx, c, func(ctx context.Context, admin *kadm.Client) (kadm.ResourceConfigs, error) {
+		brokers, err := admin.ListBrokers(ctx)
+		if err != nil || len(brokers) == 0 {
+			return nil, cmp.Or(err, errNotReady)
+		}
+		return admin.DescribeBrokerConfigs(ctx, brokers[rand.IntN(len(brokers))].NodeID)
+	})
+	if len(described) != 1 {
+		return InForce{Err: omitted()}, err
+	}
+	settings := inForce(described[0])
+	if settings.Err.HasCode(ClusterAuthorizationFailed) {
+		settings.Err.ACL = ACL{Operation: "DESCRIBE_CONFIGS", Resource: "the cluster"}
+	}
+	return settings, err
+}
+
+// FeatureLevel is 0 for a feature that the cluster does not have turned on.
+func (c *Client) FeatureLevel(ctx context.Context, feature string) (int16, error) {
+	return askAny(ctx, c, func(ctx context.Context, b *broker) (level int16, err error) {
+		response, err := b.askVersions(ctx)
+		if err != nil {
+			return 0, err
+		}
+		for _, finalized := range response.FinalizedFeatures {
+			if finalized.Name == feature {
+				level = finalized.MaxVersionLevel
+			}
+		}
+		return level, nil
+	})
 }
 
 // EnsureTopic creates a topic of one partition, unless it exists, and waits until it

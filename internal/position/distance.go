@@ -1,5 +1,7 @@
 package position
 
+import "math"
+
 // Range bounds a count of offsets that Kafka does not tell exactly.
 type Range struct{ Least, Most int64 }
 
@@ -18,13 +20,19 @@ func (d Distance) Plus(other Distance) Distance {
 	return Distance{d.Replayed.Plus(other.Replayed), d.Skipped.Plus(other.Skipped)}
 }
 
-// DistanceTo bounds a reset to an offset in the log. Kafka tells how many offsets from
-// the start offset up are finished, and not which. It reports false for a group without
-// an offset or without lag.
+// DistanceTo bounds a reset to an offset in the log. A describe tells how many offsets from
+// the start offset up are finished, and not which. It reports false unless the reading
+// is measured.
 func (r Reading) DistanceTo(offset int64) (Distance, bool) {
 	p, lag := r.Position(), r.Offset.Lag
-	if !p.HasOffset() || lag == none {
+	if !r.IsMeasured() {
 		return Distance{}, false
+	}
+	if s := r.Exact.State; s != nil {
+		// What is finished is in the log, though it may have come after the log was read.
+		replayed := s.Finished(offset, r.After.End) + s.Finished(max(offset, r.After.End, s.Start), math.MaxInt64)
+		skipped := s.Unfinished(r.After.Start, offset)
+		return Distance{Range{replayed, replayed}, Range{skipped, skipped}}, true
 	}
 	finished := p.High - p.Start
 	// What retention has removed is lost already, and not skipped.

@@ -6,17 +6,27 @@ import "slices"
 // none, and neither is the retention of records that the group had finished.
 type Finding string
 
-// The findings. Only the first three can be judged without a reset.
+// The findings. The first three take one reading.
 const (
-	BelowLogStart  Finding = "below_log_start"
-	PastLogEnd     Finding = "past_log_end"
-	NoOffset       Finding = "no_offset"
+	BelowLogStart Finding = "below_log_start"
+	PastLogEnd    Finding = "past_log_end"
+	NoOffset      Finding = "no_offset"
+
+	// These take a reset to compare with.
 	Rewound        Finding = "rewound"
+	ResetElsewhere Finding = "reset_elsewhere"
 	NewPartition   Finding = "new_partition"
 	TopicRecreated Finding = "topic_recreated"
 	TopicDeleted   Finding = "topic_deleted"
 	GroupDeleted   Finding = "group_deleted"
 	ClusterChanged Finding = "cluster_changed"
+
+	// These are judged for a fleet, each if it is asked for.
+	Overdue            Finding = "overdue"
+	NoConsumers        Finding = "no_consumers"
+	Expiring           Finding = "expiring"
+	Stalled            Finding = "stalled"
+	DeadLettersDropped Finding = "dead_letters_dropped"
 )
 
 // WholeGroup is the key of findings about the group or the cluster.
@@ -42,9 +52,19 @@ func (r Reading) Findings() (findings []Finding) {
 		return []Finding{NoOffset}
 	case position.Start > r.After.End:
 		return []Finding{PastLogEnd}
-	// Kafka 4.1 has only the start offset, which trails too far to be judged.
-	case r.ReportsLag && position.High < r.Before.Start:
+	case r.Lost() > 0:
 		return []Finding{BelowLogStart}
 	}
 	return nil
+}
+
+// Lost counts the unfinished offsets that retention has certainly removed.
+func (r Reading) Lost() int64 {
+	switch {
+	case r.Exact.State != nil:
+		return r.Exact.State.Unfinished(0, r.Before.Start)
+	case !r.ReportsLag || r.Offset.Start == none:
+		return 0 // Kafka 4.1 has only the start offset, which trails too far to be judged.
+	}
+	return max(0, r.Before.Start-r.Position().High)
 }

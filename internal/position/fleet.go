@@ -1,116 +1,158 @@
 package position
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
-// FleetQuery says which groups to read.
+// FleetQuery says which groups to read, and what to find out about them.
 type FleetQuery struct {
 	Groups map[string]shareoffsets.Selection
 	// Pattern, if set, picks the groups in place of Groups.
-	Pattern    *regexp.Regexp
-	CheckDrift bool
+	Pattern *regexp.Regexp
+	// Screen says which of the listed groups cannot be reported on. It may be nil.
+	Screen func(ids []string) kafka.Failures
 	// GroupsPerRequest and MaxPartitions are as in [shareoffsets.Query].
 	GroupsPerRequest, MaxPartitions int
+
+	// WithPositions asks for readings and ages, and WithResumeTimes for those too.
+	WithPositions, WithResumeTimes bool
+	Checks
 }
 
-// Fleet is the offsets of many groups.
+// Checks are the findings to look for. Each is off at its zero value.
+type Checks struct {
+	Drift, DeadLetters                  bool
+	MaxAge, RetentionMargin, ObserveFor time.Duration
+}
+
+func (c Checks) needReadings() bool { return c.Drift || c.MaxAge+c.RetentionMargin+c.ObserveFor > 0 }
+
+// Fleet is where many groups stand.
 type Fleet struct {
 	Groups map[string]shareoffsets.GroupOffsets
 	// Gaps is as in [kafka.Listing].
 	Gaps map[string]*kafka.Error
-	// Logs and Drift are nil without CheckDrift. A group with an error has no Drift.
-	Logs  map[names.Key]kafka.Log
+	// Logs is nil unless positions or checks needed them.
+	Logs map[names.Key]kafka.Log
+	// Drift is nil without checks. A group with an error has none.
 	Drift map[string]Drift
+	// Unread has what else could not be read, so that a result or a finding may be missing.
+	Unread []Unread
+
+	// before has the logs as they were before the offsets were read.
+	before    map[names.Key]kafka.Log
+	exact     map[string]map[names.Key]sharestate.Result
+	timelines map[names.Key]*Timeline
 }
 
-// UnreadLogs lists the partitions whose log has an error, in order.
-func (f Fleet) UnreadLogs() []names.Key {
-	return slices.DeleteFunc(names.SortedKeys(f.Logs), func(p names.Key) bool { return f.Logs[p].Err == nil })
+// Unread is one thing that could not be read. Name is that of the group, topic or partition.
+type Unread struct {
+	What Subject
+	Name string
+	Err  *kafka.Error
 }
 
-// Fleet reads groups in one batched query.
+// Subject is a kind of thing to read.
+type Subject int
+
+// The subjects.
+const (
+	LogBounds Subject = iota
+	Timestamps
+	Retention
+	Members
+	SecondLook
+	DeadLetterSettings
+)
+
+func (f *Fleet) noteUnread(what Subject, name string, err *kafka.Error) (isUnread bool) {
+	if err != nil {
+		f.Unread = append(f.Unread, Unread{what, name, err})
+	}
+	return err != nil
+}
+
+// Reading is that of a group's partition. Its logs are zero unless they were read.
+func (f Fleet) Reading(group string, p names.Key) Reading {
+	g := f.Groups[group]
+	return Reading{g.Partitions[p], f.before[p], f.Logs[p], g.ReportsLag, f.exact[group][p]}
+}
+
+// Readings yields each of a group's that has no error.
+func (f Fleet) Readings(group string) iter.Seq2[names.Key, Reading] {
+	return func(yield func(names.Key, Reading) bool) {
+		for p := range f.Groups[group].Partitions {
+			if r := f.Reading(group, p); r.Err() == nil && !yield(p, r) {
+				return
+			}
+		}
+	}
+}
+
+// Inexact lists a group's partitions whose exact state could not be used, and why not for the first.
+func (f Fleet) Inexact(group string) (partitions []names.Key, first *kafka.Error) {
+	for _, p := range names.SortedKeys(f.exact[group]) {
+		if err := f.exact[group][p].Err; err != nil {
+			partitions, first = append(partitions, p), cmp.Or(first, err)
+		}
+	}
+	return partitions, first
+}
+
+// Fleet reads groups in one batched query. An exact read that is denied is an error.
 func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err error) {
+	var gaps map[string]*kafka.Error
+	var refused kafka.Failures
 	if query.Pattern != nil {
 		listing, err := r.cluster.ListShareGroups(ctx)
 		if err != nil {
 			return Fleet{}, err
 		}
-		fleet.Gaps, query.Groups = listing.Gaps, map[string]shareoffsets.Selection{}
-		for id := range listing.States {
-			if query.Pattern.MatchString(id) {
-				query.Groups[id] = shareoffsets.All()
-			}
-		}
+		gaps = listing.Gaps
+		query.Groups, refused = query.pick(listing)
 	}
-	fleet.Groups, err = r.offsetsOf(ctx, shareoffsets.Query{
-		Groups: query.Groups, GroupsPerRequest: query.GroupsPerRequest, MaxPartitions: query.MaxPartitions,
-	})
-	if err == nil && query.CheckDrift {
-		err = fleet.checkDrift(ctx, r.cluster, query.Groups)
+	if fleet, err = r.observe(ctx, query); err != nil {
+		return Fleet{}, err
+	}
+	observed := time.Now()
+	if query.WithPositions {
+		err = r.addTimelines(ctx, &fleet, query.WithResumeTimes)
+	}
+	if err == nil && query.Checks != (Checks{}) {
+		err = r.check(ctx, &fleet, query, observed)
 	}
 	if err != nil {
 		return Fleet{}, err
 	}
+	for id, err := range refused {
+		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: err}
+	}
+	fleet.Gaps = gaps
+	slices.SortFunc(fleet.Unread, func(a, b Unread) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
+	fleet.Unread = slices.CompactFunc(fleet.Unread, func(a, b Unread) bool { return a.What == b.What && a.Name == b.Name })
 	return fleet, nil
 }
 
-// checkDrift reads each log once, however many groups share it. Reading it after
-// the offsets can only overstate progress, so live producers raise no false alarm.
-func (f *Fleet) checkDrift(ctx context.Context, cluster Cluster, selections map[string]shareoffsets.Selection) (err error) {
-	seen := map[names.Key]bool{}
-	for _, group := range f.Groups {
-		for p, offset := range group.Partitions {
-			if offset.Err == nil {
-				seen[p] = true
-			}
+func (q FleetQuery) pick(listing kafka.Listing) (picked map[string]shareoffsets.Selection, refused kafka.Failures) {
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(listing.States)), func(id string) bool { return !q.Pattern.MatchString(id) })
+	if picked = map[string]shareoffsets.Selection{}; q.Screen != nil {
+		refused = q.Screen(ids)
+	}
+	for _, id := range ids {
+		if refused[id] == nil {
+			picked[id] = shareoffsets.All()
 		}
 	}
-	partitions := slices.Collect(maps.Keys(seen))
-	if f.Logs, err = cluster.Logs(ctx, partitions); err != nil {
-		return err
-	}
-	var metadata kafka.Metadata
-	if len(partitions) > 0 {
-		if metadata, err = cluster.Metadata(ctx, names.TopicsOf(partitions)); err != nil {
-			return err
-		}
-	}
-
-	f.Drift = make(map[string]Drift, len(f.Groups))
-	for id, group := range f.Groups {
-		if group.Err != nil {
-			continue
-		}
-		f.Drift[id] = judge(group, f.Logs)
-		if !selections[id].IsAll() {
-			continue
-		}
-		// "All partitions" has no row at all for one that the group has never seen.
-		for _, topic := range names.TopicsOf(slices.Collect(maps.Keys(group.Partitions))) {
-			for _, p := range metadata.PartitionsOf(topic) {
-				if _, listed := group.Partitions[p]; !listed {
-					f.Drift[id].Add(p.String(), NoOffset)
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func judge(group shareoffsets.GroupOffsets, logs map[names.Key]kafka.Log) Drift {
-	drift := Drift{}
-	for p, offset := range group.Partitions {
-		if r := (Reading{offset, logs[p], logs[p], group.ReportsLag}); r.Err() == nil {
-			drift.Add(p.String(), r.Findings()...)
-		}
-	}
-	return drift
+	return picked, refused
 }

@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
 const none = kafka.None
@@ -56,6 +57,9 @@ type Reading struct {
 	Offset        shareoffsets.Offset
 	Before, After kafka.Log
 	ReportsLag    bool
+	// Exact is zero unless exact positions are read, and the group has an offset. Its
+	// state is later than the rest.
+	Exact sharestate.Result
 }
 
 // Err is the first error of the three looks.
@@ -63,6 +67,9 @@ func (r Reading) Err() *kafka.Error { return cmp.Or(r.Before.Err, r.Offset.Err, 
 
 // Position bounds the group's progress.
 func (r Reading) Position() Position {
+	if s := r.Exact.State; s != nil {
+		return Position{s.Start, s.Progress(), s.Progress()}
+	}
 	start, lag := r.Offset.Start, r.Offset.Lag
 	if start == none || lag == none {
 		return At(start)
@@ -85,8 +92,42 @@ func (r Reading) ResumePoint() int64 {
 	switch {
 	case r.Offset.Start == none:
 		return none
+	case r.Exact.State != nil:
+		return r.Exact.State.NextUnfinished(r.After.Start)
 	case r.Offset.Lag == 0:
 		return max(r.Offset.Start, r.Before.End)
 	}
 	return max(r.Offset.Start, r.After.Start)
+}
+
+// Frontier is the offset from which nothing is finished. Without an exact state it is the
+// progress, above which finished records can hide.
+func (r Reading) Frontier() int64 {
+	if r.Exact.State != nil {
+		return r.Exact.State.Frontier()
+	}
+	return r.Position().High
+}
+
+// ShiftBase is where shift_by counts from.
+func (r Reading) ShiftBase() int64 {
+	if r.Exact.State != nil {
+		return r.ResumePoint()
+	}
+	return r.Position().Low
+}
+
+// IsMeasured is false if Kafka does not tell how far the group has got.
+func (r Reading) IsMeasured() bool {
+	return r.Err() == nil && r.Offset.Start != none && (r.Offset.Lag != none || r.Exact.State != nil)
+}
+
+// Oldest returns an offset of the log at or below which one is certainly unfinished. It
+// reports false if there is none.
+func (r Reading) Oldest() (int64, bool) {
+	oldest := max(r.Position().High, r.After.Start)
+	if r.Exact.State != nil {
+		oldest = r.ResumePoint()
+	}
+	return oldest, r.IsMeasured() && oldest < r.After.End
 }

@@ -3,6 +3,8 @@ package position
 import (
 	"cmp"
 	"context"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,16 +13,6 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
-// Cluster is what a [Reader] needs beside share groups' offsets.
-type Cluster interface {
-	ListShareGroups(ctx context.Context) (kafka.Listing, error)
-	Metadata(ctx context.Context, topics []string) (kafka.Metadata, error)
-	Logs(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error)
-	Locate(ctx context.Context, times map[names.Key]time.Time) (map[names.Key]kafka.Located, error)
-	LocateNewest(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Located, error)
-	Progress(ctx context.Context, format string, args ...any)
-}
-
 // Querier reads share groups' offsets as the brokers give them.
 type Querier interface {
 	Query(ctx context.Context, query shareoffsets.Query) (map[string]shareoffsets.GroupOffsets, error)
@@ -28,15 +20,36 @@ type Querier interface {
 
 // Reader reads positions from one cluster. It is safe for concurrent use.
 type Reader struct {
-	cluster Cluster
+	cluster *kafka.Client
 	offsets Querier
+	isExact bool
 }
 
-// NewReader returns a reader.
-func NewReader(cluster Cluster, offsets Querier) *Reader { return &Reader{cluster, offsets} }
+// NewReader returns a reader. An exact one also reads which offsets are unfinished.
+func NewReader(cluster *kafka.Client, offsets Querier, isExact bool) *Reader {
+	return &Reader{cluster, offsets, isExact}
+}
 
-// Read returns a reading for each partition.
+// IsExact is as given to [NewReader].
+func (r *Reader) IsExact() bool { return r.isExact }
+
+// Read returns a reading for each partition. Beside [ExactDenied] it returns the bounds.
 func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key) (map[names.Key]Reading, error) {
+	readings, err := r.Bounds(ctx, group, partitions)
+	if err != nil || !r.isExact {
+		return readings, err
+	}
+	states, err := r.statesOf(ctx, maps.All(map[string]iter.Seq2[names.Key, Reading]{group: maps.All(readings)}))
+	for p, state := range states[group] {
+		reading := readings[p]
+		reading.Exact = state
+		readings[p] = reading
+	}
+	return readings, err
+}
+
+// Bounds is [Reader.Read] without the exact states.
+func (r *Reader) Bounds(ctx context.Context, group string, partitions []names.Key) (map[names.Key]Reading, error) {
 	before, err := r.cluster.Logs(ctx, partitions)
 	if err != nil {
 		return nil, err
@@ -72,13 +85,15 @@ const blurWindow = 3 * time.Second
 // Sharpen reads these partitions again until their progress is one number, or gives up.
 // The group must not be moving for readings to narrow each other.
 func (r *Reader) Sharpen(ctx context.Context, group string, isIdle bool, partitions []names.Key, readings map[names.Key]Reading) error {
-	isSharp := func(p names.Key) bool { return readings[p].Err() != nil || readings[p].Position().IsExact() }
+	isSharp := func(p names.Key) bool {
+		return r.isExact || readings[p].Err() != nil || readings[p].Position().IsExact()
+	}
 	blurred := slices.DeleteFunc(slices.Clone(partitions), isSharp)
 	for try := range kafka.Poll(20 * time.Millisecond).Tries(ctx) {
 		if len(blurred) == 0 || try.FailingFor > blurWindow {
 			break
 		}
-		again, err := r.Read(ctx, group, blurred)
+		again, err := r.Bounds(ctx, group, blurred)
 		if err != nil {
 			return err
 		}

@@ -52,7 +52,8 @@ func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.
 		c.journal = journal.New(c.client, topic, cmp.Or(model.JournalActor.ValueString(), journal.DefaultActor(os.Getenv)))
 	}
 	offsets := shareoffsets.New(c.client)
-	c.positions, c.engine = position.NewReader(c.client, offsets), reset.NewEngine(c.client, offsets, c.journal, time.Now)
+	c.positions = position.NewReader(c.client, offsets, model.ExactPositions.ValueBool())
+	c.engine = reset.NewEngine(c.client, offsets, c.positions, c.journal, time.Now)
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
 }
 

@@ -74,7 +74,12 @@ func (r *groupResource) find(ctx context.Context, req list.ListRequest, diags *d
 	}
 
 	listing, err := r.cluster.client.ListShareGroups(ctx)
-	if ids = filter.pick(listing); req.Limit > 0 && int64(len(ids)) > req.Limit {
+	ids = filter.pick(listing)
+	refused := unnameable(ids, true)
+	for _, id := range sortedKeys(refused) {
+		diags.Append(unreadGroup(id, refused[id]).diagnostic(diag.SeverityWarning))
+	}
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return refused[id] != nil }); req.Limit > 0 && int64(len(ids)) > req.Limit {
 		ids = ids[:req.Limit]
 	}
 	if err == nil && req.IncludeResource {

@@ -11,8 +11,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -34,6 +36,7 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if diags.HasError() || req.Plan.Raw.IsNull() {
 		return
 	}
+	r.checkDeadLetters(ctx, plan, state, diags)
 	if plan.Config.Equal(state.Config) {
 		diags.Append(resp.Plan.SetAttribute(ctx, path.Root("unmanaged_config"), state.UnmanagedConfig)...)
 		return
@@ -93,6 +96,25 @@ func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change k
 		diags.Append(refusedSettings(plan.id(), change, refusal))
 	} else if err != nil {
 		diags.AddWarning(fmt.Sprintf("The plan for group %q was not fully checked", plan.id()), wording.Failure(err, budget)+"\n\nThe apply may fail.")
+	}
+}
+
+// checkDeadLetters only warns: the same apply may create the topic. What cannot be read is
+// not held against a group, as its plan needed no such permission before.
+func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupModel, diags *diag.Diagnostics) {
+	setting, isManaged := plan.Config.Elements()[position.DeadLetterTopicSetting].(types.String)
+	if !isManaged {
+		setting, _ = state.UnmanagedConfig.Elements()[position.DeadLetterTopicSetting].(types.String)
+	}
+	topic := strings.TrimSpace(setting.ValueString())
+	if topic == "" || !r.cluster.isKnown() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, plan.Timeouts.Read)))
+	defer cancel()
+	if verdicts, _ := r.cluster.positions.JudgeDeadLetters(ctx, []string{topic}); len(verdicts[topic].Faults) > 0 {
+		note := wording.DeadLetters(plan.id(), topic, verdicts[topic])
+		diags.AddAttributeWarning(path.Root("config"), note.Summary, note.Detail)
 	}
 }
 

@@ -160,10 +160,7 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	}
 	addKeyed(diags, severity, failures)
 
-	descriptions := make(attributes, len(groups))
-	for id, group := range groups {
-		descriptions[id] = descriptionValue(group)
-	}
+	descriptions := byNormalID(groups, func(id string) tftypes.Value { return descriptionValue(groups[id]) })
 	resp.State.Raw = withAttributes(req.Config.Raw, attributes{
 		"complete": tftypes.NewValue(tftypes.Bool, len(failures) == 0),
 		"groups":   mapValue(descriptionWire, descriptions),
@@ -176,9 +173,13 @@ func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (ma
 		return nil, nil, err
 	}
 	ids := filter.pick(listing)
-	groups, err := d.cluster.client.DescribeShareGroups(ctx, ids)
+	refused := unnameable(ids, false)
+	groups, err := d.cluster.client.DescribeShareGroups(ctx, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return refused[id] != nil }))
 	if err != nil {
 		return nil, nil, err
+	}
+	for id, err := range refused {
+		groups[id] = kafka.Group{Err: err}
 	}
 	failures := listingFailures(listing.Gaps)
 	for _, id := range ids {
@@ -195,7 +196,7 @@ func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (ma
 }
 
 func unreadGroup(id string, err *kafka.Error) keyed {
-	key := fmt.Sprintf("Group %q", id)
+	key := "Group " + quoteID(id)
 	return keyed{key: key, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err)}
 }
 

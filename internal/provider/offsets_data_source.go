@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/datasourcevalidator"
@@ -16,6 +18,8 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -44,12 +48,18 @@ type offsetsModel struct {
 	FailOnError      types.Bool     `tfsdk:"fail_on_error"`
 	CheckDrift       types.Bool     `tfsdk:"check_drift"`
 	SummaryOnly      types.Bool     `tfsdk:"summary_only"`
+	WithPositions    types.Bool     `tfsdk:"with_positions"`
+	MaxAge           types.String   `tfsdk:"max_age"`
+	RetentionMargin  types.String   `tfsdk:"retention_margin"`
+	ObserveFor       types.String   `tfsdk:"observe_for"`
+	CheckDeadLetters types.Bool     `tfsdk:"check_dead_letters"`
 	GroupsPerRequest types.Int64    `tfsdk:"groups_per_request"`
 	Timeouts         timeouts.Value `tfsdk:"timeouts"`
 
-	Complete types.Bool `tfsdk:"complete"`
-	Results  types.Map  `tfsdk:"results"`
-	Logs     types.Map  `tfsdk:"logs"`
+	Complete types.Bool   `tfsdk:"complete"`
+	Results  types.Map    `tfsdk:"results"`
+	Logs     types.Map    `tfsdk:"logs"`
+	CSV      types.String `tfsdk:"csv"`
 }
 
 func (d *offsetsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -77,8 +87,17 @@ func (m offsetsModel) query(diags *diag.Diagnostics) position.FleetQuery {
 	query := position.FleetQuery{
 		Groups:           map[string]shareoffsets.Selection{},
 		Pattern:          parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile),
-		CheckDrift:       m.CheckDrift.ValueBool(),
+		Screen:           func(ids []string) kafka.Failures { return unnameable(ids, m.WithPositions.ValueBool()) },
 		GroupsPerRequest: int(m.GroupsPerRequest.ValueInt64()),
+		WithPositions:    m.WithPositions.ValueBool(),
+		WithResumeTimes:  m.WithPositions.ValueBool() && !m.SummaryOnly.ValueBool(),
+		Checks: position.Checks{
+			Drift:           m.CheckDrift.ValueBool(),
+			DeadLetters:     m.CheckDeadLetters.ValueBool(),
+			MaxAge:          parsed(r, path.Root("max_age"), m.MaxAge, positiveDuration),
+			RetentionMargin: parsed(r, path.Root("retention_margin"), m.RetentionMargin, positiveDuration),
+			ObserveFor:      parsed(r, path.Root("observe_for"), m.ObserveFor, positiveDuration),
+		},
 	}
 	groups, selected := m.Groups.Elements(), 0
 	r = r.within(path.Root("groups"), groups)
@@ -95,6 +114,14 @@ func (m offsetsModel) query(diags *diag.Diagnostics) position.FleetQuery {
 		}
 	}
 	return query
+}
+
+func positiveDuration(text string) (time.Duration, error) {
+	duration, err := request.ParseDuration(text)
+	if err == nil && duration == 0 {
+		err = fmt.Errorf("%q is no time at all: to turn the check off, leave the argument out", text)
+	}
+	return duration, err
 }
 
 func (r reader) selection(at path.Path, byTopic types.Map) shareoffsets.Selection {
@@ -128,7 +155,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	fleet, failures := unreadFleet(query), []keyed{notReadYet()}
 	if d.cluster.isKnown() {
 		budget := d.cluster.budget(ctx, config.Timeouts.Read)
-		ctx, cancel := context.WithTimeout(ctx, budget)
+		ctx, cancel := context.WithTimeout(ctx, budget+query.ObserveFor)
 		defer cancel()
 		var err error
 		switch fleet, err = d.cluster.positions.Fleet(ctx, query); {
@@ -147,7 +174,8 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		severity = diag.SeverityError
 	}
 	addKeyed(diags, severity, failures)
-	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, fleetValues(fleet, len(failures) == 0, config.SummaryOnly.ValueBool()), diags))
+	addKeyed(diags, diag.SeverityWarning, inexactGroups(fleet))
+	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, fleetValues(fleet, config, len(failures) == 0), diags))
 }
 
 // unreadFleet stands in while the provider block is unknown. Terraform reads a data
@@ -183,16 +211,27 @@ func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
 		}
 		group := fleet.Groups[id]
 		if group.Err != nil {
-			add(fmt.Sprintf("Group %q", id), at, group.Err)
+			add("Group "+quoteID(id), at, group.Err)
 		}
 		for _, p := range group.Failed().Partitions() {
 			add(fmt.Sprintf("%s of group %q", p, id), at, group.Partitions[p].Err)
 		}
 	}
-	for _, p := range fleet.UnreadLogs() {
-		add("The log of "+p.String(), path.Root("check_drift"), fleet.Logs[p].Err)
+	for _, unread := range fleet.Unread {
+		add(wording.Unread(unread), path.Empty(), unread.Err)
 	}
 	return failures
+}
+
+// inexactGroups leave a read complete: their bounds are true, and lose no record.
+func inexactGroups(fleet position.Fleet) (warnings []keyed) {
+	for _, id := range sortedKeys(fleet.Groups) {
+		if keys, err := fleet.Inexact(id); err != nil {
+			note := wording.Inexact(reset.Inexact{Keys: keys, Err: err})
+			warnings = append(warnings, keyed{key: strconv.Quote(id), cause: "no exact position", summary: fmt.Sprintf("%s (group %q)", note.Summary, id), detail: note.Detail})
+		}
+	}
+	return warnings
 }
 
 func listingFailures(gaps map[string]*kafka.Error) (failures []keyed) {

@@ -30,6 +30,18 @@ var (
 		"partitions":    types.MapType{ElemType: rowType},
 		"total_lag":     types.Int64Type,
 		"drift":         types.MapType{ElemType: findingsType},
+
+		"positions":       types.MapType{ElemType: positionType},
+		"max_lag_seconds": types.Int64Type,
+		"lag_by_topic":    types.MapType{ElemType: types.Int64Type},
+	}}
+	positionType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"progress":       types.Int64Type,
+		"resume_offset":  types.Int64Type,
+		"resume_time":    types.StringType,
+		"lag_seconds":    types.Int64Type,
+		"delivery_count": types.Int64Type,
+		"state_epoch":    types.Int64Type,
 	}}
 	logType = types.ObjectType{AttrTypes: map[string]attr.Type{
 		"start_offset": types.Int64Type,
@@ -64,8 +76,28 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				MarkdownDescription: "Also read the bounds of the logs, and fill `logs` and each group's `drift`. Defaults to `false`.",
 				Optional:            true,
 			},
+			"with_positions": schema.BoolAttribute{
+				MarkdownDescription: "Also fill `csv`, and each group's `positions`, `max_lag_seconds` and `lag_by_topic`. Defaults to `false`.",
+				Optional:            true,
+			},
+			"max_age": schema.StringAttribute{
+				MarkdownDescription: "A duration, such as `15m`. An unfinished record that is older is the finding `overdue`, and in a group without members also `no_consumers`.",
+				Optional:            true,
+			},
+			"retention_margin": schema.StringAttribute{
+				MarkdownDescription: "A duration, such as `6h`. An unfinished record that is this close to its topic's `retention.ms` is the finding `expiring`.",
+				Optional:            true,
+			},
+			"observe_for": schema.StringAttribute{
+				MarkdownDescription: "A duration, such as `10s`. Members and lag, with no progress in that time, are the finding `stalled`. The wait is added to the timeout.",
+				Optional:            true,
+			},
+			"check_dead_letters": schema.BoolAttribute{
+				MarkdownDescription: "A dead-letter topic that Kafka would not write to is the finding `dead_letters_dropped`. Defaults to `false`.",
+				Optional:            true,
+			},
 			"summary_only": schema.BoolAttribute{
-				MarkdownDescription: "Leave each group's `partitions` null, for very large fleets. Defaults to `false`.",
+				MarkdownDescription: "Leave each group's `partitions` and `positions` null, for very large fleets. Defaults to `false`.",
 				Optional:            true,
 			},
 			"groups_per_request": schema.Int64Attribute{
@@ -74,10 +106,14 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Validators:          []validator.Int64{int64validator.Between(1, 1<<30)},
 			},
 			"complete": schema.BoolAttribute{
-				MarkdownDescription: "No group and no partition has an error, and every broker could be listed.",
+				MarkdownDescription: "Everything that was asked for could be read, and every broker could be listed.",
 				Computed:            true,
 			},
 			"results": schema.MapAttribute{MarkdownDescription: "One result for each group, by ID.", ElementType: groupResultType, Computed: true},
+			"csv": schema.StringAttribute{
+				MarkdownDescription: "With `with_positions`, a backup: `group,topic,partition,resume_offset` rows. Null unless `complete`.",
+				Computed:            true,
+			},
 			"logs": schema.MapAttribute{
 				MarkdownDescription: "With `check_drift`, the bounds of each partition's log, by key.",
 				ElementType:         logType,

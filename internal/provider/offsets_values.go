@@ -41,26 +41,29 @@ func withAttributes(object tftypes.Value, replacements attributes, diags *diag.D
 	return tftypes.NewValue(object.Type(), merged)
 }
 
-func fleetValues(fleet position.Fleet, complete, summaryOnly bool) attributes {
-	results := make(attributes, len(fleet.Groups))
-	for id, group := range fleet.Groups {
-		results[id] = groupValue(group, fleet.Drift[id], summaryOnly)
-	}
+func fleetValues(fleet position.Fleet, config offsetsModel, complete bool) attributes {
+	results := byNormalID(fleet.Groups, func(id string) tftypes.Value { return groupValue(fleet, id, config) })
 	var logs attributes
-	if fleet.Logs != nil {
+	if config.CheckDrift.ValueBool() && fleet.Logs != nil {
 		logs = make(attributes, len(fleet.Logs))
+		for p, log := range fleet.Logs {
+			logs[p.String()] = tftypes.NewValue(logWire, attributes{"start_offset": figure(log.Start), "end_offset": figure(log.End)})
+		}
 	}
-	for p, log := range fleet.Logs {
-		logs[p.String()] = tftypes.NewValue(logWire, attributes{"start_offset": figure(log.Start), "end_offset": figure(log.End)})
+	csv := nullText // Half a backup must not look whole.
+	if config.WithPositions.ValueBool() && complete {
+		csv = tftypes.NewValue(tftypes.String, backup(fleet))
 	}
 	return attributes{
 		"complete": tftypes.NewValue(tftypes.Bool, complete),
 		"results":  mapValue(groupResultWire, results),
 		"logs":     mapValue(logWire, logs),
+		"csv":      csv,
 	}
 }
 
-func groupValue(group shareoffsets.GroupOffsets, drift position.Drift, summaryOnly bool) tftypes.Value {
+func groupValue(fleet position.Fleet, id string, config offsetsModel) tftypes.Value {
+	group, drift, summaryOnly := fleet.Groups[id], fleet.Drift[id], config.SummaryOnly.ValueBool()
 	var rows, findings attributes
 	if !summaryOnly {
 		rows = make(attributes, len(group.Partitions))
@@ -79,12 +82,20 @@ func groupValue(group shareoffsets.GroupOffsets, drift position.Drift, summaryOn
 		findings[key] = tftypes.NewValue(findingsWire, names)
 	}
 	code, message := errorValues(group.Err)
+	var placed placement
+	if config.WithPositions.ValueBool() && group.Err == nil {
+		placed = place(fleet, id, summaryOnly)
+	}
 	return tftypes.NewValue(groupResultWire, attributes{
 		"error_code":    code,
 		"error_message": message,
 		"partitions":    mapValue(rowWire, rows),
 		"total_lag":     figure(group.TotalLag()),
 		"drift":         mapValue(findingsWire, findings),
+
+		"positions":       mapValue(positionWire, placed.positions),
+		"max_lag_seconds": placed.maxLagSeconds(),
+		"lag_by_topic":    mapValue(tftypes.Number, placed.lagByTopic),
 	})
 }
 

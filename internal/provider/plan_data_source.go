@@ -19,6 +19,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -179,7 +180,7 @@ func (d *planDataSource) read(ctx context.Context, spec request.Spec) (attribute
 	}
 	csv := nullText // Half an export must not look whole.
 	if len(run.Problems) == 0 {
-		csv = tftypes.NewValue(tftypes.String, wording.CSV(offsets))
+		csv = tftypes.NewValue(tftypes.String, offsetcsv.Format(offsets))
 	}
 	plan, err := planValue(pin, snapshot).ToTerraformValue(ctx)
 	return attributes{

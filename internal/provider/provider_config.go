@@ -27,8 +27,9 @@ type providerModel struct {
 	ProxyURL         types.String `tfsdk:"proxy_url"`
 	Timeout          types.Int64  `tfsdk:"timeout"`
 
-	JournalTopic types.String `tfsdk:"journal_topic"`
-	JournalActor types.String `tfsdk:"journal_actor"`
+	JournalTopic   types.String `tfsdk:"journal_topic"`
+	JournalActor   types.String `tfsdk:"journal_actor"`
+	ExactPositions types.Bool   `tfsdk:"exact_positions"`
 
 	TLSEnabled          types.Bool   `tfsdk:"tls_enabled"`
 	SkipTLSVerify       types.Bool   `tfsdk:"skip_tls_verify"`

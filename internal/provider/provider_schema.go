@@ -30,6 +30,8 @@ var providerArguments = map[string]schema.Attribute{
 		"is lost. The first apply creates it. See the [guide](guides/journal.md)."),
 	"journal_actor": textArgument("Who is running, for the journal. Defaults to the actor and run URL of GitHub Actions, GitLab CI, Buildkite, " +
 		"CircleCI or Jenkins, and otherwise to `user@host`."),
+	"exact_positions": switchArgument("Read which records are unfinished from `__share_group_state`, which needs READ on that topic. Rollbacks, guards and " +
+		"backups are then exact. Defaults to `false`. See the [guide](guides/positions.md)."),
 
 	"tls_enabled":           switchArgument("Connect with TLS. Defaults to `true`. Variable: `KAFKA_ENABLE_TLS`."),
 	"skip_tls_verify":       switchArgument("Accept any certificate from a broker. Only for test clusters. Variable: `KAFKA_SKIP_VERIFY`."),

@@ -15,6 +15,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -130,7 +131,7 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	succeeded := slices.DeleteFunc(slices.Clone(results.Entries), func(e history.Entry) bool { return e.Outcome != kafka.Succeeded })
 	progress(fmt.Sprintf("%d of %d entries succeeded", len(succeeded), len(results.Entries)))
 	if len(results.Rollback) > 0 {
-		progress("To roll back, use these offsets:\n" + wording.CSV(results.Rollback))
+		progress("To roll back, use these offsets:\n" + offsetcsv.Format(results.Rollback))
 	}
 	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Failures(report), "")
 }

@@ -10,6 +10,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -70,7 +71,7 @@ func resultsOf(log history.Log) resetResults {
 		Errors:          types.MapValueMust(types.StringType, errors),
 		StartOffsets:    types.MapValueMust(types.Int64Type, starts),
 		PreviousOffsets: types.MapValueMust(types.Int64Type, previous),
-		RollbackCSV:     types.StringValue(wording.CSV(results.Rollback)),
+		RollbackCSV:     types.StringValue(offsetcsv.Format(results.Rollback)),
 		Complete:        types.BoolValue(results.Complete()),
 	}
 	if !results.RanAt.IsZero() {

@@ -57,3 +57,17 @@ func saveMark(ctx context.Context, private privateState, mark reset.JournalMark,
 		diags.Append(private.SetKey(ctx, journalKey, data)...)
 	}
 }
+
+const epochsKey = "epochs"
+
+func loadEpochs(ctx context.Context, private privateState) (epochs reset.Epochs) {
+	data, _ := private.GetKey(ctx, epochsKey)
+	_ = json.Unmarshal(data, &epochs) // Those that are lost are learned again.
+	return epochs
+}
+
+func saveEpochs(ctx context.Context, private privateState, epochs reset.Epochs, diags *diag.Diagnostics) {
+	if data, err := json.Marshal(epochs); err == nil && epochs != nil {
+		diags.Append(private.SetKey(ctx, epochsKey, data)...)
+	}
+}

@@ -79,6 +79,7 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	}
 
 	plan.resetResults = resultsOf(report.Log)
+	r.learnEpochs(ctx, plan, report.Log, resp.Private, diags)
 	saveRecord(ctx, resp.Private, report.Log, diags)
 	saveMark(ctx, resp.Private, report.Journal, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
@@ -111,7 +112,9 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		if plan.Drift = driftValue(nil); !reset.Decide(job.Spec, job.Prior, job.Pin).StartsOver {
 			diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
 		}
-		plan.Drift = r.refreshDrift(ctx, plan, report.Log, diags)
+		plan.Drift = r.refreshDrift(ctx, plan, report.Log, resp.Private, diags)
+	} else {
+		r.learnEpochs(ctx, plan, report.Log, resp.Private, diags)
 	}
 	saveRecord(ctx, resp.Private, report.Log, diags)
 	saveMark(ctx, resp.Private, report.Journal, diags)
@@ -130,7 +133,7 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	var state resetModel
 	diags.Append(req.State.GetAttribute(ctx, path.Root("timeouts"), &state.Timeouts)...)
 	diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &state.Drift)...)
-	if drift := r.refreshDrift(ctx, state, record, diags); !drift.Equal(state.Drift) {
+	if drift := r.refreshDrift(ctx, state, record, resp.Private, diags); !drift.Equal(state.Drift) {
 		diags.Append(resp.State.SetAttribute(ctx, path.Root("drift"), drift)...)
 	}
 	if r.cluster.journal != nil {
@@ -144,7 +147,7 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 }
 
 // refreshDrift warns of each finding, and keeps the last ones if it cannot look.
-func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, record history.Log, diags *diag.Diagnostics) types.Map {
+func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, record history.Log, private privateState, diags *diag.Diagnostics) types.Map {
 	if !r.cluster.isKnown() {
 		return model.Drift
 	}
@@ -153,14 +156,27 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 	defer cancel()
 
 	group, last := record.Group(), driftOf(model.Drift)
-	drift, err := r.cluster.engine.Drift(ctx, record, last)
+	drift, err := r.cluster.engine.Drift(ctx, record, last, loadEpochs(ctx, private))
 	if err != nil {
 		drift.Findings = last
 		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), wording.Failure(err, budget)+"\n\nThe last findings are kept.")
 	}
+	saveEpochs(ctx, private, drift.Epochs, diags)
 	voice := wording.Voice{Spec: request.Spec{Group: group}}
 	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(drift), "")
 	return driftValue(drift.Findings)
+}
+
+// learnEpochs looks at a group right after a write, before anyone else can have reset it.
+// The plan has promised drift's value, so the findings wait for the next refresh.
+func (r *resetResource) learnEpochs(ctx context.Context, model resetModel, record history.Log, private privateState, diags *diag.Diagnostics) {
+	if !r.cluster.positions.IsExact() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, model.Timeouts.Read)))
+	defer cancel()
+	drift, _ := r.cluster.engine.Drift(ctx, record, nil, loadEpochs(ctx, private)) // That refresh tries again.
+	saveEpochs(ctx, private, drift.Epochs, diags)
 }
 
 // Delete only forgets.

@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -154,6 +155,6 @@ func runValue(row journal.Row) tftypes.Value {
 		"replayed":     figure(row.Replayed),
 		"skipped":      figure(row.Skipped),
 		"outcomes":     mapValue(tftypes.String, outcomes),
-		"rollback_csv": tftypes.NewValue(tftypes.String, wording.CSV(row.Rollback)),
+		"rollback_csv": tftypes.NewValue(tftypes.String, offsetcsv.Format(row.Rollback)),
 	})
 }

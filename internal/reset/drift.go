@@ -1,7 +1,9 @@
 package reset
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -17,12 +19,16 @@ type Drift struct {
 	// StillListed has the partitions that read as having no offset, though the group
 	// lists them. Kafka answers so too when its brokers fail to reach each other.
 	StillListed map[names.Key]bool
+	// Lost counts the offsets of each partition that is below the log's start.
+	Lost map[names.Key]int64
+	// Epochs is nil unless exact states were read.
+	Epochs Epochs
 	// Notices has what could not be read, and keeps its last findings.
 	Notices []Notice
 }
 
 // Drift compares the cluster with a log.
-func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift) (Drift, error) {
+func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift, epochs Epochs) (Drift, error) {
 	d := &driftCheck{entries: map[names.Key]history.Entry{}, last: last, found: position.Drift{}}
 	watched := slices.DeleteFunc(log.Entries(), func(entry history.Entry) bool { return !shouldLast(entry) })
 	if len(watched) == 0 {
@@ -54,13 +60,26 @@ func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift
 
 	sameTopic := d.compareTopics(altered, metadata)
 	readings, err := e.positions.Read(ctx, log.Group(), sameTopic)
-	if err != nil {
+	denied, isDenied := errors.AsType[position.ExactDenied](err)
+	if err != nil && !isDenied {
 		return Drift{}, err
 	}
+	drift := Drift{Findings: d.found, StillListed: e.stillListed(ctx, log.Group(), readings), Lost: map[names.Key]int64{}}
 	for _, p := range sameTopic {
 		d.comparePartition(p, readings[p])
+		drift.Lost[p] = readings[p].Lost()
 	}
-	return Drift{d.found, e.stillListed(ctx, log.Group(), readings), d.notices}, nil
+	if e.positions.IsExact() {
+		drift.Epochs = Epochs{}
+		for _, p := range altered {
+			r, isSameTopic := readings[p]
+			if epochs.isResetElsewhere(drift.Epochs, d.entries[p].Attempt, r.Exact.State, group.Epoch) && isSameTopic {
+				d.found.Add(p.String(), position.ResetElsewhere)
+			}
+		}
+	}
+	drift.Notices = append(d.notices, inexact(sameTopic, func(p names.Key) *kafka.Error { return cmp.Or(denied.Err, readings[p].Exact.Err) })...)
+	return drift, nil
 }
 
 func (e *Engine) stillListed(ctx context.Context, group string, readings map[names.Key]position.Reading) map[names.Key]bool {

@@ -55,15 +55,15 @@ func (p *Pin) DryRun() DryRun {
 
 // AddTimes gives the rows the times of the records at their targets.
 func (e *Engine) AddTimes(ctx context.Context, rows []Row) error {
-	targets := map[names.Key]int64{}
+	targets := map[names.Key][]int64{}
 	for _, row := range rows {
 		if row.hasRecord {
-			targets[row.Key] = row.Move.Offset
+			targets[row.Key] = []int64{row.Move.Offset}
 		}
 	}
-	times, err := e.positions.TimesAt(ctx, targets)
+	timelines, err := position.SearchTimes(ctx, e.cluster, targets, position.Exactly)
 	for i, row := range rows {
-		rows[i].TargetTime = times[row.Key]
+		rows[i].TargetTime, _ = timelines[row.Key].At(row.Move.Offset)
 	}
 	return err
 }

@@ -12,16 +12,8 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
-// Cluster is what an engine reads beside share groups' offsets.
-type Cluster interface {
-	position.Cluster
-	Inspect(ctx context.Context, group string) (kafka.Group, error)
-	Commits(ctx context.Context, group string) (kafka.Commits, error)
-}
-
 // Offsets reads and changes share groups' offsets.
 type Offsets interface {
-	position.Querier
 	QueryGroup(ctx context.Context, group string, selection shareoffsets.Selection, timeout time.Duration) (shareoffsets.GroupOffsets, error)
 	Alter(ctx context.Context, group string, offsets map[names.Key]int64, timeout time.Duration, beforeResend kafka.ResendFilter[names.Key]) (map[names.Key]kafka.Result, error)
 	Delete(ctx context.Context, group string, topics []string, timeout time.Duration, beforeResend kafka.ResendFilter[string]) (map[string]kafka.Result, error)
@@ -29,7 +21,7 @@ type Offsets interface {
 
 // Engine runs resets on one cluster. It is safe for concurrent use.
 type Engine struct {
-	cluster   Cluster
+	cluster   *kafka.Client
 	offsets   Offsets
 	positions *position.Reader
 	// journal is nil unless the provider has one.
@@ -41,6 +33,6 @@ type Engine struct {
 }
 
 // NewEngine returns an engine that takes the time from now. The journal may be nil.
-func NewEngine(cluster Cluster, offsets Offsets, journal *journal.Journal, now func() time.Time) *Engine {
-	return &Engine{cluster: cluster, offsets: offsets, positions: position.NewReader(cluster, offsets), journal: journal, now: now, turns: map[string]*turn{}}
+func NewEngine(cluster *kafka.Client, offsets Offsets, positions *position.Reader, journal *journal.Journal, now func() time.Time) *Engine {
+	return &Engine{cluster: cluster, offsets: offsets, positions: positions, journal: journal, now: now, turns: map[string]*turn{}}
 }

@@ -70,7 +70,7 @@ func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 		}
 	}
 	m.setDistance(distance, measured)
-	m.judgeDirection(p.spec.Direction, resume)
+	m.judgeDirection(p.spec.Direction, resume, r.Frontier())
 	if m.Outcome != history.NotNeeded && planned.Measured && (m.Skipped > planned.Skipped || !measured && r.Position().HasFallenFrom(then.Position)) {
 		return StalePlan{m.Key, SkipsMore}
 	}

@@ -145,7 +145,7 @@ func TestATargetWarnsOnlyWhereTheWorstSkipIsAboveTheBest(t *testing.T) {
 		r := position.Reading{Offset: shareoffsets.Offset{Start: 10, Lag: lag}, Before: log, After: log}
 		m := &Move{Attempt: history.Attempt{Offset: target, Before: []history.Standing{{Position: r.Position()}}}}
 		m.setDistance(r.DistanceTo(target))
-		m.judgeDirection(request.AnyDirection, r.ResumePoint())
+		m.judgeDirection(request.AnyDirection, r.ResumePoint(), r.Frontier())
 		return len(m.concerns) > 0
 	}
 	assert.False(t, warns(10, 30))

@@ -1,6 +1,7 @@
 package reset
 
 import (
+	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
@@ -42,6 +43,11 @@ type (
 	IdleDecision struct{ Key names.Key }
 	// UncheckedDrift is an entry or topic that a refresh could not read.
 	UncheckedDrift Unreadable
+	// Inexact is partitions whose exact state could not be used, and why not for the first.
+	Inexact struct {
+		Keys []names.Key
+		Err  *kafka.Error
+	}
 
 	// Adopted is entries that another apply has made attempts at.
 	Adopted struct {
@@ -74,6 +80,7 @@ func (Reverted) notice()         {}
 func (Overwritten) notice()      {}
 func (IdleDecision) notice()     {}
 func (UncheckedDrift) notice()   {}
+func (Inexact) notice()          {}
 func (NoTopics) notice()         {}
 func (Adopted) notice()          {}
 func (OpenIntent) notice()       {}
@@ -106,6 +113,14 @@ func caution(concern Concern, keys []names.Key) []Notice {
 		return nil
 	}
 	return []Notice{Caution{concern, keys}}
+}
+
+// inexact is empty if no key has a failure.
+func inexact(keys []names.Key, failure func(names.Key) *kafka.Error) []Notice {
+	if keys = slices.DeleteFunc(slices.Clone(keys), func(key names.Key) bool { return failure(key) == nil }); len(keys) == 0 {
+		return nil
+	}
+	return []Notice{Inexact{keys, failure(keys[0])}}
 }
 
 // heldNotices sums up the entries that have lapsed, which a whole reset can have.

@@ -17,6 +17,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
 // pinFormat changes whenever an encoded pin's meaning does. A reset's state keeps its
@@ -54,9 +55,11 @@ type storedRow struct {
 	Start int64 `json:"start"`
 	Lag   int64 `json:"lag"`
 	// Log has the log's start, and its end before and after the lag was read.
-	Log    [3]int64      `json:"log"`
-	Err    *kafka.Error  `json:"error,omitempty"`
-	Lookup *storedLookup `json:"lookup,omitempty"`
+	Log     [3]int64          `json:"log"`
+	Err     *kafka.Error      `json:"error,omitempty"`
+	Lookup  *storedLookup     `json:"lookup,omitempty"`
+	State   *sharestate.State `json:"state,omitempty"`
+	Inexact *kafka.Error      `json:"inexact,omitempty"`
 }
 
 type storedLookup struct {
@@ -64,8 +67,9 @@ type storedLookup struct {
 	Exact  bool  `json:"exact,omitempty"`
 	LogEnd int64 `json:"log_end"`
 	// Source has a group's start offset, and the bounds of its progress.
-	Source [3]int64     `json:"source,omitzero"`
-	Err    *kafka.Error `json:"error,omitempty"`
+	Source  [3]int64     `json:"source,omitzero"`
+	Inexact *kafka.Error `json:"inexact,omitempty"`
+	Err     *kafka.Error `json:"error,omitempty"`
 }
 
 // Encode returns the pin as compressed JSON in base64, as Terraform prints it in a diff.
@@ -80,9 +84,9 @@ func (p *Pin) Encode() (string, error) {
 		stored.Described[name] = storedTopic{topic.ID, topic.Partitions, topic.Err}
 	}
 	for key, r := range s.readings {
-		row := storedRow{Start: r.Offset.Start, Lag: r.Offset.Lag, Log: [3]int64{r.After.Start, r.Before.End, r.After.End}, Err: r.Err()}
+		row := storedRow{Start: r.Offset.Start, Lag: r.Offset.Lag, Log: [3]int64{r.After.Start, r.Before.End, r.After.End}, Err: r.Err(), State: r.Exact.State, Inexact: r.Exact.Err}
 		if l, asked := s.lookups[key]; asked {
-			row.Lookup = &storedLookup{l.offset, l.exact, l.logEnd, [3]int64{l.source.Start, l.source.Low, l.source.High}, l.err}
+			row.Lookup = &storedLookup{l.offset, l.exact, l.logEnd, [3]int64{l.source.Start, l.source.Low, l.source.High}, l.inexact, l.err}
 		}
 		stored.Partitions[key] = row
 	}
@@ -127,9 +131,10 @@ func DecodePin(text string) (*Pin, error) {
 		s.readings[key] = position.Reading{
 			Offset: shareoffsets.Offset{Start: row.Start, Lag: row.Lag, Err: row.Err},
 			Before: kafka.Log{Start: row.Log[0], End: row.Log[1]}, After: kafka.Log{Start: row.Log[0], End: row.Log[2]},
+			Exact: sharestate.Result{State: row.State, Err: row.Inexact},
 		}
 		if l := row.Lookup; l != nil {
-			s.lookups[key] = lookup{l.Offset, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Err}
+			s.lookups[key] = lookup{l.Offset, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err}
 		}
 	}
 	return &Pin{request.Spec{

@@ -1,6 +1,7 @@
 package reset
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"maps"
@@ -161,6 +162,9 @@ func (p *Prepared) checkEntries() {
 	for _, concern := range slices.Sorted(maps.Keys(concerned)) {
 		p.warnings = append(p.warnings, Caution{concern, concerned[concern]})
 	}
+	p.warnings = append(p.warnings, inexact(p.partitionsOf(names.SortedKeys(p.byKey)...), func(key names.Key) *kafka.Error {
+		return cmp.Or(p.readings[key].Exact.Err, p.lookups[key].inexact)
+	})...)
 }
 
 // checkEntry returns neither a move nor a problem for a retry that is not to be made.
@@ -188,7 +192,7 @@ func (p *Prepared) checkEntry(key names.Key) (*Move, Problem) {
 	}
 	m.Estimate = m.Estimate && !p.spec.Pinned
 	m.setDistance(r.DistanceTo(m.Offset))
-	m.judgeDirection(p.spec.Direction, r.ResumePoint())
+	m.judgeDirection(p.spec.Direction, r.ResumePoint(), r.Frontier())
 	return m, nil
 }
 

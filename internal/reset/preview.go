@@ -136,7 +136,7 @@ func (e *Engine) heldEntries(ctx context.Context, group string, entries []histor
 			partitions = append(partitions, entry.Key)
 		}
 	}
-	readings, _ := e.positions.Read(ctx, group, partitions) // Without them, the notices say "not read".
+	readings, _ := e.positions.Bounds(ctx, group, partitions) // Without them, the notices say "not read".
 	held := make([]Held, len(entries))
 	for i, entry := range entries {
 		held[i].Entry = entry

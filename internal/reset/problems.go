@@ -61,6 +61,8 @@ type (
 	}
 	// NothingToShift is a shift in a partition without an offset.
 	NothingToShift struct{ Key names.Key }
+	// InexactShift is a shift_by whose exact base could not be read.
+	InexactShift Unreadable
 	// BlurredShift is a shift from a progress that producers kept blurring.
 	BlurredShift struct {
 		Key      names.Key
@@ -124,6 +126,7 @@ const (
 func (MovingSource) problem()     {}
 func (TooLate) problem()          {}
 func (Unanswered) problem()       {}
+func (InexactShift) problem()     {}
 func (BlurredShift) problem()     {}
 func (ReversedShift) problem()    {}
 func (StalePlan) problem()        {}

@@ -11,7 +11,7 @@ import (
 // readBackAlters counts a move as succeeded if its partition is now at the
 // target, and was not before.
 func (w writer) readBackAlters(ctx context.Context, moves []*Move) {
-	readings, err := w.positions.Read(ctx, w.group, keysOf(moves))
+	readings, err := w.positions.Bounds(ctx, w.group, keysOf(moves))
 	if err != nil {
 		return
 	}

@@ -53,7 +53,7 @@ func (e *Engine) lookUpGroup(ctx context.Context, s *survey, id string, partitio
 	if source.group.Type == kafka.ShareGroup {
 		readings, err := e.positions.Read(ctx, id, partitions)
 		for key, r := range readings {
-			s.lookups[key] = lookup{offset: r.ResumePoint(), logEnd: r.After.End, source: r.Position(), err: r.Err()}
+			s.lookups[key] = lookup{offset: r.ResumePoint(), logEnd: r.After.End, source: r.Position(), inexact: r.Exact.Err, err: r.Err()}
 		}
 		return err
 	}

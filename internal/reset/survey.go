@@ -38,7 +38,9 @@ type lookup struct {
 	logEnd int64
 	// source is where the other group stood.
 	source position.Position
-	err    *kafka.Error
+	// inexact is why the exact state of that group was not used.
+	inexact *kafka.Error
+	err     *kafka.Error
 }
 
 // survey reads what judging a reset needs, and returns the work as it is then expanded.

@@ -27,8 +27,8 @@ func (m *Move) aim(r position.Reading, found lookup, spec request.Spec) Problem 
 	if !spec.Clamp {
 		return OutOfRange{m.Key, m.Offset, log, m.earlier != nil}
 	}
-	if moved := cmp.Compare(inRange, r.Position().Low); m.earlier == nil && m.Target.Kind == request.ShiftBy && moved*cmp.Compare(m.Target.Number, 0) < 0 {
-		return ReversedShift{m.Key, r.Position().Low, log}
+	if moved := cmp.Compare(inRange, r.ShiftBase()); m.earlier == nil && m.Target.Kind == request.ShiftBy && moved*cmp.Compare(m.Target.Number, 0) < 0 {
+		return ReversedShift{m.Key, r.ShiftBase(), log}
 	}
 	m.Offset, m.Estimate, m.concerns = inRange, true, append(m.concerns, Clamped)
 	return nil
@@ -56,10 +56,12 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 		m.Offset = log.End
 	case kind == request.ShiftBy && !now.HasOffset():
 		return NothingToShift{m.Key}
+	case kind == request.ShiftBy && r.Exact.Err != nil:
+		return InexactShift{m.Key, r.Exact.Err}
 	case kind == request.ShiftBy && !now.IsExact():
 		return BlurredShift{m.Key, now}
 	case kind == request.ShiftBy:
-		m.Offset = now.Low + min(m.Target.Number, math.MaxInt64-now.Low)
+		m.Offset = r.ShiftBase() + min(m.Target.Number, math.MaxInt64-r.ShiftBase())
 	case kind == request.FromGroup:
 		m.Offset = found.offset
 	case found.offset == none:
@@ -80,11 +82,12 @@ func (m *Move) setDistance(distance position.Distance, measured bool) {
 }
 
 // judgeDirection leaves out a measured move that goes the wrong way, or nowhere. Nothing
-// below resume is unfinished. A group without an offset has to be given one either way.
-func (m *Move) judgeDirection(direction request.Direction, resume int64) {
+// below resume is unfinished, and nothing from frontier on is known to be finished. A group
+// without an offset has to be given one either way.
+func (m *Move) judgeDirection(direction request.Direction, resume, frontier int64) {
 	now := m.Before[0].Position
 	switch {
-	case now.HasOffset() && direction == request.BackOnly && now.High <= m.Offset:
+	case now.HasOffset() && direction == request.BackOnly && frontier <= m.Offset:
 		if m.Outcome, m.concerns = history.NotNeeded, nil; m.Replayed > 0 || !m.Measured {
 			m.concerns = []Concern{MayHideFinished}
 		}

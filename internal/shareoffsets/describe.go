@@ -130,6 +130,7 @@ func (d *describing) describe(ctx context.Context, to kafka.Coordinator, groups 
 		outcomes[group] = GroupOffsets{
 			Partitions: describedOffsets(answer, d.query.Groups[group], reportsLag),
 			ReportsLag: reportsLag,
+			Asked:      sent,
 			ReplyTime:  replyTime,
 		}
 	}

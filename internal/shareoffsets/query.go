@@ -52,7 +52,8 @@ type GroupOffsets struct {
 	Err        *kafka.Error
 	// ReportsLag is false on Kafka 4.1, whose replies have no lag.
 	ReportsLag bool
-	// ReplyTime is how long the coordinator took to answer.
+	// Asked is when the request was sent, and ReplyTime how long the coordinator took to answer.
+	Asked     time.Time
 	ReplyTime time.Duration
 }
 

@@ -11,7 +11,8 @@ import (
 )
 
 var findingMeanings = map[position.Finding]string{
-	position.BelowLogStart:  "Retention has removed records that the group had not read. Find out what they were; the finding goes at the group's next acknowledgement.",
+	position.BelowLogStart:  "An offset can be a transaction's marker, and no record. Find out what they were; the finding goes at the group's next acknowledgement.",
+	position.ResetElsewhere: "Something else has reset the group since this reset did.",
 	position.PastLogEnd:     "The group's start offset is past the end of the log, so it will skip new records. Reset it to an offset in the log.",
 	position.NoOffset:       `The group's offset is gone, so its starting point is not fixed. With share.auto.offset.reset = "latest", records can be lost.`,
 	position.Rewound:        "The start offset is below the one that this reset wrote: something else has moved the group back.",
@@ -32,6 +33,9 @@ func (v Voice) Drift(drift reset.Drift) (notes []Note) {
 		}
 		for _, finding := range drift.Findings[name] {
 			detail := findingMeanings[finding] + " Drift never causes a write: to run the reset again, change trigger."
+			if lost := drift.Lost[key]; finding == position.BelowLogStart && lost > 0 {
+				detail = fmt.Sprintf("Retention has removed at least %s that the group had not finished. %s", count(lost, "offset"), detail)
+			}
 			if finding == position.NoOffset && drift.StillListed[key] {
 				detail = "Kafka reports no offset, but the group still lists the partition, and this reset wrote one there. Kafka may be failing to " +
 					"read it: it answers the same way when its brokers cannot reach the share coordinator. Look for errors in the brokers' logs first."

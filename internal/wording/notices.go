@@ -65,6 +65,8 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Summary:    fmt.Sprintf("Drift in %s of group %q was not checked: %s", n.Key, v.Spec.Group, n.Err.Code),
 			Detail:     Explain(n.Err) + " Its last findings are kept.",
 		}
+	case reset.Inexact:
+		return Inexact(n)
 	case reset.Adopted:
 		return v.adopted(n)
 	case reset.OpenIntent:
@@ -96,6 +98,14 @@ func (v Voice) notice(notice reset.Notice) Note {
 		return v.noTopics(n.Group)
 	}
 	return Note{} // The linter checks that each type has a case.
+}
+
+// Inexact words partitions for which the bounds stand in.
+func Inexact(n reset.Inexact) Note {
+	return Note{
+		Summary: "No exact position in " + listKeys(n.Keys),
+		Detail:  Explain(n.Err) + " The bounds from Kafka's describe are used, as without exact_positions.",
+	}
 }
 
 // Each summary takes a list of keys.

@@ -92,6 +92,9 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.Unplanned:
 		return v.entryProblem(p.Key, "not in the plan", "the plan has no offset for it",
 			"An earlier attempt of this run selected it, and the plan's read did not. Name it in topics, or change trigger to start a new run.")
+	case reset.InexactShift:
+		return v.entryProblem(p.Key, "inexact position", "the exact position to shift from could not be read",
+			Explain(p.Err)+" With exact_positions, shift_by counts from the first unfinished offset. Try again, or use to_offset.")
 	case reset.BlurredShift:
 		return v.entryProblem(p.Key, "blurred progress", "producers blur the progress to shift from", fmt.Sprintf(
 			"Records kept arriving while the lag was read, so it is only known to be %s. Try again, or use to_offset.", progress(p.Position)))
@@ -136,7 +139,7 @@ func (v Voice) brokenGuard(p reset.BrokenGuard) Note {
 	if !p.Actual.IsExact() {
 		why = "it would %s up to %s, and %s is %d"
 		detail = fmt.Sprintf("The true figure is %s: Kafka tells how many records above the start offset are finished, and not which. "+
-			"The guard counts the worst case. %s", span(p.Actual), detail)
+			"The guard counts the worst case. Set exact_positions = true in the provider block to count exactly, or raise %s.", span(p.Actual), p.Guard)
 	}
 	return v.groupProblem(string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), detail)
 }

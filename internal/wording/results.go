@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
@@ -32,15 +32,6 @@ func Error(e history.Entry) string {
 	return e.Err.Error()
 }
 
-// CSV has a topic,partition,offset row for each partition, in order.
-func CSV(offsets map[names.Key]int64) string {
-	var rows strings.Builder
-	for _, key := range names.SortedKeys(offsets) {
-		fmt.Fprintf(&rows, "%s,%d,%d\n", key.Topic, key.Partition, offsets[key])
-	}
-	return rows.String()
-}
-
 // maxRollbackRows keeps a rollback from burying the failures beside it.
 const maxRollbackRows = 1000
 
@@ -64,7 +55,7 @@ func (v Voice) Failures(report reset.Report) []Note {
 		"Do not take them from terraform output, which keeps its old value when a resource fails."
 	if len(results.Rollback) <= maxRollbackRows {
 		detail += " They are:\n"
-		for row := range strings.Lines(CSV(results.Rollback)) {
+		for row := range strings.Lines(offsetcsv.Format(results.Rollback)) {
 			detail += "\n  " + strings.TrimSpace(row) // Terraform wraps lines that are not indented.
 		}
 	}

@@ -2,10 +2,16 @@ data "share_group_offsets" "fleet" {
   group_pattern      = var.group_pattern
   check_drift        = true
   groups_per_request = 1
+  with_positions     = local.with_time
+  max_age            = var.max_age
+  retention_margin   = var.retention_margin
+  observe_for        = var.observe_for
+  check_dead_letters = var.check_dead_letters
 }
 
 locals {
-  fleet = data.share_group_offsets.fleet
+  with_time = var.with_positions || var.max_age != null || var.retention_margin != null
+  fleet     = data.share_group_offsets.fleet
 
   # By partition key, or "*" for the whole group.
   errors = { for id, group in local.fleet.results : id => merge(
@@ -21,7 +27,7 @@ locals {
 
   worst_first = ["error", "drift", "critical", "warning", "unknown", "ok"]
 
-  unsorted = [for id, group in local.fleet.results : {
+  unsorted = [for id, group in local.fleet.results : merge({
     group_id = id
     lag      = group.total_lag
     drift    = coalesce(group.drift, {})
@@ -33,7 +39,7 @@ locals {
       group.total_lag >= var.lag_thresholds.critical ? "critical" :
       group.total_lag >= var.lag_thresholds.warning ? "warning" : "ok"
     )
-  }]
+  }, local.with_time ? { lag_seconds = group.max_lag_seconds } : {})]
 
   # Terraform orders only by text, so each group gets a key that sorts by status,
   # then by falling lag, then by ID.

@@ -14,20 +14,29 @@ locals {
 
   details = { for group in local.groups : group.group_id => concat(
     [for key, error in group.errors : key == "*" ? "`${error.code}`" : "`${key}` `${error.code}`"],
-    flatten([for key, findings in group.drift : [for finding in findings : "`${key}` `${finding}`"]]),
+    flatten([for key, findings in group.drift : [for finding in findings : key == "*" ? "`${finding}`" : "`${key}` `${finding}`"]]),
   ) }
   details_shown = 5
 
-  rows = [for group in local.groups : format("| %s | %s | %s | %s |",
+  waited = { for id, group in local.fleet.results : id => (
+    group.max_lag_seconds == null ? "unknown" :
+    group.max_lag_seconds < 120 ? "${group.max_lag_seconds} s" :
+    group.max_lag_seconds < 7200 ? "${floor(group.max_lag_seconds / 60)} min" :
+    group.max_lag_seconds < 172800 ? "${floor(group.max_lag_seconds / 3600)} h" : "${floor(group.max_lag_seconds / 86400)} d"
+  ) }
+
+  rows = [for group in local.groups : format("| %s | %s | %s |%s %s |",
     group.status,
     local.code_spans[group.group_id],
     group.lag == null ? "unknown" : tostring(group.lag),
+    local.with_time ? " ${local.waited[group.group_id]} |" : "",
     length(local.details[group.group_id]) <= local.details_shown
     ? join(", ", local.details[group.group_id])
     : "${join(", ", slice(local.details[group.group_id], 0, local.details_shown))} and ${length(local.details[group.group_id]) - local.details_shown} more",
   )]
 
-  table = join("\n", concat(["| Status | Group | Lag | Details |", "|---|---|--:|---|"], local.rows))
+  header = local.with_time ? "| Status | Group | Lag | Behind | Details |\n|---|---|--:|--:|---|" : "| Status | Group | Lag | Details |\n|---|---|--:|---|"
+  table  = join("\n", concat([local.header], local.rows))
 
   markdown = join("", [
     local.fleet.complete ? "" : "**This report is incomplete.** The warnings of the run say what could not be read.\n\n",

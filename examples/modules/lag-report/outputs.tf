@@ -4,11 +4,16 @@ output "markdown" {
 }
 
 output "json" {
-  description = "complete, healthy, and groups: a list, worst first, of group_id, status, lag, drift and errors."
+  description = "complete, healthy, and groups: a list, worst first, of group_id, status, lag, drift and errors, and lag_seconds if time is reported."
   value       = jsonencode({ complete = local.fleet.complete, healthy = local.healthy, groups = local.groups })
 }
 
 output "healthy" {
   description = "Everything could be read, some group matches, and every group's status is ok."
   value       = local.healthy
+}
+
+output "prometheus" {
+  description = "The report in Prometheus's text format, for a textfile collector or a push gateway."
+  value       = local.prometheus
 }

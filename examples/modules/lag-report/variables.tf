@@ -15,3 +15,35 @@ variable "lag_thresholds" {
     error_message = "The warning threshold must be above 0, and not above the critical one."
   }
 }
+
+variable "with_positions" {
+  description = "Also report how long each group's oldest unfinished record has waited. max_age and retention_margin turn this on too."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "max_age" {
+  description = "Find unfinished records that are older than this, such as 15m: overdue, and no_consumers."
+  type        = string
+  default     = null
+}
+
+variable "retention_margin" {
+  description = "Find unfinished records that retention will take within this time, such as 6h: expiring."
+  type        = string
+  default     = null
+}
+
+variable "observe_for" {
+  description = "Find groups with members and lag that make no progress in this time, such as 10s: stalled."
+  type        = string
+  default     = null
+}
+
+variable "check_dead_letters" {
+  description = "Find dead-letter topics that Kafka would not write to: dead_letters_dropped."
+  type        = bool
+  default     = false
+  nullable    = false
+}

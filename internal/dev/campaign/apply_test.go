@@ -13,6 +13,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -109,6 +110,11 @@ func (r *run) connect(clientID string) *kafka.Client {
 	return client
 }
 
+func newEngine(client *kafka.Client, kept *journal.Journal) *reset.Engine {
+	offsets := shareoffsets.New(client)
+	return reset.NewEngine(client, offsets, position.NewReader(client, offsets, false), kept, time.Now)
+}
+
 func (r *run) decode(state []byte) (log history.Log) {
 	if state != nil {
 		var err error
@@ -127,7 +133,7 @@ func (r *run) applyAsTheResourceDoes(ctx context.Context, client *kafka.Client, 
 	if r.journal != "" {
 		kept = journal.New(client, r.journal, "campaign")
 	}
-	return reset.NewEngine(client, shareoffsets.New(client), kept, time.Now).Apply(ctx, job)
+	return newEngine(client, kept).Apply(ctx, job)
 }
 
 func (a *applied) show(r *run, log history.Log) {

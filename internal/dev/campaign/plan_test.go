@@ -2,13 +2,11 @@ package campaign
 
 import (
 	"strings"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 // plan is what a reviewer saw of the pinned form.
@@ -29,7 +27,7 @@ func (r *run) planned(c config, state []byte) runner {
 	client, spec := r.connect("plan"), c.spec()
 	defer client.Close()
 	selection := request.Spec{Group: spec.Group, Topics: spec.Topics, AllTopics: spec.AllTopics, Clamp: spec.Clamp, Direction: spec.Direction}
-	pin, err := reset.NewEngine(client, shareoffsets.New(client), nil, time.Now).Pin(r.Context(), selection)
+	pin, err := newEngine(client, nil).Pin(r.Context(), selection)
 	require.NoError(r, err)
 	saved, err := pin.Encode()
 	require.NoError(r, err)

@@ -1,0 +1,1 @@
+terraform apply -auto-approve && terraform output -raw backup > backup.csv

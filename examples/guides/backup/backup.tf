@@ -1,0 +1,11 @@
+data "share_group_offsets" "fleet" {
+  group_pattern      = "^billing-workers"
+  with_positions     = true
+  summary_only       = true
+  groups_per_request = 1
+  fail_on_error      = true
+}
+
+output "backup" {
+  value = data.share_group_offsets.fleet.csv
+}

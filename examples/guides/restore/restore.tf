@@ -1,0 +1,24 @@
+locals {
+  backup = file("${path.module}/backup.csv")
+}
+
+data "share_group_offset_plan" "restore" {
+  for_each = toset(csvdecode("group,topic,partition,offset\n${local.backup}")[*].group)
+  group_id = each.key
+  topics   = provider::share::parse_offsets_csv(local.backup, each.key)
+}
+
+resource "share_group_offset_reset" "restore" {
+  for_each = data.share_group_offset_plan.restore
+  plan     = each.value.plan
+  trigger  = "INC-4312"
+}
+
+output "groups_restored" {
+  value = keys(share_group_offset_reset.restore)
+
+  precondition {
+    condition     = alltrue([for reset in share_group_offset_reset.restore : reset.complete])
+    error_message = "Some resets are incomplete. The warnings name them."
+  }
+}

@@ -1,0 +1,37 @@
+locals {
+  # Prometheus's text format escapes just these three in a label. Topics and findings have none.
+  labels = { for id in keys(local.fleet.results) : id => format(
+    "group=\"%s\"", replace(replace(replace(id, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"),
+  ) }
+
+  # A figure that is not known has no sample, so that no alert can take it for 0.
+  gauges = {
+    share_report_complete = {
+      help    = "1 if everything could be read."
+      samples = [" ${local.fleet.complete ? 1 : 0}"]
+    }
+    share_group_status = {
+      help    = "1 for the status that the group has."
+      samples = [for group in local.groups : "{${local.labels[group.group_id]},status=\"${group.status}\"} 1"]
+    }
+    share_group_lag = {
+      help    = "Unfinished offsets."
+      samples = [for id, group in local.fleet.results : "{${local.labels[id]}} ${group.total_lag}" if group.total_lag != null]
+    }
+    share_group_lag_seconds = {
+      help    = "How long the oldest unfinished record has waited."
+      samples = [for id, group in local.fleet.results : "{${local.labels[id]}} ${group.max_lag_seconds}" if group.max_lag_seconds != null]
+    }
+    share_group_finding = {
+      help = "1 for each finding. key is a partition, or * for the whole group."
+      samples = flatten([for group in local.groups : [for key, findings in group.drift : [
+        for finding in findings : "{${local.labels[group.group_id]},key=\"${key}\",finding=\"${finding}\"} 1"
+      ]]])
+    }
+  }
+
+  prometheus = join("", flatten([for name, gauge in local.gauges : [
+    "# HELP ${name} ${gauge.help}\n# TYPE ${name} gauge\n",
+    [for sample in gauge.samples : "${name}${sample}\n"],
+  ]]))
+}

@@ -1,0 +1,83 @@
+package position
+
+import (
+	"context"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// DeadLetterTopicSetting is the group's setting that names its dead-letter topic. Kafka
+// accepts any name, and drops the records that it then cannot write there.
+const DeadLetterTopicSetting = "errors.deadletterqueue.topic.name"
+
+// DeadLetterFault is one reason why Kafka would not write to a dead-letter topic.
+type DeadLetterFault int
+
+// The faults.
+const (
+	// FeatureOff is a cluster whose share.version is below 2.
+	FeatureOff DeadLetterFault = iota
+	WrongPrefix
+	// NoSuchTopic is a missing topic that the brokers may not create.
+	NoSuchTopic
+	// NotEnabled is a topic that has not been marked as one for dead letters.
+	NotEnabled
+)
+
+// DeadLetterVerdict is what Kafka would make of one dead-letter topic.
+type DeadLetterVerdict struct {
+	Faults []DeadLetterFault
+	// Prefix is what the brokers want the name to start with.
+	Prefix string
+	// Unread is set if the verdict leaves something out, or rests on Kafka's defaults.
+	Unread *kafka.Error
+}
+
+// JudgeDeadLetters has a verdict for each topic, by the rules of Kafka 4.4.
+func (r *Reader) JudgeDeadLetters(ctx context.Context, topics []string) (map[string]DeadLetterVerdict, error) {
+	if len(topics) == 0 {
+		return nil, nil
+	}
+	level, err := r.cluster.FeatureLevel(ctx, "share.version")
+	if err != nil {
+		return nil, err
+	}
+	broker, err := r.cluster.BrokerSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := r.cluster.TopicSettings(ctx, topics...)
+	if err != nil {
+		return nil, err
+	}
+	prefix, hasPrefix := broker.Values["errors.deadletterqueue.topic.name.prefix"]
+	if !hasPrefix {
+		prefix = "dlq."
+	}
+
+	verdicts := make(map[string]DeadLetterVerdict, len(topics))
+	for name, topic := range settings {
+		v := DeadLetterVerdict{Prefix: prefix, Unread: broker.Err}
+		note := func(fault DeadLetterFault, isFound bool) {
+			if isFound {
+				v.Faults = append(v.Faults, fault)
+			}
+		}
+		note(FeatureOff, level < 2)
+		note(WrongPrefix, !strings.HasPrefix(name, prefix))
+		switch {
+		case topic.Err == nil:
+			note(NotEnabled, topic.Values["errors.deadletterqueue.group.enable"] != "true")
+		case names.ValidateTopic(name) != nil:
+			note(NoSuchTopic, true)
+		case topic.Err.HasCode(kafka.UnknownTopicOrPartition):
+			note(NoSuchTopic, broker.Values["errors.deadletterqueue.auto.create.topics.enable"] != "true")
+		default:
+			v.Unread = topic.Err
+		}
+		verdicts[name] = v
+	}
+	return verdicts, nil
+}

@@ -1,0 +1,182 @@
+package position
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// observe reads a fleet's offsets, with as much around them as the query needs. Each log
+// is read once on either side, however many groups share it.
+func (r *Reader) observe(ctx context.Context, query FleetQuery) (f Fleet, err error) {
+	describe := func(groups map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error) {
+		return r.offsetsOf(ctx, shareoffsets.Query{Groups: groups, GroupsPerRequest: query.GroupsPerRequest, MaxPartitions: query.MaxPartitions})
+	}
+	// A log that is read only afterwards can overstate progress. That raises no false
+	// alarm, but a resume point from it would lose records.
+	isExact := r.isExact && (query.WithPositions || query.needReadings())
+	isBounded := isExact || query.WithPositions || query.ObserveFor > 0
+	if isBounded {
+		err = r.describeAfterLogs(ctx, &f, query.Groups, describe)
+	} else {
+		f.Groups, err = describe(query.Groups)
+	}
+	if err != nil || !isBounded && !query.needReadings() {
+		return f, err
+	}
+
+	if f.Logs, err = r.cluster.Logs(ctx, partitionsOf(f.Groups)); err != nil {
+		return f, err
+	}
+	if !isBounded {
+		f.before = f.Logs
+	}
+	for p, log := range f.Logs {
+		f.noteUnread(LogBounds, p.String(), cmp.Or(log.Err, f.before[p].Err))
+	}
+	if isExact {
+		f.exact, err = r.statesOf(ctx, f.readingsByGroup)
+	}
+	return f, err
+}
+
+func (f Fleet) readingsByGroup(yield func(string, iter.Seq2[names.Key, Reading]) bool) {
+	for id := range f.Groups {
+		if !yield(id, f.Readings(id)) {
+			return
+		}
+	}
+}
+
+// scoutEvery is the share of a fleet that is described first, to learn its partitions.
+const scoutEvery = 32
+
+// describeAfterLogs has to know the partitions before it reads their logs, and only a
+// describe tells. Groups share topics, so a few of them name most. The groups that turn
+// out to have others are described again.
+func (r *Reader) describeAfterLogs(ctx context.Context, f *Fleet, groups map[string]shareoffsets.Selection,
+	describe func(map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error),
+) error {
+	f.Groups, f.before = make(map[string]shareoffsets.GroupOffsets, len(groups)), map[names.Key]kafka.Log{}
+	asking := map[string]shareoffsets.Selection{}
+	for i, id := range slices.Sorted(maps.Keys(groups)) {
+		if i%scoutEvery == 0 {
+			asking[id] = groups[id]
+		}
+	}
+	// A partition that is new even to the third pass has no earlier log, which loses nothing.
+	for pass := 1; ; pass++ {
+		described, err := describe(asking)
+		if maps.Copy(f.Groups, described); err != nil || pass == 3 {
+			return err
+		}
+		isNew := func(p names.Key) bool {
+			_, known := f.before[p]
+			return !known
+		}
+		asking = maps.Clone(groups)
+		maps.DeleteFunc(asking, func(id string, _ shareoffsets.Selection) bool {
+			group, done := f.Groups[id]
+			return done && !slices.ContainsFunc(readable(group), isNew)
+		})
+		if len(asking) == 0 {
+			return nil
+		}
+		logs, err := r.cluster.Logs(ctx, slices.DeleteFunc(partitionsOf(described), func(p names.Key) bool { return !isNew(p) }))
+		if err != nil {
+			return err
+		}
+		maps.Copy(f.before, logs)
+	}
+}
+
+func readable(group shareoffsets.GroupOffsets) (partitions []names.Key) {
+	for p, offset := range group.Partitions {
+		if offset.Err == nil {
+			partitions = append(partitions, p)
+		}
+	}
+	return partitions
+}
+
+func partitionsOf(groups map[string]shareoffsets.GroupOffsets) []names.Key {
+	seen := map[names.Key]bool{}
+	for _, group := range groups {
+		for _, p := range readable(group) {
+			seen[p] = true
+		}
+	}
+	return slices.Collect(maps.Keys(seen))
+}
+
+// addTimelines finds the time of each group's oldest unfinished offset. An age needs far
+// fewer probes than an exact time, as groups that stand close together share them.
+func (r *Reader) addTimelines(ctx context.Context, f *Fleet, withResumeTimes bool) (err error) {
+	wanted := map[names.Key][]int64{}
+	for id := range f.Groups {
+		for p, reading := range f.Readings(id) {
+			if oldest, waits := reading.Oldest(); waits {
+				wanted[p] = append(wanted[p], oldest)
+			}
+			if withResumeTimes && reading.resumesAtARecord() {
+				wanted[p] = append(wanted[p], reading.ResumePoint())
+			}
+		}
+	}
+	tolerance := ageTolerance(f.firstAsked())
+	if withResumeTimes {
+		tolerance = Exactly
+	}
+	f.timelines, err = SearchTimes(ctx, r.cluster, wanted, tolerance)
+	for p, timeline := range f.timelines {
+		f.noteUnread(Timestamps, p.String(), timeline.Err)
+	}
+	return err
+}
+
+// firstAsked is a time at which no group had got further than it was read to be.
+func (f Fleet) firstAsked() time.Time {
+	first := time.Now()
+	for _, group := range f.Groups {
+		if !group.Asked.IsZero() && group.Asked.Before(first) {
+			first = group.Asked
+		}
+	}
+	return first
+}
+
+// ageTolerance keeps an age in whole seconds within 5% or a second, whichever is more.
+func ageTolerance(now time.Time) Tolerance {
+	return func(at time.Time) time.Duration { return max(0, now.Sub(at)/20-time.Second) }
+}
+
+func (r Reading) resumesAtARecord() bool {
+	return r.Offset.Start != none && r.ResumePoint() < r.After.End
+}
+
+// Age is how long the oldest unfinished offset had waited when the group was read, or 0
+// if none is. It is never too long.
+func (f Fleet) Age(group string, p names.Key) (age time.Duration, known bool) {
+	r := f.Reading(group, p)
+	oldest, waits := r.Oldest()
+	if !waits {
+		return 0, r.IsMeasured()
+	}
+	at, known := f.timelines[p].At(oldest)
+	return max(0, f.Groups[group].Asked.Sub(at)), known
+}
+
+// ResumeTime is the timestamp of the record at a group's resume point.
+func (f Fleet) ResumeTime(group string, p names.Key) (at time.Time, known bool) {
+	if r := f.Reading(group, p); r.Err() == nil && r.resumesAtARecord() {
+		return f.timelines[p].At(r.ResumePoint())
+	}
+	return time.Time{}, false
+}

@@ -1,0 +1,205 @@
+package sharestate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Topic holds the state of every share group.
+const Topic = "__share_group_state"
+
+// Described is what a describe said of a key, a moment before.
+type Described struct {
+	Start int64
+	// The count of finished offsets above Start lies between these.
+	Least, Most int64
+}
+
+func (d Described) agreesWith(c change) bool {
+	return c.err == nil && c.Start == d.Start && (c.complete == kafka.None || d.Least <= c.complete && c.complete <= d.Most)
+}
+
+// Result is a state, or why there is none that can be trusted.
+type Result struct {
+	State *State
+	Err   *kafka.Error
+}
+
+const (
+	// firstStretch is how many of a partition's last records are read first.
+	firstStretch = 2048
+	// recordBytes is about what a record takes, in a batch of its own.
+	recordBytes = 256
+	// These two bound the memory that a read takes, however long the topic is.
+	pageBytes        = 1 << 20
+	partitionsAtOnce = 16
+)
+
+// Read returns a result for each key, as of now. Consumers may have moved on since the
+// describe, so it is enough that the state agreed with it at some time.
+// The metadata must have [Topic], and the keys' topics.
+func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, keys map[Key]Described) (map[Key]Result, error) {
+	results, err := read(ctx, client, metadata, keys)
+	// Kafka may have pruned the topic under the read.
+	pruned := maps.Clone(keys)
+	maps.DeleteFunc(pruned, func(key Key, _ Described) bool { return !results[key].Err.HasCode(kafka.OffsetOutOfRange) })
+	if err == nil && len(pruned) > 0 {
+		var again map[Key]Result
+		again, err = read(ctx, client, metadata, pruned)
+		maps.Copy(results, again)
+	}
+	return results, err
+}
+
+func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, keys map[Key]Described) (map[Key]Result, error) {
+	results := make(map[Key]Result, len(keys))
+	topic, searches := metadata.Topics[Topic], map[names.Key]search{}
+	for key, described := range keys {
+		if topic.Err != nil {
+			results[key] = Result{Err: topic.Err.OnTopic("READ", Topic)}
+			continue
+		}
+		p := key.storedIn(metadata)
+		if searches[p] == nil {
+			searches[p] = search{}
+		}
+		searches[p][key.encoded(metadata)] = &wanted{key: key, described: described}
+	}
+	logs, err := client.Logs(ctx, names.SortedKeys(searches))
+	if err != nil {
+		return nil, err
+	}
+
+	var mu sync.Mutex
+	reading, ctx := errgroup.WithContext(ctx)
+	reading.SetLimit(partitionsAtOnce)
+	for p, s := range searches {
+		reading.Go(func() error {
+			failure := logs[p].Err
+			if failure == nil {
+				err := s.readBack(ctx, client.OpenPartitionAt(metadata, p), logs[p])
+				if failure, _ = errors.AsType[*kafka.Error](err); failure == nil && err != nil {
+					return err
+				}
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			for _, w := range s {
+				results[w.key] = w.result(failure)
+			}
+			return nil
+		})
+	}
+	return results, reading.Wait()
+}
+
+// search is the keys that are wanted from one partition, by their encoding.
+type search map[string]*wanted
+
+type wanted struct {
+	key       Key
+	described Described
+	// known is what the records from the last stretch on add up to, and stretch what
+	// those of the current one do. Each is nil without a record.
+	known, stretch *change
+	agreed         bool
+}
+
+func (w *wanted) isSettled() bool {
+	return w.known != nil && w.known.replaces && (w.agreed || w.known.err != nil)
+}
+
+type fetcher interface {
+	Fetch(ctx context.Context, offset int64, pageBytes int32) (kafka.Page, error)
+}
+
+// readBack reads ever longer stretches, back from the end, until each key's snapshot is found.
+func (s search) readBack(ctx context.Context, partition fetcher, log kafka.Log) error {
+	pending := maps.Clone(s)
+	for end, length := log.End, int64(firstStretch); end > log.Start && len(pending) > 0; length *= 4 {
+		start := max(log.Start, end-length)
+		for next := start; next < end; {
+			page, err := partition.Fetch(ctx, next, int32(min(pageBytes, (end-next)*recordBytes)))
+			if err != nil {
+				return err
+			}
+			if page.Next <= next {
+				return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: "The log of " + Topic + " has been truncated."}
+			}
+			pending.take(page.Records, end)
+			next = page.Next
+		}
+		pending.endStretch()
+		end = start
+	}
+	return nil
+}
+
+func (s search) take(records []kafka.Record, end int64) {
+	hasUnknown := false
+	for _, record := range records {
+		if record.Offset >= end {
+			break
+		}
+		kind, key, isKnown := splitKey(record.Key)
+		if w := s[string(key)]; isKnown && w != nil {
+			w.add(decode(kind, record.Value))
+		}
+		hasUnknown = hasUnknown || !isKnown
+	}
+	// Whose state such a record changes cannot be told.
+	if hasUnknown {
+		for _, w := range s {
+			w.add(unreadable(errors.New("its partition has a type of record that this release of the provider does not know")))
+		}
+	}
+}
+
+func (w *wanted) add(c change) {
+	if w.agreed = w.agreed || w.described.agreesWith(c); w.stretch != nil {
+		c = w.stretch.then(c)
+	}
+	w.stretch = &c
+}
+
+func (s search) endStretch() {
+	for encoded, w := range s {
+		if w.stretch != nil && w.known != nil {
+			*w.stretch = w.stretch.then(*w.known)
+		}
+		if w.known, w.stretch = cmp.Or(w.stretch, w.known), nil; w.known != nil {
+			w.agreed = w.agreed || w.described.agreesWith(*w.known)
+		}
+		if w.isSettled() {
+			delete(s, encoded)
+		}
+	}
+}
+
+func (w *wanted) result(failure *kafka.Error) Result {
+	var why string
+	switch c := w.known; {
+	case failure != nil && !w.isSettled():
+		return Result{Err: failure}
+	case c == nil || !c.replaces:
+		why = "it has no snapshot"
+	case c.err != nil:
+		why = c.err.Error()
+	case !w.agreed || c.Start == kafka.None:
+		why = fmt.Sprintf("it does not agree with the describe, which has start offset %d", w.described.Start)
+	case c.complete != kafka.None && c.complete != c.Progress()-c.Start:
+		why = fmt.Sprintf("its ranges have %d finished offsets, and Kafka counts %d", c.Progress()-c.Start, c.complete)
+	default:
+		return Result{State: &c.State}
+	}
+	return Result{Err: &kafka.Error{Code: kafka.UnknownServerError, Message: "The group's state in " + Topic + " cannot be used: " + why + "."}}
+}

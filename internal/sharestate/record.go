@@ -1,0 +1,129 @@
+package sharestate
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf16"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Key names one group's state in one partition.
+type Key struct {
+	Group     string
+	Partition names.Key
+}
+
+// storedIn is the partition of the state topic that has the key. Kafka takes it from Java's
+// hash of a string, and tells only those with CLUSTER_ACTION.
+func (k Key) storedIn(metadata kafka.Metadata) names.Key {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(fmt.Sprintf("%s:%s:%d", k.Group, metadata.Topics[k.Partition.Topic].ID, k.Partition.Partition))) {
+		hash = 31*hash + int32(unit)
+	}
+	return names.Partition(Topic, max(hash, -hash, 0)%metadata.Topics[Topic].Partitions)
+}
+
+// encoded is a record's key, after its type.
+func (k Key) encoded(metadata kafka.Metadata) string {
+	id, _ := base64.RawURLEncoding.DecodeString(metadata.Topics[k.Partition.Topic].ID) // It was encoded so.
+	return string(kbin.AppendInt32(append(kbin.AppendString(nil, k.Group), id...), k.Partition.Partition))
+}
+
+// The types of record. Their schemas are in Kafka's kafka-share-coordinator jar.
+const (
+	snapshot int16 = 0
+	update   int16 = 1
+)
+
+// splitKey reports false for a type that this release does not know.
+func splitKey(key []byte) (kind int16, encoded []byte, isKnown bool) {
+	r := kbin.Reader{Src: key}
+	kind = r.Int16()
+	return kind, r.Src, r.Ok() && (kind == snapshot || kind == update)
+}
+
+// change is what one record, or a stretch of them, does to a state.
+type change struct {
+	// State has a Start of -1 if that stays as it was, and an Epoch only if it replaces.
+	State
+	// floor is the highest start offset on the way. What lay below it is forgotten.
+	floor int64
+	// complete is Kafka's count of the finished offsets above Start, or -1.
+	complete int64
+	// replaces is true from a snapshot on: no earlier record matters.
+	replaces bool
+	err      error
+}
+
+func unreadable(err error) change { return change{replaces: true, err: err} }
+
+var errDeleted = errors.New("it has been deleted")
+
+// then adds a later change.
+func (c change) then(later change) change {
+	if later.replaces {
+		return later
+	}
+	if later.Start != kafka.None {
+		c.Start = later.Start
+	}
+	c.Ranges = overlay(from(c.Ranges, later.floor), from(later.Ranges, c.Start))
+	c.floor, c.complete = max(c.floor, later.floor), later.complete
+	return c
+}
+
+// decode reads a record's value.
+func decode(kind int16, value []byte) change {
+	if value == nil {
+		return unreadable(errDeleted)
+	}
+	r := kbin.Reader{Src: value}
+	if version := r.Int16(); version != 0 {
+		return unreadable(fmt.Errorf("it has a record of version %d, which this release of the provider does not know", version))
+	}
+	c := change{replaces: kind == snapshot, complete: kafka.None}
+	if r.Int32(); kind == snapshot { // after the snapshot's epoch
+		c.Epoch = r.Int32()
+	}
+	r.Int32() // leader epoch
+	if c.Start = r.Int64(); kind == snapshot {
+		r.Span(16) // two timestamps
+	}
+	valid, next := c.Start >= kafka.None, int64(0)
+	for range r.CompactArrayLen() {
+		span := Range{r.Int64(), r.Int64(), Delivery(r.Int8()), r.Int16()}
+		if valid = valid && r.Ok() && next <= span.First && span.First <= span.Last && span.Last < math.MaxInt64 && span.Delivery >= 0 && span.Delivery <= Archived; !valid {
+			break
+		}
+		c.Ranges, next = append(c.Ranges, span), span.Last+1
+		readTags(&r)
+	}
+	if count, tagged := readTags(&r)[0]; tagged {
+		field := kbin.Reader{Src: count}
+		c.complete = int64(field.Int32())
+		valid = valid && field.Ok()
+	}
+	if !valid || !r.Ok() || len(r.Src) > 0 {
+		return unreadable(errors.New("it has a record that cannot be decoded"))
+	}
+	c.floor, c.Ranges = c.Start, from(c.Ranges, c.Start)
+	return c
+}
+
+// readTags keeps the tagged fields, of which a newer Kafka may add any.
+func readTags(r *kbin.Reader) (fields map[uint32][]byte) {
+	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
+		if fields == nil {
+			fields = map[uint32][]byte{}
+		}
+		tag := r.Uvarint()
+		fields[tag] = r.Span(int(r.Uvarint()))
+	}
+	return fields
+}
