@@ -15,42 +15,35 @@ import (
 // statesOf reads the exact state of each reading that has an offset, or finds why it cannot.
 // Only a denial is an error, as other failures leave the bounds to go on with.
 func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq2[names.Key, Reading]]) (map[string]map[names.Key]sharestate.Result, error) {
-	topics := map[string]bool{}
-	for _, readings := range groups {
-		for p, reading := range readings {
-			if reading.hasState() {
-				topics[p.Topic] = true
-			}
-		}
-	}
-	if len(topics) == 0 {
-		return nil, nil
-	}
-	metadata, err := r.cluster.Metadata(ctx, append(slices.Collect(maps.Keys(topics)), sharestate.Topic))
-	if err != nil {
-		return nil, err
-	}
-	wanted := map[sharestate.Key]sharestate.Described{}
+	var queries []*sharestate.Query
+	topics := map[string]bool{sharestate.Topic: true}
 	for group, readings := range groups {
 		for p, reading := range readings {
-			if reading.hasState() {
-				wanted[sharestate.Key{Group: group, Partition: p}] = reading.described()
+			if reading.Err() == nil && reading.Offset.Start != none {
+				topics[p.Topic] = true
+				queries = append(queries, &sharestate.Query{Key: sharestate.Key{Group: group, Partition: p}, Described: reading.described()})
 			}
 		}
 	}
-	results, err := sharestate.Read(ctx, r.cluster, metadata, wanted)
+	if len(queries) == 0 {
+		return nil, nil
+	}
+	metadata, err := r.cluster.Metadata(ctx, slices.Collect(maps.Keys(topics)))
+	if err == nil {
+		err = sharestate.Read(ctx, r.cluster, metadata, queries)
+	}
 	if err != nil {
 		return nil, err
 	}
 	states := map[string]map[names.Key]sharestate.Result{}
-	for key, result := range results {
-		if result.Err.HasCode(kafka.TopicAuthorizationFailed) {
-			return nil, ExactDenied{result.Err}
+	for _, q := range queries {
+		if q.Result.Err.HasCode(kafka.TopicAuthorizationFailed) {
+			return nil, ExactDenied{q.Result.Err}
 		}
-		if states[key.Group] == nil {
-			states[key.Group] = map[names.Key]sharestate.Result{}
+		if states[q.Group] == nil {
+			states[q.Group] = map[names.Key]sharestate.Result{}
 		}
-		states[key.Group][key.Partition] = result
+		states[q.Group][q.Partition] = q.Result
 	}
 	return states, nil
 }
@@ -60,8 +53,6 @@ type ExactDenied struct{ Err *kafka.Error }
 
 func (e ExactDenied) Error() string { return e.Err.Error() }
 func (e ExactDenied) Unwrap() error { return e.Err }
-
-func (r Reading) hasState() bool { return r.Err() == nil && r.Offset.Start != none }
 
 func (r Reading) described() sharestate.Described {
 	start, lag := r.Offset.Start, r.Offset.Lag

@@ -27,7 +27,7 @@ func documentedACLs(t *testing.T) map[string][]acl {
 	t.Helper()
 	guide, err := os.ReadFile(filepath.Join("..", "..", "templates", "guides", "acls.md.tmpl"))
 	require.NoError(t, err)
-	_, table, found := strings.Cut(string(guide), "| Operation | Group | Each topic | Source group | Journal topic |\n|---|---|---|---|---|\n")
+	_, table, found := strings.Cut(string(guide), "| Operation | Group | Each topic | Source group | Journal topic | `__share_group_state` |\n|---|---|---|---|---|---|\n")
 	require.True(t, found, "the guide's table has other columns")
 	table, _, _ = strings.Cut(table, "\n\n")
 
@@ -35,7 +35,7 @@ func documentedACLs(t *testing.T) map[string][]acl {
 	for row := range strings.Lines(table) {
 		cells := strings.Split(row, "|")
 		label := strings.TrimSpace(cells[1])
-		for i, column := range []acl{{kind: "group", name: "GROUP"}, {kind: "topic", name: "ORDERS"}, {kind: "group", name: "GROUP-source"}, {kind: "topic", name: "journal-of-GROUP"}} {
+		for i, column := range []acl{{kind: "group", name: "GROUP"}, {kind: "topic", name: "ORDERS"}, {kind: "group", name: "GROUP-source"}, {kind: "topic", name: "journal-of-GROUP"}, {kind: "topic", name: "__share_group_state"}} {
 			for _, column.operation = range strings.Fields(strings.ReplaceAll(cells[i+2], ",", " ")) {
 				documented[label] = append(documented[label], column)
 			}
@@ -85,17 +85,25 @@ func (b *securedBroker) testACLs(t *testing.T) {
 	groupWith := func(arguments string) string {
 		return "resource \"share_group\" \"test\" {\n  group_id = \"GROUP\"\n" + arguments + "\n}\n"
 	}
+	readWith := func(arguments string) string {
+		return "data \"share_group_offsets\" \"test\" {\n  groups = { GROUP = { partitions = { ORDERS = [0] } } }\n  fail_on_error = true\n" + arguments + "\n}"
+	}
 	operations := map[string]struct {
 		// given is applied first, with every permission.
 		given, config string
 		// after is where the group stands once the operation has worked. It starts at 50.
 		after offsets
 	}{
-		readOrders: {"", `data "share_group_offsets" "test" {
-		  groups        = { "GROUP" = { partitions = { "ORDERS" = [0] } } }
-		  check_drift   = true
-		  fail_on_error = true
+		readOrders: {"", readWith("check_drift = true"), offsets{"ORDERS:0": 50}},
+		"Read with `with_positions`, `max_age` or `observe_for`": {"", readWith(withPositions + "max_age = \"1ms\"\nobserve_for = \"1s\""), offsets{"ORDERS:0": 50}},
+		"Read with `retention_margin`":                           {"", readWith(`retention_margin = "6h"`), offsets{"ORDERS:0": 50}},
+		"Read with `check_dead_letters`": {"", `data "share_group_offsets" "test" {
+		  groups             = { GROUP = {} }
+		  check_dead_letters = true
+		  fail_on_error      = true
 		}`, offsets{"ORDERS:0": 50}},
+		"Read with `exact_positions`":          {"", readWith(withPositions), offsets{"ORDERS:0": 50}},
+		"Reset offsets with `exact_positions`": {"", resetBlock(shiftBack), offsets{"ORDERS:0": 20}},
 		"Read a `share_group_offset_plan`": {"", `data "share_group_offset_plan" "test" {
 		  group_id = "GROUP"
 		  topics   = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }
@@ -126,6 +134,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		t.Run(label, func(t *testing.T) {
 			s, needed := b.restrictedStory(t), documented[label]
 			s.kafka.Commit(t, s.named("GROUP-source"), s.orders, 20)
+			if strings.Contains(label, "exact_positions") {
+				s.exact()
+			}
 			if strings.Contains(label, "journal") {
 				s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", fmt.Sprintf("{\n  journal_topic = %q", s.journal()), 1))
 			}
@@ -178,6 +189,14 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		require.NotContains(t, s.Plan().Exits(2).Warns(s.named("ORDERS:0")).Output, "AUTHORIZATION")
 		s.Apply().Fails(s.named(`READ on group "GROUP"`))
 		s.expectStarts(offsets{"ORDERS:0": 50})
+	})
+
+	t.Run("a refresh that is denied the exact states warns, and judges the rest", func(t *testing.T) {
+		s := b.restrictedStory(t).reset(`topics = { "ORDERS" = { to_offset = 10 } }`)
+		s.permitOnly(s.group, documented["Reset offsets"])
+		s.Apply().Exits(0)
+		s.kafka.SetOffsets(t, s.group, s.orders, 5)
+		s.exact().Plan().Exits(0).Warns(`READ on topic "__share_group_state"`).Warns("rewound")
 	})
 
 	t.Run("a denied refresh warns and changes nothing", func(t *testing.T) {

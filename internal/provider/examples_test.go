@@ -14,7 +14,7 @@ import (
 // These tests apply the examples that the docs show.
 
 func TestTheResetAndOffsetsExamples(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
 	s.kafka.ProduceAt(t, s.orders, 0, time.Date(2026, 12, 24, 13, 4, 0, 0, time.UTC), time.Date(2026, 12, 24, 13, 5, 0, 0, time.UTC))
 	s.kafka.SetOffsets(t, s.group, s.orders, 2)
@@ -33,7 +33,7 @@ func TestTheResetAndOffsetsExamples(t *testing.T) {
 
 func TestTheReplayGuideThenTheRollbackGuideThroughTheFunction(t *testing.T) {
 	needsCLI(t, "1.8.0", true)
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
 	s.kafka.ProduceAt(t, s.orders, 0, hourly(0, 100)...)
 	s.kafka.SetOffsets(t, s.group, s.orders, 0)

@@ -49,7 +49,10 @@ func (r *groupResource) List(ctx context.Context, req list.ListRequest, stream *
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
 	}
-	results := make([]list.ListResult, len(ids))
+	results := make([]list.ListResult, len(ids), len(ids)+1)
+	if len(diags) > 0 {
+		results = append(results, list.ListResult{Diagnostics: diags})
+	}
 	for i, id := range ids {
 		result := req.NewListResult(ctx)
 		result.DisplayName = id

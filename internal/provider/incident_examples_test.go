@@ -31,7 +31,7 @@ func (s *story) consumeHistory(groups ...string) (deployedAt string) {
 func inAnHour() string { return time.Now().Add(time.Hour).Format(time.RFC3339) }
 
 func TestThePlanExample(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.consumeHistory(s.group)
 	s.useExample("data-sources/share_group_offset_plan/data-source.tf")
 	s.Apply().Exits(0).Warns("60 replayed, 0 skipped")
@@ -43,7 +43,7 @@ func TestTheIncidentGuideStartsTheConsumersWhateverBecomesOfTheReset(t *testing.
 	t.Parallel()
 	for _, refused := range []bool{false, true} {
 		t.Run(fmt.Sprint("refused=", refused), func(t *testing.T) {
-			s := newStory(t)
+			s := newStory(t).measurable()
 			s.Env = []string{fmt.Sprintf(`TF_VAR_incident={ id = "INC-1", deployed_at = %q, not_after = %q }`, s.consumeHistory(s.group), inAnHour())}
 			s.useExample("guides/incident/incident.tf")
 			s.WriteFile("replicas", "")
@@ -75,7 +75,7 @@ func TestTheIncidentGuideStartsTheConsumersWhateverBecomesOfTheReset(t *testing.
 }
 
 func TestTheManyGroupsGuide(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	matching := []string{s.group + "-a", s.group + "-b", s.group + "-c"}
 	s.consumeHistory(append(matching, "other-"+s.group)...)
 	s.useExample("guides/many-groups/fleet.tf")
@@ -99,7 +99,7 @@ func TestTheManyGroupsGuide(t *testing.T) {
 }
 
 func TestTheReviewGuide(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 50)
 	s.kafka.CreateTopic(t, s.payments, 101, 0)
 	for _, file := range []string{"comment.sh", "check.sh", "policy.jq"} {

@@ -146,7 +146,7 @@ func TestDirectionLeavesWhatWouldMoveTheOtherWay(t *testing.T) {
 		csv           string
 	}{"back_only": {"ORDERS:0", "ORDERS:2", "ORDERS,0,40\n"}, "forward_only": {"ORDERS:2", "ORDERS:0", "ORDERS,2,40\n"}} {
 		t.Run(direction, func(t *testing.T) {
-			s := newStory(t)
+			s := newStory(t).measurable()
 			s.seed(s.orders, 70, 40, 10)
 			const target = "topics = { ORDERS = { to_offset = 40 } }\n"
 			selection := target + fmt.Sprintf("direction = %q", direction)

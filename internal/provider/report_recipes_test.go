@@ -62,3 +62,18 @@ func TestACheckBlockWarnsOfDriftAndExits0(t *testing.T) {
 	s.kafka.SetOffsets(t, s.group, s.orders, 900)
 	s.Run("plan", "-json").Exits(0).Warns("These groups have drifted", s.group)
 }
+
+func TestTheDriftScriptSeesOnlyChangedFindingsBesideDataSources(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 0)
+	s.useExample("drift/refresh-only/check.sh")
+	s.pinned(`topics = { ORDERS = { to_offset = 40 } }`, "").Apply().Exits(0)
+	s.kafka.Consume(t, s.group, s.orders, 10)
+	s.Shell(s.ReadFile("check.sh")).Exits(0)
+
+	s.kafka.SetOffsets(t, s.group, s.orders, 5)
+	s.Shell(s.ReadFile("check.sh")).Exits(1)
+
+	s.Apply("-refresh-only").Exits(0)
+	s.Shell(s.ReadFile("check.sh")).Exits(0)
+}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -32,10 +33,12 @@ type lagReport struct {
 }
 
 // useReport installs the example that calls the report module.
-func (s *story) useReport() {
+func (s *story) useReport() { s.useModuleExample("drift/report/main.tf") }
+
+func (s *story) useModuleExample(path string) {
 	s.t.Helper()
 	require.NoError(s.t, os.CopyFS(filepath.Join(s.Dir, "modules"), os.DirFS("../../examples/modules")))
-	s.useExample("drift/report/main.tf")
+	s.useExample(path)
 	s.editExample("../../modules", "./modules")
 	s.Run("get").Exits(0)
 }
@@ -151,4 +154,36 @@ func TestGroupIDsStayTextInTheReport(t *testing.T) {
 	}
 	require.ElementsMatch(t, cells, rendered, page.String())
 	require.ElementsMatch(t, ids, inJSON)
+}
+
+func TestTheReportShowsTimeAndHasItAllForPrometheus(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopic(t, s.orders, 1, 0)
+	s.kafka.ProduceAt(t, s.orders, 0, ago(7*day, 6*day+time.Hour)...)
+	s.startWithLag(s.group+"-\"a\\\n", s.orders, 1)
+	s.startWithLag(s.group, s.orders, 2)
+	s.useModuleExample("drift/time-report/main.tf")
+	s.Apply().Quiet()
+
+	require.Equal(t, strings.ReplaceAll(s.named(`| Status | Group | Lag | Behind | Details |
+|---|---|--:|--:|---|
+| drift | 'GROUP-"a\\\n' | 1 | 6 d | 'no_consumers', 'ORDERS:0' 'overdue' |
+| ok | 'GROUP' | 0 | 0 s |  |
+`), "'", "`"), clitest.Output[string](s.Workspace, "markdown"))
+	metrics := regexp.MustCompile(`(?m)^# HELP .*\n| 522\d{3}$`).ReplaceAllString(clitest.Output[string](s.Workspace, "prometheus"), "")
+	require.Equal(t, s.named(`# TYPE share_group_finding gauge
+share_group_finding{group="GROUP-\"a\\\n",key="*",finding="no_consumers"} 1
+share_group_finding{group="GROUP-\"a\\\n",key="ORDERS:0",finding="overdue"} 1
+# TYPE share_group_lag gauge
+share_group_lag{group="GROUP"} 0
+share_group_lag{group="GROUP-\"a\\\n"} 1
+# TYPE share_group_lag_seconds gauge
+share_group_lag_seconds{group="GROUP"} 0
+share_group_lag_seconds{group="GROUP-\"a\\\n"}
+# TYPE share_group_status gauge
+share_group_status{group="GROUP-\"a\\\n",status="drift"} 1
+share_group_status{group="GROUP",status="ok"} 1
+# TYPE share_report_complete gauge
+share_report_complete 1
+`), metrics)
 }

@@ -14,6 +14,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
 var orders = names.Partition("orders", 0)
@@ -23,6 +24,7 @@ type truth struct {
 	random          *rand.Rand
 	finished        []bool
 	start, logStart int64
+	isExact         bool
 }
 
 func (p *truth) end() int64 { return int64(len(p.finished)) }
@@ -63,6 +65,14 @@ func (p *truth) survey() *survey {
 	r.Offset = shareoffsets.Offset{Start: p.start, Lag: p.count(false, p.start, p.end())}
 	p.produce(blur)
 	r.After = kafka.Log{Start: p.logStart, End: p.end()}
+	if p.isExact {
+		r.Exact.State = &sharestate.State{Start: p.start}
+		for offset := p.start; offset < p.end(); offset++ {
+			if p.finished[offset] {
+				r.Exact.State.Ranges = append(r.Exact.State.Ranges, sharestate.Range{First: offset, Last: offset, Delivery: sharestate.Acknowledged})
+			}
+		}
+	}
 	s := &survey{
 		group:    kafka.Group{Type: kafka.ShareGroup, CanAlter: true},
 		metadata: kafka.Metadata{ClusterID: "c", Topics: map[string]kafka.Topic{"orders": {ID: "t", Partitions: 1}}},
@@ -87,7 +97,7 @@ func (p *truth) randomSpec() request.Spec {
 func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range uint64(5000) {
-		p := &truth{random: rand.New(rand.NewPCG(seed, 0))}
+		p := &truth{random: rand.New(rand.NewPCG(seed, 0)), isExact: seed%3 == 0}
 		p.live()
 		p.live()
 		spec, pin := p.randomSpec(), (*Pin)(nil)
@@ -119,14 +129,18 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 			skipped, replayed := p.count(false, p.logStart, m.Offset), p.count(true, m.Offset, p.end())
 			require.LessOrEqual(t, skipped, min(m.Skipped, *spec.MaxSkip), "seed %d", seed)
 			require.LessOrEqual(t, replayed, min(m.Replayed, *spec.MaxReplay), "seed %d", seed)
+			require.True(t, !p.isExact || skipped == m.Skipped && replayed == m.Replayed, "seed %d is not exact", seed)
 			if spec.Pinned {
 				planned := reviewed.byKey[orders]
 				require.LessOrEqual(t, skipped, planned.Skipped, "seed %d skips more than was reviewed", seed)
 				require.True(t, m.Offset == planned.Offset || m.Target.Kind == request.ToEarliest, "seed %d", seed)
-			} else if m.Target.Kind == request.ShiftBy {
+			} else if m.Target.Kind == request.ShiftBy && !p.isExact {
 				progress := p.count(true, 0, p.end())
 				require.GreaterOrEqual(t, (m.Offset-progress)*m.Target.Number, int64(0), "seed %d shifts against its sign", seed)
 			}
+		}
+		if len(now.unneeded) > 0 && spec.Direction == request.BackOnly && p.isExact {
+			require.Zero(t, p.count(true, now.unneeded[0].Offset, p.end()), "seed %d leaves what was to be replayed", seed)
 		}
 		if len(now.unneeded) > 0 && spec.Direction == request.ForwardOnly {
 			require.Zero(t, p.count(false, p.logStart, now.unneeded[0].Offset), "seed %d leaves what was to be skipped", seed)

@@ -5,8 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"sync"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,46 +43,49 @@ const (
 	partitionsAtOnce = 16
 )
 
-// Read returns a result for each key, as of now. Consumers may have moved on since the
-// describe, so it is enough that the state agreed with it at some time.
-// The metadata must have [Topic], and the keys' topics.
-func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, keys map[Key]Described) (map[Key]Result, error) {
-	results, err := read(ctx, client, metadata, keys)
-	// Kafka may have pruned the topic under the read.
-	pruned := maps.Clone(keys)
-	maps.DeleteFunc(pruned, func(key Key, _ Described) bool { return !results[key].Err.HasCode(kafka.OffsetOutOfRange) })
-	if err == nil && len(pruned) > 0 {
-		var again map[Key]Result
-		again, err = read(ctx, client, metadata, pruned)
-		maps.Copy(results, again)
-	}
-	return results, err
+// Query is one key to read, and then its result.
+type Query struct {
+	Key
+	Described Described
+	Result    Result
 }
 
-func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, keys map[Key]Described) (map[Key]Result, error) {
-	results := make(map[Key]Result, len(keys))
-	topic, searches := metadata.Topics[Topic], map[names.Key]search{}
-	for key, described := range keys {
-		if topic.Err != nil {
-			results[key] = Result{Err: topic.Err.OnTopic("READ", Topic)}
-			continue
+// Read gives each query its result, as of now. Consumers may have moved on since the
+// describe, so it is enough that the state agreed with it at some time. The metadata must
+// have [Topic], and the keys' topics.
+func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) error {
+	if err := metadata.Topics[Topic].Err; err != nil {
+		for _, q := range queries {
+			q.Result.Err = err.OnTopic("READ", Topic)
 		}
-		p := key.storedIn(metadata)
-		if searches[p] == nil {
-			searches[p] = search{}
-		}
-		searches[p][key.encoded(metadata)] = &wanted{key: key, described: described}
+		return nil
 	}
-	logs, err := client.Logs(ctx, names.SortedKeys(searches))
-	if err != nil {
-		return nil, err
+	if err := read(ctx, client, metadata, queries); err != nil {
+		return err
 	}
+	// Kafka may have pruned the topic under the read.
+	pruned := slices.DeleteFunc(slices.Clone(queries), func(q *Query) bool { return !q.Result.Err.HasCode(kafka.OffsetOutOfRange) })
+	return read(ctx, client, metadata, pruned)
+}
 
-	var mu sync.Mutex
+func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) error {
+	stored := map[names.Key][]*Query{}
+	for _, q := range queries {
+		p := q.storedIn(metadata)
+		stored[p] = append(stored[p], q)
+	}
+	logs, err := client.Logs(ctx, names.SortedKeys(stored))
+	if err != nil {
+		return err
+	}
 	reading, ctx := errgroup.WithContext(ctx)
 	reading.SetLimit(partitionsAtOnce)
-	for p, s := range searches {
+	for p, queries := range stored {
 		reading.Go(func() error {
+			s, all := make(search, len(queries)), make([]wanted, len(queries))
+			for i, q := range queries {
+				all[i].described, s[q.encoded(metadata)] = q.Described, &all[i]
+			}
 			failure := logs[p].Err
 			if failure == nil {
 				err := s.readBack(ctx, client.OpenPartitionAt(metadata, p), logs[p])
@@ -91,22 +93,19 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, ke
 					return err
 				}
 			}
-			mu.Lock()
-			defer mu.Unlock()
-			for _, w := range s {
-				results[w.key] = w.result(failure)
+			for i, q := range queries {
+				q.Result = all[i].result(failure)
 			}
 			return nil
 		})
 	}
-	return results, reading.Wait()
+	return reading.Wait()
 }
 
-// search is the keys that are wanted from one partition, by their encoding.
+// search is the keys that are still wanted from one partition, by their encoding.
 type search map[string]*wanted
 
 type wanted struct {
-	key       Key
 	described Described
 	// known is what the records from the last stretch on add up to, and stretch what
 	// those of the current one do. Each is nil without a record.
@@ -124,8 +123,7 @@ type fetcher interface {
 
 // readBack reads ever longer stretches, back from the end, until each key's snapshot is found.
 func (s search) readBack(ctx context.Context, partition fetcher, log kafka.Log) error {
-	pending := maps.Clone(s)
-	for end, length := log.End, int64(firstStretch); end > log.Start && len(pending) > 0; length *= 4 {
+	for end, length := log.End, int64(firstStretch); end > log.Start && len(s) > 0; length *= 4 {
 		start := max(log.Start, end-length)
 		for next := start; next < end; {
 			page, err := partition.Fetch(ctx, next, int32(min(pageBytes, (end-next)*recordBytes)))
@@ -135,10 +133,10 @@ func (s search) readBack(ctx context.Context, partition fetcher, log kafka.Log) 
 			if page.Next <= next {
 				return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: "The log of " + Topic + " has been truncated."}
 			}
-			pending.take(page.Records, end)
+			s.take(page.Records, end)
 			next = page.Next
 		}
-		pending.endStretch()
+		s.endStretch()
 		end = start
 	}
 	return nil
@@ -199,7 +197,7 @@ func (w *wanted) result(failure *kafka.Error) Result {
 	case c.complete != kafka.None && c.complete != c.Progress()-c.Start:
 		why = fmt.Sprintf("its ranges have %d finished offsets, and Kafka counts %d", c.Progress()-c.Start, c.complete)
 	default:
-		return Result{State: &c.State}
+		return Result{State: new(c.State)}
 	}
 	return Result{Err: &kafka.Error{Code: kafka.UnknownServerError, Message: "The group's state in " + Topic + " cannot be used: " + why + "."}}
 }

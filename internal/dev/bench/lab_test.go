@@ -60,7 +60,7 @@ func (l *lab) fleet(t *testing.T, groups int) []string {
 			l.groups = append(l.groups, fmt.Sprintf("fleet-%05d", i))
 		}
 		for batch := range slices.Chunk(l.groups[seeded:], 1000) {
-			l.kafka.SeedFleet(t, batch, Topic, slices.Repeat([]int64{StartOffset}, Partitions)...)
+			l.kafka.SeedFleet(t, batch, Topic, func(string) []int64 { return slices.Repeat([]int64{StartOffset}, Partitions) })
 			l.raw(t, read{fleet: batch, singly: true})()
 		}
 	}

@@ -52,6 +52,7 @@ func TestSpeed(t *testing.T) {
 		table.scales("Apply of a reset of 10,000 partitions", runs[0], runs[2], 12)
 		table.scales("No-op plan of that reset", runs[1], runs[3], 12)
 	})
+	t.Run("positions", func(t *testing.T) { positions(t, lab, table) })
 }
 
 func againstTheFloor(t *testing.T, lab *lab, table *table, manner string, singly bool) {

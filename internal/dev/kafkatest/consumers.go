@@ -97,6 +97,20 @@ func (c *Cluster) consume(t TB, group, topic string, records int, linger time.Du
 	return received
 }
 
+// Abandon takes some records, and holds them unacknowledged until their locks have expired.
+func (c *Cluster) Abandon(t TB, group, topic string, records int, lock time.Duration) {
+	t.Helper()
+	consumer := c.shareConsumer(t, group, topic, records)
+	defer consumer.Close()
+	do(t, "taking records of "+topic, func(ctx context.Context) error {
+		for consumer.PollFetches(ctx).NumRecords() == 0 && ctx.Err() == nil {
+		}
+		return await(ctx, time.After(lock+lock/2))
+	})
+	consumer.Close()
+	c.AwaitMembers(t, group, 0)
+}
+
 // KeepBusy runs a producer and a share consumer on a topic's partition 0, until
 // stop or the end of the test.
 func (c *Cluster) KeepBusy(t TB, group, topic string) (stop func()) {

@@ -19,14 +19,14 @@ import (
 const seedingConnections = 16
 
 // SeedFleet is [Cluster.SetOffsets] for thousands of groups on one broker.
-func (c *Cluster) SeedFleet(t TB, groups []string, topic string, offsets ...int64) {
+func (c *Cluster) SeedFleet(t TB, groups []string, topic string, offsetsOf func(group string) []int64) {
 	t.Helper()
-	rows := make([]row, len(offsets))
-	for partition, offset := range offsets {
-		rows[partition] = row{topic: topic, partition: int32(partition), offset: offset}
-	}
 	requests := make([][]kmsg.Request, seedingConnections)
 	for i, group := range groups {
+		var rows []row
+		for partition, offset := range offsetsOf(group) {
+			rows = append(rows, row{topic: topic, partition: int32(partition), offset: offset})
+		}
 		requests[i%len(requests)] = append(requests[i%len(requests)], narrowed(&kmsg.AlterShareGroupOffsetsRequest{GroupID: group}, rows))
 	}
 	eventually(t, "seeding groups", func(ctx context.Context) error {

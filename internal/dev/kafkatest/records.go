@@ -40,6 +40,19 @@ func kgoRecords(topic string, records []Record) []*kgo.Record {
 // Records reads all of a topic's partition 0.
 func (c *Cluster) Records(t TB, topic string) (records []Record) {
 	t.Helper()
+	c.read(t, topic, func(r *kgo.Record) { records = append(records, Record{string(r.Key), string(r.Value)}) })
+	return records
+}
+
+// RecordOffsets lists the offsets of those records. The last offset must not be a marker's.
+func (c *Cluster) RecordOffsets(t TB, topic string) (offsets []int64) {
+	t.Helper()
+	c.read(t, topic, func(r *kgo.Record) { offsets = append(offsets, r.Offset) })
+	return offsets
+}
+
+func (c *Cluster) read(t TB, topic string, take func(*kgo.Record)) {
+	t.Helper()
 	var end int64
 	eventually(t, "finding the end of "+topic, func(ctx context.Context) error {
 		ends, err := c.admin.ListEndOffsets(ctx, topic)
@@ -52,10 +65,10 @@ func (c *Cluster) Records(t TB, topic string) (records []Record) {
 	do(t, "reading "+topic, func(ctx context.Context) error {
 		for next := int64(0); next < end && ctx.Err() == nil; {
 			consumer.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
-				records, next = append(records, Record{string(r.Key), string(r.Value)}), r.Offset+1
+				take(r)
+				next = r.Offset + 1
 			})
 		}
 		return ctx.Err()
 	})
-	return records
 }

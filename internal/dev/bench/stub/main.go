@@ -36,10 +36,15 @@ var (
 	rowType = tftypes.Object{AttributeTypes: fields{
 		"topic": text, "partition": number, "start_offset": number, "leader_epoch": number, "lag": number, "error_code": text, "error_message": text,
 	}}
-	rowsType   = tftypes.Map{ElementType: rowType}
-	driftType  = tftypes.Map{ElementType: tftypes.List{ElementType: text}}
+	rowsType      = tftypes.Map{ElementType: rowType}
+	driftType     = tftypes.Map{ElementType: tftypes.List{ElementType: text}}
+	lagsType      = tftypes.Map{ElementType: number}
+	positionsType = tftypes.Map{ElementType: tftypes.Object{AttributeTypes: fields{
+		"progress": number, "resume_offset": number, "resume_time": text, "lag_seconds": number, "delivery_count": number, "state_epoch": number,
+	}}}
 	resultType = tftypes.Object{AttributeTypes: fields{
 		"error_code": text, "error_message": text, "partitions": rowsType, "total_lag": number, "drift": driftType,
+		"positions": positionsType, "max_lag_seconds": number, "lag_by_topic": lagsType,
 	}}
 	resultsType = tftypes.Map{ElementType: resultType}
 
@@ -120,5 +125,9 @@ func groupResult(summaryOnly bool) tftypes.Value {
 		"partitions":    partitions,
 		"total_lag":     tftypes.NewValue(number, bench.Partitions*bench.Lag),
 		"drift":         tftypes.NewValue(driftType, nil),
+
+		"positions":       tftypes.NewValue(positionsType, nil),
+		"max_lag_seconds": tftypes.NewValue(number, nil),
+		"lag_by_topic":    tftypes.NewValue(lagsType, nil),
 	})
 }

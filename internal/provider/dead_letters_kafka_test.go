@@ -1,0 +1,62 @@
+//go:build kafka
+
+package provider_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+)
+
+// It has a cluster of its own, on which it turns dead letters on, and makes a blank group.
+func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
+	t.Parallel()
+	cluster := kafkatest.New(t, kafkatest.Options{Version: kafkatest.DefaultVersion})
+	enabled := texts{"errors.deadletterqueue.group.enable": "true"}
+	check := func(name string, settings texts, warning string) {
+		t.Run(name, func(t *testing.T) {
+			s := storyOn(t, cluster)
+			if s.seed(s.orders, 99); settings != nil {
+				cluster.CreateTopicWith(t, name, 1, settings)
+			}
+			s.Configure("resource \"share_group\" \"test\" {\n  group_id = %q\n  config = { \"errors.deadletterqueue.topic.name\" = %q }\n}", s.group, name)
+			s.Apply().Exits(0)
+			cluster.ConsumeWith(t, s.group, s.orders, 1, func(int64) kgo.AckStatus { return kgo.AckReject })
+			require.Eventually(t, func() bool { return cluster.Offsets(t, s.group)[s.orders+":0"].Lag == 0 }, time.Minute, 50*time.Millisecond)
+
+			if warning == "" {
+				s.Plan().Quiet()
+				s.expectFindings("check_dead_letters = true", findings{})
+				require.Len(t, cluster.Records(t, name), 1)
+				return
+			}
+			s.Plan().Exits(0).Warns("would be dropped", warning)
+			s.expectFindings("check_dead_letters = true", findings{"*": {"dead_letters_dropped"}})
+			require.True(t, settings == nil || len(cluster.Records(t, name)) == 0, "the record was not dropped")
+		})
+	}
+
+	check("dlq.early", enabled, "share.version=2")
+	cluster.RunTool(t, "org.apache.kafka.tools.FeatureCommand", "upgrade", "--feature", "share.version=2")
+	cluster.AwaitMetadata(t)
+	check("dlq.sound", enabled, "")
+	check("dlq.missing", nil, "does not exist")
+	check("dlq.plain", texts{}, "errors.deadletterqueue.group.enable=true")
+	check("failures", enabled, `does not start with "dlq."`)
+
+	t.Run("a blank ID spoils only its own result", func(t *testing.T) {
+		s := storyOn(t, cluster)
+		s.seed(s.orders, 50)
+		cluster.SetOffsets(t, "\u3000", s.orders, 10)
+		s.Configure(`data "share_group_offsets" "test" { group_pattern = "" }`).Apply().Exits(0).Warns("INVALID_GROUP_ID", "blank")
+		results := clitest.Attributes[shownFleet](s.Workspace, "share_group_offsets.test").Results
+		require.NotNil(t, results["\u3000"].ErrorCode)
+		require.Contains(t, results, s.group)
+		require.Nil(t, results[s.group].ErrorCode)
+	})
+}

@@ -1,0 +1,83 @@
+package provider_test
+
+import (
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+)
+
+// exact turns on exact_positions, which only real Kafka has the topic for.
+func (s *story) exact() *story {
+	s.t.Helper()
+	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", "{\n  exact_positions = true", 1))
+	return s
+}
+
+// measurable lets guards count on Kafka 4.2.0, which gives no lag for a group that has only been seeded.
+func (s *story) measurable() *story {
+	if s.kafka.Version() == "4.2.0" {
+		s.exact()
+	}
+	return s
+}
+
+type shownPosition struct {
+	Progress      *int64
+	ResumeOffset  *int64     `json:"resume_offset"`
+	ResumeTime    *time.Time `json:"resume_time"`
+	LagSeconds    *int64     `json:"lag_seconds"`
+	DeliveryCount *int64     `json:"delivery_count"`
+	StateEpoch    *int64     `json:"state_epoch"`
+}
+
+type shownGroup struct {
+	ErrorCode     *string `json:"error_code"`
+	Drift         findings
+	Positions     map[string]shownPosition
+	MaxLagSeconds *int64            `json:"max_lag_seconds"`
+	LagByTopic    map[string]*int64 `json:"lag_by_topic"`
+}
+
+type shownFleet struct {
+	Complete bool
+	Results  map[string]shownGroup
+	CSV      *string
+	applied  clitest.Result
+}
+
+// look reads the groups whose IDs start with the story's, in a workspace of its own.
+func (s *story) look(arguments string) shownFleet {
+	s.t.Helper()
+	other := s.otherPipeline()
+	other.WriteFile("main.tf", s.named("data \"share_group_offsets\" \"test\" {\n  group_pattern = \"^GROUP\"\n  groups_per_request = 1\n"+arguments+"\n}"))
+	applied := other.Apply().Exits(0)
+	fleet := clitest.Attributes[shownFleet](other.Workspace, "share_group_offsets.test")
+	fleet.applied = applied
+	return fleet
+}
+
+// lookAtGroup is for a read that must go without a warning.
+func (s *story) lookAtGroup(arguments string) shownGroup {
+	s.t.Helper()
+	fleet := s.look(arguments)
+	fleet.applied.Quiet()
+	return fleet.Results[s.group]
+}
+
+func (s *story) expectFindings(arguments string, want findings) {
+	s.t.Helper()
+	require.Equal(s.t, keys(s, want), s.lookAtGroup(arguments).Drift)
+}
+
+// ago lists the times that lie this long before now.
+func ago(ages ...time.Duration) (times []time.Time) {
+	for _, age := range ages {
+		times = append(times, time.Now().Add(-age).Truncate(time.Millisecond))
+	}
+	return times
+}
+
+const day = 24 * time.Hour

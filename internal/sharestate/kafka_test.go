@@ -1,0 +1,186 @@
+//go:build kafka
+
+package sharestate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+const lock = time.Second
+
+// world is a broker that takes snapshots, prunes and expires locks within seconds.
+type world struct {
+	*kafkatest.Cluster
+	client *kafka.Client
+}
+
+func TestOnRealKafka(t *testing.T) {
+	w := world{Cluster: kafkatest.New(t, kafkatest.Options{Version: kafkatest.VersionFromEnv(), Properties: map[string]string{
+		"group.share.record.lock.duration.ms":                    "1000",
+		"group.share.min.record.lock.duration.ms":                "1000",
+		"group.share.delivery.count.limit":                       "10",
+		"share.coordinator.snapshot.update.records.per.snapshot": "200",
+		"share.coordinator.state.topic.prune.interval.ms":        "500",
+		"share.coordinator.cold.partition.snapshot.interval.ms":  "8000",
+	}})}
+	var err error
+	w.client, err = kafka.New(kafka.Config{Seeds: w.Addresses()})
+	require.NoError(t, err)
+	defer w.client.Close()
+
+	together := func(run func(t *testing.T, group string, random *rand.Rand)) func(*testing.T) {
+		return func(t *testing.T) {
+			var runs sync.WaitGroup
+			for seed := range uint64(10) {
+				runs.Go(func() {
+					t.Run(fmt.Sprint(seed), func(t *testing.T) {
+						run(t, fmt.Sprint("wörkers-🚚-", seed), rand.New(rand.NewPCG(seed, uint64(len(t.Name())))))
+					})
+				})
+			}
+			runs.Wait()
+		}
+	}
+	t.Run("a new consumer receives what is unfinished", together(func(t *testing.T, group string, random *rand.Rand) {
+		w.CreateTopic(t, topicOf(group), 1, 0)
+		w.SetOffsets(t, group, topicOf(group), 0)
+		w.live(t, group, random)
+		w.expectToReceiveTheUnfinished(t, group)
+		w.live(t, group, random)
+	}))
+	t.Run("records decode as in Kafka's formatter", w.compareWithTheFormatter)
+	require.Eventually(t, func() bool {
+		starts, err := w.Admin().ListStartOffsets(t.Context(), Topic)
+		return err == nil && slices.ContainsFunc(slices.Collect(maps.Values(starts[Topic])), func(o kadm.ListedOffset) bool { return o.Offset > 0 })
+	}, time.Minute, 100*time.Millisecond, "the topic was never pruned")
+	t.Run("and after the topic is pruned", together(func(t *testing.T, group string, _ *rand.Rand) { w.expectToReceiveTheUnfinished(t, group) }))
+}
+
+func topicOf(group string) string { return "orders-" + group[len(group)-1:] }
+
+// state is checked against Kafka's describe, as every result is.
+func (w world) state(t *testing.T, group string) (state State, end int64) {
+	p := names.Partition(topicOf(group), 0)
+	metadata, err := w.client.Metadata(t.Context(), []string{Topic, p.Topic})
+	require.NoError(t, err)
+	logs, err := w.client.Logs(t.Context(), []names.Key{p})
+	require.NoError(t, err)
+	stored := w.Offsets(t, group)[p.String()]
+	finished := logs[p].End - stored.Lag - stored.Start
+	query := &Query{Key: Key{group, p}, Described: Described{stored.Start, finished, finished}}
+	require.NoError(t, Read(t.Context(), w.client, metadata, []*Query{query}))
+	require.Nil(t, query.Result.Err)
+	return *query.Result.State, logs[p].End
+}
+
+func (w world) live(t *testing.T, group string, random *rand.Rand) {
+	topic := topicOf(group)
+	for range 4 {
+		if random.IntN(4) == 0 {
+			w.ProduceInTransaction(t, topic, 0, kgo.TryCommit, make([]time.Time, 3)...)
+		}
+		w.Produce(t, topic, 0, 20+random.IntN(10))
+		switch _, end := w.state(t, group); random.IntN(6) {
+		case 0:
+			w.SetOffsets(t, group, topic, random.Int64N(end))
+		case 1:
+			w.Abandon(t, group, topic, 1+random.IntN(10), lock)
+		default:
+			w.ConsumeWith(t, group, topic, 1+random.IntN(20), func(int64) kgo.AckStatus {
+				return []kgo.AckStatus{kgo.AckAccept, kgo.AckAccept, kgo.AckRelease, kgo.AckReject}[random.IntN(4)]
+			})
+		}
+	}
+}
+
+func (w world) expectToReceiveTheUnfinished(t *testing.T, group string) {
+	topic := topicOf(group)
+	w.Produce(t, topic, 0, 1)
+	state, end := w.state(t, group)
+	var unfinished []int64
+	for _, offset := range w.RecordOffsets(t, topic) { // Without the transactions' markers.
+		if offset < end && state.NextUnfinished(offset) == offset {
+			unfinished = append(unfinished, offset)
+		}
+	}
+	require.Equal(t, unfinished, w.Drain(t, group, topic, len(unfinished))[topic+":0"], "%+v", state)
+}
+
+func (w world) compareWithTheFormatter(t *testing.T) {
+	// The topic may be pruned between the two reads, so ours starts first and ends last.
+	ours := map[string]change{}
+	consumer, err := kgo.NewClient(kgo.SeedBrokers(w.Addresses()...), kgo.ConsumeTopics(Topic))
+	require.NoError(t, err)
+	defer consumer.Close()
+	var reading sync.WaitGroup
+	ctx, stop := context.WithCancel(t.Context())
+	reading.Go(func() {
+		for ctx.Err() == nil {
+			consumer.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
+				kind, key, isKnown := splitKey(r.Key)
+				c := decode(kind, r.Value)
+				assert.True(t, isKnown && c.err == nil, "%v", c.err)
+				ours[fmt.Sprint(string(key), kind, c.State, c.complete)] = c
+			})
+		}
+	})
+	printed := w.RunTool(t, "org.apache.kafka.tools.consumer.ConsoleConsumer", "--topic", Topic, "--from-beginning", "--timeout-ms", "3000",
+		"--formatter", "org.apache.kafka.tools.consumer.group.share.ShareGroupStateMessageFormatter")
+	stop()
+	reading.Wait()
+
+	kinds := map[int16]int{}
+	for decoder := json.NewDecoder(strings.NewReader(printed)); decoder.More(); {
+		var record struct {
+			Key struct {
+				Type int16
+				Data struct {
+					GroupID, TopicID string
+					Partition        int32
+				}
+			}
+			Value struct {
+				Data struct {
+					StateEpoch            int32
+					StartOffset           int64
+					DeliveryCompleteCount *int64
+					StateBatches          []struct {
+						FirstOffset, LastOffset int64
+						DeliveryState           Delivery
+						DeliveryCount           int16
+					}
+				}
+			}
+		}
+		require.NoError(t, decoder.Decode(&record))
+		k, v := record.Key.Data, record.Value.Data
+		state := State{Epoch: v.StateEpoch, Start: v.StartOffset}
+		for _, b := range v.StateBatches {
+			state.Ranges = append(state.Ranges, Range{b.FirstOffset, b.LastOffset, b.DeliveryState, b.DeliveryCount})
+		}
+		key := Key{k.GroupID, names.Partition("t", k.Partition)}.encoded(kafka.Metadata{Topics: map[string]kafka.Topic{"t": {ID: k.TopicID}}})
+		require.Contains(t, ours, fmt.Sprint(key, record.Key.Type, state, *cmp.Or(v.DeliveryCompleteCount, new(int64(-1)))))
+		kinds[record.Key.Type]++
+	}
+	require.NotZero(t, kinds[snapshot])
+	require.NotZero(t, kinds[update])
+}
