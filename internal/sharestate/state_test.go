@@ -77,9 +77,9 @@ func (l *log) add(key string, kind int16, value []byte) {
 	l.records = append(l.records, kafka.Record{Offset: int64(len(l.records)), Key: append(kbin.AppendInt16(nil, kind), key...), Value: value})
 }
 
-func (l *log) write(key string, c change) {
+func (l *log) write(c change) {
 	kind, value := encode(c)
-	l.add(key, kind, value)
+	l.add("key", kind, value)
 }
 
 func (l *log) pad(records int) {
@@ -105,7 +105,7 @@ func TestReadingBackGivesWhatReplayingForwardDoes(t *testing.T) {
 		random, l, m := rand.New(rand.NewPCG(seed, 0)), &log{}, &model{}
 		for i := range 1 + random.IntN(12) {
 			c := randomChange(random, i == 0 || random.IntN(8) == 0)
-			l.write("key", c)
+			l.write(c)
 			l.pad([]int{0, 0, 1, firstStretch}[random.IntN(4)])
 			m.apply(c)
 		}
@@ -130,7 +130,7 @@ var tenFinished = change{State: State{Epoch: 3, Start: 5, Ranges: []Range{{5, 14
 func TestAReadStopsAtTheSnapshot(t *testing.T) {
 	l := &log{}
 	l.pad(100_000)
-	l.write("key", tenFinished)
+	l.write(tenFinished)
 	require.Equal(t, &tenFinished.State, l.read(t, Described{5, 10, 10}).State)
 	require.Equal(t, firstStretch, l.served)
 }
@@ -142,7 +142,7 @@ func TestAStateIsUsedOnlyIfItCanBeTrusted(t *testing.T) {
 		want string
 	}{
 		"consumers have moved on": {func(l *log) {
-			l.write("key", change{State: State{Start: 15, Ranges: []Range{{15, 15, Archived, 1}}}, complete: 1})
+			l.write(change{State: State{Start: 15, Ranges: []Range{{15, 15, Archived, 1}}}, complete: 1})
 		}, ""},
 		"a newer Kafka adds a tagged field": {func(l *log) {
 			l.add("key", snapshot, slices.Concat(value[:len(value)-7], []byte{2}, value[len(value)-6:], []byte{9, 1, 0}))
@@ -156,12 +156,12 @@ func TestAStateIsUsedOnlyIfItCanBeTrusted(t *testing.T) {
 			l.records[0].Key[1] = byte(update)
 			_, l.records[0].Value = encode(change{State: tenFinished.State})
 		}, "no snapshot"},
-		"another count": {func(l *log) { l.records = nil; l.write("key", change{State: State{Start: 5}, replaces: true}) }, "does not agree"},
-		"a wrong count": {func(l *log) { l.write("key", change{State: State{Start: 5}, complete: 11}) }, "Kafka counts 11"},
+		"another count": {func(l *log) { l.records = nil; l.write(change{State: State{Start: 5}, replaces: true}) }, "does not agree"},
+		"a wrong count": {func(l *log) { l.write(change{State: State{Start: 5}, complete: 11}) }, "Kafka counts 11"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := &log{}
-			l.write("key", tenFinished)
+			l.write(tenFinished)
 			c.then(l)
 			result := l.read(t, Described{5, 10, 10})
 			if c.want == "" {

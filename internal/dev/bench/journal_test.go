@@ -95,5 +95,5 @@ func withAJournal(t *testing.T, lab *lab, table *table) {
 	table.within("Apply of a reset of 10 partitions, after 10,000 runs of 1,000 groups in the journal", runs[1].times(), "no journal", runs[0].times(), 2)
 	table.within("The same, if all 10,000 were of this group", runs[2].times(), "no journal", runs[0].times(), 2)
 	table.within("Read of a journal of 100,000 runs, without Terraform", runs[4].times(), "10,000", runs[3].times(), 12)
-	table.under("The provider's peak memory in an apply with that journal", runs[5].peaks(), 256)
+	table.fitsMemory("The provider's peak memory in an apply with that journal", runs[5])
 }

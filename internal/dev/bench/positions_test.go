@@ -108,11 +108,11 @@ func positions(t *testing.T, lab *lab, table *table) {
 		s.plan(t, 10_000, withPositions), s.plan(t, 10_000, exactly))
 	table.within("Plan of 1,000 scattered groups, `with_positions`", runs[1].times(), "plain", runs[0].times(), 2)
 	table.within("The same with `exact_positions`", runs[2].times(), "without", runs[1].times(), 2)
-	table.under("The provider's peak memory for 1 exact group among 10,000 others", runs[3].peaks(), 256)
+	table.fitsMemory("The provider's peak memory for 1 exact group among 10,000 others", runs[3])
 
 	large := runs[4:]
 	for i, name := range []string{"`with_positions`", "`exact_positions`"} {
 		table.within("Plan of 10,000 scattered groups, "+name, large[i].times(), "1,000", runs[i+1].times(), 12)
-		table.under("The provider's peak memory in that plan", large[i].peaks(), 256)
+		table.fitsMemory("The provider's peak memory in that plan", large[i])
 	}
 }

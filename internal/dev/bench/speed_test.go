@@ -44,7 +44,7 @@ func TestSpeed(t *testing.T) {
 		}
 		runs := interleave(t, fewerRounds, plan(10_000), plan(1000))
 		table.scales("Plan of 10,000 groups, `summary_only`, one a request", runs[0], runs[1], 12)
-		table.under("The provider's peak memory in that plan", runs[0].peaks(), 256)
+		table.fitsMemory("The provider's peak memory in that plan", runs[0])
 	})
 	t.Run("scale-reset", func(t *testing.T) {
 		large, small := lab.newReset(t, 10_000), lab.newReset(t, 1000)

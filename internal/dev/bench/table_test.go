@@ -121,8 +121,9 @@ func (t *table) scales(work string, large, small series, limit float64) {
 	t.within("The same, the provider's peak memory", large.peaks(), "1,000", small.peaks(), limit)
 }
 
-func (t *table) under(work string, ours figures, limit float64) {
-	t.add(ours.median() < limit, work, ours.String(), "", "", "under "+fmt.Sprintf(ours.format, limit))
+func (t *table) fitsMemory(work string, ours series) {
+	const limit = 256
+	t.add(ours.peaks().median() < limit, work, ours.peaks().String(), "", "", fmt.Sprintf("under %d MiB", limit))
 }
 
 func count(n int, noun string) string {
