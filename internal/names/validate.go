@@ -26,7 +26,7 @@ func ValidateTopic(name string) error {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._-", r)
 	}
 	if name == "" || name == "." || name == ".." || len(name) > maxTopicLength || strings.ContainsFunc(name, illegal) {
-		return fmt.Errorf("%q is not a topic name: use 1 to %d ASCII letters, digits, dots, underscores and hyphens", name, maxTopicLength)
+		return fmt.Errorf("%.300q is not a topic name: use 1 to %d ASCII letters, digits, dots, underscores and hyphens", name, maxTopicLength)
 	}
 	return nil
 }

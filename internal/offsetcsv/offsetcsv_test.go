@@ -15,37 +15,52 @@ import (
 
 const maxRows = 10_000
 
+var notices = strings.Repeat("\nWarn: Partition 7 from topic orders is empty. Falling back to latest known offset.\n", 60) +
+	"[2026-12-24 10:00:01,123] WARN [AdminClient clientId=a] Connection to node -1 (kafka/10.0.0.1:9092) failed, \"retrying\n" +
+	"2026-12-24T10:00:01,123Z main ERROR No configuration was found\n" +
+	"\tretries = 2147483647\nPartitions 1, 2, 3 are empty\n"
+
 // spellings all say that orders:0 is at 42 and orders:1 at 84, for group "billing".
 var spellings = map[string]string{
-	"three columns":          "orders,0,42\norders,1,84\n\n",
-	"four columns":           "billing,orders,0,42\naudit,orders,0,7\nbilling,orders,1,84\n\n",
-	"rpk":                    "orders 0 42\norders 1 84",
-	"aligned with spaces":    "  orders   0\t42  \n  orders   1   84\n",
-	"aligned with tabs":      "orders\t\t0\t42\norders\t1\t\t84\n",
-	"Windows":                "\ufefforders,0,42\r\norders,1,84\r\n\x1a",
-	"carriage returns":       "orders,0,42\rorders,1,84\r",
-	"semicolons":             "orders;0;42\norders;1;84\n",
-	"tabs":                   "billing\torders\t0\t42\nbilling\torders\t1\t84\n",
-	"separator hint":         "\ufeffsep=;\r\norders;0;42\r\norders;1;84\r\n",
-	"quotes and padding":     "\"orders\" , \"0\" , \"42\" \n 'orders',\u00a01,=\"84\"\n",
-	"blank rows":             "\n,,\norders,0,42\n \n\"\",,\norders,1,84\n,,\n",
-	"trailing columns":       "orders,0,42,,\norders,1,84,\n",
-	"leading column":         ",orders,0,42\n,orders,1,84\n",
-	"header":                 "Topic,Partition,Offset\norders,0,42\norders,1,84\n",
-	"reordered header":       "offset,Group ID,partition,topic\n42,billing,0,orders\n7,audit,0,orders\n84,billing,1,orders\n",
-	"header in a comment":    "# topic offset partition\norders,42,0\norders,84,1\n",
-	"extra columns":          ",topic,partition,offset,note\n0,orders,0,42,\"two\nlines\"\n1,orders,1,84\n",
-	"joined files":           "topic,partition,offset\norders,0,42\n\ufefftopic,partition,offset\norders,1,84\n",
-	"the CLI's table":        "\nGROUP    TOPIC   PARTITION  NEW-OFFSET\nbilling  orders  0          42\nbilling  orders  1          84\n",
-	"titles":                 "Replay for INC 4312,,\nExported,2026-12-24,\n\norders,0,42\norders,1,84\n",
-	"title with commas":      "Offsets of billing, before the deploy, from staging\norders,0,42\norders,1,84\n",
-	"title about columns":    "Offsets by topic and partition\norders 0 42\norders 1 84\n",
-	"title with a date":      "Offsets exported 24 December 2026\norders 0 42\norders 1 84\n",
-	"comments":               "# it's \"urgent\norders,0,42\n#orders,2,9\norders,1,84\n",
-	"Markdown fences":        "```csv\norders,0,42\norders,1,84\n```\n",
-	"a repeated row":         "orders,0,42\norders,1,84\norders,0,42\n",
-	"decimals that are zero": "orders;0.0;42.0\norders;1;84,00\n",
-	"leading zeros":          "orders,00,042\norders,01,+84\n",
+	"three columns":                 "orders,0,42\norders,1,84\n\n",
+	"four columns":                  "billing,orders,0,42\naudit,orders,0,7\nbilling,orders,1,84\n\n",
+	"rpk":                           "orders 0 42\norders 1 84",
+	"aligned with spaces":           "  orders   0\t42  \n  orders   1   84\n",
+	"aligned with tabs":             "orders\t\t0\t42\norders\t1\t\t84\n",
+	"Windows":                       "\ufefforders,0,42\r\norders,1,84\r\n\x1a",
+	"carriage returns":              "orders,0,42\rorders,1,84\r",
+	"semicolons":                    "orders;0;42\norders;1;84\n",
+	"tabs":                          "billing\torders\t0\t42\nbilling\torders\t1\t84\n",
+	"separator hint":                "\ufeffsep=;\r\norders;0;42\r\norders;1;84\r\n",
+	"quotes and padding":            "\"orders\" , \"0\" , \"42\" \n 'orders',\u00a01,=\"84\"\n",
+	"blank rows":                    "\n,,\norders,0,42\n \n\"\",,\norders,1,84\n,,\n",
+	"trailing columns":              "orders,0,42,,\norders,1,84,\n",
+	"leading column":                ",orders,0,42\n,orders,1,84\n",
+	"header":                        "Topic,Partition,Offset\norders,0,42\norders,1,84\n",
+	"reordered header":              "offset,Group ID,partition,topic\n42,billing,0,orders\n7,audit,0,orders\n84,billing,1,orders\n",
+	"header in a comment":           "# topic offset partition\norders,42,0\norders,84,1\n",
+	"extra columns":                 ",topic,partition,offset,note\n0,orders,0,42,\"two\nlines\"\n1,orders,1,84\n",
+	"joined files":                  "topic,partition,offset\norders,0,42\n\ufefftopic,partition,offset\norders,1,84\n",
+	"the CLI's table":               "\nGROUP    TOPIC   PARTITION  NEW-OFFSET\nbilling  orders  0          42\nbilling  orders  1          84\n",
+	"titles":                        "Replay for INC 4312,,\nExported,2026-12-24,\n\norders,0,42\norders,1,84\n",
+	"title with commas":             "Offsets of billing, before the deploy, from staging\norders,0,42\norders,1,84\n",
+	"title about columns":           "Offsets by topic and partition\norders 0 42\norders 1 84\n",
+	"title with a date":             "Offsets exported 24 December 2026\norders 0 42\norders 1 84\n",
+	"comments":                      "# it's \"urgent\norders,0,42\n#orders,2,9\norders,1,84\n",
+	"Markdown fences":               "```csv\norders,0,42\norders,1,84\n```\n",
+	"a repeated row":                "orders,0,42\norders,1,84\norders,0,42\n",
+	"decimals that are zero":        "orders;0.0;42.0\norders;1;84,00\n",
+	"kafka-get-offsets.sh":          "SLF4J: No binding found\n10:00:01.123 [main] WARN the broker is slow\norders:0:42\norders:1:84\n",
+	"tabs, then spaces":             "orders\t0\t42\norders 1 84\n",
+	"tabs and spaces in a row":      "billing\torders\t0\t42\nbilling orders\t1\t84\n",
+	"a title above tabs":            "Report 2026\norders\t0\t42\norders\t1\t84\n",
+	"a comment puts the topic last": "#offset,partition,topic\n42,0,orders\n84,1,orders\n",
+	"a time as a title":             "10:00:01\norders,0,42\norders,1,84\n",
+	"notices above an export":       notices + "orders,0,42\norders,1,84\n\n",
+	"notices above groups":          notices + "billing,orders,0,42\nbilling,orders,1,84\n\n",
+	"notices above a table":         notices + "\nGROUP TOPIC PARTITION NEW-OFFSET\nbilling orders 0 42\nbilling orders 1 84\n",
+	"notices above colons":          notices + "orders:0:42\norders:1:84\n",
+	"leading zeros":                 "orders,00,042\norders,01,+84\n",
 }
 
 func TestEverySpellingReadsLikeTheCleanFile(t *testing.T) {
@@ -158,13 +173,30 @@ func TestADoubtfulTextIsRefusedWithItsLine(t *testing.T) {
 
 func TestADamagedFirstRowIsNotTakenForATitle(t *testing.T) {
 	for rest, firsts := range map[string][]string{
-		"orders,1,84": {"orders,0", "orders,O,42", "orders,0,4x2", "orders,zero,none", "orders,,", "orders,0 42", "orders;0;42", "orders 0 42", "orders;0;", "orders;0,42", "a,b,c"},
+		"orders,1,84": {"orders,0", "orders,O,42", "orders,0,4x2", "orders,zero,none", "orders,,", "orders,0 42", "orders;0;42", "orders 0 42", "orders;0;", "orders;0,42", "a,b,c", `"orders,0,42`, "orders,0,as agreed with the team", "**orders**,0,42", "all of my new orders,0,42", "Group ID,topic,offset,partitoin"},
 		"orders 1 84": {"orders 0", "orders O 42", "orders 0 -", "orders 0 42 as agreed today", "orders,0,42"},
 	} {
 		for _, first := range firsts {
 			_, err := offsetcsv.Parse(first+"\n"+rest, "billing", maxRows)
 			require.ErrorContains(t, err, "line ", first)
 		}
+	}
+}
+
+func TestADamagedGroupIsNotTakenForAnother(t *testing.T) {
+	for _, damaged := range []string{
+		"**eu-billing**", "_eu-billing_", "`eu-billing`", "- eu-billing", "1. eu-billing", "<b>eu-billing</b>", "[eu-billing](https://wiki.invalid)",
+		`"**eu-billing**"`, "eu-billing:", "EU-billing", "eu–billing", `eu\-billing`, "eu-bil\u00adling", "ï»¿eu-billing",
+	} {
+		_, err := offsetcsv.Parse(damaged+",orders,0,42\neu-billing,orders,1,84\n", "eu-billing", maxRows)
+		require.ErrorContains(t, err, "line 1: group ", damaged)
+		_, err = offsetcsv.Parse("eu-billing,orders,0,42\n"+damaged+",orders,1,84\n", "eu-billing", maxRows)
+		require.ErrorContains(t, err, "line 2: group ", damaged)
+	}
+	for _, other := range []string{"eu-billing-2", "eu.billing", "team/eu-billing"} {
+		offsets, err := offsetcsv.Parse("eu-billing,orders,0,42\n"+other+",orders,1,84", "eu-billing", maxRows)
+		require.NoError(t, err)
+		require.Equal(t, offsetcsv.Offsets{"orders": {0: 42}}, offsets)
 	}
 }
 

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
-
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 const (
@@ -18,145 +15,50 @@ const (
 // table is a text's rows of data, and what their columns mean.
 type table struct {
 	rows                            []row
-	separator                       byte
+	separator                       rune
 	group, topic, partition, offset int
 	// width is the number of columns on modelLine, the header or the first row.
 	width, modelLine int
 }
 
-func newTable(rows []row, separator byte, group string) (table, error) {
-	start := slices.IndexFunc(rows, func(r row) bool { return !r.isTitle(separator) })
-	if start < 0 {
-		return table{}, rows[0].errorf("there are no offsets here or below: write each row as %s", shapes)
-	}
-	t := table{rows: rows[start:], separator: separator, modelLine: rows[start].line}
+func (t *table) readColumns(group string) error {
+	t.modelLine = t.rows[0].line
 	t.closeGaps()
-
-	var err error
-	if first := t.rows[0]; first.hasColumnNames() {
-		err = t.readHeader(group)
-	} else {
-		err = t.inferColumns(group)
+	if t.rows[0].hasColumnNames() {
+		return t.readHeader(group)
 	}
-	if err != nil {
-		return table{}, rows[start].errorf("%w", err)
-	}
-	for _, title := range rows[:start] {
-		if slices.ContainsFunc(t.rows, func(r row) bool { return title.written > 1 && len(title.cells) == 1 && r.at(t.topic) == title.at(0) }) {
-			return table{}, title.errorf("the partition and offset are blank: fill them in, or remove the row")
-		}
-	}
-	return t, nil
+	return t.inferColumns(group)
 }
 
 // closeGaps removes columns that are blank all the way down, and the extra tabs
 // that line up rows of equal length.
 func (t *table) closeGaps() {
-	var used [maxColumns]bool
+	used := map[int]bool{}
 	aligned, length := t.separator == '\t', len(t.rows[0].filled())
+	if length < 3 {
+		return // In a short row, a gap is a missing value.
+	}
 	for _, r := range t.rows {
 		for column, c := range r.cells {
 			used[column] = used[column] || !c.isBlank()
 		}
 		aligned = aligned && len(r.filled()) == length
 	}
-	// In a short row, a gap is a missing value.
-	if length < 3 {
-		return
-	}
 	for i, r := range t.rows {
-		kept := r.cells[:0]
+		t.rows[i].cells = r.cells[:0]
 		for column, c := range r.cells {
 			if !c.isBlank() || (used[column] && !aligned) {
-				kept = append(kept, c)
+				t.rows[i].cells = append(t.rows[i].cells, c)
 			}
 		}
-		t.rows[i].cells = kept
 	}
-}
-
-var (
-	notLetters  = regexp.MustCompile(`\PL+`)
-	columnNames = regexp.MustCompile(`^(?:` +
-		`(?:share|consumer)?(group)(?:id|name)?|` +
-		`(topic)(?:name)?|` +
-		`(partition)(?:id|number|no|index)?|` +
-		`(?:new|start|target|current|committed)?(offset))s?$`)
-)
-
-// role returns "group", "topic", "partition" or "offset" for a column's name, or "".
-func (c cell) role() string {
-	if len(c.text) > 40 {
-		return ""
-	}
-	if match := columnNames.FindStringSubmatch(notLetters.ReplaceAllString(strings.ToLower(c.text), "")); match != nil {
-		return strings.Join(match[1:], "")
-	}
-	return ""
-}
-
-func (r row) column(role string) int {
-	return slices.IndexFunc(r.cells, func(c cell) bool { return c.role() == role })
-}
-
-// hasColumnNames is not fooled by a row for a topic called "offsets".
-func (r row) hasColumnNames() bool {
-	return !slices.ContainsFunc(r.cells, cell.looksNumeric) && slices.ContainsFunc(r.cells, func(c cell) bool { return c.role() != "" })
-}
-
-func (r row) isHeader() bool {
-	// The words of a sentence about topics, partitions and offsets are no header.
-	prose := slices.ContainsFunc(r.cells, func(c cell) bool { return slices.Contains([]string{"and", "by", "for", "of", "per"}, c.text) })
-	return !prose && r.hasColumnNames() && r.column("topic") != absent && r.column("partition") != absent && r.column("offset") != absent
-}
-
-var digits = regexp.MustCompile(`^[0-9]+$`)
-
-// isEntry reports whether a row ends in a topic, a partition and an offset.
-func (r row) isEntry() bool {
-	cells := r.filled()
-	n := len(cells)
-	return (n == 3 || n == 4) && names.ValidateTopic(cells[n-3].bare()) == nil && digits.MatchString(cells[n-2].bare()) && cells[n-1].looksNumeric()
-}
-
-var (
-	numberStart = regexp.MustCompile(`^[-+]?[0-9]`)
-	dateOrTime  = regexp.MustCompile(`^[0-9]{1,4}([-/.][0-9]{1,2}[-/.][0-9]|:[0-9]{2})`)
-)
-
-func (c cell) looksNumeric() bool {
-	return numberStart.MatchString(c.bare()) && !dateOrTime.MatchString(c.bare())
-}
-
-// isTitle reports whether a line above the table can be passed over. It leans
-// towards no: a damaged first row must be refused, not dropped.
-func (r row) isTitle(separator byte) bool {
-	cells := r.filled()
-	switch {
-	case r.isHeader():
-		return false
-	case len(cells) == 1:
-		// It may be a row or a header with another separator.
-		return len(reread(cells[0].text, func(r row) bool {
-			return r.isEntry() || r.isHeader() || (r.written >= 3 && digits.MatchString(r.at(1).text) && len(r.cells) == 2)
-		}).cells) == 0
-	case separator == spaces && len(cells) > 4:
-		return !cells[1].looksNumeric() && (!cells[2].looksNumeric() || !cells[3].looksNumeric())
-	case slices.ContainsFunc(cells[1:], cell.looksNumeric):
-		return false
-	case separator == spaces:
-		return r.column("topic") == absent || r.column("partition") == absent
-	case len(cells) == 2:
-		return r.column("partition") == absent
-	}
-	return !r.hasColumnNames() && slices.ContainsFunc(cells, func(c cell) bool { return strings.Contains(c.text, " ") })
 }
 
 func (t *table) readHeader(group string) error {
 	header := t.rows[0]
 	for i, c := range header.cells {
 		if first := header.column(c.role()); c.role() != "" && first != i {
-			return fmt.Errorf("both %s and %s could be the %s: remove one of the two columns", quote(header.at(first).text), quote(c.text), c.role())
+			return fmt.Errorf("both %q and %q could be the %s: remove one of the two columns", header.at(first).text, c.text, c.role())
 		}
 	}
 	for _, role := range []string{"topic", "partition", "offset"} {
@@ -174,7 +76,7 @@ func (t *table) readHeader(group string) error {
 	}
 	for column, name := range header.cells {
 		if t.group == absent && name.role() == "" && slices.ContainsFunc(t.rows, func(r row) bool { return r.at(column).names(group) }) {
-			return fmt.Errorf("column %s holds the group's ID: name it group, so that other groups' rows are left out", quote(name.text))
+			return fmt.Errorf("column %.80q holds the group's ID: name it group, so that other groups' rows are left out", name.text)
 		}
 	}
 	return nil
@@ -197,29 +99,26 @@ func (t *table) inferColumns(group string) error {
 	}
 
 	// A topic can be named like a number, or like its group.
-	every := func(holds func(row) bool) bool {
-		return !slices.ContainsFunc(t.rows, func(r row) bool { return !holds(r) })
-	}
 	switch {
-	case t.width == 4 && every(mayHaveSplitOffset):
-		return fmt.Errorf("this could be topic %s with an offset split at its thousands, or topic %s of a group: write offsets as plain digits, or add the header group,topic,partition,offset",
-			quote(first.at(0).text), quote(first.at(1).text))
-	case t.width == 3 && every(func(r row) bool { return r.written > 3 && len(r.filled()) == 3 && r.at(0).names(group) }):
-		return fmt.Errorf("%s could be a topic, or the group in a row with a blank value: fill in the blank, or add the header topic,partition,offset", quote(group))
+	case t.width == 4 && !slices.ContainsFunc(t.rows, func(r row) bool {
+		return !splitOffset.MatchString(r.at(1).text + " " + r.at(2).text + " " + r.at(3).text)
+	}):
+		return fmt.Errorf("this could be topic %.80q with an offset split at its thousands, or topic %.80q of a group: write offsets as plain digits, or add the header group,topic,partition,offset",
+			first.at(0).text, first.at(1).text)
+	case t.width == 3 && !slices.ContainsFunc(t.rows, func(r row) bool { return r.written <= 3 || len(r.filled()) != 3 || !r.at(0).names(group) }):
+		return fmt.Errorf("%.80q could be a topic, or the group in a row with a blank value: fill in the blank, or add the header topic,partition,offset", group)
 	}
 	return nil
 }
 
 var splitOffset = regexp.MustCompile(`^[0-9]+ [1-9][0-9]{0,2} [0-9]{3}$`)
 
-func mayHaveSplitOffset(r row) bool {
-	return splitOffset.MatchString(r.at(1).text + " " + r.at(2).text + " " + r.at(3).text)
-}
-
 // checkShape applies to other groups' rows too: in a row of another shape, the
 // group's column may hold something else.
 func (t table) checkShape(r row) error {
 	switch {
+	case r.unpairedQuote:
+		return errors.New(`the quotes do not pair up: put them around a whole value, and write one inside it as ""`)
 	case len(r.cells) > t.width:
 		return fmt.Errorf("the row has %d columns and line %d has %d: give every row the same columns, and write offsets as plain digits", len(r.cells), t.modelLine, t.width)
 	case r.written <= max(t.group, t.topic, t.partition, t.offset) && r.line != t.modelLine:

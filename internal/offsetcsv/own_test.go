@@ -1,0 +1,61 @@
+package offsetcsv_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
+)
+
+func TestWhateverIsWrittenReadsBackTheSame(t *testing.T) {
+	random := rand.New(rand.NewPCG(18, 1))
+	name := func(validate func(string) error, parts ...string) (text string) {
+		for validate(text) != nil {
+			text = ""
+			for range 1 + random.IntN(3) {
+				text += parts[random.IntN(len(parts))]
+			}
+		}
+		return text
+	}
+	topicParts := []string{"total", "sum", "topic", "partition", "offset", "group", "orders", "0", "1", "234", "1e5", "-", ".", "_"}
+	groupParts := append([]string{
+		"billing", "Billing", "**", "#", "sep=", "```", ",", ";", "|", ":", " ", "\t", "\n", "\r", "\r\n", `"`, "'", `="`, `\`, "\ufeff", "\x1a", "é", "支",
+	}, topicParts...)
+
+	for range 5000 {
+		written, wanted := map[string]map[names.Key]int64{}, map[string]offsetcsv.Offsets{}
+		for range 1 + random.IntN(3) {
+			group := name(names.ValidateGroupID, groupParts...)
+			written[group], wanted[group] = map[names.Key]int64{}, offsetcsv.Offsets{}
+			for range 1 + random.IntN(3) {
+				topic, partition, offset := name(names.ValidateTopic, topicParts...), random.Int32N(3), []int64{0, 117, 234, math.MaxInt64}[random.IntN(4)]
+				if wanted[group][topic] == nil {
+					wanted[group][topic] = map[int32]int64{}
+				}
+				written[group][names.Partition(topic, partition)], wanted[group][topic][partition] = offset, offset
+			}
+		}
+		for group, want := range wanted {
+			for _, text := range []string{offsetcsv.Format(written[group]), offsetcsv.FormatGroups(written)} {
+				got, err := offsetcsv.Parse(text, group, maxRows)
+				require.NoError(t, err, "group %q in %q", group, text)
+				require.Equal(t, want, got, "group %q in %q", group, text)
+			}
+		}
+	}
+}
+
+func TestARollbackWhoseLastTopicIsNamedTotalIsRead(t *testing.T) {
+	text := offsetcsv.Format(map[names.Key]int64{names.Partition("orders", 0): 42, names.Partition("total", 0): 42})
+	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
+		offsets, err := offsetcsv.Parse(saved, "billing", maxRows)
+		require.NoError(t, err)
+		require.Equal(t, offsetcsv.Offsets{"orders": {0: 42}, "total": {0: 42}}, offsets)
+	}
+}
