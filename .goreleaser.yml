@@ -9,7 +9,9 @@ builds:
     goarch: [amd64, arm64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    ldflags:
+      - -s -w -X main.version={{ .Version }}
+      - '{{ with index .Env "PROVIDER_ADDRESS" }}-X main.address={{ . }}{{ end }}'
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

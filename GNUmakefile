@@ -3,8 +3,10 @@ SHELL       := bash
 .DEFAULT_GOAL := help
 
 VERSION ?= 0.1.0
+# ADDRESS is the source under which the provider is built and installed.
 ADDRESS := $(shell sed -n 's/^const Address = "\(.*\)"/\1/p' internal/provider/provider.go)
 BINARY  := terraform-provider-share
+stamps   = -X main.version=$(VERSION) -X main.address=$(ADDRESS)
 
 # CLI is terraform or tofu. KAFKA is a release such as 4.4.0; demo and sandbox use
 # the simulated cluster without it.
@@ -16,6 +18,7 @@ TESTFLAGS     ?=
 TERRAFORM_VERSION ?= 1.15.5
 TOFU_VERSION      ?= 1.11.5
 LINT_VERSION      := 2.12.2
+ACTIONLINT_VERSION := 1.7.12
 
 # Each of these prints a program's path, and fetches the program on first use.
 find_terraform = scripts/tool terraform $(TERRAFORM_VERSION)
@@ -44,13 +47,13 @@ help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
 
 build: ## Build the provider
-	go build -ldflags '-X main.version=$(VERSION)' -o $(BINARY) .
+	go build -ldflags '$(stamps)' -o $(BINARY) .
 
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 install_dir = $(PLUGIN_DIR)/$(ADDRESS)/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
 install: ## Put the provider where terraform init and tofu init find it
-	go build -ldflags '-X main.version=$(VERSION)' -o '$(install_dir)/$(BINARY)_v$(VERSION)$(shell go env GOEXE)' .
+	go build -ldflags '$(stamps)' -o '$(install_dir)/$(BINARY)_v$(VERSION)$(shell go env GOEXE)' .
 	@echo 'Installed $(ADDRESS) $(VERSION). After installing a new build, delete .terraform.lock.hcl where you used the old one.'
 
 demo: ## Plan and apply a reset on a throwaway cluster
@@ -65,8 +68,9 @@ test: ## Run unit, property and acceptance tests on the simulated cluster
 testacc: ## Run the acceptance tests on real Kafka
 	$(use_cli); SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) $(go_test) -count 1 -p 1 -tags kafka $(CLUSTER_PACKAGES)
 
-lint: ## Run golangci-lint, and check the examples' format
+lint: ## Run golangci-lint, lint the workflows, and check the examples' format
 	linter=$$(scripts/tool golangci-lint $(LINT_VERSION)); "$$linter" run
+	linter=$$(scripts/tool actionlint $(ACTIONLINT_VERSION)); "$$linter" .github/workflows/*.yml
 	terraform=$$($(find_terraform)); "$$terraform" fmt -check -diff -recursive examples
 
 DOCS_DIR ?= docs

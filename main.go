@@ -16,8 +16,11 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/provider"
 )
 
-// version is stamped in by the build.
-var version = "dev"
+// The build stamps these in.
+var (
+	version = "dev"
+	address = provider.Address
+)
 
 func main() {
 	debug := flag.Bool("debug", false, "wait for a debugger such as delve, and print how to attach Terraform")
@@ -39,7 +42,7 @@ func main() {
 		outliveSIGTERM()
 	}
 	newServer := func() tfprotov6.ProviderServer { return provider.NewServer(version) }
-	if err := tf6server.Serve(provider.Address, newServer, options...); err != nil {
+	if err := tf6server.Serve(address, newServer, options...); err != nil {
 		log.Fatal(err)
 	}
 }

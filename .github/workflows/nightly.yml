@@ -20,6 +20,7 @@ jobs:
           - campaign
           - testfaults
           - testmatrix
+          - testrelease
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

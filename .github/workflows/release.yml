@@ -27,16 +27,16 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - uses: goreleaser/goreleaser-action@v6
+      # make fetches goreleaser with it, at the version that it pins.
+      - uses: mamba-org/setup-micromamba@v2
         with:
-          version: "~> v2"
-          install-only: true
+          init-shell: none
       - id: gpg
         uses: crazy-max/ghaction-import-gpg@v6
         with:
           gpg_private_key: ${{ secrets.GPG_PRIVATE_KEY }}
           passphrase: ${{ secrets.GPG_PASSPHRASE }}
-      - run: make release
+      - run: make release ADDRESS="$GITHUB_REPOSITORY_OWNER/share"
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
           GPG_FINGERPRINT: ${{ steps.gpg.outputs.fingerprint }}

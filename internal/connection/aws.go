@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-msk-iam-sasl-signer-go/signer"
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,6 +18,9 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 )
 
+// awsTimeout is what the SDK allows a credential_process, which may wait for a person.
+const awsTimeout = time.Minute
+
 var mskHost = regexp.MustCompile(`\.kafka(?:-serverless)?\.([a-z0-9-]+)\.(?:amazonaws\.com|amazonaws\.com\.cn|api\.aws)\.?:\d+$`)
 
 // awsLogin signs in to MSK with AWS's own signer, over OAUTHBEARER. An IAM
@@ -26,7 +30,6 @@ func (r *resolver) awsLogin(ctx context.Context, chosenBy setting, options *prop
 		return nil, chosenBy.problem("asks for MSK IAM, but "+c.dialer.tls.enabledBy.String()+" turns TLS off",
 			"MSK offers IAM only over TLS, and a token sent in the clear could be replayed. Set tls_enabled = true.")
 	}
-	options.skip("awsDebugCreds", "awsMaxRetries", "awsMaxBackOffTimeMs")
 
 	source, load, err := r.awsCredentialSource(options)
 	if err != nil {
@@ -53,20 +56,25 @@ func (r *resolver) awsLogin(ctx context.Context, chosenBy setting, options *prop
 	}
 
 	hidden := newSecrets(r.args.AWS.SecretKey, r.args.AWS.Token, r.args.AWS.ExternalID)
+	sign := func(ctx context.Context) (oauth.Auth, error) {
+		ctx, cancel := context.WithTimeout(ctx, awsTimeout)
+		defer cancel()
+		token, _, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, cfg.Region, cfg.Credentials)
+		if err != nil {
+			// The SDK has retried already. It quotes all that a process printed, keys included.
+			reason, _, _ := strings.Cut(hidden.redact(err.Error()), " output: ")
+			return oauth.Auth{}, credentialError{final: true, text: fmt.Sprintf(
+				"No AWS credentials were found for MSK IAM (%s). The provider tried %s. Check that, or set sasl_aws_profile or sasl_aws_access_key.", reason, identity)}
+		}
+		hidden.add(token)
+		return oauth.Auth{Token: token}, nil
+	}
 	return &login{
-		mechanism: oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
-			ctx, cancel := context.WithTimeout(ctx, credentialTimeout)
-			defer cancel()
-			token, _, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, cfg.Region, cfg.Credentials)
-			if err != nil {
-				// The SDK has retried already.
-				return oauth.Auth{}, credentialError{final: true, text: fmt.Sprintf(
-					"No AWS credentials were found for MSK IAM (%s). The provider tried %s. Check that, or set sasl_aws_profile or sasl_aws_access_key.",
-					hidden.redact(err.Error()), identity)}
-			}
-			hidden.add(token)
-			return oauth.Auth{Token: token}, nil
-		}),
+		mechanism: oauth.Oauth(sign),
+		prefetch: func(ctx context.Context) error {
+			_, err := sign(ctx)
+			return err
+		},
 		advice: fmt.Sprintf("The provider signed for the region %s with %s. Check sasl_aws_region, and that IAM allows kafka-cluster:Connect on the cluster.",
 			cfg.Region, identity),
 		secrets: hidden,
@@ -145,7 +153,7 @@ func containerCredentials(uri, tokenFile setting) aws.CredentialsProvider {
 // awsRole is the role to assume on top of cfg's credentials, if there is one.
 func (r *resolver) awsRole(cfg aws.Config, source setting, options *propertyMap) (setting, aws.CredentialsProvider) {
 	externalID := cmp.Or(r.args.AWS.ExternalID, options.get("awsRoleExternalId").value)
-	session := cmp.Or(options.get("awsRoleSessionName").value, r.getenv("AWS_ROLE_SESSION_NAME"), "terraform-provider-share")
+	session := cmp.Or(options.get("awsRoleSessionName").value, r.getenv("AWS_ROLE_SESSION_NAME"), providerName)
 	cfg.Region = cmp.Or(options.get("awsStsRegion").value, cfg.Region)
 
 	role := cmp.Or(argument("sasl_aws_role_arn", r.args.AWS.RoleARN), options.get("awsRoleArn"))

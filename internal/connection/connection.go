@@ -22,6 +22,7 @@ type Arguments struct {
 	BootstrapServers []string
 	ConfigFile       string
 	ProxyURL         string
+	ClientID         string
 
 	TLSEnabled          *bool
 	SkipTLSVerify       *bool
@@ -37,7 +38,8 @@ type Arguments struct {
 	SASLOAuthScopes     []string
 	SASLOAuthExtensions map[string]string
 
-	AWS AWSArguments
+	AWS      AWSArguments
+	Kerberos KerberosArguments
 }
 
 // AWSArguments are the sasl_aws_* arguments.
@@ -54,6 +56,11 @@ type AWSArguments struct {
 	ContainerAuthorizationTokenFile string
 }
 
+// KerberosArguments are the sasl_kerberos_* arguments.
+type KerberosArguments struct {
+	Keytab, TicketCache, ServiceName, Config string
+}
+
 // A Connection is everything needed to reach one cluster.
 type Connection struct {
 	// Seeds are the bootstrap addresses, each as host:port.
@@ -62,6 +69,7 @@ type Connection struct {
 	Warnings []*Problem
 
 	bootstrap setting
+	clientID  string
 	dialer    dialer
 	login     *login // nil without SASL
 }
@@ -69,7 +77,7 @@ type Connection struct {
 // Resolve reads the arguments, the file that they name and the environment.
 // An error is always a *Problem.
 func Resolve(ctx context.Context, args Arguments, getenv func(string) string) (*Connection, error) {
-	file, err := readProperties(argument("config_file", args.ConfigFile))
+	file, err := readProperties(argument("config_file", args.ConfigFile), getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +89,12 @@ func Resolve(ctx context.Context, args Arguments, getenv func(string) string) (*
 		r.env("KAFKA_BOOTSTRAP_SERVERS"),
 	)}
 	if c.Seeds, err = parseSeeds(c.bootstrap); err != nil {
+		return nil, err
+	}
+	if c.clientID, err = parseClientID(cmp.Or(argument("client_id", args.ClientID), file.get("client.id"))); err != nil {
+		return nil, err
+	}
+	if err := r.checkUnseen("security."); err != nil {
 		return nil, err
 	}
 	if c.dialer.proxy, err = r.proxy(); err != nil {
@@ -118,6 +132,10 @@ func Validate(args Arguments) []error {
 	_, err = parseTokenURL(tokenURL)
 	check(tokenURL, err)
 
+	clientID := argument("client_id", args.ClientID)
+	_, err = parseClientID(clientID)
+	check(clientID, err)
+
 	proxyURL := argument("proxy_url", args.ProxyURL)
 	_, err = parseProxyURL(proxyURL)
 	check(proxyURL, err)
@@ -131,14 +149,33 @@ func Validate(args Arguments) []error {
 	return problems
 }
 
-// Options are the dialer and the SASL mechanism, without seed brokers. Any
-// number of clients may use them, and will share tokens and AWS credentials.
+const providerName = "terraform-provider-share"
+
+func parseClientID(s setting) (string, error) {
+	const longest = 256 // franz-go's limit
+	if len(s.value) > longest {
+		return "", s.problem("is longer than 256 bytes", "Set client_id to a shorter name.")
+	}
+	return cmp.Or(s.value, providerName), nil
+}
+
+// Options are the client ID, the dialer and the SASL mechanism, without seed brokers.
+// Any number of clients may use them, and will share tokens, tickets and credentials.
 func (c *Connection) Options() []kgo.Opt {
-	options := []kgo.Opt{kgo.Dialer(c.dialer.dial)}
+	options := []kgo.Opt{kgo.ClientID(c.clientID), kgo.Dialer(c.dialer.dial)}
 	if c.login != nil {
 		options = append(options, kgo.SASL(c.login.mechanisms()...))
 	}
 	return options
+}
+
+// FetchCredentials gets what may take longer than a broker is given to answer: AWS
+// credentials, or a Kerberos ticket. Logins work without it, but in less time.
+func (c *Connection) FetchCredentials(ctx context.Context) error {
+	if c.login == nil || c.login.prefetch == nil {
+		return nil
+	}
+	return c.login.prefetch(ctx)
 }
 
 // Redact hides the login's secrets in text that may quote a broker.

@@ -107,11 +107,17 @@ func TestValidateReportsEachBadArgumentAndReadsNoFile(t *testing.T) {
 	}
 	var blamed []string
 	for _, err := range connection.Validate(arguments{
-		BootstrapServers: []string{"a:b"}, SASLMechanism: "gssapi", SASLTokenURL: "login.example", ProxyURL: "http://proxy", CACert: ca.CertPEM()[:90],
+		BootstrapServers: []string{"a:b"}, SASLMechanism: "ntlm", SASLTokenURL: "login.example", ProxyURL: "http://proxy", CACert: ca.CertPEM()[:90],
 	}) {
 		blamed = append(blamed, strings.Fields(err.Error())[0])
 	}
 	if want := []string{"bootstrap_servers", "sasl_mechanism", "sasl_token_url", "proxy_url", "ca_cert"}; !slices.Equal(blamed, want) {
 		t.Errorf("blamed %q, want %q", blamed, want)
 	}
+}
+
+func TestAProxyVariableOfAnotherKindIsPassedOver(t *testing.T) {
+	c := resolve(t, arguments{BootstrapServers: listen(t), TLSEnabled: new(false)}, env{"all_proxy": "socks://" + closedPort(t), "no_proxy": "127.0.0.1"})
+	connects(t, c)
+	warns(t, c, "$all_proxy", "dialled directly")
 }

@@ -66,8 +66,8 @@ func (d *dialer) dial(ctx context.Context, network, address string) (net.Conn, e
 	}
 
 	var certificateAsked bool
-	config := d.tls.config.Clone()
-	config.ServerName, _, _ = net.SplitHostPort(address)
+	host, _, _ := net.SplitHostPort(address)
+	config := d.tls.configFor(host)
 	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		certificateAsked = true
 		return chooseIdentity(d.tls.identities, request), nil

@@ -124,16 +124,16 @@ func (f failure) ofCertificate() string {
 		for _, ip := range mismatch.Certificate.IPAddresses {
 			names = append(names, ip.String())
 		}
-		const lastResort = "On a test cluster, skip_tls_verify = true turns the check off."
-		if len(names) == 0 {
-			return f.say("has a certificate with no host name in it: a common name is not enough. Issue it again with a subject alternative name. %s", lastResort)
+		if len(mismatch.Certificate.DNSNames) == 0 && (len(names) == 0 || net.ParseIP(mismatch.Host) == nil) {
+			return f.say("has a certificate with no host name in it but its common name, %q. Issue it again with a subject alternative name. "+
+				"Or connect by that name and with config_file, which takes a common name as Kafka's tools do, and still checks the CA.", mismatch.Certificate.Subject.CommonName)
 		}
 		where := f.bootstrap.String()
 		if f.advertised {
 			where = "the broker's advertised.listeners"
 		}
-		return f.say("has a certificate for the wrong host name: it is valid for %s, not %s. Use one of those in %s. %s",
-			strings.Join(names, ", "), mismatch.Host, where, lastResort)
+		return f.say("has a certificate for the wrong host name: it is valid for %s, not %s. Use one of those in %s, or issue the certificate again.",
+			strings.Join(names, ", "), mismatch.Host, where)
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](f.err); ok && invalid.Reason == x509.Expired {
 		return f.say("has a certificate that has expired or is not valid yet (%s). Renew it, or check this machine's clock.", invalid.Detail)

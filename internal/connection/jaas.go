@@ -2,6 +2,7 @@ package connection
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,7 +20,7 @@ var (
 	jaasEscape = regexp.MustCompile(`\\([0-3][0-7]{2}|[0-7]{1,2}|.)`)
 )
 
-// parseJAAS returns the login module's class, without its package, and its options.
+// parseJAAS returns the login module's class and its options.
 func parseJAAS(config setting) (module string, options *propertyMap, err error) {
 	values := map[string]string{}
 	options = newPropertyMap(values, " of sasl.jaas.config")
@@ -42,7 +43,7 @@ func parseJAAS(config setting) (module string, options *propertyMap, err error) 
 		values[unquoteJAAS(option[1])] = unquoteJAAS(option[2])
 		rest = rest[len(option[0]):]
 	}
-	return className(head[1]), options, nil
+	return head[1], options, nil
 }
 
 func unquoteJAAS(token string) string {
@@ -60,7 +61,10 @@ func unquoteJAAS(token string) string {
 	})
 }
 
-// className drops the package, which shaded and older builds of Kafka spell differently.
-func className(class string) string {
-	return class[strings.LastIndex(class, ".")+1:]
+// isClass allows for a shaded build's longer package, and for a name without one.
+// Another vendor's class of the same name is not ours: it may log in as someone else.
+func isClass(class string, known ...string) bool {
+	return slices.ContainsFunc(known, func(known string) bool {
+		return strings.HasSuffix("."+class, "."+known) || class == known[strings.LastIndex(known, ".")+1:]
+	})
 }

@@ -99,7 +99,8 @@ func readPrivateKey(key, passphrase setting) (crypto.PrivateKey, error) {
 		return nil, key.problem("holds no private key", "Set client_key to the PEM block that ends in PRIVATE KEY-----.")
 	}
 	block := blocks[i]
-	const convert = "Convert it with: openssl pkcs8 -topk8 -v2 aes-256-cbc -in old.key -out new.key"
+	const convert = "Give the provider a copy, in client_key and with client_cert, and leave Kafka's tools the original. " +
+		"Make it with: openssl pkcs8 -topk8 -v2 aes-256-cbc -in old.key -out copy.key"
 
 	_, traditional := block.Headers["DEK-Info"]
 	if !traditional && block.Type != "ENCRYPTED PRIVATE KEY" {
@@ -120,6 +121,13 @@ func readPrivateKey(key, passphrase setting) (crypto.PrivateKey, error) {
 		if err != nil && !errors.Is(err, x509.IncorrectPasswordError) {
 			return nil, key.problem("is encrypted in a way that is not supported", convert)
 		}
+		privateKey, ok := parsePrivateKey(der)
+		if !ok {
+			return nil, wrongPassphrase
+		}
+		return privateKey, nil
+	}
+	if der, ok := decryptLegacyPKCS8(block.Bytes, passphrase.value); ok {
 		privateKey, ok := parsePrivateKey(der)
 		if !ok {
 			return nil, wrongPassphrase

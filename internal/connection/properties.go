@@ -1,17 +1,12 @@
 package connection
 
 import (
-	"encoding/json"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/magiconair/properties"
+	"github.com/agext/levenshtein"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // A propertyMap holds Kafka properties or JAAS options, and remembers which of
@@ -65,22 +60,31 @@ func (m *propertyMap) skip(prefixes ...string) {
 	}
 }
 
-// librdkafka's files look like Kafka's, but name these settings differently.
-var librdkafkaKeys = map[string]string{
-	"sasl.mechanisms":          "sasl_mechanism",
-	"sasl.username":            "sasl_username",
-	"sasl.password":            "sasl_password",
-	"ssl.ca.location":          "ca_cert",
-	"ssl.certificate.location": "client_cert",
-	"ssl.key.location":         "client_key",
+// unsupported are the Java client's security settings that name what only Java can run or do.
+var unsupported = []string{"security.providers", "ssl.provider", "ssl.engine.factory.class", "sasl.oauthbearer.assertion.", "sasl.oauthbearer.jwt.validator.class"}
+
+// brokerOnly are in many a client's file, copied from server.properties.
+var brokerOnly = []string{
+	"security.inter.broker.protocol", "ssl.client.auth", "ssl.principal.mapping.rules", "ssl.allow.", "sasl.enabled.mechanisms",
+	"sasl.mechanism.inter.broker.protocol", "sasl.mechanism.controller.protocol", "sasl.server.", "sasl.kerberos.principal.to.local.rules",
 }
 
-// refuseUnseen fails on a setting under the prefix that nothing has looked at.
-func (m *propertyMap) refuseUnseen(prefix string) error {
-	for _, key := range m.keys(prefix) {
-		if !m.seen[key] {
-			return m.get(key).problem("is a security setting that the provider can't honour",
-				"Check its spelling. If the cluster can be reached without it, remove it from a copy of the file.")
+// checkUnseen judges the settings under the prefix that nothing has looked at. Java's
+// client passes over those that it does not know, but a typo would undo a safeguard.
+func (r *resolver) checkUnseen(prefix string) error {
+	known, refused := slices.Sorted(maps.Keys(r.file.seen)), r.file.keys(unsupported...)
+	for _, key := range r.file.keys(prefix) {
+		if r.file.seen[key] {
+			continue
+		}
+		meant := slices.IndexFunc(known, func(known string) bool { return levenshtein.Distance(strings.ToLower(key), known, nil) <= 2 })
+		switch s := r.file.get(key); {
+		case slices.Contains(refused, key):
+			return s.problem("is a security setting that the provider can't honour", "If the cluster can be reached without it, remove it from a copy of the file.")
+		case meant >= 0 && r.file.values[known[meant]] == "":
+			return s.problem("is not a setting that Kafka knows", "Correct it to "+known[meant]+", or remove it.")
+		default:
+			r.warn(s.problem("has no effect on the provider or on Kafka's own client", "Check its spelling, or remove it."))
 		}
 	}
 	return nil
@@ -95,67 +99,32 @@ type propertiesFile struct {
 	tls, sasl bool
 }
 
-func readProperties(path setting) (*propertiesFile, error) {
+func readProperties(path setting, getenv func(string) string) (*propertiesFile, error) {
 	if !path.isSet() {
 		return &propertiesFile{propertyMap: newPropertyMap(nil, "")}, nil
 	}
 	if strings.Contains(strings.TrimSpace(path.value), "\n") {
 		return nil, path.problem("holds a file's text, not its path", "Give the path itself, without file().")
 	}
-	content, err := path.readFile()
-	if err != nil {
-		return nil, err
-	}
-	values, err := parseProperties(path, content)
+	values, err := parseProperties(path, charmap.ISO8859_1)
 	if err != nil {
 		return nil, err
 	}
 	file := &propertiesFile{propertyMap: newPropertyMap(values, ""), given: true}
-	if err := file.readProtocol(); err != nil {
+	for _, key := range file.keys(brokerOnly...) {
+		delete(values, key)
+	}
+	for key, value := range values {
+		values[key] = trimLikeKafka(value)
+	}
+	if err := file.expandVariables(getenv); err != nil {
 		return nil, err
 	}
-	if err := file.refuseForeignSettings(); err != nil {
-		return nil, err
-	}
-	return file, nil
+	return file, file.readProtocol()
 }
 
-var (
-	lineEnds       = strings.NewReplacer("\r\n", "\n")
-	surrogatePairs = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
-)
-
-// parseProperties reads ISO 8859-1 as Kafka's tools do, unless a byte order mark says otherwise.
-func parseProperties(path setting, content []byte) (map[string]string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()), string(content))
-	if err != nil || strings.ContainsRune(text, 0) {
-		return nil, path.problem("is not a text file", "Give the client.properties that Kafka's tools take as --command-config.")
-	}
-
-	// The library differs from Java on a backslash before CRLF or at the end of
-	// the file, and on escaped surrogate pairs.
-	text = surrogatePairs.ReplaceAllStringFunc(lineEnds.Replace(text)+"\n", func(escape string) string {
-		var character string
-		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
-			return escape
-		}
-		return character
-	})
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	parsed, err := loader.LoadBytes([]byte(text))
-	if err != nil {
-		// The library's message quotes the file, so only its line number is kept.
-		var line int
-		_, _ = fmt.Sscanf(err.Error(), "properties: Line %d:", &line)
-		return nil, path.problem(fmt.Sprintf("is not a Java properties file at line %d", line),
-			`Each line is key=value, and a backslash starts an escape: write \\ for one, or / in a Windows path.`)
-	}
-
-	values := parsed.Map()
-	for key, value := range values {
-		values[key] = strings.TrimFunc(value, func(r rune) bool { return r <= ' ' }) // as Kafka does
-	}
-	return values, nil
+func trimLikeKafka(value string) string {
+	return strings.TrimFunc(value, func(r rune) bool { return r <= ' ' })
 }
 
 func (f *propertiesFile) readProtocol() error {
@@ -171,23 +140,6 @@ func (f *propertiesFile) readProtocol() error {
 	default:
 		return f.protocol.problem("is not a protocol that Kafka knows",
 			"Use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, with no quotes or comment on the line.")
-	}
-	return f.refuseUnseen("security.")
-}
-
-// refuseForeignSettings fails on what only librdkafka or a Java plug-in could read.
-func (f *propertiesFile) refuseForeignSettings() error {
-	for _, key := range f.keys("bootstrap.servers", "ssl.", "sasl.") {
-		s := setting{fromFile, key, f.values[key]}
-		if instead, ok := librdkafkaKeys[key]; ok {
-			return s.problem("is a librdkafka setting", "config_file takes the Java client's properties. Set "+instead+" in its place.")
-		}
-		for _, provider := range splitList(f.values["config.providers"]) {
-			if strings.Contains(s.value, "${"+provider+":") {
-				return s.problem("takes its value from config.providers, which are Java classes",
-					"Put the value itself in the file, or remove the line and set the matching provider argument.")
-			}
-		}
 	}
 	return nil
 }

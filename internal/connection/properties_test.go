@@ -11,6 +11,8 @@ import (
 const plainLogin = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n" +
 	"sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required "
 
+const mskLogin = "security.protocol=SASL_SSL\nsasl.mechanism=AWS_MSK_IAM\nsasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required;\n"
+
 func connectsWithPassword(t *testing.T, file, password string) {
 	t.Helper()
 	seeds := listen(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "alice", password))
@@ -54,6 +56,11 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"JAAS comments":        strings.Replace(clean, "username=", "/* who */ username = ", 1),
 		"a client's tuning":    clean + "acks=all\nclient.dns.lookup=use_all_dns_ips\nsasl.login.refresh.buffer.seconds=60\n",
 		"settings left empty":  clean + "sasl.login.class=\nssl.provider=\n",
+		"a rule of equals signs": "=====\n" + clean + " :::\n-----\n",
+		"a continued key": strings.NewReplacer("protocol=", "protocol\\\n  =", "sasl.mechanism", "sasl.\\\n mechanism").Replace(clean),
+		"a broker's settings": clean + "security.inter.broker.protocol=SSL\nsasl.enabled.mechanisms=PLAIN\nssl.client.auth=none\n",
+		"a shaded build": strings.Replace(clean, "org.apache", "kafkashaded.org.apache", 1),
+		"librdkafka's names": "security.protocol=sasl_plaintext\nsasl.mechanisms=PLAIN\nsasl.username=alice\nsasl.password=secret\n",
 		"Kerberos left behind": clean + "sasl.kerberos.service.name=kafka\n",
 	} {
 		t.Run(name, func(t *testing.T) { connectsWithPassword(t, file, "secret") })
@@ -65,8 +72,6 @@ func TestASecuritySettingIsHonouredOrRefused(t *testing.T) {
 	oauth := "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=https://login.invalid\n"
 	for file, want := range map[string]string{
 		"security.protocol=SASL_SSL":                            "to Kafka means Kerberos",
-		"security.protocol=SASL_SSL\nsasl.mechanism=GSSAPI":     "Kerberos, which the provider does not support",
-		strings.Replace(login, "plain.Plain", "Krb5", 1):        "Kerberos, which the provider does not support",
 		"security.protocol=SSL # prod":                          "no quotes or comment",
 		"security.protcol=SSL":                                  "security.protcol",
 		"security.protocol=SSL\nssl.truststore.locaton=/x":      "ssl.truststore.locaton",
@@ -75,7 +80,6 @@ func TestASecuritySettingIsHonouredOrRefused(t *testing.T) {
 		"ssl.truststore.location=/x":                            "no effect without security.protocol",
 		login + "sasl.login.class=x.Y":                          "sasl.login.class",
 		login + "sasl.client.callback.handler.class=x.Vault":    "Java class",
-		login + "sasl.password=" + canary:                       "librdkafka",
 		strings.Replace(login, ";", ` authzid="bob";`, 1):       "authzid of sasl.jaas.config",
 		strings.Replace(login, "plain.Plain", "Custom", 1):      "CustomLoginModule",
 		strings.Replace(login, ";", "", 1):                      "ends in a semicolon",
@@ -85,7 +89,19 @@ func TestASecuritySettingIsHonouredOrRefused(t *testing.T) {
 		oauth + "sasl.oauthbearer.assertion.file=/x":            "sasl.oauthbearer.assertion.file",
 		oauth + "sasl.oauthbearer.jwt.retriever.class=x.Custom": "client credentials grant",
 		"a=b\nssl.keystore.location=C:\\users\\" + canary:       "at line 2",
-		"a=b\n=" + canary:                                       "at line 2",
+		"a=b\
+  c
+d=\u12" + canary: "at line 3",
+		strings.Replace(login, "plain.Plain", "Krb5", 1): "Krb5LoginModule",
+		strings.Replace(login, "org.apache.kafka", "com.vendor", 1): "com.vendor.common.security.plain.PlainLoginModule",
+		plainLogin + `username="alice" password_file="/x";`: "password_file of sasl.jaas.config",
+		oauth + `sasl.jaas.config=OAuthBearerLoginModule required oauth.client.id="a" oauth.refresh.token="` + canary + `";`: "oauth.refresh.token",
+		"security.protocol=SASL_SSL
+sasl.mechanism=OAUTHBEARER
+sasl.jaas.config=OAuthBearerLoginModule required unsecuredLoginStringClaim_sub=a;": "unsecuredLoginStringClaim_sub",
+		mskLogin + "sasl.client.callback.handler.class=io.vendor.IAMClientCallbackHandler
+aws_access_key_id=AKIA": "io.vendor.IAMClientCallbackHandler",
+		strings.Replace(mskLogin, ";", " awsRoleAccessKeyId=AKIA;", 1): "awsRoleAccessKeyId",
 		"\x30\x82\x00\x01":                                      "not a text file",
 
 		"config.providers=env\n" + strings.Replace(login, canary, "${env:PASSWORD}", 1): "config.providers",
@@ -96,6 +112,34 @@ func TestASecuritySettingIsHonouredOrRefused(t *testing.T) {
 	}
 	refused(t, arguments{ConfigFile: login}, nil, "config_file", "without file()")
 	refused(t, arguments{ConfigFile: t.TempDir()}, nil, "config_file", "can't be read")
+}
+
+func TestASettingThatKafkaPassesOverIsAWarning(t *testing.T) {
+	c := resolve(t, arguments{BootstrapServers: listen(t), ConfigFile: properties(t, "security.team=payments")}, nil)
+	connects(t, c)
+	warns(t, c, "security.team", "no effect")
+}
+
+func TestKafkasConfigProvidersAreHonoured(t *testing.T) {
+	const class = ".class=org.apache.kafka.common.config.provider."
+	seeds := listen(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "alice", canary+"ä"))
+	table, secret := properties(t, "\ufeffpassword="+canary+"ä"), writeFile(t, canary+"ä")
+	variables := env{"PASSWORD": canary + "ä"}
+	with := func(variable string, more ...string) arguments {
+		return arguments{BootstrapServers: seeds, ConfigFile: properties(t, append(more, "config.providers=e, f, d, vault", "config.providers.vault.class=com.vendor.Vault",
+			"config.providers.e"+class+"EnvVarConfigProvider", "config.providers.f"+class+"FileConfigProvider", "config.providers.d"+class+"DirectoryConfigProvider",
+			"group.id=${vault:unused}", plainLogin+`username="alice" password="`+variable+`";`)...)}
+	}
+	connects(t, resolve(t, with("${e:PASSWORD}", "config.providers.e.param.allowlist.pattern=PASS.*"), variables))
+	connects(t, resolve(t, with("${f:"+table+":password}", "config.providers.f.param.allowed.paths=/x, "+filepath.Dir(table)), nil))
+	connects(t, resolve(t, with("${d:"+filepath.Dir(secret)+":"+filepath.Base(secret)+"}"), nil))
+
+	refused(t, with("${e:PASSWORD}"), nil, "config_file", "${e:PASSWORD} of sasl.jaas.config", "no variable that is set")
+	refused(t, with("${e:PASSWORD}", "config.providers.e.param.allowlist.pattern=PASS"), variables, "config_file", "allowlist.pattern")
+	refused(t, with("${f:"+table+":passwort}"), nil, "config_file", "does not have")
+	refused(t, with("${f:"+table+":password}", "config.providers.f.param.allowed.paths="+t.TempDir()), nil, "config_file", "allowed.paths")
+	refused(t, with("${d:"+t.TempDir()+":missing}"), nil, "config_file", "can't be read")
+	refused(t, with("${vault:secret/kafka:password}"), nil, "config_file", "com.vendor.Vault")
 }
 
 func TestAFileWithoutAProtocolIsPlaintextUnlessThereIsASecretToProtect(t *testing.T) {

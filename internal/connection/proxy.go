@@ -24,12 +24,12 @@ func (r *resolver) proxy() (proxySettings, error) {
 	if !from.isSet() {
 		return proxySettings{dialer: direct}, nil
 	}
-	address, err := parseProxyURL(from)
-	if from.origin == fromEnvironment && strings.HasPrefix(from.value, "http") {
+	if from.origin == fromEnvironment && !strings.HasPrefix(strings.TrimSpace(from.value), "socks5") {
 		// It is there for other programs, and Mongey/kafka passes over it too.
-		r.warn(from.problem("is an HTTP proxy, so brokers are dialled directly", "To reach them through a proxy, set proxy_url to a SOCKS5 one."))
+		r.warn(from.problem("is an HTTP proxy or another that is not socks5://, so brokers are dialled directly", "To reach them through a proxy, set proxy_url to a SOCKS5 one."))
 		return proxySettings{dialer: direct}, nil
 	}
+	address, err := parseProxyURL(from)
 	if err != nil {
 		return proxySettings{}, err
 	}

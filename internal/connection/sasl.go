@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -22,12 +21,10 @@ const (
 	mechanismScram512 mechanism = "scram-sha512"
 	mechanismOAuth    mechanism = "oauthbearer"
 	mechanismAWS      mechanism = "aws-iam"
+	mechanismKerberos mechanism = "gssapi"
 )
 
-const (
-	mechanismChoices = `"plain", "scram-sha256", "scram-sha512", "oauthbearer" or "aws-iam"`
-	withoutKerberos  = "Use a listener with mutual TLS, or with sasl_mechanism " + mechanismChoices + "."
-)
+const mechanismChoices = `"plain", "scram-sha256", "scram-sha512", "oauthbearer", "gssapi" or "aws-iam"`
 
 // parseMechanism takes Mongey/kafka's spellings and Kafka's.
 func parseMechanism(s setting) (mechanism, error) {
@@ -43,21 +40,9 @@ func parseMechanism(s setting) (mechanism, error) {
 	case "awsiam", "awsmskiam":
 		return mechanismAWS, nil
 	case "gssapi", "kerberos":
-		return "", s.problem("asks for Kerberos, which the provider does not support", withoutKerberos)
+		return mechanismKerberos, nil
 	default:
 		return "", s.problem(fmt.Sprintf("is %q, which is not a SASL mechanism that the provider knows", s.value), "Use "+mechanismChoices+".")
-	}
-}
-
-// loginModules are the JAAS classes that hold a mechanism's credentials.
-func (m mechanism) loginModules() []string {
-	switch m {
-	case mechanismOAuth:
-		return []string{"OAuthBearerLoginModule"}
-	case mechanismAWS:
-		return []string{"IAMLoginModule", "OAuthBearerLoginModule"}
-	default:
-		return []string{"PlainLoginModule", "ScramLoginModule"}
 	}
 }
 
@@ -69,13 +54,15 @@ type login struct {
 	// advice follows the broker's refusal of the credentials.
 	advice  string
 	secrets *secrets
+	// prefetch is optional.
+	prefetch func(context.Context) error
 }
 
 // saslRequest is the strongest argument or variable that turns SASL on.
 func (r *resolver) saslRequest() setting {
 	return cmp.Or(
 		argument("sasl_username", r.args.SASLUsername), argument("sasl_password", r.args.SASLPassword),
-		argument("sasl_mechanism", r.args.SASLMechanism), argument("sasl_token_url", r.args.SASLTokenURL),
+		argument("sasl_mechanism", r.args.SASLMechanism), argument("sasl_token_url", r.args.SASLTokenURL), r.kerberosRequest(),
 		r.env("KAFKA_SASL_USERNAME"), r.env("KAFKA_SASL_PASSWORD"), r.env("KAFKA_SASL_MECHANISM"),
 	)
 }
@@ -100,16 +87,25 @@ func (r *resolver) login(ctx context.Context, c *Connection) (*login, error) {
 	if err != nil {
 		return nil, err
 	}
+	username, password := r.credentials(setting{}, setting{})
+	switch unused := r.kerberosRequest(); {
+	case unused.isSet() && kind != mechanismKerberos:
+		return nil, unused.problem("has no effect, because "+chosenBy.String()+" does not ask for Kerberos", `Set sasl_mechanism = "gssapi", or remove it.`)
+	case kind != mechanismAWS && kind != mechanismKerberos && !cmp.Or(username, password, r.file.first("sasl.")).isSet() && !r.file.sasl:
+		return nil, nil // As in Mongey/kafka, a mechanism means no SASL until there are credentials.
+	}
 	var l *login
 	switch kind {
 	case mechanismOAuth:
 		l, err = r.oauthLogin(chosenBy, options, &c.dialer)
+	case mechanismKerberos:
+		l, err = r.kerberosLogin(chosenBy, options)
 	case mechanismAWS:
 		l, err = r.awsLogin(ctx, chosenBy, options, c)
 	default:
 		l, err = r.passwordLogin(kind, chosenBy, options)
 	}
-	if err != nil || l == nil {
+	if err != nil {
 		return nil, err
 	}
 	l.chosenBy = chosenBy
@@ -119,61 +115,35 @@ func (r *resolver) login(ctx context.Context, c *Connection) (*login, error) {
 	if kind != mechanismOAuth {
 		r.file.skip("sasl.oauthbearer.")
 	}
-	return l, cmp.Or(r.file.refuseUnseen("sasl."), options.refuseUnseen(""))
+	return l, r.checkUnseen("sasl.")
 }
 
 func (r *resolver) mechanism() (mechanism, setting, error) {
-	by := cmp.Or(argument("sasl_mechanism", r.args.SASLMechanism), r.file.get("sasl.mechanism"), r.env("KAFKA_SASL_MECHANISM"))
-	if !by.isSet() && r.file.sasl {
-		return "", by, r.file.protocol.problem("asks for SASL without a sasl.mechanism, which to Kafka means Kerberos",
-			"The provider does not support Kerberos. Set sasl.mechanism, or sasl_mechanism to "+mechanismChoices+".")
+	inFile := cmp.Or(r.file.get("sasl.mechanism"), r.file.get("sasl.mechanisms")) // The plural is librdkafka's.
+	by := cmp.Or(argument("sasl_mechanism", r.args.SASLMechanism), inFile, r.env("KAFKA_SASL_MECHANISM"))
+	implied := r.kerberosRequest()
+	switch {
+	case implied.origin > by.origin:
+		return mechanismKerberos, implied, nil
+	case by.isSet() || !r.file.sasl:
+	case r.file.first("sasl.kerberos.").isSet() || strings.Contains(r.file.get("sasl.jaas.config").value, "Krb5LoginModule"):
+		return mechanismKerberos, r.file.protocol, nil
+	default:
+		return "", by, r.file.protocol.problem("asks for SASL without a sasl.mechanism, which to Kafka means Kerberos, and no Kerberos login is given",
+			"Set sasl.mechanism, or sasl_mechanism to "+mechanismChoices+".")
 	}
 	kind, err := parseMechanism(by)
-	if kind == mechanismOAuth && by.origin == fromFile &&
-		className(r.file.get("sasl.login.callback.handler.class").value) == "IAMOAuthBearerLoginCallbackHandler" {
+	if kind == mechanismOAuth && by.origin == fromFile && isClass(r.file.get("sasl.login.callback.handler.class").value, mskTokenHandler) {
 		kind = mechanismAWS
 	}
 	return kind, by, err
 }
 
-// builtInHandlers are the Java callback classes whose work the provider does itself.
-var builtInHandlers = map[mechanism][]string{
-	mechanismOAuth: {"OAuthBearerLoginCallbackHandler", "JaasClientOauthLoginCallbackHandler"},
-	mechanismAWS:   {"IAMClientCallbackHandler", "IAMOAuthBearerLoginCallbackHandler"},
-}
-
-// jaasOptions are the options of the file's login module, if it suits the mechanism.
-func (r *resolver) jaasOptions(kind mechanism, chosenBy setting) (*propertyMap, error) {
-	config := r.file.get("sasl.jaas.config")
-	module, options, err := parseJAAS(config)
-	switch {
-	case err != nil:
-		return nil, err
-	case !config.isSet() || slices.Contains(kind.loginModules(), module):
-	case chosenBy.origin == fromArgument:
-		// The argument has replaced the file's way of logging in, and all that goes with it.
-		r.file.skip("sasl.")
-		return newPropertyMap(nil, ""), nil
-	case module == "Krb5LoginModule":
-		return nil, config.problem("asks for Kerberos, which the provider does not support", withoutKerberos)
-	default:
-		return nil, config.problem(fmt.Sprintf("uses %s, which the provider can't honour with the mechanism %s", module, kind),
-			"Use "+strings.Join(kind.loginModules(), " or ")+", or change sasl.mechanism.")
-	}
-
-	for _, key := range []string{"sasl.login.callback.handler.class", "sasl.client.callback.handler.class"} {
-		if handler := r.file.get(key); handler.isSet() && !slices.Contains(builtInHandlers[kind], className(handler.value)) {
-			return nil, handler.problem("names a Java class that the provider can't run", "Remove it, and give credentials for "+mechanismChoices+".")
-		}
-	}
-	options.skip("serviceName", "debug")
-	return options, nil
-}
-
 // credentials are a user name and password, or an OAuth client's ID and secret.
+// sasl.username and sasl.password are librdkafka's names.
 func (r *resolver) credentials(fileUsername, filePassword setting) (username, password setting) {
-	return cmp.Or(argument("sasl_username", r.args.SASLUsername), fileUsername, r.env("KAFKA_SASL_USERNAME")),
-		cmp.Or(argument("sasl_password", r.args.SASLPassword), filePassword, r.env("KAFKA_SASL_PASSWORD"))
+	return cmp.Or(argument("sasl_username", r.args.SASLUsername), fileUsername, r.file.get("sasl.username"), r.env("KAFKA_SASL_USERNAME")),
+		cmp.Or(argument("sasl_password", r.args.SASLPassword), filePassword, r.file.get("sasl.password"), r.env("KAFKA_SASL_PASSWORD"))
 }
 
 func requireCredentials(chosenBy, username, password setting) error {
@@ -193,10 +163,6 @@ func (r *resolver) passwordLogin(kind mechanism, chosenBy setting, options *prop
 		return nil, tokenURL.problem("is set without a mechanism", `Set sasl_mechanism = "oauthbearer".`)
 	}
 	username, password := r.credentials(options.get("username"), options.get("password"))
-	if kind == mechanismPlain && !r.file.sasl && !cmp.Or(username, password).isSet() {
-		// In Mongey/kafka "plain" is the default, and means no SASL until there are credentials.
-		return nil, nil
-	}
 	if err := requireCredentials(chosenBy, username, password); err != nil {
 		return nil, err
 	}
@@ -216,7 +182,6 @@ func (r *resolver) passwordLogin(kind mechanism, chosenBy setting, options *prop
 		l.mechanism = auth.AsSha512Mechanism()
 	default:
 		l.mechanism = plain.Auth{User: username.value, Pass: password.value}.AsMechanism()
-		options.skip("user_") // a broker's list of users, often pasted along
 	}
 	return l, nil
 }
@@ -228,7 +193,7 @@ var offers = []offer{
 	{"SCRAM-SHA-256", `Set sasl_mechanism = "scram-sha256".`},
 	{"OAUTHBEARER", `Set sasl_mechanism = "oauthbearer".`},
 	{"PLAIN", `Set sasl_mechanism = "plain".`},
-	{"GSSAPI", "That is Kerberos, which the provider does not support. " + withoutKerberos},
+	{"GSSAPI", `That is Kerberos. Set sasl_mechanism = "gssapi".`},
 }
 
 // mechanisms are the real one and then the offers. franz-go does not report

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest/standin"
@@ -23,14 +24,14 @@ func TestPasswordMechanismsTakeMongeysSpellingAndKafkas(t *testing.T) {
 	}
 }
 
-func TestPlainWithoutCredentialsMeansNoSASL(t *testing.T) {
-	connects(t, resolve(t, arguments{BootstrapServers: listen(t), TLSEnabled: new(false), SASLMechanism: "plain"}, nil))
+func TestAMechanismWithoutCredentialsMeansNoSASL(t *testing.T) {
+	for _, mechanism := range []string{"plain", "scram-sha256", "scram-sha512", "oauthbearer"} {
+		connects(t, resolve(t, arguments{BootstrapServers: listen(t), TLSEnabled: new(false), SASLMechanism: mechanism}, nil))
+	}
 }
 
 func TestIncompleteLoginsAreRefused(t *testing.T) {
-	refused(t, arguments{SASLMechanism: "GSSAPI"}, nil, "sasl_mechanism", "Kerberos", "does not support")
 	refused(t, arguments{SASLMechanism: "scram"}, nil, "sasl_mechanism", `"scram-sha512"`)
-	refused(t, arguments{SASLMechanism: "scram-sha512"}, nil, "sasl_mechanism", "sasl_username")
 	refused(t, arguments{SASLUsername: "alice"}, nil, "sasl_username", "sasl_password")
 	refused(t, arguments{}, env{"KAFKA_SASL_PASSWORD": canary}, "", "$KAFKA_SASL_PASSWORD", "sasl_username")
 	refused(t, arguments{SASLMechanism: "oauthbearer", SASLUsername: "id", SASLPassword: canary}, nil, "sasl_mechanism", "sasl_token_url")
@@ -146,6 +147,24 @@ func TestTokenFailuresNameTheSettingAndHideTheSecret(t *testing.T) {
 	args = o.args
 	args.CACert, args.SkipTLSVerify = "", new(true)
 	failsWith(t, resolve(t, args, nil), "token endpoint", "unknown CA", "ca_cert")
+}
+
+func TestATokenServerIsAskedInTheWayThatItTakes(t *testing.T) {
+	const secret = "a+b/c=" + canary
+	server := standin.NewOAuth(map[string]string{"terraform": secret}, time.Hour)
+	server.Start()
+	t.Cleanup(server.Close)
+	cluster := newCluster(t)
+	standin.CheckBearers(cluster, func(standin.Bearer) error { return nil })
+	fromFile := properties(t, "security.protocol=SASL_PLAINTEXT", `sasl.jaas.config=OAuthBearerLoginModule required clientId="terraform" clientSecret="`+secret+` ";`)
+
+	for i, endpoint := range []string{server.URL + "/token", standin.NewPickyOAuth(t, server, 2)} {
+		args := arguments{BootstrapServers: cluster.ListenAddrs(), TLSEnabled: new(false), SASLMechanism: "oauthbearer", SASLTokenURL: endpoint, ConfigFile: fromFile}
+		connects(t, resolve(t, args, nil))
+		args.SASLPassword = secret
+		connects(t, resolve(t, args, nil))
+		require.Len(t, server.Grants(), 2*(i+1))
+	}
 }
 
 func TestABrokerThatQuotesTheTokenDoesNotLeakIt(t *testing.T) {

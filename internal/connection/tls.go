@@ -14,6 +14,7 @@ type tlsSettings struct {
 	// config is nil when TLS is off.
 	config     *tls.Config
 	identities []tls.Certificate
+	hostCheck  hostCheck
 	// authorities are the CAs that the user gave, without the system's.
 	authorities []*x509.Certificate
 
@@ -42,7 +43,7 @@ func (r *resolver) tls() (tlsSettings, error) {
 	if t.identity, t.identities, err = r.identities(); err != nil {
 		return t, err
 	}
-	if err := r.applyVerification(t.config); err != nil {
+	if err := r.applyVerification(&t); err != nil {
 		return t, err
 	}
 	if err := restrictVersions(t.config, r.file); err != nil {
@@ -51,9 +52,9 @@ func (r *resolver) tls() (tlsSettings, error) {
 	if err := restrictCiphers(t.config, r.file.get("ssl.cipher.suites")); err != nil {
 		return t, err
 	}
-	// These choose between equivalent Java implementations, or concern only brokers.
-	r.file.skip("ssl.keymanager.algorithm", "ssl.trustmanager.algorithm", "ssl.secure.random.implementation", "ssl.client.auth")
-	return t, r.file.refuseUnseen("ssl.")
+	// These choose between equivalent Java implementations.
+	r.file.skip("ssl.keymanager.algorithm", "ssl.trustmanager.algorithm", "ssl.secure.random.implementation")
+	return t, r.checkUnseen("ssl.")
 }
 
 func (r *resolver) tlsEnabled() (bool, setting, error) {
@@ -83,7 +84,7 @@ func (r *resolver) tlsEnabled() (bool, setting, error) {
 func (r *resolver) tlsMaterial() setting {
 	return cmp.Or(
 		argument("ca_cert", r.args.CACert), argument("client_cert", r.args.ClientCert), argument("client_key", r.args.ClientKey),
-		r.file.first("ssl.truststore.", "ssl.keystore."),
+		r.file.first("ssl.truststore.", "ssl.keystore.", "ssl.ca.", "ssl.certificate."),
 		r.env("KAFKA_CA_CERT"), r.env("KAFKA_CLIENT_CERT"), r.env("KAFKA_CLIENT_KEY"),
 	)
 }
@@ -103,7 +104,8 @@ func (r *resolver) noteUnusedTLS(disabledBy setting) error {
 
 func (r *resolver) authorities() (setting, []*x509.Certificate, error) {
 	store := newStore(r.file.propertyMap, "ssl.truststore.")
-	from := cmp.Or(argument("ca_cert", r.args.CACert), r.file.get("ssl.truststore.certificates"), store.location, r.env("KAFKA_CA_CERT"))
+	from := cmp.Or(argument("ca_cert", r.args.CACert), r.file.get("ssl.truststore.certificates"), store.location,
+		r.file.get("ssl.ca.pem"), r.file.get("ssl.ca.location"), r.env("KAFKA_CA_CERT"))
 	var certificates []*x509.Certificate
 	var err error
 	switch {
@@ -131,8 +133,13 @@ func newPool(certificates []*x509.Certificate, withSystem bool) *x509.CertPool {
 
 func (r *resolver) identities() (setting, []tls.Certificate, error) {
 	store := newStore(r.file.propertyMap, "ssl.keystore.")
-	cert := cmp.Or(argument("client_cert", r.args.ClientCert), r.file.get("ssl.keystore.certificate.chain"), r.env("KAFKA_CLIENT_CERT"))
-	key := cmp.Or(argument("client_key", r.args.ClientKey), r.file.get("ssl.keystore.key"), r.env("KAFKA_CLIENT_KEY"))
+	// These are librdkafka's names, and give way to the Java client's.
+	otherCert, otherKey := cmp.Or(r.file.get("ssl.certificate.pem"), r.file.get("ssl.certificate.location")), cmp.Or(r.file.get("ssl.key.pem"), r.file.get("ssl.key.location"))
+	if store.location.isSet() {
+		otherCert, otherKey = setting{}, setting{}
+	}
+	cert := cmp.Or(argument("client_cert", r.args.ClientCert), r.file.get("ssl.keystore.certificate.chain"), otherCert, r.env("KAFKA_CLIENT_CERT"))
+	key := cmp.Or(argument("client_key", r.args.ClientKey), r.file.get("ssl.keystore.key"), otherKey, r.env("KAFKA_CLIENT_KEY"))
 	passphrase := cmp.Or(argument("client_key_passphrase", r.args.ClientKeyPassphrase), r.file.get("ssl.key.password"), r.env("KAFKA_CLIENT_KEY_PASSPHRASE"))
 
 	switch {
@@ -146,45 +153,6 @@ func (r *resolver) identities() (setting, []tls.Certificate, error) {
 		return cert, nil, key.problem("is set without a certificate", "Set client_cert too.")
 	default:
 		return cert, nil, nil
-	}
-}
-
-func (r *resolver) applyVerification(config *tls.Config) error {
-	by := cmp.Or(
-		boolArgument("skip_tls_verify", r.args.SkipTLSVerify),
-		r.file.lookup("ssl.endpoint.identification.algorithm"),
-		r.env("KAFKA_SKIP_VERIFY"),
-	)
-	var err error
-	switch {
-	case !by.isSet():
-	case by.origin != fromFile:
-		config.InsecureSkipVerify, err = by.bool()
-	case by.value == "":
-		// Java then checks the chain and not the host name; Go's switch turns off both.
-		config.InsecureSkipVerify = true
-		addCheck(config, func(state tls.ConnectionState) error {
-			_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{
-				Roots:         config.RootCAs,
-				Intermediates: newPool(state.PeerCertificates[1:], false),
-			})
-			return err
-		})
-	case !strings.EqualFold(by.value, "https"):
-		err = by.problem("is neither https nor empty", "Leave nothing after the = sign, not even quotes, to skip the check of the host name.")
-	}
-	return err
-}
-
-func addCheck(config *tls.Config, check func(tls.ConnectionState) error) {
-	earlier := config.VerifyConnection
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		if earlier != nil {
-			if err := earlier(state); err != nil {
-				return err
-			}
-		}
-		return check(state)
 	}
 }
 

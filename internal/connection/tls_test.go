@@ -9,6 +9,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -38,6 +39,11 @@ func TestKeysLoadInEveryForm(t *testing.T) {
 	bob := ca.Issue("bob", rsaKey)
 	//nolint:staticcheck // The form under test.
 	traditional := must(x509.EncryptPEMBlock(rand.Reader, "RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(rsaKey), []byte(canary), x509.PEMCipher3DES))
+	openssl := func(scheme string) string {
+		convert := exec.Command("openssl", "pkcs8", "-topk8", "-v1", scheme, "-provider", "legacy", "-provider", "default", "-passout", "pass:"+canary)
+		convert.Stdin = strings.NewReader(bob.KeyPEM())
+		return string(must(convert.Output()))
+	}
 	curve := standin.PEM("EC PARAMETERS", []byte{6, 8, 42, 134, 72, 206, 61, 3, 1, 7})
 
 	for name, test := range map[string]struct {
@@ -49,6 +55,8 @@ func TestKeysLoadInEveryForm(t *testing.T) {
 		"EC":               {alice, curve + standin.PEM("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(alice.Key.(*ecdsa.PrivateKey)))), false},
 		"PKCS#8":           {alice, alice.KeyPEM(), false},
 		"encrypted PKCS#8": {bob, encryptedPKCS8(bob), true},
+		"PBE-SHA1-3DES":    {bob, openssl("PBE-SHA1-3DES"), true},
+		"PBE-MD5-DES":      {bob, openssl("PBE-MD5-DES"), true},
 		"encrypted PKCS#1": {bob, string(pem.EncodeToMemory(traditional)), true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,6 +156,8 @@ func TestStoresOfEveryFormatConnect(t *testing.T) {
 		"PKCS#12 from an older keytool": stores(p12Trust, writeFile(t, must(pkcs12.LegacyRC2.Encode(alice.Key, alice.Certificate, nil, canary)))),
 		"PEM files": {"ssl.truststore.type=PEM", "ssl.truststore.location=" + writeFile(t, ca.CertPEM()),
 			"ssl.keystore.type=PEM", "ssl.keystore.location=" + writeFile(t, encryptedPKCS8(alice)+alice.CertPEM()), "ssl.key.password=" + canary},
+		"librdkafka's names": {"ssl.ca.location=" + writeFile(t, ca.CertPEM()),
+			"ssl.certificate.location=" + writeFile(t, alice.CertPEM()), "ssl.key.location=" + writeFile(t, alice.KeyPEM())},
 		"PEM in the file": {"ssl.truststore.type=PEM", "ssl.truststore.certificates=" + continued(ca.CertPEM()),
 			"ssl.keystore.type=PEM", "ssl.keystore.certificate.chain=" + continued(alice.CertPEM()), "ssl.keystore.key=" + continued(alice.KeyPEM())},
 	} {
@@ -180,6 +190,29 @@ func TestVerificationIsRelaxedOnlyAsFarAsAsked(t *testing.T) {
 	failsWith(t, resolve(t, arguments{BootstrapServers: seeds, CACert: ca.CertPEM(), ConfigFile: anyHost, SkipTLSVerify: new(false)}, nil), "wrong host name")
 	connects(t, resolve(t, arguments{BootstrapServers: seeds, SkipTLSVerify: new(true)}, nil))
 	connects(t, resolve(t, arguments{BootstrapServers: seeds}, env{"KAFKA_SKIP_VERIFY": "true"}))
+}
+
+func TestACommonNameCountsOnlyWhereJavaCountsIt(t *testing.T) {
+	file := properties(t, "security.protocol=SSL")
+	at := func(host string, server standin.Identity) arguments {
+		seed := strings.Replace(listen(t, kfake.TLS(server.ServerTLS()))[0], "127.0.0.1", host, 1)
+		return arguments{BootstrapServers: []string{seed}, CACert: ca.CertPEM(), ConfigFile: file, ProxyURL: standin.NewProxy(t, nil, host).URL()}
+	}
+	named := func(name string, hosts ...string) standin.Identity { return ca.Issue(name, standin.NewKey(), hosts...) }
+
+	connects(t, resolve(t, at("kafka.example", named("kafka.example")), nil))
+	connects(t, resolve(t, at("b1.kafka.example", named("*.kafka.example", "10.0.0.1")), nil))
+	failsWith(t, resolve(t, at("kafka.example", named("other.example")), nil), `common name, "other.example"`)
+	failsWith(t, resolve(t, at("kafka.example", named("kafka.example", "other.example")), nil), "wrong host name")
+	failsWith(t, resolve(t, at("127.0.0.1", named("127.0.0.1")), nil), "subject alternative name")
+	failsWith(t, resolve(t, at("kafka.example", otherCA.Issue("kafka.example", standin.NewKey())), nil), "unknown CA")
+
+	args := at("kafka.example", named("kafka.example"))
+	args.ConfigFile = ""
+	c := resolve(t, args, nil)
+	advice := c.Explain(c.Seeds[0], false, ping(t.Context(), c))
+	says(t, advice, "config_file", "still checks the CA")
+	require.NotContains(t, advice, "skip_tls_verify")
 }
 
 func TestVersionAndCipherLimitsAreHonoured(t *testing.T) {

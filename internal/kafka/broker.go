@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -147,8 +148,13 @@ func (b *broker) lacks(api kmsg.Key) *Error {
 
 // transportCode keeps the code of a failed handshake, which no retry will cure.
 func transportCode(err error) Code {
-	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !isThrottled(err) {
 		return Code(refusal.Code)
 	}
 	return NetworkException
+}
+
+// isThrottled finds MSK's limit on new connections, which has the code of a refused login.
+func isThrottled(err error) bool {
+	return errors.Is(err, kerr.SaslAuthenticationFailed) && strings.Contains(err.Error(), "Too many connects")
 }

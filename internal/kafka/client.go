@@ -21,6 +21,8 @@ type Config struct {
 	// Explain words a failure to talk to an address. advertised is true when
 	// the address came from the cluster and not from Seeds. Optional.
 	Explain func(address string, advertised bool, err error) string
+	// FetchCredentials is called before the first contact, outside its time limit. Optional.
+	FetchCredentials func(context.Context) error
 	// Progress hears of retries and of long work. Optional.
 	Progress func(ctx context.Context, message string)
 }
@@ -51,6 +53,9 @@ func New(config Config) (*Client, error) {
 	}
 	if config.Explain == nil {
 		config.Explain = func(address string, _ bool, err error) string { return fmt.Sprintf("%s: %v", address, err) }
+	}
+	if config.FetchCredentials == nil {
+		config.FetchCredentials = func(context.Context) error { return nil }
 	}
 	if config.Progress == nil {
 		config.Progress = func(context.Context, string) {}
@@ -87,8 +92,11 @@ func (c *Client) broker(address string) (*broker, error) {
 }
 
 func (c *Client) explain(address string, err error) string {
-	if errors.Is(err, errNotReady) {
+	switch {
+	case errors.Is(err, errNotReady):
 		return fmt.Sprintf("%s: %v.", address, err)
+	case isThrottled(err):
+		return address + ` kept answering "Too many connects": MSK limits new IAM connections each second. Try again, or lower -parallelism.`
 	}
 	return c.config.Explain(address, !slices.Contains(c.config.Seeds, address), err)
 }

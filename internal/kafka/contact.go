@@ -37,18 +37,7 @@ func (c *Client) connect(ctx context.Context) error {
 		return last.err
 	}
 
-	limited, cancel := context.WithTimeout(ctx, contactTimeout)
-	defer cancel()
-	var unreachable *UnreachableError
-	started := time.Now()
-	for try := range Backoff(contactTimeout).Tries(limited) {
-		unreachable = c.firstContact(limited)
-		// A second slow try would be cut short, and lose the first one's reason.
-		outOfTries := try.FailingFor >= contactRetries || time.Since(started) > contactTimeout/2
-		if unreachable == nil || !unreachable.transient || (outOfTries && !unreachable.notReady) {
-			break
-		}
-	}
+	unreachable := c.awaitContact(ctx)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -57,6 +46,24 @@ func (c *Client) connect(ctx context.Context) error {
 		c.contact.err = unreachable
 	}
 	return c.contact.err
+}
+
+func (c *Client) awaitContact(ctx context.Context) (unreachable *UnreachableError) {
+	if err := c.config.FetchCredentials(ctx); err != nil {
+		return &UnreachableError{Reasons: []string{err.Error()}}
+	}
+	ctx, cancel := context.WithTimeout(ctx, contactTimeout)
+	defer cancel()
+	started := time.Now()
+	for try := range Backoff(contactTimeout).Tries(ctx) {
+		unreachable = c.firstContact(ctx)
+		// A second slow try would be cut short, and lose the first one's reason.
+		outOfTries := try.FailingFor >= contactRetries || time.Since(started) > contactTimeout/2
+		if unreachable == nil || !unreachable.transient || (outOfTries && !unreachable.notReady) {
+			break
+		}
+	}
+	return unreachable
 }
 
 func (c *Client) firstContact(ctx context.Context) *UnreachableError {
@@ -133,7 +140,7 @@ func firstAnswer[T any](ctx context.Context, c *Client, addresses []string, ask 
 			}
 			unreachable.Reasons = append(unreachable.Reasons, c.explain(result.address, result.err))
 			unreachable.transient = unreachable.transient || isTransient(result.err)
-			unreachable.notReady = unreachable.notReady || errors.Is(result.err, errNotReady)
+			unreachable.notReady = unreachable.notReady || errors.Is(result.err, errNotReady) || isThrottled(result.err)
 		}
 	}
 	var nothing T

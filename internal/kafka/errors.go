@@ -158,7 +158,7 @@ type UnreachableError struct {
 
 	// transient is true if some attempt failed in a way that can pass by itself.
 	transient bool
-	// notReady is true if a broker answered, but could not describe the cluster yet.
+	// notReady is true if a broker answered, but could not describe the cluster or admit us yet.
 	notReady bool
 }
 

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
@@ -37,36 +37,35 @@ type InForce struct {
 	Err    *Error
 }
 
-func inForce(described kadm.ResourceConfig) InForce {
-	if refusal, ok := errors.AsType[*kerr.Error](described.Err); ok {
-		return InForce{Err: BrokerError(refusal.Code, nil)}
-	}
-	values := make(map[string]string, len(described.Configs))
-	for _, config := range described.Configs {
-		values[config.Key] = config.MaybeValue()
-	}
-	return InForce{Values: values}
-}
-
-// TopicSettings has one entry for each topic.
+// TopicSettings has one entry for each topic. kadm's would fail whole if one topic is denied.
 func (c *Client) TopicSettings(ctx context.Context, topics ...string) (map[string]InForce, error) {
 	settings := make(map[string]InForce, len(topics))
 	if len(topics) == 0 {
 		return settings, nil
 	}
-	described, err := askAdmin(ctx, c, func(ctx context.Context, admin *kadm.Client) (kadm.ResourceConfigs, error) {
-		return admin.DescribeTopicConfigs(ctx, topics...)
-	})
-	answers := IndexAnswers(described, func(r *kadm.ResourceConfig) string { return r.Name })
-	for _, topic := range topics {
-		if answer, failure := answers.Lookup(topic); failure != nil {
-			settings[topic] = InForce{Err: failure}
-		} else {
-			settings[topic] = inForce(*answer)
+	response, err := askAny(ctx, c, func(ctx context.Context, b *broker) (*kmsg.DescribeConfigsResponse, error) {
+		request := kmsg.NewPtrDescribeConfigsRequest()
+		for _, topic := range topics {
+			request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: topic})
 		}
-		_ = settings[topic].Err.OnTopic("DESCRIBE_CONFIGS", topic)
+		return request.RequestWith(ctx, b)
+	})
+	if err != nil {
+		return nil, err
 	}
-	return settings, err
+	answers := IndexAnswers(response.Resources, func(r *kmsg.DescribeConfigsResponseResource) string { return r.ResourceName })
+	for _, topic := range topics {
+		answer, failure := answers.Lookup(topic)
+		if failure == nil {
+			failure = BrokerError(answer.ErrorCode, answer.ErrorMessage).OnTopic("DESCRIBE_CONFIGS", topic)
+		}
+		if settings[topic] = (InForce{Values: map[string]string{}, Err: failure}); failure == nil {
+			for _, config := range answer.Configs {
+				settings[topic].Values[config.Name] = text(config.Value)
+			}
+		}
+	}
+	return settings, nil
 }
 
 // BrokerSettings has those of one live broker.
@@ -78,12 +77,16 @@ func (c *Client) BrokerSettings(ctx context.Context) (InForce, error) {
 		}
 		return admin.DescribeBrokerConfigs(ctx, brokers[rand.IntN(len(brokers))].NodeID)
 	})
+	if refusal, _ := errors.AsType[*Error](err); refusal.HasCode(ClusterAuthorizationFailed) {
+		refusal.ACL = ACL{Operation: "DESCRIBE_CONFIGS", Resource: "the cluster"}
+		return InForce{Err: refusal}, nil
+	}
 	if len(described) != 1 {
 		return InForce{Err: omitted()}, err
 	}
-	settings := inForce(described[0])
-	if settings.Err.HasCode(ClusterAuthorizationFailed) {
-		settings.Err.ACL = ACL{Operation: "DESCRIBE_CONFIGS", Resource: "the cluster"}
+	settings := InForce{Values: map[string]string{}, Err: c.adminError("the broker", described[0].Err)}
+	for _, config := range described[0].Configs {
+		settings.Values[config.Key] = config.MaybeValue()
 	}
 	return settings, err
 }

@@ -21,13 +21,15 @@ import (
 
 // The secured broker's listeners.
 const (
-	listenerPlaintext = "OPEN"
-	listenerTLS       = "TLS"
-	listenerMutual    = "MUTUAL"
-	listenerSASL      = "LOGIN" // TLS with PLAIN, both SCRAMs and OAUTHBEARER
-	listenerBoth      = "BOTH"  // mutual TLS with SCRAM-SHA-512
-	listenerScram     = "SCRAM" // no TLS, and only SCRAM-SHA-256
-	listenerPrivate   = "PRIVATE"
+	listenerPlaintext  = "OPEN"
+	listenerTLS        = "TLS"
+	listenerMutual     = "MUTUAL"
+	listenerSASL       = "LOGIN" // TLS with PLAIN, both SCRAMs and OAUTHBEARER
+	listenerBoth       = "BOTH"  // mutual TLS with SCRAM-SHA-512
+	listenerScram      = "SCRAM" // no TLS, and only SCRAM-SHA-256
+	listenerPrivate    = "PRIVATE"
+	listenerKerberos   = "KERBEROS" // TLS with GSSAPI
+	listenerCommonName = "NAMED"    // TLS, with a certificate that has only a common name
 )
 
 // A securedBroker is real Kafka with a listener for each way to connect. Alice,
@@ -35,11 +37,14 @@ const (
 type securedBroker struct {
 	*kafkatest.Cluster
 	tokens *standin.OAuth
+	kdc    *kafkatest.KDC
 }
 
 func newSecuredBroker(t *testing.T) *securedBroker {
 	t.Helper()
-	b := &securedBroker{tokens: standin.NewOAuth(map[string]string{"alice": canary}, time.Hour)}
+	b := &securedBroker{tokens: standin.NewOAuth(map[string]string{"alice": canary, "carol": awkwardSecret}, time.Hour), kdc: kafkatest.NewKDC(t)}
+	b.kdc.AddUser(t, "kafka/localhost", "broker")
+	b.kdc.AddUser(t, "alice", canary)
 	b.tokens.Start()
 	t.Cleanup(b.tokens.Close)
 
@@ -47,6 +52,9 @@ func newSecuredBroker(t *testing.T) *securedBroker {
 	keys, trust := filepath.Join(dir, "broker.pem"), filepath.Join(dir, "ca.pem")
 	require.NoError(t, os.WriteFile(keys, []byte(brokerIdentity.KeyPEM()+brokerIdentity.CertPEM()), 0o600))
 	require.NoError(t, os.WriteFile(trust, []byte(testCA.CertPEM()), 0o600))
+
+	named, namedKeys := testCA.Issue("localhost", standin.NewKey()), filepath.Join(dir, "named.pem")
+	require.NoError(t, os.WriteFile(namedKeys, []byte(named.KeyPEM()+named.CertPEM()), 0o600))
 
 	const security = "org.apache.kafka.common.security."
 	const scramModule = security + "scram.ScramLoginModule required;"
@@ -73,6 +81,13 @@ func newSecuredBroker(t *testing.T) *securedBroker {
 		"listener.name.both.sasl.enabled.mechanisms":        "SCRAM-SHA-512",
 		"listener.name.both.scram-sha-512.sasl.jaas.config": scramModule,
 
+		"listener.name.kerberos.sasl.enabled.mechanisms": "GSSAPI",
+		"listener.name.kerberos.gssapi.sasl.jaas.config": fmt.Sprintf(`%s useKeyTab=true storeKey=true keyTab=%q principal="kafka/localhost";`,
+			kerberosModule, b.kdc.Keytab(t, "kafka/localhost")),
+		"sasl.kerberos.service.name": "kafka",
+
+		"listener.name.named.ssl.keystore.location": namedKeys,
+
 		"listener.name.scram.sasl.enabled.mechanisms":        "SCRAM-SHA-256",
 		"listener.name.scram.scram-sha-256.sasl.jaas.config": scramModule,
 	}
@@ -80,7 +95,7 @@ func newSecuredBroker(t *testing.T) *securedBroker {
 		Version:    cmp.Or(kafkatest.VersionFromEnv(), kafkatest.DefaultVersion),
 		ACLs:       true,
 		Properties: properties,
-		JVMFlags:   []string{"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + b.tokens.URL + "/jwks"},
+		JVMFlags:   []string{"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + b.tokens.URL + "/jwks", "-Djava.security.krb5.conf=" + b.kdc.Config},
 		Listeners: []kafkatest.Listener{
 			{Name: listenerPlaintext, Protocol: "PLAINTEXT"},
 			{Name: listenerTLS, Protocol: "SSL"},
@@ -88,6 +103,8 @@ func newSecuredBroker(t *testing.T) *securedBroker {
 			{Name: listenerSASL, Protocol: "SASL_SSL"},
 			{Name: listenerBoth, Protocol: "SASL_SSL"},
 			{Name: listenerScram, Protocol: "SASL_PLAINTEXT"},
+			{Name: listenerKerberos, Protocol: "SASL_SSL"},
+			{Name: listenerCommonName, Protocol: "SSL", Advertised: "localhost:0"},
 			// Port 0 stands for the port that the listener is bound to.
 			{Name: listenerPrivate, Protocol: "SSL", Advertised: privateHost + ":0"},
 		},
@@ -135,6 +152,9 @@ func TestOnASecuredBroker(t *testing.T) {
 	b := newSecuredBroker(t)
 	t.Run("a read and a reset work and leak no secret", b.testMechanisms)
 	t.Run("one client.properties serves Kafka's tool and the provider", b.testProperties)
+	t.Run("files as people have them serve both too", b.testSharedFiles)
+	t.Run("Kerberos works with a keytab, a password and a ticket", b.testKerberos)
+	t.Run("a Kerberos failure names its cause", b.testKerberosFailures)
 	t.Run("a failure names its cause and the argument", b.testFailures)
 	t.Run("the documented ACLs suffice and each is needed", b.testACLs)
 }

@@ -15,7 +15,6 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
-	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest/standin"
 )
 
@@ -93,14 +92,7 @@ func (b *securedBroker) testProperties(t *testing.T) {
 				"ssl.truststore.type=" + format, "ssl.truststore.location=trust.store", "ssl.truststore.password=" + canary,
 				"ssl.keystore.type=" + format, "ssl.keystore.location=key.store", "ssl.keystore.password=" + canary,
 			}, "\r\n"))
-			s.WriteFile("provider.tf", `provider "share" { config_file = "client.properties" }`)
-			leaksNothing := traced(t, s.Workspace)
-
-			leaksNothing(nil, s.readsAndResets())
-
-			described := s.runs(b.Java([]string{"-XX:TieredStopAtLevel=1"}, kafkatest.ShareGroupsTool,
-				"--bootstrap-server", b.ListenerAddress(listenerBoth), "--command-config", "client.properties", "--describe", "--group", s.group))
-			require.Regexp(t, s.named(`GROUP +ORDERS +0 +7 `), described)
+			b.servesBoth(s, b.ListenerAddress(listenerBoth))
 		})
 	}
 }

@@ -118,6 +118,47 @@ func TestAMongeyBlockSignsInToMSKAndAssumesItsRoleOnce(t *testing.T) {
 	leaksNothing([]string{standin.SecretOf(standin.RoleKey), standin.TokenOf(standin.RoleKey)}, plan)
 }
 
+func TestASlowCredentialProcessIsWaitedForAndMSKsLimitIsRetried(t *testing.T) {
+	t.Parallel()
+	aws := standin.NewAWS(t, "eu-west-1")
+	var logins atomic.Int32
+	address := newBearerCluster(t, func(bearer standin.Bearer) error {
+		if logins.Add(1) <= 7 {
+			return errors.New("[7c2f]: Too many connects")
+		}
+		return aws.CheckLogin(bearer)
+	})
+	w := cli.NewWorkspace(t, providerWith(address, set("ca_cert", testCA.CertPEM()),
+		`sasl_mechanism = "aws-iam"`, `sasl_aws_region = "eu-west-1"`, `sasl_aws_profile = "sso"`, `sasl_aws_shared_config_files = ["config"]`))
+	w.WriteFile("config", "[profile sso]\ncredential_process = sh keys.sh\n")
+	w.WriteFile("keys.sh", fmt.Sprintf(`sleep 10; echo '{"Version":1,"AccessKeyId":"AKIASLOW","SecretAccessKey":%q}'`, standin.SecretOf("AKIASLOW")))
+	w.WriteFile("main.tf", readEverything)
+	for name, value := range aws.Environment() {
+		w.Env = append(w.Env, name+"="+value)
+	}
+
+	w.Plan().Quiet()
+	require.Contains(t, aws.Signers(), "AKIASLOW")
+
+	w.WriteFile("keys.sh", "echo SecretAccessKey="+canary)
+	require.NotContains(t, w.Plan().Fails("No AWS credentials", "sasl_aws_profile").Output, canary)
+}
+
+func TestBrokersAreToldTheClientID(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 50)
+	s.WriteFile("client.properties", "client.id=from-the-file")
+	for i, test := range []struct{ lines, want string }{
+		{``, "terraform-provider-share"},
+		{`config_file = "client.properties"`, "from-the-file"},
+		{`config_file = "client.properties"` + "\n" + `client_id = "incident-bot"`, "incident-bot"},
+	} {
+		s.WriteFile("provider.tf", providerWith(s.kafka.Bootstrap(), `tls_enabled = false`, test.lines))
+		s.reset(fmt.Sprintf(`topics = { "ORDERS" = { to_offset = %d } }`, i)).Apply().Exits(0)
+		require.Equal(t, test.want, s.kafka.Requests(kafkatest.Alter, s.group)[i].Client)
+	}
+}
+
 func TestATokenThatABrokerQuotesReachesNoLogOrDiagnostic(t *testing.T) {
 	t.Parallel()
 	server := standin.NewOAuth(map[string]string{"terraform": canary}, time.Hour)
@@ -156,11 +197,11 @@ func TestWhoeverIsSilentIsNamed(t *testing.T) {
 
 func TestABadSettingIsPointedAtUnlessItsLineHoldsASecret(t *testing.T) {
 	t.Parallel()
-	w := cli.NewWorkspace(t, providerWith("bob:"+canary+"@127.0.0.1:9092", `sasl_mechanism = "gssapi"`, set("proxy_url", "http://bob:"+canary+"@127.0.0.1")))
+	w := cli.NewWorkspace(t, providerWith("bob:"+canary+"@127.0.0.1:9092", `sasl_mechanism = "ntlm"`, set("proxy_url", "http://bob:"+canary+"@127.0.0.1")))
 	w.WriteFile("main.tf", readEverything)
 
-	result := w.Validate().Fails("bootstrap_servers holds a user name or password").Fails("proxy_url", "SOCKS5").Fails("Kerberos")
-	require.Contains(t, result.Find("error", "Kerberos").Snippet.Code, "sasl_mechanism")
+	result := w.Validate().Fails("bootstrap_servers holds a user name or password").Fails("proxy_url", "SOCKS5").Fails("ntlm")
+	require.Contains(t, result.Find("error", "ntlm").Snippet.Code, "sasl_mechanism")
 	require.NotContains(t, result.Output, canary)
 
 	w.WriteFile("provider.tf", providerWith("127.0.0.1:9092",

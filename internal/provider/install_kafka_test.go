@@ -5,10 +5,13 @@ package provider_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,4 +66,65 @@ func TestAResetRunsAfterInstalling(t *testing.T) {
 			s.expectStarts(offsets{"ORDERS:0": 7})
 		})
 	}
+}
+
+// newMirror serves a release's zip by the network mirror protocol, and returns the
+// environment in which a CLI installs from it and from nowhere else.
+func newMirror(t *testing.T, address, archive string) []string {
+	t.Helper()
+	name, platform := filepath.Base(archive), runtime.GOOS+"_"+runtime.GOARCH
+	version := strings.Split(name, "_")[1]
+	routes := http.NewServeMux()
+	for file, content := range map[string]string{
+		"index.json":      fmt.Sprintf(`{"versions":{%q:{}}}`, version),
+		version + ".json": fmt.Sprintf(`{"archives":{%q:{"url":%q}}}`, platform, name),
+	} {
+		routes.HandleFunc("/"+address+"/"+file, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprint(w, content)
+		})
+	}
+	routes.HandleFunc("/"+address+"/"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, archive) })
+	mirror := httptest.NewUnstartedServer(routes)
+	mirror.TLS = brokerIdentity.ServerTLS()
+	mirror.StartTLS()
+	t.Cleanup(mirror.Close)
+
+	home := t.TempDir()
+	config, ca := filepath.Join(home, "mirror.tfrc"), filepath.Join(home, "ca.pem")
+	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, "provider_installation {\n  network_mirror { url = %q }\n}\n", mirror.URL+"/"), 0o644))
+	require.NoError(t, os.WriteFile(ca, []byte(testCA.CertPEM()), 0o644))
+	return []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + config, "SSL_CERT_FILE=" + ca}
+}
+
+// The zip is that of make testrelease's snapshot, or else of make dist.
+func TestAReleasedStateMovesToANewAddressOnANetworkMirror(t *testing.T) {
+	const address = "providers.example.com/platform/share"
+	s, platform := newStory(t), runtime.GOOS+"_"+runtime.GOARCH
+	dist := os.Getenv("SHARE_TEST_DIST")
+	if dist == "" {
+		root, err := kafkatest.ProjectRoot()
+		require.NoError(t, err)
+		dist = t.TempDir()
+		s.runs(exec.Command("make", "-C", root, "dist", "ADDRESS="+address, "DIST="+dist, "PLATFORMS="+platform))
+	}
+	archives, err := filepath.Glob(filepath.Join(dist, "*_"+platform+".zip"))
+	require.NoError(t, err)
+	require.Len(t, archives, 1)
+	s.Env = newMirror(t, address, archives[0])
+	s.openReleased("finished")
+	s.WriteFile("versions.tf", fmt.Sprintf(`terraform {
+	  required_providers {
+	    share = { source = %q, version = %q }
+	  }
+	}`, address, strings.Split(filepath.Base(archives[0]), "_")[1]))
+
+	s.Run("state", "replace-provider", "-auto-approve", provider.Address, address).Exits(0)
+	require.Contains(t, s.Run("init", "-no-color").Exits(0).Output, "Installed "+address)
+
+	s.Plan().Exits(0)
+	s.Apply().Exits(0)
+	s.expectWrites(counts{})
+	s.reset(`topics = { "ORDERS" = { to_offset = 7 } }`).Apply().Exits(0)
+	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
 }

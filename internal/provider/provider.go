@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 )
 
-// Address is the provider's source. The makefile reads it from this line.
+// Address is the provider's source, unless a build sets another. The makefile reads it from this line.
 const Address = "terraform.local/kafka/share"
 
 type shareProvider struct {

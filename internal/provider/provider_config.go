@@ -25,6 +25,7 @@ type providerModel struct {
 	BootstrapServers types.List   `tfsdk:"bootstrap_servers"`
 	ConfigFile       types.String `tfsdk:"config_file"`
 	ProxyURL         types.String `tfsdk:"proxy_url"`
+	ClientID         types.String `tfsdk:"client_id"`
 	Timeout          types.Int64  `tfsdk:"timeout"`
 
 	JournalTopic   types.String `tfsdk:"journal_topic"`
@@ -44,6 +45,11 @@ type providerModel struct {
 	SASLTokenURL        types.String `tfsdk:"sasl_token_url"`
 	SASLOAuthScopes     types.List   `tfsdk:"sasl_oauth_scopes"`
 	SASLOAuthExtensions types.Map    `tfsdk:"sasl_oauth_extensions"`
+
+	KerberosKeytab      types.String `tfsdk:"sasl_kerberos_keytab"`
+	KerberosTicketCache types.String `tfsdk:"sasl_kerberos_ticket_cache"`
+	KerberosServiceName types.String `tfsdk:"sasl_kerberos_service_name"`
+	KerberosConfig      types.String `tfsdk:"sasl_kerberos_config"`
 
 	AWSRegion             types.String `tfsdk:"sasl_aws_region"`
 	AWSRoleARN            types.String `tfsdk:"sasl_aws_role_arn"`
@@ -76,6 +82,7 @@ func (m providerModel) arguments() connection.Arguments {
 		BootstrapServers: nonEmptyElements(m.BootstrapServers),
 		ConfigFile:       m.ConfigFile.ValueString(),
 		ProxyURL:         m.ProxyURL.ValueString(),
+		ClientID:         m.ClientID.ValueString(),
 
 		TLSEnabled:          m.TLSEnabled.ValueBoolPointer(),
 		SkipTLSVerify:       m.SkipTLSVerify.ValueBoolPointer(),
@@ -91,6 +98,12 @@ func (m providerModel) arguments() connection.Arguments {
 		SASLOAuthScopes:     nonEmptyElements(m.SASLOAuthScopes),
 		SASLOAuthExtensions: extensions,
 
+		Kerberos: connection.KerberosArguments{
+			Keytab:      m.KerberosKeytab.ValueString(),
+			TicketCache: m.KerberosTicketCache.ValueString(),
+			ServiceName: m.KerberosServiceName.ValueString(),
+			Config:      m.KerberosConfig.ValueString(),
+		},
 		AWS: connection.AWSArguments{
 			Region:                          m.AWSRegion.ValueString(),
 			RoleARN:                         m.AWSRoleARN.ValueString(),
@@ -138,7 +151,7 @@ func (m providerModel) clientConfig(ctx context.Context, diags *diag.Diagnostics
 		diags.Append(connectionDiagnostic(diag.SeverityWarning, warning))
 	}
 	options := append(resolved.Options(), kgo.WithLogger(newKafkaLogger(ctx, resolved.Redact)))
-	return kafka.Config{Seeds: resolved.Seeds, Options: options, Explain: resolved.Explain}
+	return kafka.Config{Seeds: resolved.Seeds, Options: options, Explain: resolved.Explain, FetchCredentials: resolved.FetchCredentials}
 }
 
 // connectionDiagnostic points at the argument unless it may be a secret:

@@ -20,6 +20,7 @@ var providerArguments = map[string]schema.Attribute{
 	"config_file": textArgument("Path of a Kafka `client.properties`. Arguments beat the file, and the file beats the environment."),
 	"proxy_url": secretArgument("SOCKS5 proxy for brokers and the OAuth token endpoint, as `socks5://[user:password@]host:port`. " +
 		"Without it, brokers are reached through `ALL_PROXY`, except for hosts in `NO_PROXY`."),
+	"client_id": textArgument("Name by which quotas and the brokers' request logs know the provider. Defaults to `client.id` in `config_file`, then to `terraform-provider-share`."),
 	"timeout": schema.Int64Attribute{
 		MarkdownDescription: "Seconds that one read or reset may take, unless its `timeouts` block says otherwise. Defaults to 120.",
 		Optional:            true,
@@ -40,9 +41,9 @@ var providerArguments = map[string]schema.Attribute{
 	"client_key":            secretArgument("Key of `client_cert`, as PEM text or a path: PKCS#1, EC or PKCS#8. Variable: `KAFKA_CLIENT_KEY`."),
 	"client_key_passphrase": secretArgument("Passphrase of an encrypted `client_key`. Variable: `KAFKA_CLIENT_KEY_PASSPHRASE`."),
 
-	"sasl_mechanism": textArgument("`plain` (the default when there are credentials), `scram-sha256`, `scram-sha512`, `oauthbearer` or `aws-iam`. " +
-		"Kerberos is not supported. Variable: `KAFKA_SASL_MECHANISM`."),
-	"sasl_username":     textArgument("User name, or the OAuth client ID. Variable: `KAFKA_SASL_USERNAME`."),
+	"sasl_mechanism": textArgument("`plain` (the default when there are credentials), `scram-sha256`, `scram-sha512`, `oauthbearer`, `gssapi` (Kerberos) " +
+		"or `aws-iam`. Variable: `KAFKA_SASL_MECHANISM`."),
+	"sasl_username":     textArgument("User name, Kerberos principal or OAuth client ID. Variable: `KAFKA_SASL_USERNAME`."),
 	"sasl_password":     secretArgument("Password, or the OAuth client secret. Variable: `KAFKA_SASL_PASSWORD`."),
 	"sasl_token_url":    textArgument("OAuth token endpoint, for the client credentials grant. Variable: `KAFKA_SASL_TOKEN_URL`, then `TOKEN_URL`."),
 	"sasl_oauth_scopes": listArgument("OAuth scopes to ask for. Variable: `KAFKA_SASL_OAUTH_SCOPES`, comma-separated."),
@@ -51,6 +52,11 @@ var providerArguments = map[string]schema.Attribute{
 		ElementType:         types.StringType,
 		Optional:            true,
 	},
+
+	"sasl_kerberos_keytab":       secretArgument("Path of a keytab. If it holds several principals, `sasl_username` chooses one."),
+	"sasl_kerberos_ticket_cache": textArgument("Path of a ticket cache, as `kinit` writes. Without this, a keytab or a password, the provider uses `KRB5CCNAME` or the default cache."),
+	"sasl_kerberos_service_name": textArgument("First part of the brokers' principals. Defaults to `kafka`."),
+	"sasl_kerberos_config":       textArgument("A `krb5.conf`, as text or a path. Variable: `KRB5_CONFIG`. Defaults to `/etc/krb5.conf`."),
 
 	"sasl_aws_region": textArgument("Region of the MSK cluster. Variable: `KAFKA_SASL_IAM_AWS_REGION`. " +
 		"Defaults to the region in the first broker's host name, then to the AWS SDK's."),

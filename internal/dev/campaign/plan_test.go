@@ -90,7 +90,8 @@ func (l lapses) judge(r *run, a applied) {
 	if !a.saved {
 		return
 	}
-	require.False(r, a.stopped && a.complete, "a refused reset is complete")
+	// An unreadable journal also stops an apply that has nothing left to write.
+	require.False(r, a.stopped && a.complete && (r.journal == "" || !a.trouble.injected), "a refused reset is complete")
 	for id := range l {
 		if id != a.once(id.key) || a.outcomes[id.key] != "lapsed" {
 			delete(l, id)

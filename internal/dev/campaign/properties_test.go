@@ -88,11 +88,11 @@ func (a applied) mayBeRefused() bool {
 	return a.stopped && (a.plan != nil && a.mayBeStale() || a.before.members > 0 || (shifts && lacksAnOffset) || a.before.hasShrunk || (a.config.allTopics != block{} && len(a.before.listed) == 0))
 }
 
-// mayBeStale allows for a topic that has left all_topics: a new plan does not read it, so
-// its retry stays aimed at the log of the first attempt.
+// mayBeStale allows for a rival that got in first, and for a topic that has left all_topics:
+// a new plan does not read it, so its retry stays aimed at the log of the first attempt.
 func (a applied) mayBeStale() bool {
 	wasRecreated := func(p place) bool { return p.generation > 1 && p.start < 0 }
-	return a.plan.isOld || a.config.allTopics != block{} && slices.ContainsFunc(slices.Collect(maps.Values(a.before.places)), wasRecreated)
+	return a.plan.isOld || !a.isAlone || a.config.allTopics != block{} && slices.ContainsFunc(slices.Collect(maps.Values(a.before.places)), wasRecreated)
 }
 
 // No entry is sent twice without a new target, trigger or retry, but for the two

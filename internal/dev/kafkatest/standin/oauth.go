@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"testing"
 	"time"
 )
 
@@ -80,6 +82,23 @@ func (o *OAuth) grant(w http.ResponseWriter, r *http.Request) {
 	o.grants = append(o.grants, Grant{token, r.FormValue("scope")})
 	o.mu.Unlock()
 	fmt.Fprintf(w, `{"access_token":%q,"token_type":"Bearer","expires_in":%d}`, token, int(o.lifetime.Seconds()))
+}
+
+// NewPickyOAuth returns the URL of a token endpoint before o. It answers 429 to the
+// first requests, and takes a client's secret only in a Basic header, not encoded.
+func NewPickyOAuth(t testing.TB, o *OAuth, busyFor int32) string {
+	var requests atomic.Int32
+	picky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) <= busyFor {
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		id, secret, _ := r.BasicAuth()
+		r.SetBasicAuth(url.QueryEscape(id), url.QueryEscape(secret))
+		o.grant(w, r)
+	}))
+	t.Cleanup(picky.Close)
+	return picky.URL + "/token"
 }
 
 func encode(data []byte) string { return base64.RawURLEncoding.EncodeToString(data) }

@@ -1,0 +1,34 @@
+package connection_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
+	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/connection"
+)
+
+func TestBadKerberosFilesAreRefusedWithoutBeingShown(t *testing.T) {
+	type files = connection.KerberosArguments
+	table := keytab.New()
+	for _, user := range []string{"alice", "bob"} {
+		require.NoError(t, table.AddEntry(user, "A.TEST", canary, time.Now(), 1, etypeID.AES256_CTS_HMAC_SHA1_96))
+	}
+	keys := must(table.Marshal())
+	config := env{"KRB5_CONFIG": writeFile(t, "[libdefaults]\ndns_lookup_kdc = false\n")}
+
+	refused(t, arguments{Kerberos: files{Keytab: writeFile(t, keys)}}, config, "sasl_kerberos_keytab", "sasl_username", "alice@A.TEST", "bob@A.TEST")
+	refused(t, arguments{Kerberos: files{Keytab: writeFile(t, keys)}, SASLUsername: "alice"}, config, "sasl_username", "no realm")
+	refused(t, arguments{Kerberos: files{Keytab: writeFile(t, keys)}, SASLMechanism: "plain"}, config, "sasl_kerberos_keytab", "no effect")
+	refused(t, arguments{Kerberos: files{Keytab: canary}}, config, "sasl_kerberos_keytab", "can't be read")
+	refused(t, arguments{Kerberos: files{Keytab: writeFile(t, "\x05\x02\x00\x00\x01\x00"+canary)}}, config, "sasl_kerberos_keytab", "not a keytab")
+	refused(t, arguments{Kerberos: files{TicketCache: writeFile(t, "\x05\x04\x00")}}, config, "sasl_kerberos_ticket_cache", "not a ticket cache")
+	refused(t, arguments{Kerberos: files{TicketCache: "KCM:1000"}}, config, "sasl_kerberos_ticket_cache", "KCM", "FILE:")
+	refused(t, arguments{SASLMechanism: "gssapi", Kerberos: files{Config: "missing.conf"}}, config, "sasl_kerberos_config", "can't be read")
+	refused(t, arguments{SASLMechanism: "gssapi", Kerberos: files{Config: "[libdefaults]\nclockskew = soon\n"}}, nil, "sasl_kerberos_config", "clockskew")
+	refused(t, arguments{ConfigFile: properties(t, "security.protocol=SASL_SSL", "sasl.kerberos.service.name=a", "sasl.jaas.config=Krb5LoginModule required serviceName=b;")},
+		config, "config_file", "serviceName", "differs")
+}
