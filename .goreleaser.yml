@@ -31,5 +31,9 @@ signs:
     args: [--batch, --local-user, "{{ .Env.GPG_FINGERPRINT }}", --output, "${signature}", --detach-sign, "${artifact}"]
 
 release:
+  # The registries want this name. Without it, goreleaser would need a git remote even to check this file.
+  github:
+    owner: '{{ index .Env "GITHUB_REPOSITORY_OWNER" }}'
+    name: terraform-provider-share
   extra_files: *manifest
   prerelease: auto

@@ -116,9 +116,9 @@ func (k *kerberosSession) useKeytab(path setting) error {
 	if len(held) == 0 {
 		return path.problem(fmt.Sprintf("has no key for the principal %s@%s", user, realm), fmt.Sprintf("It has keys for %q. Check it and %s.", holders, k.principal))
 	}
-	// The KDC answers with the first cipher that it is offered, whether or not the keytab has it.
+	// The KDC answers in the first cipher that it is offered, whether or not the keytab has it.
 	offered := &k.realms.LibDefaults.DefaultTktEnctypeIDs
-	*offered = slices.DeleteFunc(slices.Clone(*offered), func(cipher int32) bool { return !slices.Contains(held, cipher) })
+	*offered = append(slices.DeleteFunc(slices.Clone(*offered), func(cipher int32) bool { return !slices.Contains(held, cipher) }), *offered...)
 	k.client, k.proof = client.NewWithKeytab(user, realm, table, k.realms.Config, withoutFAST), path
 	return nil
 }

@@ -25,7 +25,7 @@ func TestBadKerberosFilesAreRefusedWithoutBeingShown(t *testing.T) {
 	refused(t, arguments{Kerberos: files{Keytab: writeFile(t, keys)}, SASLMechanism: "plain"}, config, "sasl_kerberos_keytab", "no effect")
 	refused(t, arguments{Kerberos: files{Keytab: canary}}, config, "sasl_kerberos_keytab", "can't be read")
 	refused(t, arguments{Kerberos: files{Keytab: writeFile(t, "\x05\x02\x00\x00\x01\x00"+canary)}}, config, "sasl_kerberos_keytab", "not a keytab")
-	refused(t, arguments{Kerberos: files{TicketCache: writeFile(t, "\x05\x04\x00")}}, config, "sasl_kerberos_ticket_cache", "not a ticket cache")
+	refused(t, arguments{Kerberos: files{TicketCache: writeFile(t, "\x05\x04\x00\x00\x00\x00\x00\x01\x00\x00\x00\x01\x7f\x00\x00\x00")}}, config, "sasl_kerberos_ticket_cache", "not a ticket cache")
 	refused(t, arguments{Kerberos: files{TicketCache: "KCM:1000"}}, config, "sasl_kerberos_ticket_cache", "KCM", "FILE:")
 	refused(t, arguments{SASLMechanism: "gssapi", Kerberos: files{Config: "missing.conf"}}, config, "sasl_kerberos_config", "can't be read")
 	refused(t, arguments{SASLMechanism: "gssapi", Kerberos: files{Config: "[libdefaults]\nclockskew = soon\n"}}, nil, "sasl_kerberos_config", "clockskew")

@@ -1,6 +1,7 @@
 package connection_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -42,26 +43,26 @@ func TestPasswordsAreReadAsJavaReadsThem(t *testing.T) {
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	clean := plainLogin + "\\\n    username=\"alice\" \\\n    password=\"secret\";\n"
 	for name, file := range map[string]string{
-		"continued lines":      clean,
-		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
-		"a byte order mark":    "\ufeff" + clean,
-		"PowerShell's UTF-16":  must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
-		"a last backslash":     strings.TrimSpace(clean) + " \\",
-		"comments":             "# security.protocol=SSL \\\n! note\n\n" + clean,
-		"other separators":     strings.NewReplacer("protocol=", "protocol : ", "mechanism=", "mechanism\t").Replace(clean),
-		"trailing spaces":      strings.NewReplacer("TEXT\n", "TEXT  \n", "PLAIN\n", "PLAIN\t\n").Replace(clean),
-		"lower case":           strings.Replace(clean, "SASL_PLAINTEXT", "sasl_plaintext", 1),
-		"a key set twice":      "security.protocol=SSL\n" + clean,
-		"JAAS comments":        strings.Replace(clean, "username=", "/* who */ username = ", 1),
-		"a client's tuning":    clean + "acks=all\nclient.dns.lookup=use_all_dns_ips\nsasl.login.refresh.buffer.seconds=60\n",
-		"settings left empty":  clean + "sasl.login.class=\nssl.provider=\n",
+		"continued lines":        clean,
+		"CRLF":                   strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                     strings.ReplaceAll(clean, "\n", "\r"),
+		"a byte order mark":      "\ufeff" + clean,
+		"PowerShell's UTF-16":    must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"a last backslash":       strings.TrimSpace(clean) + " \\",
+		"comments":               "# security.protocol=SSL \\\n! note\n\n" + clean,
+		"other separators":       strings.NewReplacer("protocol=", "protocol : ", "mechanism=", "mechanism\t").Replace(clean),
+		"trailing spaces":        strings.NewReplacer("TEXT\n", "TEXT  \n", "PLAIN\n", "PLAIN\t\n").Replace(clean),
+		"lower case":             strings.Replace(clean, "SASL_PLAINTEXT", "sasl_plaintext", 1),
+		"a key set twice":        "security.protocol=SSL\n" + clean,
+		"JAAS comments":          strings.Replace(clean, "username=", "/* who */ username = ", 1),
+		"a client's tuning":      clean + "acks=all\nclient.dns.lookup=use_all_dns_ips\nsasl.login.refresh.buffer.seconds=60\n",
+		"settings left empty":    clean + "sasl.login.class=\nssl.provider=\n",
 		"a rule of equals signs": "=====\n" + clean + " :::\n-----\n",
-		"a continued key": strings.NewReplacer("protocol=", "protocol\\\n  =", "sasl.mechanism", "sasl.\\\n mechanism").Replace(clean),
-		"a broker's settings": clean + "security.inter.broker.protocol=SSL\nsasl.enabled.mechanisms=PLAIN\nssl.client.auth=none\n",
-		"a shaded build": strings.Replace(clean, "org.apache", "kafkashaded.org.apache", 1),
-		"librdkafka's names": "security.protocol=sasl_plaintext\nsasl.mechanisms=PLAIN\nsasl.username=alice\nsasl.password=secret\n",
-		"Kerberos left behind": clean + "sasl.kerberos.service.name=kafka\n",
+		"a continued key":        strings.NewReplacer("protocol=", "protocol\\\n  =", "sasl.mechanism", "sasl.\\\n mechanism").Replace(clean),
+		"a broker's settings":    clean + "security.inter.broker.protocol=SSL\nsasl.enabled.mechanisms=PLAIN\nssl.client.auth=none\n",
+		"a shaded build":         strings.Replace(clean, "org.apache", "kafkashaded.org.apache", 1),
+		"librdkafka's names":     "security.protocol=sasl_plaintext\nsasl.mechanisms=PLAIN\nsasl.username=alice\nsasl.password=secret\n",
+		"Kerberos left behind":   clean + "sasl.kerberos.service.name=kafka\n",
 	} {
 		t.Run(name, func(t *testing.T) { connectsWithPassword(t, file, "secret") })
 	}
@@ -71,38 +72,33 @@ func TestASecuritySettingIsHonouredOrRefused(t *testing.T) {
 	login := plainLogin + `username="alice" password="` + canary + `";` + "\n"
 	oauth := "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=https://login.invalid\n"
 	for file, want := range map[string]string{
-		"security.protocol=SASL_SSL":                            "to Kafka means Kerberos",
-		"security.protocol=SSL # prod":                          "no quotes or comment",
-		"security.protcol=SSL":                                  "security.protcol",
-		"security.protocol=SSL\nssl.truststore.locaton=/x":      "ssl.truststore.locaton",
-		"security.protocol=SSL\nssl.engine.factory.class=x.Y":   "ssl.engine.factory.class",
-		"security.protocol=SSL\nsecurity.providers=x.Y":         "security.providers",
-		"ssl.truststore.location=/x":                            "no effect without security.protocol",
-		login + "sasl.login.class=x.Y":                          "sasl.login.class",
-		login + "sasl.client.callback.handler.class=x.Vault":    "Java class",
-		strings.Replace(login, ";", ` authzid="bob";`, 1):       "authzid of sasl.jaas.config",
-		strings.Replace(login, "plain.Plain", "Custom", 1):      "CustomLoginModule",
-		strings.Replace(login, ";", "", 1):                      "ends in a semicolon",
-		strings.Replace(login, " password", "\n password", 1):   "backslash",
-		strings.Replace(login, ";", "; Other required;", 1):     "one login module",
-		strings.Replace(login, "required ", "", 1):              "a login module and a flag",
-		oauth + "sasl.oauthbearer.assertion.file=/x":            "sasl.oauthbearer.assertion.file",
-		oauth + "sasl.oauthbearer.jwt.retriever.class=x.Custom": "client credentials grant",
-		"a=b\nssl.keystore.location=C:\\users\\" + canary:       "at line 2",
-		"a=b\
-  c
-d=\u12" + canary: "at line 3",
-		strings.Replace(login, "plain.Plain", "Krb5", 1): "Krb5LoginModule",
+		"security.protocol=SASL_SSL":                                "to Kafka means Kerberos",
+		"security.protocol=SSL # prod":                              "no quotes or comment",
+		"security.protcol=SSL":                                      "security.protcol",
+		"security.protocol=SSL\nssl.truststore.locaton=/x":          "ssl.truststore.locaton",
+		"security.protocol=SSL\nssl.engine.factory.class=x.Y":       "ssl.engine.factory.class",
+		"security.protocol=SSL\nsecurity.providers=x.Y":             "security.providers",
+		"ssl.truststore.location=/x":                                "no effect without security.protocol",
+		login + "sasl.login.class=x.Y":                              "sasl.login.class",
+		login + "sasl.client.callback.handler.class=x.Vault":        "Java class",
+		strings.Replace(login, ";", ` authzid="bob";`, 1):           "authzid of sasl.jaas.config",
+		strings.Replace(login, "plain.Plain", "Custom", 1):          "CustomLoginModule",
+		strings.Replace(login, ";", "", 1):                          "ends in a semicolon",
+		strings.Replace(login, " password", "\n password", 1):       "backslash",
+		strings.Replace(login, ";", "; Other required;", 1):         "one login module",
+		strings.Replace(login, "required ", "", 1):                  "a login module and a flag",
+		oauth + "sasl.oauthbearer.assertion.file=/x":                "sasl.oauthbearer.assertion.file",
+		oauth + "sasl.oauthbearer.jwt.retriever.class=x.Custom":     "client credentials grant",
+		"a=b\nssl.keystore.location=C:\\users\\" + canary:           "at line 2",
+		"a=b\\\n  c\nd=\\u12z" + canary:                             "at line 3",
+		strings.Replace(login, "plain.Plain", "Krb5", 1):            "Krb5LoginModule",
 		strings.Replace(login, "org.apache.kafka", "com.vendor", 1): "com.vendor.common.security.plain.PlainLoginModule",
-		plainLogin + `username="alice" password_file="/x";`: "password_file of sasl.jaas.config",
+		plainLogin + `username="alice" password_file="/x";`:         "password_file of sasl.jaas.config",
 		oauth + `sasl.jaas.config=OAuthBearerLoginModule required oauth.client.id="a" oauth.refresh.token="` + canary + `";`: "oauth.refresh.token",
-		"security.protocol=SASL_SSL
-sasl.mechanism=OAUTHBEARER
-sasl.jaas.config=OAuthBearerLoginModule required unsecuredLoginStringClaim_sub=a;": "unsecuredLoginStringClaim_sub",
-		mskLogin + "sasl.client.callback.handler.class=io.vendor.IAMClientCallbackHandler
-aws_access_key_id=AKIA": "io.vendor.IAMClientCallbackHandler",
-		strings.Replace(mskLogin, ";", " awsRoleAccessKeyId=AKIA;", 1): "awsRoleAccessKeyId",
-		"\x30\x82\x00\x01":                                      "not a text file",
+		oauth + "sasl.jaas.config=OAuthBearerLoginModule required unsecuredLoginStringClaim_sub=a;":                          "unsecuredLoginStringClaim_sub",
+		mskLogin + "sasl.client.callback.handler.class=io.vendor.IAMClientCallbackHandler\naws_access_key_id=AKIA":           "io.vendor.IAMClientCallbackHandler",
+		strings.Replace(mskLogin, ";", " awsRoleAccessKeyId=AKIA;", 1):                                                       "awsRoleAccessKeyId",
+		"\x30\x82\x00\x01": "not a text file",
 
 		"config.providers=env\n" + strings.Replace(login, canary, "${env:PASSWORD}", 1): "config.providers",
 	} {

@@ -202,7 +202,7 @@ func TestACommonNameCountsOnlyWhereJavaCountsIt(t *testing.T) {
 
 	connects(t, resolve(t, at("kafka.example", named("kafka.example")), nil))
 	connects(t, resolve(t, at("b1.kafka.example", named("*.kafka.example", "10.0.0.1")), nil))
-	failsWith(t, resolve(t, at("kafka.example", named("other.example")), nil), `common name, "other.example"`)
+	failsWith(t, resolve(t, at("kafka.example", named("other.example")), nil), "wrong host name", "other.example")
 	failsWith(t, resolve(t, at("kafka.example", named("kafka.example", "other.example")), nil), "wrong host name")
 	failsWith(t, resolve(t, at("127.0.0.1", named("127.0.0.1")), nil), "subject alternative name")
 	failsWith(t, resolve(t, at("kafka.example", otherCA.Issue("kafka.example", standin.NewKey())), nil), "unknown CA")

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // Listener is an extra listener of real Kafka. Its own settings go in
@@ -33,14 +35,23 @@ type portPicker struct {
 	err  error
 }
 
+// Ports come from below the system's own range. One from within it could go to any
+// connection in the seconds before a broker binds it.
+const firstPort, portCount = 10_000, 22_000
+
+var portsTried, portShift = atomic.Int64{}, rand.Int64N(portCount)
+
 func (p *portPicker) pick() string {
-	listener, err := net.Listen("tcp", loopback(0))
-	if err != nil {
-		p.err = err
-		return ""
+	var err error
+	for range 100 {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", loopback(firstPort+int((portShift+portsTried.Add(1))%portCount))); err == nil {
+			p.held = append(p.held, listener)
+			return listener.Addr().String()
+		}
 	}
-	p.held = append(p.held, listener)
-	return listener.Addr().String()
+	p.err = err
+	return ""
 }
 
 func (p *portPicker) release() {
