@@ -5,4 +5,4 @@ ROUNDS ?= 5
 .PHONY: bench
 
 bench: ## Time the provider on real Kafka, and print a table of medians and targets
-	@$(use_cli); SHARE_TEST_KAFKA=$(KAFKA) go test -tags bench -timeout 30m -count 1 -v ./internal/dev/bench -run 'TestSpeed/($(ROWS))' -rounds $(ROUNDS)
+	@$(use_cli); SHARE_TEST_KAFKA=$(KAFKA) go test -tags bench -timeout 1h -count 1 -v ./internal/dev/bench -run 'TestSpeed/($(ROWS))' -rounds $(ROUNDS)

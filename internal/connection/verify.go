@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"net"
 	"strings"
 )
 
@@ -52,7 +53,7 @@ func (t tlsSettings) configFor(host string) *tls.Config {
 	addCheck(config, func(state tls.ConnectionState) error {
 		leaf := *state.PeerCertificates[0]
 		_, err := leaf.Verify(x509.VerifyOptions{Roots: config.RootCAs, Intermediates: newPool(state.PeerCertificates[1:], false)})
-		if len(leaf.DNSNames) == 0 && leaf.Subject.CommonName != "" {
+		if len(leaf.DNSNames) == 0 && leaf.Subject.CommonName != "" && net.ParseIP(host) == nil {
 			leaf.DNSNames = []string{leaf.Subject.CommonName}
 		}
 		if err == nil && t.hostCheck != anyHost {

@@ -80,7 +80,7 @@ func (t table) isTitle(r row, group string) bool {
 	case len(cells) == 1:
 		// It may be a row that has only its topic, or one with another separator.
 		isItsTopic := func(other row) bool { return other.isEntry() && other.at(len(other.cells)-3) == cells[0] }
-		return !(r.written > 1 && slices.ContainsFunc(t.rows, isItsTopic)) && reread(cells[0].text, func(r row) bool {
+		return (r.written == 1 || !slices.ContainsFunc(t.rows, isItsTopic)) && reread(cells[0].text, func(r row) bool {
 			return r.isEntry() || r.isHeader() || (r.written >= 3 && digits.MatchString(r.at(1).text) && len(r.cells) == 2)
 		}).cells == nil
 	case words > 4 && !startsAsRow && !r.hasColumnNames() && strings.Trim(cells[len(cells)-1].bare(), "0123456789.,") != "":

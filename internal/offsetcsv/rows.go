@@ -70,7 +70,7 @@ func split(text string, separator rune, group string) (rows []row) {
 		first, _, _ := strings.Cut(rest, "\n")
 		r, length := row{}, len(first)
 		first = strings.TrimLeftFunc(first, isPadding)
-		if comment, ok := strings.CutPrefix(first, "#"); ok && !(strings.HasPrefix(group, "#") && strings.HasPrefix(first, group)) {
+		if comment, ok := strings.CutPrefix(first, "#"); ok && (!strings.HasPrefix(group, "#") || !strings.HasPrefix(first, group)) {
 			r = reread(comment, row.isHeader)
 			r.commented = true
 		} else if first != "" && !fence.MatchString(first) {

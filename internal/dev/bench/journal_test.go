@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -31,7 +30,7 @@ type journaled struct {
 // of which the reset's own is one.
 func (l *lab) newJournaled(t *testing.T, runs, groups int) *journaled {
 	j := &journaled{reset: l.newReset(t, 10), topic: fmt.Sprintf("journal-%d-%d", runs, groups)}
-	block := fmt.Sprintf("%s  journal_topic = %q\n}\n", strings.TrimSuffix(clitest.ProviderBlock(l.kafka), "}\n"), j.topic)
+	block := l.providerBlock(fmt.Sprintf("journal_topic = %q", j.topic))
 	j.plain.WriteFile("provider.tf", block)
 	j.metered.WriteFile("provider.tf", block)
 	j.apply()

@@ -21,6 +21,10 @@ type lab struct {
 	kafka                   *kafkatest.Cluster
 	provider, metered, stub *clitest.CLI
 
+	// address is where the timed programs find the broker, which is also behind link.
+	address string
+	link    *link
+
 	groups []string
 	topics map[string]bool
 }
@@ -29,7 +33,7 @@ type lab struct {
 const warmUpRequests = 5000
 
 func newLab(t *testing.T) *lab {
-	l := &lab{topics: map[string]bool{}}
+	l := &lab{topics: map[string]bool{}, link: newLink(t)}
 	var err error
 	l.provider, err = clitest.Build(t.TempDir())
 	require.NoError(t, err)
@@ -38,7 +42,12 @@ func newLab(t *testing.T) *lab {
 	l.stub, err = clitest.BuildFrom("./internal/dev/bench/stub", t.TempDir())
 	require.NoError(t, err)
 
-	l.kafka = kafkatest.New(t, kafkatest.Options{Version: cmp.Or(kafkatest.VersionFromEnv(), kafkatest.DefaultVersion), Benchmark: true})
+	l.kafka = kafkatest.New(t, kafkatest.Options{
+		Version: cmp.Or(kafkatest.VersionFromEnv(), kafkatest.DefaultVersion), Benchmark: true,
+		Listeners: []kafkatest.Listener{{Name: "FAR", Protocol: "PLAINTEXT", Advertised: l.link.Addr().String()}},
+	})
+	l.address = l.kafka.Bootstrap()
+	go l.link.serve(l.kafka.ListenerAddress("FAR"))
 	l.kafka.CreateTopic(t, Topic, Partitions, Records)
 	l.kafka.DescribeRaw(t, slices.Repeat(l.fleet(t, 1), warmUpRequests), 1)
 	return l
@@ -60,15 +69,30 @@ func (l *lab) fleet(t *testing.T, groups int) []string {
 			l.groups = append(l.groups, fmt.Sprintf("fleet-%05d", i))
 		}
 		for batch := range slices.Chunk(l.groups[seeded:], 1000) {
-			l.kafka.SeedFleet(t, batch, Topic, func(string) []int64 { return slices.Repeat([]int64{StartOffset}, Partitions) })
+			l.seed(t, batch)
 			l.raw(t, read{fleet: batch, singly: true})()
 		}
 	}
 	return l.groups[:groups]
 }
 
+func (l *lab) seed(t *testing.T, groups []string) {
+	l.kafka.SeedFleet(t, groups, Topic, func(string) []int64 { return slices.Repeat([]int64{StartOffset}, Partitions) })
+}
+
+// far is the lab as seen through its link.
+func (l *lab) far() *lab {
+	far := *l
+	far.address = l.link.Addr().String()
+	return &far
+}
+
+func (l *lab) providerBlock(arguments string) string {
+	return fmt.Sprintf("provider \"share\" {\nbootstrap_servers = [%q]\ntls_enabled = false\n%s\n}\n", l.address, arguments)
+}
+
 func (l *lab) workspace(t *testing.T, cli *clitest.CLI) *clitest.Workspace {
-	return cli.NewWorkspace(t, clitest.ProviderBlock(l.kafka))
+	return cli.NewWorkspace(t, l.providerBlock(""))
 }
 
 // toolJVM is what kafka-run-class.sh gives a tool, less the JMX agent, which only
@@ -81,7 +105,7 @@ var toolJVM = []string{
 // tool runs kafka-share-groups.sh, and returns what it printed.
 func (l *lab) tool(t *testing.T, args ...string) (run, string) {
 	var output strings.Builder
-	cmd := l.kafka.Java(toolJVM, kafkatest.ShareGroupsTool, append([]string{"--bootstrap-server", l.kafka.Bootstrap()}, args...)...)
+	cmd := l.kafka.Java(toolJVM, kafkatest.ShareGroupsTool, append([]string{"--bootstrap-server", l.address}, args...)...)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	var err error
 	r := timed(func() { err = cmd.Run() })

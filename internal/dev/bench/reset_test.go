@@ -80,9 +80,17 @@ func (r *reset) meteredApply() run {
 	return metered(r.metered, func() run { return r.applyIn(r.metered) })
 }
 
-// meteredPlan follows meteredApply. It must be empty, with no warning of unchecked drift.
+// meteredPlan follows meteredApply.
 func (r *reset) meteredPlan() run {
-	return metered(r.metered, func() run { return timed(func() { r.metered.Plan().Quiet() }) })
+	return metered(r.metered, func() run { return noOpPlan(r.metered) })
+}
+
+// noOpPlan must be empty, with no warning of unchecked drift.
+func noOpPlan(w *clitest.Workspace) run {
+	var result clitest.Result
+	r := timed(func() { result = w.Plan().Quiet() })
+	r.cpu = result.CPU
+	return r
 }
 
 func (r *reset) tool() run {

@@ -22,19 +22,26 @@ func TestSpeed(t *testing.T) {
 			runs := interleave(t, *rounds, lab.plan(t, read{fleet: fleet, byPattern: true, summaryOnly: true, singly: true}), lab.toolDescribe(t, fleet))
 			table.faster(fmt.Sprintf("Plan of %s, `summary_only`, one a request", count(groups, "group")), runs[0], runs[1], 3)
 		})
+		if groups == 100 {
+			t.Run("far-read", func(t *testing.T) { farRead(t, lab, table) })
+		}
 	}
 
 	t.Run("floor-batched", func(t *testing.T) { againstTheFloor(t, lab, table, "batched", false) })
 	t.Run("floor-singly", func(t *testing.T) { againstTheFloor(t, lab, table, "one a request", true) })
 
-	for _, partitions := range []int{10, 1000} {
-		t.Run(fmt.Sprintf("tool-reset-%d", partitions), func(t *testing.T) {
-			r := lab.newReset(t, partitions)
+	for _, size := range []struct {
+		partitions int
+		factor     float64
+	}{{10, 2}, {1000, 2.5}} {
+		t.Run(fmt.Sprintf("tool-reset-%d", size.partitions), func(t *testing.T) {
+			r := lab.newReset(t, size.partitions)
 			runs := interleave(t, *rounds, r.apply, r.tool)
-			table.faster("Apply of a reset of "+count(partitions, "partition"), runs[0], runs[1], 2)
+			table.faster("Apply of a reset of "+count(size.partitions, "partition"), runs[0], runs[1], size.factor)
 		})
 	}
 
+	t.Run("far-reset", func(t *testing.T) { farReset(t, lab, table) })
 	t.Run("journal", func(t *testing.T) { withAJournal(t, lab, table) })
 
 	fewerRounds := (*rounds + 1) / 2
@@ -43,15 +50,18 @@ func TestSpeed(t *testing.T) {
 			return lab.meteredPlan(t, read{fleet: lab.fleet(t, groups), summaryOnly: true, singly: true})
 		}
 		runs := interleave(t, fewerRounds, plan(10_000), plan(1000))
-		table.scales("Plan of 10,000 groups, `summary_only`, one a request", runs[0], runs[1], 12)
+		table.scales("Plan of 10,000 groups, `summary_only`, one a request", runs[0], "1,000", runs[1])
 		table.fitsMemory("The provider's peak memory in that plan", runs[0])
 	})
 	t.Run("scale-reset", func(t *testing.T) {
 		large, small := lab.newReset(t, 10_000), lab.newReset(t, 1000)
 		runs := interleave(t, fewerRounds, large.meteredApply, large.meteredPlan, small.meteredApply, small.meteredPlan)
-		table.scales("Apply of a reset of 10,000 partitions", runs[0], runs[2], 12)
-		table.scales("No-op plan of that reset", runs[1], runs[3], 12)
+		table.scales("Apply of a reset of 10,000 partitions", runs[0], "1,000", runs[2])
+		table.scales("No-op plan of that reset", runs[1], "1,000", runs[3])
+		table.within("The provider's CPU in that plan", runs[1].figures("%.2f s", func(r run) float64 { return r.provider.CPU.Seconds() }),
+			"Terraform's", runs[1].figures("%.2f s", func(r run) float64 { return (r.cpu - r.provider.CPU).Seconds() }), 1)
 	})
+	t.Run("scale-many", func(t *testing.T) { scaleResets(t, lab, table, fewerRounds) })
 	t.Run("positions", func(t *testing.T) { positions(t, lab, table) })
 }
 

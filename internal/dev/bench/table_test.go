@@ -15,10 +15,13 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
-// run is one measurement. Only a metered one has a peak.
+// run is one measurement. Only a metered one has the provider's usage, and only one through the link has traffic.
 type run struct {
-	took      time.Duration
-	peakBytes int64
+	took time.Duration
+	// cpu is that of Terraform and its providers together.
+	cpu      time.Duration
+	provider clitest.Usage
+	traffic
 }
 
 // side does some work once, and fails the test unless the result is right.
@@ -31,8 +34,8 @@ func timed(work func()) run {
 }
 
 func metered(w *clitest.Workspace, work side) (r run) {
-	peak := w.PeakMemory(func() { r = work() })
-	r.peakBytes = peak
+	usage := w.Meter(func() { r = work() })
+	r.provider = usage
 	return r
 }
 
@@ -72,7 +75,11 @@ func (s series) times() figures {
 }
 
 func (s series) peaks() figures {
-	return s.figures("%.0f MiB", func(r run) float64 { return float64(r.peakBytes) / clitest.MiB })
+	return s.figures("%.0f MiB", func(r run) float64 { return float64(r.provider.PeakBytes) / clitest.MiB })
+}
+
+func (s series) roundTrips() figures {
+	return s.figures("%.0f", func(r run) float64 { return float64(r.roundTrips) })
 }
 
 func (s series) figures(format string, value func(run) float64) figures {
@@ -116,9 +123,14 @@ func (t *table) faster(work string, ours, tool series, factor float64) {
 		fmt.Sprintf("%.2f times as fast", ratio), fmt.Sprintf("at least %g", factor))
 }
 
-func (t *table) scales(work string, large, small series, limit float64) {
-	t.within(work, large.times(), "1,000", small.times(), limit)
-	t.within("The same, the provider's peak memory", large.peaks(), "1,000", small.peaks(), limit)
+// scales compares work with a tenth of it.
+func (t *table) scales(work string, large series, tenth string, small series) {
+	t.within(work, large.times(), tenth, small.times(), 12)
+	t.within("The same, the provider's peak memory", large.peaks(), tenth, small.peaks(), 12)
+}
+
+func (t *table) atMost(work string, ours figures, limit float64) {
+	t.add(ours.median() <= limit, work, ours.String(), "", "", fmt.Sprintf("at most %g", limit))
 }
 
 func (t *table) fitsMemory(work string, ours series) {

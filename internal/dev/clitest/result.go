@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Result is what a command did. Its checks end the test if they fail, and can be chained.
 type Result struct {
+	// CPU includes that of the providers.
+	CPU         time.Duration
 	Code        int
 	Output      string
 	Diagnostics []Diagnostic

@@ -115,7 +115,9 @@ func (r *Running) Wait() Result {
 	if _, exited := errors.AsType[*exec.ExitError](r.cmd.Wait()); !exited {
 		require.True(r.t, r.cmd.ProcessState.Success())
 	}
-	return newResult(r.t, r.cmd.ProcessState.ExitCode(), r.output.String())
+	result := newResult(r.t, r.cmd.ProcessState.ExitCode(), r.output.String())
+	result.CPU = r.cmd.ProcessState.UserTime() + r.cmd.ProcessState.SystemTime()
+	return result
 }
 
 // Shell runs a script in the workspace, in which terraform is the CLI under test.

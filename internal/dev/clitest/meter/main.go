@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command meter stands in for the provider's binary. It runs the real one, and
-// writes that process's peak memory, in bytes, to a new file.
+// writes that process's peak memory in bytes, and its CPU in nanoseconds, to a new file.
 package main
 
 import (
@@ -29,7 +29,7 @@ func main() {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	if _, err := fmt.Fprint(reading, peak); err != nil {
+	if _, err := fmt.Fprint(reading, peak, int64(provider.ProcessState.UserTime()+provider.ProcessState.SystemTime())); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,19 +1,20 @@
 package clitest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
 
-// MiB is a unit for [Workspace.PeakMemory].
+// MiB is a unit for [Usage].
 const MiB = 1 << 20
 
 // Metered returns the same CLI and provider, for workspaces that call
-// [Workspace.PeakMemory]. It builds the meter into dir.
+// [Workspace.Meter]. It builds the meter into dir.
 func (c *CLI) Metered(dir string) (*CLI, error) {
 	metered, err := BuildFrom("./internal/dev/clitest/meter", dir)
 	if err == nil {
@@ -22,9 +23,15 @@ func (c *CLI) Metered(dir string) (*CLI, error) {
 	return metered, err
 }
 
-// PeakMemory returns the most resident memory, in bytes, that any provider process
-// had during commands. One command starts several.
-func (w *Workspace) PeakMemory(commands func()) (peak int64) {
+// Usage is what the provider's processes took. One command starts several.
+type Usage struct {
+	// PeakBytes is the most resident memory of any, and CPU the sum of all.
+	PeakBytes int64
+	CPU       time.Duration
+}
+
+// Meter returns the provider's usage during commands.
+func (w *Workspace) Meter(commands func()) (usage Usage) {
 	w.t.Helper()
 	readings, env := w.t.TempDir(), w.Env
 	w.Env = append(slices.Clone(env), "SHARE_METER_READINGS="+readings)
@@ -37,9 +44,10 @@ func (w *Workspace) PeakMemory(commands func()) (peak int64) {
 	for _, file := range files {
 		reading, err := os.ReadFile(filepath.Join(readings, file.Name()))
 		require.NoError(w.t, err)
-		bytes, err := strconv.ParseInt(string(reading), 10, 64)
+		var one Usage
+		_, err = fmt.Sscan(string(reading), &one.PeakBytes, &one.CPU)
 		require.NoError(w.t, err, "a provider did not exit cleanly")
-		peak = max(peak, bytes)
+		usage = Usage{max(usage.PeakBytes, one.PeakBytes), usage.CPU + one.CPU}
 	}
-	return peak
+	return usage
 }
