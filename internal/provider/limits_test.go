@@ -30,7 +30,7 @@ func newMeteredStory(t *testing.T) *story {
 // underCap runs commands, in which no provider process may reach the memory cap.
 func (s *story) underCap(commands func()) {
 	s.t.Helper()
-	peak := s.PeakMemory(commands)
+	peak := s.Meter(commands).PeakBytes
 	s.t.Logf("the provider's peak memory was %d MiB", peak/clitest.MiB)
 	require.Less(s.t, peak, int64(memoryCap))
 }
