@@ -7,7 +7,6 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -30,10 +29,9 @@ func main() {
 		log.Fatal(err)
 	}
 
-	// Go collects garbage each time the heap doubles, and the framework makes much
-	// of it on a small heap. This block, never touched, makes the heap count as larger.
-	ballast := make([]byte, 32<<20)
-	defer runtime.KeepAlive(ballast)
+	if os.Getenv("GOGC") == "" {
+		collectAboveAFloor()
+	}
 
 	var options []tf6server.ServeOpt
 	if *debug {

@@ -42,6 +42,9 @@ func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, facts his
 	})
 }
 
+// ExpectAppend starts to connect for a record that is likely to follow.
+func (j *Journal) ExpectAppend() { j.log.ExpectAppend() }
+
 // IsOpen reports whether an intent's owner may still send. It is false if that cannot be told.
 func (j *Journal) IsOpen(ctx context.Context, run history.Run, id string) bool {
 	read, err := j.Read(ctx, run)

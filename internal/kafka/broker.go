@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -30,6 +32,8 @@ type broker struct {
 	address  string
 	client   *kgo.Client
 	versions atomic.Pointer[apiVersions]
+	asking   singleflight.Group
+	opened   [lanes]atomic.Bool
 }
 
 // apiVersions holds the newest version of each API that a broker has.
@@ -37,7 +41,7 @@ type apiVersions map[kmsg.Key]int16
 
 // newBroker does not dial.
 func newBroker(address string, options []kgo.Opt) (*broker, error) {
-	own := []kgo.Opt{kgo.SeedBrokers(address), kgo.DisableClientMetrics()}
+	own := []kgo.Opt{kgo.SeedBrokers(slices.Repeat([]string{address}, int(lanes))...), kgo.DisableClientMetrics()}
 	client, err := kgo.NewClient(append(own, options...)...)
 	if err != nil {
 		return nil, err
@@ -46,7 +50,7 @@ func newBroker(address string, options []kgo.Opt) (*broker, error) {
 }
 
 func (b *broker) send(ctx context.Context, request kmsg.Request) (kmsg.Response, error) {
-	return b.client.SeedBrokers()[0].Request(ctx, request)
+	return b.client.SeedBrokers()[laneOf(request)].Request(ctx, request)
 }
 
 // Request sends a request that should be answered promptly. It makes a broker a
@@ -120,11 +124,17 @@ func (b *broker) probe(ctx context.Context) (apiVersions, error) {
 	return versions, nil
 }
 
+// apiVersions asks once, however many want to know.
 func (b *broker) apiVersions(ctx context.Context) (apiVersions, error) {
 	if versions := b.versions.Load(); versions != nil {
 		return *versions, nil
 	}
-	return b.probe(ctx)
+	select {
+	case answer := <-b.asking.DoChan("", func() (any, error) { return b.probe(context.WithoutCancel(ctx)) }):
+		return answer.Val.(apiVersions), answer.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (v apiVersions) has(api kmsg.Key) bool {

@@ -39,6 +39,10 @@ type Client struct {
 	brokers    map[string]*broker
 	advertised []string // in the order to try them
 	closed     bool
+
+	coordinators memory[string, node]
+	topics       memory[string, Metadata]
+	logs         memory[logID, Log]
 }
 
 type contactResult struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -67,13 +68,19 @@ func (c *Client) awaitContact(ctx context.Context) (unreachable *UnreachableErro
 }
 
 func (c *Client) firstContact(ctx context.Context) *UnreachableError {
-	metadata, _, err := firstAnswer(ctx, c, c.config.Seeds, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
+	metadata, seed, err := firstAnswer(ctx, c, c.config.Seeds, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
 		return c.askMetadata(ctx, b, nil)
 	})
 	if err != nil {
 		return err
 	}
-	c.learnBrokers(metadata)
+	if c.learnBrokers(metadata); slices.Contains(addressesOf(metadata), seed) {
+		c.prefer(seed)
+		if b, err := c.broker(seed); err == nil {
+			go b.apiVersions(ctx) //nolint:errcheck // Whoever needs the versions asks again.
+		}
+		return nil
+	}
 	_, address, err := firstAnswer(ctx, c, addressesOf(metadata), func(ctx context.Context, b *broker) (apiVersions, error) {
 		return b.probe(ctx)
 	})

@@ -32,6 +32,19 @@ func failAll(groups []string, err *Error) Failures {
 	return failed
 }
 
+// coordinatorsOf goes by what is remembered, unless that has just failed or lacks a group.
+func (c *Client) coordinatorsOf(ctx context.Context, groups []string, isRetry bool) (map[node][]string, Failures, error) {
+	found := map[node][]string{}
+	for _, group := range groups {
+		at, known := c.coordinators.get(group)
+		if isRetry || !known {
+			return c.findCoordinators(ctx, groups)
+		}
+		found[at] = append(found[at], group)
+	}
+	return found, nil, nil
+}
+
 // findCoordinators asks afresh, in one request. Each group ends up either under
 // its coordinator or among the failures.
 func (c *Client) findCoordinators(ctx context.Context, groups []string) (map[node][]string, Failures, error) {
@@ -57,10 +70,12 @@ func (c *Client) findCoordinators(ctx context.Context, groups []string) (map[nod
 		}
 		if err != nil {
 			failed[group] = err
+			c.coordinators.forget(group)
 			continue
 		}
 		coordinator := node{answer.NodeID, hostPort(answer.Host, answer.Port)}
 		found[coordinator] = append(found[coordinator], group)
+		c.coordinators.put(group, coordinator)
 	}
 	return found, failed, nil
 }
@@ -90,7 +105,7 @@ func (c *Client) ByCoordinator(ctx context.Context, api kmsg.Key, groups []strin
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	r := &routing{client: c, api: api, read: read, abort: abort, failed: Failures{}}
-	r.route(ctx, groups, Backoff(failoverWindow))
+	r.route(ctx, groups, Backoff(failoverWindow), false)
 	r.running.Wait()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -109,8 +124,8 @@ type routing struct {
 	failed Failures
 }
 
-func (r *routing) route(ctx context.Context, groups []string, retry Retry) {
-	found, failed, err := r.client.findCoordinators(ctx, groups)
+func (r *routing) route(ctx context.Context, groups []string, retry Retry, isRetry bool) {
+	found, failed, err := r.client.coordinatorsOf(ctx, groups, isRetry)
 	if err != nil {
 		r.abort(err)
 		return
@@ -148,7 +163,7 @@ func (r *routing) settle(ctx context.Context, failed Failures, retry Retry) {
 	if retrying {
 		slices.Sort(again)
 		r.client.askAnother()
-		r.route(ctx, again, retry)
+		r.route(ctx, again, retry, true)
 	}
 }
 
@@ -158,6 +173,7 @@ func (c *Client) reach(ctx context.Context, at node, api kmsg.Key) (Coordinator,
 	if err != nil {
 		return Coordinator{}, c.transportError(at.address, err)
 	}
+	b.expect(untimed{kmsg.NewPtrApiVersionsRequest()}) // Offsets are asked for next, or soon.
 	apis, err := b.apiVersions(ctx)
 	if err != nil {
 		return Coordinator{}, c.transportError(at.address, err)

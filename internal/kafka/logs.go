@@ -65,6 +65,36 @@ func (c *Client) Logs(ctx context.Context, partitions []names.Key) (map[names.Ke
 	return logs, nil
 }
 
+// logID tells a partition from that of an earlier topic with its name.
+type logID struct {
+	topicID   string
+	partition names.Key
+}
+
+// RecentLogs is [Client.Logs] as of some time in the last seconds. Both bounds may have risen since.
+func (c *Client) RecentLogs(ctx context.Context, metadata Metadata, partitions []names.Key) (map[names.Key]Log, error) {
+	logs := make(map[names.Key]Log, len(partitions))
+	var unknown []names.Key
+	for _, p := range partitions {
+		var known bool
+		if logs[p], known = c.logs.get(logID{metadata.Topics[p.Topic].ID, p}); !known {
+			unknown = append(unknown, p)
+		}
+	}
+	fresh, err := c.Logs(ctx, unknown)
+	for p, log := range fresh {
+		if logs[p] = log; log.Err == nil {
+			c.logs.put(logID{metadata.Topics[p.Topic].ID, p}, log)
+		}
+	}
+	return logs, err
+}
+
+// Ends finds the offset that each partition's next record will get.
+func (c *Client) Ends(ctx context.Context, partitions []names.Key) (map[names.Key]Located, error) {
+	return firstAnswers(c.listOffsets(ctx, askAll(partitions, logEnd)))
+}
+
 // Locate finds each partition's first record at or after its time.
 func (c *Client) Locate(ctx context.Context, times map[names.Key]time.Time) (map[names.Key]Located, error) {
 	asked := make(map[names.Key][]time.Time, len(times))
@@ -117,7 +147,7 @@ func (c *Client) listOffsets(ctx context.Context, asked questions) (map[names.Ke
 		if try.IsRetry {
 			c.Progress(ctx, "Asking again for the logs of %d partitions after %v", len(pending), firstError(listed[pending[0]]))
 		}
-		metadata, err := c.Metadata(ctx, names.TopicsOf(pending))
+		metadata, err := c.leadersOf(ctx, pending, try)
 		if err != nil {
 			return nil, err
 		}

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -94,7 +96,49 @@ func (c *Client) Metadata(ctx context.Context, topics []string) (Metadata, error
 		}
 		metadata.Topics[name] = topic
 	}
+	for _, name := range topics {
+		c.topics.put(name, metadata)
+	}
 	return metadata, nil
+}
+
+// RecentMetadata is [Client.Metadata] of the topics of some partitions, for which an answer
+// of the last seconds will do. It asks again about a topic unless each of them had a leader.
+func (c *Client) RecentMetadata(ctx context.Context, partitions []names.Key) (Metadata, error) {
+	recent := Metadata{Topics: map[string]Topic{}, nodes: map[int32]node{}}
+	take := func(from Metadata, topic string) {
+		recent.ClusterID, recent.Topics[topic] = from.ClusterID, from.Topics[topic]
+		maps.Copy(recent.nodes, from.nodes)
+	}
+	var unknown []string
+	for topic, numbers := range names.ByTopic(partitions) {
+		known, ok := c.topics.get(topic)
+		if ok && !slices.ContainsFunc(numbers, func(number int32) bool {
+			_, err := known.leader(names.Partition(topic, number))
+			return err != nil
+		}) {
+			take(known, topic)
+		} else {
+			unknown = append(unknown, topic)
+		}
+	}
+	if len(unknown) == 0 && len(partitions) > 0 {
+		return recent, nil
+	}
+	fresh, err := c.Metadata(ctx, unknown)
+	for _, topic := range unknown {
+		take(fresh, topic)
+	}
+	recent.ClusterID = fresh.ClusterID
+	return recent, err
+}
+
+// leadersOf never trusts a leader that has just failed.
+func (c *Client) leadersOf(ctx context.Context, partitions []names.Key, try Try) (Metadata, error) {
+	if try.IsRetry {
+		return c.Metadata(ctx, names.TopicsOf(partitions))
+	}
+	return c.RecentMetadata(ctx, partitions)
 }
 
 // errNotReady is a reply that would otherwise pass for a cluster with no brokers,

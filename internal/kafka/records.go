@@ -36,6 +36,20 @@ func (c *Client) OpenPartitionAt(metadata Metadata, key names.Key) *Partition {
 	return p
 }
 
+// ExpectFetch opens the connection for [Partition.Fetch] in the background, if the leader is known.
+func (p *Partition) ExpectFetch() { p.expect(kmsg.NewPtrFetchRequest()) }
+
+// ExpectAppend is the same for [Partition.Append].
+func (p *Partition) ExpectAppend() { p.expect(kmsg.NewPtrProduceRequest()) }
+
+func (p *Partition) expect(request kmsg.Request) {
+	if leader := p.leader.Load(); leader != nil {
+		if b, err := p.client.broker(leader.address); err == nil {
+			b.expect(request)
+		}
+	}
+}
+
 // Record is one record of a partition. Transaction markers are records too.
 type Record struct {
 	Offset     int64
@@ -143,7 +157,7 @@ func (p *Partition) atLeader(ctx context.Context, ask func(*broker) *Error) erro
 		}
 		leader := p.leader.Load()
 		if failure = nil; leader == nil {
-			metadata, err := p.client.Metadata(ctx, []string{p.key.Topic})
+			metadata, err := p.client.leadersOf(ctx, []names.Key{p.key}, try)
 			if err != nil {
 				return err
 			}

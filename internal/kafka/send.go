@@ -51,7 +51,7 @@ func Send[K comparable](ctx context.Context, c *Client, m Mutation[K]) map[K]Res
 		if try.IsRetry {
 			c.Progress(ctx, "Sending %d entries of group %q again after %v", len(pending), m.Group, results[pending[0]].Err)
 		}
-		sent := m.sendOnce(ctx, c, pending)
+		sent := m.sendOnce(ctx, c, pending, try)
 		var again []K
 		for _, entity := range pending {
 			latest, resend := sent(entity)
@@ -94,8 +94,8 @@ func forAll[K comparable](outcome Outcome, err *Error, resend bool) tryResult[K]
 	return func(K) (Result, bool) { return Result{Outcome: outcome, Err: err}, resend }
 }
 
-func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K) tryResult[K] {
-	found, failed, err := c.findCoordinators(ctx, []string{m.Group})
+func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K, try Try) tryResult[K] {
+	found, failed, err := c.coordinatorsOf(ctx, []string{m.Group}, try.IsRetry)
 	switch {
 	case ctx.Err() != nil:
 		return forAll[K](NotAttempted, nil, false)

@@ -41,7 +41,10 @@ func (k Key) String() string {
 
 // Compare orders keys by topic, then by partition.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(strings.Compare(k.Topic, other.Topic), cmp.Compare(k.Partition, other.Partition))
+	if k.Topic == other.Topic {
+		return cmp.Compare(k.Partition, other.Partition)
+	}
+	return strings.Compare(k.Topic, other.Topic)
 }
 
 // ParseKey reads what [Key.String] writes.

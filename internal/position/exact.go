@@ -3,24 +3,25 @@ package position
 import (
 	"context"
 	"iter"
-	"maps"
 	"math"
-	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
+// largeRead is a number of partitions that takes long enough to tell of.
+const largeRead = 1000
+
 // statesOf reads the exact state of each reading that has an offset, or finds why it cannot.
 // Only a denial is an error, as other failures leave the bounds to go on with.
 func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq2[names.Key, Reading]]) (map[string]map[names.Key]sharestate.Result, error) {
 	var queries []*sharestate.Query
-	topics := map[string]bool{sharestate.Topic: true}
+	partitions := map[names.Key]bool{names.Partition(sharestate.Topic, 0): true}
 	for group, readings := range groups {
 		for p, reading := range readings {
 			if reading.Err() == nil && reading.Offset.Start != none {
-				topics[p.Topic] = true
+				partitions[p] = true
 				queries = append(queries, &sharestate.Query{Key: sharestate.Key{Group: group, Partition: p}, Described: reading.described()})
 			}
 		}
@@ -28,7 +29,10 @@ func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq
 	if len(queries) == 0 {
 		return nil, nil
 	}
-	metadata, err := r.cluster.Metadata(ctx, slices.Collect(maps.Keys(topics)))
+	if len(queries) >= largeRead {
+		r.cluster.Progress(ctx, "Reading the exact states of %d partitions from %s", len(queries), sharestate.Topic)
+	}
+	metadata, err := r.cluster.RecentMetadata(ctx, names.SortedKeys(partitions))
 	if err == nil {
 		err = sharestate.Read(ctx, r.cluster, metadata, queries)
 	}

@@ -130,6 +130,9 @@ func (r *Reader) addTimelines(ctx context.Context, f *Fleet, withResumeTimes boo
 			}
 		}
 	}
+	if len(f.Groups) > 1 && len(wanted) > 0 {
+		r.cluster.Progress(ctx, "Finding the times of %d groups' records in %d partitions", len(f.Groups), len(wanted))
+	}
 	tolerance := ageTolerance(f.firstAsked())
 	if withResumeTimes {
 		tolerance = Exactly

@@ -62,7 +62,7 @@ func (r *Reader) splitMissing(ctx context.Context, groups map[string]shareoffset
 	if len(selected) == 0 {
 		return groups, nil, nil
 	}
-	metadata, err := r.cluster.Metadata(ctx, names.TopicsOf(selected))
+	metadata, err := r.cluster.RecentMetadata(ctx, selected)
 	if err != nil {
 		return nil, nil, err
 	}

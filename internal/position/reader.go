@@ -6,11 +6,13 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
 // Querier reads share groups' offsets as the brokers give them.
@@ -35,9 +37,42 @@ func (r *Reader) IsExact() bool { return r.isExact }
 
 // Read returns a reading for each partition. Beside [ExactDenied] it returns the bounds.
 func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key) (map[names.Key]Reading, error) {
-	readings, err := r.Bounds(ctx, group, partitions)
-	if err != nil || !r.isExact {
-		return readings, err
+	before, err := r.cluster.Logs(ctx, partitions)
+	if err != nil {
+		return nil, err
+	}
+	return r.ReadAfter(ctx, group, before)
+}
+
+// ReadAfter is [Reader.Read] of the partitions whose logs the caller has just read.
+func (r *Reader) ReadAfter(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
+	return r.withStates(ctx, group, before, r.cluster.Logs)
+}
+
+// Glance is [Reader.ReadAfter] for findings, with logs that may be seconds old. It reads only
+// their ends again. An earlier start finds less that is lost, and nothing that is not.
+func (r *Reader) Glance(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
+	return r.withStates(ctx, group, before, func(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error) {
+		ends, err := r.cluster.Ends(ctx, partitions)
+		after := make(map[names.Key]kafka.Log, len(ends))
+		for p, end := range ends {
+			after[p] = kafka.Log{Start: before[p].Start, End: end.Offset, Err: end.Err}
+		}
+		return after, err
+	})
+}
+
+type logReader func(context.Context, []names.Key) (map[names.Key]kafka.Log, error)
+
+func (r *Reader) withStates(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader) (map[names.Key]Reading, error) {
+	if !r.isExact {
+		return r.between(ctx, group, before, readLogs)
+	}
+	var expecting sync.WaitGroup
+	expecting.Go(func() { sharestate.Expect(ctx, r.cluster, group, names.SortedKeys(before)) })
+	readings, err := r.between(ctx, group, before, readLogs)
+	if expecting.Wait(); err != nil {
+		return nil, err
 	}
 	states, err := r.statesOf(ctx, maps.All(map[string]iter.Seq2[names.Key, Reading]{group: maps.All(readings)}))
 	for p, state := range states[group] {
@@ -54,24 +89,24 @@ func (r *Reader) Bounds(ctx context.Context, group string, partitions []names.Ke
 	if err != nil {
 		return nil, err
 	}
+	return r.between(ctx, group, before, r.cluster.Logs)
+}
+
+// between describes the group, and only then reads the logs again: that order makes them bounds.
+func (r *Reader) between(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader) (map[names.Key]Reading, error) {
 	// Asking for the lag of a partition without a leader would stall the others.
-	var readable []names.Key
-	for _, p := range partitions {
-		if before[p].Err == nil {
-			readable = append(readable, p)
-		}
-	}
+	readable := slices.DeleteFunc(names.SortedKeys(before), func(p names.Key) bool { return before[p].Err != nil })
 	offsets, err := r.GroupOffsets(ctx, group, shareoffsets.Only(readable...))
 	if err != nil {
 		return nil, err
 	}
-	after, err := r.cluster.Logs(ctx, readable)
+	after, err := readLogs(ctx, readable)
 	if err != nil {
 		return nil, err
 	}
 
-	readings := make(map[names.Key]Reading, len(partitions))
-	for _, p := range partitions {
+	readings := make(map[names.Key]Reading, len(before))
+	for p := range before {
 		reading := Reading{Offset: offsets.Partitions[p], Before: before[p], After: after[p], ReportsLag: offsets.ReportsLag}
 		reading.Offset.Err = cmp.Or(offsets.Err, reading.Offset.Err)
 		readings[p] = reading

@@ -16,12 +16,14 @@ func logLevel() string {
 	return strings.ToUpper(cmp.Or(os.Getenv("TF_LOG_PROVIDER_SHARE"), os.Getenv("TF_LOG_PROVIDER"), os.Getenv("TF_LOG")))
 }
 
-// LimitFrameworkLogs keeps the plugin framework from writing lines that Terraform
-// would drop. Left alone it traces each element of each map, at a cost that grows
-// with the square of their number. It has no setting but this variable.
-func LimitFrameworkLogs() error {
-	const variable = "TF_LOG_SDK_FRAMEWORK"
-	return os.Setenv(variable, cmp.Or(os.Getenv(variable), os.Getenv("TF_LOG_SDK"), logLevel(), "OFF"))
+// LimitFrameworkLogs keeps the plugin libraries from writing lines that Terraform
+// would drop. Left alone they trace each element of each map, at a cost that grows
+// with the square of their number. They have no setting but these variables.
+func LimitFrameworkLogs() (err error) {
+	for _, variable := range []string{"TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"} {
+		err = cmp.Or(err, os.Setenv(variable, cmp.Or(os.Getenv(variable), os.Getenv("TF_LOG_SDK"), logLevel(), "OFF")))
+	}
+	return err
 }
 
 // kafkaLogger sends kgo's logs to Terraform's.

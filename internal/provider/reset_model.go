@@ -1,12 +1,14 @@
 package provider
 
 import (
+	"context"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -51,26 +53,26 @@ func unknownResults() resetResults {
 	return resetResults{texts, texts, numbers, numbers, types.StringUnknown(), types.BoolUnknown(), types.StringUnknown(), types.Int64Unknown(), types.Int64Unknown()}
 }
 
-func resultsOf(log history.Log) resetResults {
+func resultsOf(ctx context.Context, log history.Log) resetResults {
 	results := log.Results()
-	outcomes, errors, starts, previous := map[string]attr.Value{}, map[string]attr.Value{}, map[string]attr.Value{}, map[string]attr.Value{}
+	outcomes, errors, starts, previous := attributes{}, attributes{}, attributes{}, attributes{}
 	for _, entry := range results.Entries {
 		key := entry.Key.String()
-		outcomes[key] = types.StringValue(wording.Outcome(entry))
+		outcomes[key] = tftypes.NewValue(tftypes.String, wording.Outcome(entry))
 		if !entry.IsSettled() {
-			errors[key] = types.StringValue(wording.Error(entry))
+			errors[key] = tftypes.NewValue(tftypes.String, wording.Error(entry))
 		} else if entry.Outcome == kafka.Succeeded && !entry.Key.IsTopic() {
-			starts[key] = types.Int64Value(entry.Offset)
+			starts[key] = tftypes.NewValue(tftypes.Number, entry.Offset)
 		}
 	}
 	for key, offset := range results.Previous {
-		previous[key.String()] = types.Int64Value(offset)
+		previous[key.String()] = tftypes.NewValue(tftypes.Number, offset)
 	}
 	shown := resetResults{
-		Outcomes:        types.MapValueMust(types.StringType, outcomes),
-		Errors:          types.MapValueMust(types.StringType, errors),
-		StartOffsets:    types.MapValueMust(types.Int64Type, starts),
-		PreviousOffsets: types.MapValueMust(types.Int64Type, previous),
+		Outcomes:        abridgedMap(ctx, types.StringType, outcomes),
+		Errors:          abridgedMap(ctx, types.StringType, errors),
+		StartOffsets:    abridgedMap(ctx, types.Int64Type, starts),
+		PreviousOffsets: abridgedMap(ctx, types.Int64Type, previous),
 		RollbackCSV:     types.StringValue(offsetcsv.Format(results.Rollback)),
 		Complete:        types.BoolValue(results.Complete()),
 	}

@@ -55,7 +55,7 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 			diags.AddError("The reset cannot be planned while trigger or resolve is unknown", unknownTriggerAdvice)
 		}
 	default:
-		changes = creating || work.Runs() || r.isOutOfStep(ctx, req, edited) || !resultsOf(work.Commit(nil, nil)).equal(state.resetResults)
+		changes = creating || work.Runs() || r.isOutOfStep(ctx, req, edited) || !resultsOf(ctx, work.Commit(nil, nil)).equal(state.resetResults)
 		job.Budget = r.cluster.budget(ctx, plan.Timeouts.Read)
 		configured.reportSlips(diags, r.cluster.preview(ctx, job, diags))
 	}

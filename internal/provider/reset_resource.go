@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -10,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform.local/kafka/terraform-provider-share/internal/history"
@@ -30,9 +32,17 @@ var (
 	_ resource.ResourceWithModifyPlan     = (*resetResource)(nil)
 )
 
-func (r *resetResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_group_offset_reset"
+func (r *resetResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = resetTypeName
 }
+
+const resetTypeName = "share_group_offset_reset"
+
+var resetType = sync.OnceValue(func() tftypes.Type {
+	var described resource.SchemaResponse
+	new(resetResource).Schema(context.Background(), resource.SchemaRequest{}, &described)
+	return described.Schema.Type().TerraformType(context.Background())
+})
 
 func (r *resetResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
@@ -78,7 +88,7 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 		return
 	}
 
-	plan.resetResults = resultsOf(report.Log)
+	plan.resetResults = resultsOf(ctx, report.Log)
 	r.learnEpochs(ctx, plan, report.Log, resp.Private, diags)
 	saveRecord(ctx, resp.Private, report.Log, diags)
 	saveMark(ctx, resp.Private, report.Journal, diags)
@@ -106,7 +116,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		return
 	}
 
-	plan.resetResults = resultsOf(report.Log)
+	plan.resetResults = resultsOf(ctx, report.Log)
 	if plan.Drift.IsUnknown() {
 		// These stand if the cluster cannot be read, unless they were another run's.
 		if plan.Drift = driftValue(nil); !reset.Decide(job.Spec, job.Prior, job.Pin).StartsOver {

@@ -41,6 +41,6 @@ func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourc
 		return resp, err
 	}
 	encoded, err := tfprotov6.NewDynamicValue(state.Type(), state)
-	resp.State = &encoded
+	resp.State, state = &encoded, tftypes.Value{} // The framework keeps the context for ever.
 	return resp, err
 }

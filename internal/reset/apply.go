@@ -121,6 +121,9 @@ func (e *Engine) try(ctx context.Context, job Job, turn *turn) (Report, error) {
 
 	if start.work.Runs() {
 		job.Progress(Checking{})
+		if e.journal != nil {
+			e.journal.ExpectAppend()
+		}
 	}
 	p, err := e.Prepare(ctx, job.Spec, start.past, job.Pin)
 	if err != nil {

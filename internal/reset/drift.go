@@ -40,7 +40,11 @@ func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift
 			altered, d.entries[entry.Key] = append(altered, entry.Key), entry
 		}
 	}
-	metadata, err := e.cluster.Metadata(ctx, names.TopicsOf(altered))
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	inspected := kafka.Async(func() (kafka.Group, error) { return e.cluster.Inspect(ctx, log.Group()) })
+	// The resets of a plan share these two. What they miss by seconds, the next refresh finds.
+	metadata, err := e.cluster.RecentMetadata(ctx, altered)
 	if err != nil {
 		return Drift{}, err
 	}
@@ -48,7 +52,9 @@ func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift
 		return Drift{Findings: position.Drift{position.WholeGroup: {position.ClusterChanged}}}, nil
 	}
 
-	group, err := e.cluster.Inspect(ctx, log.Group())
+	sameTopic := d.compareTopics(altered, metadata)
+	logs := kafka.Async(func() (map[names.Key]kafka.Log, error) { return e.cluster.RecentLogs(ctx, metadata, sameTopic) })
+	group, err := inspected()
 	switch {
 	case err != nil:
 		return Drift{}, err
@@ -58,8 +64,11 @@ func (e *Engine) Drift(ctx context.Context, log history.Log, last position.Drift
 		return Drift{Findings: position.Drift{position.WholeGroup: {position.GroupDeleted}}}, nil
 	}
 
-	sameTopic := d.compareTopics(altered, metadata)
-	readings, err := e.positions.Read(ctx, log.Group(), sameTopic)
+	before, err := logs()
+	if err != nil {
+		return Drift{}, err
+	}
+	readings, err := e.positions.Glance(ctx, log.Group(), before)
 	denied, isDenied := errors.AsType[position.ExactDenied](err)
 	if err != nil && !isDenied {
 		return Drift{}, err

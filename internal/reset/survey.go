@@ -47,11 +47,14 @@ type lookup struct {
 // With a pin, which may be nil, it expands and resolves nothing anew.
 func (e *Engine) survey(ctx context.Context, spec request.Spec, past history.Past, work history.Work, pin *Pin) (*survey, history.Work, error) {
 	s := &survey{at: e.now(), found: pin.found(), lookups: map[names.Key]lookup{}, sources: map[string]*source{}}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	inspected := kafka.Async(func() (kafka.Group, error) { return e.cluster.Inspect(ctx, spec.Group) })
 	var err error
-	if s.group, err = e.cluster.Inspect(ctx, spec.Group); err != nil || !canBeReset(s.group) {
-		return s, work, err
-	}
 	if work.UnexpandedAllTopics && pin == nil {
+		if s.group, err = inspected(); err != nil || !canBeReset(s.group) {
+			return s, work, err
+		}
 		if err := e.listTopics(ctx, s, spec); err != nil {
 			return nil, work, err
 		}
@@ -64,10 +67,21 @@ func (e *Engine) survey(ctx context.Context, spec request.Spec, past history.Pas
 		s.countPartitions()
 		work = past.Decide(spec, s.found)
 	}
-	if work.Size() > request.MaxEntries {
-		return s, work, nil
+	var partitions []names.Key
+	if work.Size() <= request.MaxEntries {
+		partitions = s.partitionsOf(work.Keys()...)
 	}
-	if s.readings, err = e.positions.Read(ctx, spec.Group, s.partitionsOf(work.Keys()...)); err != nil {
+	logs := kafka.Async(func() (map[names.Key]kafka.Log, error) { return e.cluster.Logs(ctx, partitions) })
+
+	// The members come before the offsets, or one could acknowledge and leave between the two.
+	if s.group, err = inspected(); err != nil || !canBeReset(s.group) || work.Size() > request.MaxEntries {
+		return s, work, err
+	}
+	before, err := logs()
+	if err == nil {
+		s.readings, err = e.positions.ReadAfter(ctx, spec.Group, before)
+	}
+	if err != nil {
 		return nil, work, err
 	}
 	return s, work, e.lookUp(ctx, s, work, pin != nil)

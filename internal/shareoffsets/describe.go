@@ -18,6 +18,8 @@ const (
 	// wait behind the others stays far below what readers take for a slow reply.
 	pipelineDepth  = 32
 	progressGroups = 1000
+	// stalledBatch is under the 2 s for which Kafka first backs off.
+	stalledBatch = 1500 * time.Millisecond
 )
 
 // describing is one query under way.
@@ -25,6 +27,7 @@ type describing struct {
 	cluster *kafka.Client
 	query   Query
 	abort   context.CancelCauseFunc
+	stalled sync.Once
 
 	mu      sync.Mutex
 	results map[string]GroupOffsets
@@ -113,6 +116,12 @@ func (d *describing) describe(ctx context.Context, to kafka.Coordinator, groups 
 		return nil, err
 	}
 	replyTime := time.Since(sent)
+	if len(groups) > 1 && replyTime > stalledBatch {
+		d.stalled.Do(func() {
+			d.cluster.Progress(ctx, "Broker %d took %s over one request for %d groups. Kafka stalls on several groups at once: set groups_per_request = 1",
+				to.ID, replyTime.Round(100*time.Millisecond), len(groups))
+		})
+	}
 	response := reply.(*kmsg.DescribeShareGroupOffsetsResponse)
 
 	outcomes := make(map[string]GroupOffsets, len(groups))

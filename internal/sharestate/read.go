@@ -50,6 +50,18 @@ type Query struct {
 	Result    Result
 }
 
+// Expect finds the brokers that a [Read] of a group's partitions will need, and starts to
+// connect to them. It leaves any failure for that to report.
+func Expect(ctx context.Context, client *kafka.Client, group string, partitions []names.Key) {
+	metadata, err := client.RecentMetadata(ctx, append(slices.Clone(partitions), names.Partition(Topic, 0)))
+	if err != nil || metadata.Topics[Topic].Partitions == 0 {
+		return
+	}
+	for _, p := range partitions {
+		client.OpenPartitionAt(metadata, Key{Group: group, Partition: p}.storedIn(metadata)).ExpectFetch()
+	}
+}
+
 // Read gives each query its result, as of now. Consumers may have moved on since the
 // describe, so it is enough that the state agreed with it at some time. The metadata must
 // have [Topic], and the keys' topics.

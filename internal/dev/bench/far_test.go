@@ -77,10 +77,12 @@ func (m manyResets) apply() run {
 
 func (m manyResets) plan() run { return metered(m.w, func() run { return noOpPlan(m.w) }) }
 
-func scaleResets(t *testing.T, lab *lab, table *table, rounds int) {
+// scaleResets has one round, as Terraform takes minutes over the larger apply.
+func scaleResets(t *testing.T, lab *lab, table *table) {
 	large, small := lab.newManyResets(t, 1000), lab.newManyResets(t, 100)
-	runs := interleave(t, rounds, large.apply, large.plan, small.apply, small.plan)
+	runs := interleave(t, 1, large.apply, large.plan, small.apply, small.plan)
 	table.scales("Apply of 1,000 resets in one configuration", runs[0], "100", runs[2])
+	table.within("The same, the provider's CPU", runs[0].providerCPU(), "100", runs[2].providerCPU(), 12)
 	table.scales("No-op plan of those resets", runs[1], "100", runs[3])
 
 	small.w.WriteFile("provider.tf", lab.far().providerBlock(""))

@@ -58,10 +58,10 @@ func TestSpeed(t *testing.T) {
 		runs := interleave(t, fewerRounds, large.meteredApply, large.meteredPlan, small.meteredApply, small.meteredPlan)
 		table.scales("Apply of a reset of 10,000 partitions", runs[0], "1,000", runs[2])
 		table.scales("No-op plan of that reset", runs[1], "1,000", runs[3])
-		table.within("The provider's CPU in that plan", runs[1].figures("%.2f s", func(r run) float64 { return r.provider.CPU.Seconds() }),
+		table.within("The provider's CPU in that plan", runs[1].providerCPU(),
 			"Terraform's", runs[1].figures("%.2f s", func(r run) float64 { return (r.cpu - r.provider.CPU).Seconds() }), 1)
 	})
-	t.Run("scale-many", func(t *testing.T) { scaleResets(t, lab, table, fewerRounds) })
+	t.Run("scale-many", func(t *testing.T) { scaleResets(t, lab, table) })
 	t.Run("positions", func(t *testing.T) { positions(t, lab, table) })
 }
 

@@ -78,6 +78,10 @@ func (s series) peaks() figures {
 	return s.figures("%.0f MiB", func(r run) float64 { return float64(r.provider.PeakBytes) / clitest.MiB })
 }
 
+func (s series) providerCPU() figures {
+	return s.figures("%.2f s", func(r run) float64 { return r.provider.CPU.Seconds() })
+}
+
 func (s series) roundTrips() figures {
 	return s.figures("%.0f", func(r run) float64 { return float64(r.roundTrips) })
 }
