@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -40,6 +41,19 @@ func TestALargeReadLogsItsProgress(t *testing.T) {
 	}`)
 	requireInOrder(t, s.logOf("INFO"),
 		"Asking broker 0 for the offsets of 2500 groups", "Read the offsets of 1000 of 2500 groups", "Read the offsets of 2000 of 2500 groups")
+}
+
+func TestAStalledBatchIsLoggedWithTheSettingThatAvoidsIt(t *testing.T) {
+	s := newSimulatedStory(t, kafkatest.Options{})
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Effect: kafkatest.DelayReply(2 * time.Second)})
+	const read = `data "share_group_offsets" "fleet" {
+	  groups = { a = {}, b = {} }
+	  %s
+	}`
+	s.Configure(read, "")
+	requireInOrder(t, s.logOf("INFO"), "over one request for 2 groups", "set groups_per_request = 1")
+	s.Configure(read, "groups_per_request = 1")
+	require.NotContains(t, s.logOf("INFO"), "over one request")
 }
 
 func TestALargeResetLogsItsProgress(t *testing.T) {

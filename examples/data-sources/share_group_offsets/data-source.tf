@@ -3,6 +3,7 @@ data "share_group_offsets" "billing" {
     billing-workers       = {}                                # every partition
     billing-workers-audit = { partitions = { orders = [0] } } # only these
   }
+  groups_per_request = 1 # avoids a stall in Kafka 4.2 to 4.4
 }
 
 output "lag" {
