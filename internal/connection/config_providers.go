@@ -2,7 +2,6 @@ package connection
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,8 @@ import (
 // variable is Kafka's ${provider:[path:]key}.
 var variable = regexp.MustCompile(`\$\{([^}]*?):(?:([^}]*?):)?([^}]*?)\}`)
 
+var plainVariable = regexp.MustCompile(`^\$\{\w+:\w+\}$`)
+
 // expandVariables does the work of Kafka's own config providers, for the settings that matter here.
 func (f *propertiesFile) expandVariables(getenv func(string) string) (err error) {
 	providers := splitList(f.values["config.providers"])
@@ -22,6 +23,9 @@ func (f *propertiesFile) expandVariables(getenv func(string) string) (err error)
 			parts := variable.FindStringSubmatch(text)
 			if !slices.Contains(providers, parts[1]) {
 				return text
+			}
+			if !plainVariable.MatchString(text) {
+				text = "${" + parts[1] + ":...}" // With a brace missing, it can reach over a password.
 			}
 			value, failure := f.provide(parts[1], setting{fromFile, text + " of " + key, parts[2]}, parts[3], getenv)
 			err = cmp.Or(err, failure)
@@ -51,7 +55,7 @@ func (f *propertiesFile) provide(provider string, path setting, key string, gete
 		}
 		values, err := parseProperties(path, unicode.UTF8)
 		if _, ok := values[key]; err == nil && !ok {
-			err = path.problem("names a key that its file does not have", fmt.Sprintf("Add a line %s=... to that file.", key))
+			err = path.problem("names a key that its file does not have", "Add that key to the file.")
 		}
 		return values[key], err
 	case isClass(class.value, own+"DirectoryConfigProvider"):

@@ -188,9 +188,11 @@ func (c *Connection) Redact(text string) string {
 
 // A resolver holds the three sources of settings while Resolve works.
 type resolver struct {
-	args     Arguments
-	file     *propertiesFile
-	getenv   func(string) string
+	args   Arguments
+	file   *propertiesFile
+	getenv func(string) string
+	// jaas is set once it is known that there is a login.
+	jaas     setting
 	warnings []*Problem
 }
 

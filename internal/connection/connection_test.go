@@ -121,3 +121,9 @@ func TestAProxyVariableOfAnotherKindIsPassedOver(t *testing.T) {
 	connects(t, c)
 	warns(t, c, "$all_proxy", "dialled directly")
 }
+
+func TestAProxysSchemeMayBeInCapitals(t *testing.T) {
+	proxy := standin.NewProxy(t, nil, "127.0.0.1")
+	connects(t, resolve(t, arguments{BootstrapServers: listen(t), TLSEnabled: new(false)}, env{"ALL_PROXY": strings.ToUpper(proxy.URL())}))
+	require.NotEmpty(t, proxy.Targets())
+}

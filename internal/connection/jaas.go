@@ -1,10 +1,13 @@
 package connection
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // The grammar is "Class flag name=value ... ;", in the tokens of Java's StreamTokenizer.
@@ -24,6 +27,9 @@ var (
 func parseJAAS(config setting) (module string, options *propertyMap, err error) {
 	values := map[string]string{}
 	options = newPropertyMap(values, " of sasl.jaas.config")
+	if config.origin == fromEnvironment {
+		options.label = " of the JAAS file that $KAFKA_OPTS adds to the settings"
+	}
 	if !config.isSet() {
 		return "", options, nil
 	}
@@ -67,4 +73,28 @@ func isClass(class string, known ...string) bool {
 	return slices.ContainsFunc(known, func(known string) bool {
 		return strings.HasSuffix("."+class, "."+known) || class == known[strings.LastIndex(known, ".")+1:]
 	})
+}
+
+var kafkaClientSection = regexp.MustCompile(`(?m)^\s*KafkaClient\s*\{((?s:.*?);` + jaasGap + `)\}`)
+
+// jaasConfig is sasl.jaas.config, or else the login that Kafka's tools would take from the
+// file in $KAFKA_OPTS. Credentials that are given in any other way come before that one.
+func (r *resolver) jaasConfig() (setting, error) {
+	config, path := r.file.get("sasl.jaas.config"), r.javaOption("java.security.auth.login.config")
+	username, password := r.credentials(setting{}, setting{})
+	if config.isSet() || !path.isSet() || !r.file.sasl || cmp.Or(username, password, r.kerberosRequest()).isSet() {
+		return config, nil
+	}
+	text, err := path.readText(unicode.UTF8)
+	if section := kafkaClientSection.FindStringSubmatch(text); section != nil {
+		return setting{fromEnvironment, path.name, section[1]}, nil
+	}
+	return config, cmp.Or(err, error(path.problem("names a file without a KafkaClient section", "Add one, or set sasl.jaas.config in config_file.")))
+}
+
+// javaOption is a system property that Kafka's scripts would give to Java.
+func (r *resolver) javaOption(name string) setting {
+	_, rest, _ := strings.Cut(r.getenv("KAFKA_OPTS"), "-D"+name+"=")
+	value, _, _ := strings.Cut(rest, " ")
+	return newSetting(fromEnvironment, "KAFKA_OPTS ("+name+")", strings.Trim(value, `="'`))
 }

@@ -39,6 +39,7 @@ var (
 				"oauth.client.id", "oauth.client.secret", "oauth.token.endpoint.uri", "oauth.scope", "oauth.audience",
 				"oauth.ssl.truststore.location", "oauth.ssl.truststore.password", "oauth.ssl.truststore.type",
 				"oauth.connect.timeout.seconds", "oauth.read.timeout.seconds", "oauth.http.retries", "oauth.username.claim",
+				"oauth.access.token.is.jwt", "oauth.max.token.expiry.seconds", "ssl.protocol",
 			},
 		},
 		mechanismAWS: {
@@ -52,7 +53,7 @@ var (
 			modules: []string{"com.sun.security.auth.module.Krb5LoginModule"},
 			options: []string{
 				"principal", "useKeyTab", "keyTab", "useTicketCache", "ticketCache",
-				"storeKey", "doNotPrompt", "renewTGT", "renewTicket", "refreshKrb5Config", "isInitiator", "client",
+				"storeKey", "doNotPrompt", "renewTGT", "renewTicket", "refreshKrb5Config", "isInitiator", "client", "clearPass", "storePass",
 			},
 		},
 	}
@@ -66,7 +67,7 @@ var (
 
 // jaasOptions are the options of the file's login module, if it suits the mechanism.
 func (r *resolver) jaasOptions(kind mechanism, chosenBy setting) (*propertyMap, error) {
-	java, config := javaLogins[kind], r.file.get("sasl.jaas.config")
+	java, config := javaLogins[kind], r.jaas
 	module, options, err := parseJAAS(config)
 	switch {
 	case err != nil:

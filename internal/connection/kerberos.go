@@ -40,7 +40,16 @@ func (r *resolver) kerberosLogin(chosenBy setting, options *propertyMap) (*login
 	k.secrets = newSecrets(password.value)
 
 	isOn := func(option string) bool { return strings.EqualFold(options.get(option).value, "true") }
-	defaultCache := setting{fromEnvironment, "KRB5CCNAME", cmp.Or(r.getenv("KRB5CCNAME"), realms.defaults["default_ccache_name"], "/tmp/krb5cc_%{uid}")}
+	if isOn("useKeyTab") || isOn("useTicketCache") {
+		// The file says how to log in, so the environment's credentials are someone else's.
+		for _, s := range []*setting{&k.principal, &password} {
+			if s.origin == fromEnvironment {
+				*s = setting{}
+			}
+		}
+	}
+	defaultCache := cmp.Or(r.env("KRB5CCNAME"), byDefault("default_ccache_name in krb5.conf", realms.defaults["default_ccache_name"]),
+		byDefault("The default ticket cache", "/tmp/krb5cc_%{uid}"))
 	keys, cache := argument("sasl_kerberos_keytab", r.args.Kerberos.Keytab), argument("sasl_kerberos_ticket_cache", r.args.Kerberos.TicketCache)
 	if !cmp.Or(keys, cache).isSet() && password.origin != fromArgument {
 		keys = r.file.get("sasl.kerberos.keytab") // librdkafka's name
@@ -128,7 +137,7 @@ const getTicket = "Run kinit, or set sasl_kerberos_keytab or sasl_password."
 func (k *kerberosSession) useTicketCache(path setting) error {
 	var cache credentials.CCache
 	if problem, ok := errors.AsType[*Problem](readKerberosFile(path, "ticket cache", cache.Unmarshal)); ok {
-		problem.Fix += " The Kerberos login needs a ticket cache here. " + getTicket
+		problem.Fix = getTicket + " " + problem.Fix
 		return problem
 	}
 	realm := cache.GetClientRealm()

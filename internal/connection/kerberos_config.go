@@ -3,12 +3,15 @@ package connection
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -18,15 +21,16 @@ type kerberosRealms struct {
 	from setting
 	// defaults are the relations of [libdefaults].
 	defaults map[string]string
-	// kdcs and domains are lines of [realms] and [domain_realm].
-	kdcs, domains strings.Builder
+	// kdcs are by realm, and domains the lines of [domain_realm].
+	kdcs    map[string][]string
+	domains strings.Builder
 }
 
 // kerberosConfig gives the library only the lines that a login needs. It would fail on
 // others that distributions ship, and it does not follow includes.
 func (r *resolver) kerberosConfig(chosenBy setting) (*kerberosRealms, error) {
-	from := cmp.Or(argument("sasl_kerberos_config", r.args.Kerberos.Config), r.env("KRB5_CONFIG"))
-	k := &kerberosRealms{from: from, defaults: map[string]string{}}
+	from := cmp.Or(argument("sasl_kerberos_config", r.args.Kerberos.Config), r.env("KRB5_CONFIG"), r.javaOption("java.security.krb5.conf"))
+	k := &kerberosRealms{from: from, defaults: map[string]string{}, kdcs: map[string][]string{}}
 	var err error
 	switch {
 	case strings.Contains(from.value, "\n"):
@@ -40,24 +44,56 @@ func (r *resolver) kerberosConfig(chosenBy setting) (*kerberosRealms, error) {
 		return nil, err
 	}
 
-	ciphers := cmp.Or(k.defaults["permitted_enctypes"], "DEFAULT")
-	text := "[libdefaults]\n"
-	for name, otherwise := range map[string]string{
-		"default_realm": "", "dns_lookup_kdc": "true", "clockskew": "300", "udp_preference_limit": "1465", "default_tkt_enctypes": ciphers, "default_tgs_enctypes": ciphers,
-	} {
-		text += name + " = " + cipherLists.Replace(cmp.Or(k.defaults[name], otherwise)+" ") + "\n"
-	}
-	if k.Config, err = config.NewFromString(text + "[realms]\n" + k.kdcs.String() + "[domain_realm]\n" + k.domains.String()); err != nil {
+	k.Config, err = config.NewFromString(fmt.Sprintf("[libdefaults]\ndefault_realm = %s\ndns_lookup_kdc = %s\nclockskew = %s\n[domain_realm]\n%s",
+		k.defaults["default_realm"], cmp.Or(k.defaults["dns_lookup_kdc"], "true"), cmp.Or(k.defaults["clockskew"], "300"), &k.domains))
+	if err != nil {
 		return nil, cmp.Or(from, chosenBy).problem("needs a krb5.conf that can be read: "+err.Error(), "Correct that line.")
+	}
+	for realm, addresses := range k.kdcs {
+		k.Realms = append(k.Realms, config.Realm{Realm: realm, KDC: addresses})
+	}
+	if limit, err := strconv.Atoi(k.defaults["udp_preference_limit"]); err == nil {
+		k.LibDefaults.UDPPreferenceLimit = max(limit, 1)
+	}
+	k.LibDefaults.DefaultTktEnctypeIDs, k.LibDefaults.DefaultTGSEnctypeIDs = k.ciphers("default_tkt_enctypes"), k.ciphers("default_tgs_enctypes")
+	if len(k.LibDefaults.DefaultTktEnctypeIDs) == 0 || len(k.LibDefaults.DefaultTGSEnctypeIDs) == 0 {
+		return nil, cmp.Or(from, chosenBy).problem("needs a krb5.conf whose enctypes allow a cipher that the provider has", "Add aes256-cts-hmac-sha1-96.")
 	}
 	return k, nil
 }
 
-var (
-	cipherLists = strings.NewReplacer(",", " ",
-		"DEFAULT ", "aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha1-96 aes256-cts-hmac-sha384-192 aes128-cts-hmac-sha256-128 arcfour-hmac-md5 ")
-	includedName = regexp.MustCompile(`^[\w-]+$|^[^.].*\.conf$`)
-)
+// cipherFamilies are by Kerberos's numbers: 17 and 18 are AES with SHA-1, 19 and 20 with SHA-2, 16 is triple DES and 23 RC4.
+var cipherFamilies = map[string][]int32{
+	"default": {18, 17, 20, 19, 23}, "aes": {18, 17, 20, 19}, "aes-sha1": {18, 17}, "aes-sha2": {20, 19}, "des3": {16}, "rc4": {23},
+}
+
+// ciphers reads a list such as "DEFAULT -rc4".
+func (k *kerberosRealms) ciphers(relation string) (list []int32) {
+	for _, word := range splitList(strings.ToLower(cmp.Or(k.defaults[relation], k.defaults["permitted_enctypes"], "default"))) {
+		name := strings.TrimLeft(word, "+-")
+		named := cipherFamilies[name]
+		if cipher := etypeID.EtypeSupported(name); named == nil && cipher != 0 {
+			named = []int32{cipher}
+		}
+		if list = slices.DeleteFunc(list, func(cipher int32) bool { return slices.Contains(named, cipher) }); word[0] != '-' {
+			list = append(list, named...)
+		}
+	}
+	return list
+}
+
+func (k *kerberosRealms) addKDCs(realm, value string) {
+	value, _, _ = strings.Cut(value, "#")
+	for _, address := range splitList(value) {
+		address = strings.TrimPrefix(strings.TrimPrefix(address, "tcp/"), "udp/")
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			address = net.JoinHostPort(strings.Trim(address, "[]"), "88")
+		}
+		k.kdcs[realm] = append(k.kdcs[realm], address)
+	}
+}
+
+var includedName = regexp.MustCompile(`^[\w-]+$|^[^.].*\.conf$`)
 
 // include reads those of the files that exist, and fails if none does.
 func (k *kerberosRealms) include(paths []string, depth int) (err error) {
@@ -88,7 +124,7 @@ func (k *kerberosRealms) collect(text string, depth int) (err error) {
 		line = strings.TrimSpace(line)
 		name, value, isRelation := strings.Cut(line, "=")
 		name, value = strings.TrimSpace(name), strings.Trim(value, " \t\"")
-		switch directive, path, _ := strings.Cut(line, " "); {
+		switch directive, path, _ := strings.Cut(strings.ReplaceAll(line, "\t", " "), " "); {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case directive == "include":
 			err = cmp.Or(err, k.include([]string{path}, depth+1))
@@ -98,15 +134,11 @@ func (k *kerberosRealms) collect(text string, depth int) (err error) {
 		case line[0] == '[':
 			section, _, _ = strings.Cut(line[1:], "]")
 		case line[0] == '}' && len(within) > 0:
-			if within = within[:len(within)-1]; section == "realms" && len(within) == 0 {
-				k.kdcs.WriteString("}\n")
-			}
+			within = within[:len(within)-1]
 		case isRelation && (strings.HasPrefix(value, "{") || value == "" && section == "realms"):
-			if within = append(within, name); section == "realms" && len(within) == 1 {
-				fmt.Fprintf(&k.kdcs, "%s = {\n", name)
-			}
+			within = append(within, name)
 		case section == "realms" && len(within) == 1 && name == "kdc":
-			fmt.Fprintln(&k.kdcs, line)
+			k.addKDCs(within[0], value)
 		case section == "domain_realm" && isRelation:
 			fmt.Fprintln(&k.domains, line)
 		case section == "libdefaults" && len(within) == 0:

@@ -32,3 +32,28 @@ func TestBadKerberosFilesAreRefusedWithoutBeingShown(t *testing.T) {
 	refused(t, arguments{ConfigFile: properties(t, "security.protocol=SASL_SSL", "sasl.kerberos.service.name=a", "sasl.jaas.config=Krb5LoginModule required serviceName=b;")},
 		config, "config_file", "serviceName", "differs")
 }
+
+func TestAFilesKerberosLoginIsNotReplacedByTheEnvironments(t *testing.T) {
+	const login = `com.sun.security.auth.module.Krb5LoginModule required useTicketCache=true ticketCache="/nowhere";`
+	config := writeFile(t, "[libdefaults]\ndefault_realm = A.TEST\ndns_lookup_kdc = false\ndefault_ccache_name = KEYRING:persistent:%{uid}\n")
+	bare := arguments{ConfigFile: properties(t, "security.protocol=SASL_SSL", "sasl.kerberos.service.name=kafka")}
+
+	refused(t, arguments{ConfigFile: properties(t, "security.protocol=SASL_SSL", "sasl.jaas.config="+login)},
+		env{"KRB5_CONFIG": config, "KAFKA_SASL_USERNAME": "svc", "KAFKA_SASL_PASSWORD": canary}, "config_file", "ticketCache", "kinit")
+	refused(t, bare, env{"KAFKA_OPTS": "-Djava.security.krb5.conf=" + config + " -Djava.security.auth.login.config=" + writeFile(t, "KafkaClient {\n"+login+"\n};")},
+		"config_file", "ticketCache of the JAAS file", "kinit")
+	refused(t, bare, env{"KRB5_CONFIG": config}, "", "default_ccache_name", "KEYRING")
+}
+
+func TestKerberosCiphersFollowTheFilesPolicy(t *testing.T) {
+	with := func(ciphers string) arguments {
+		return arguments{BootstrapServers: []string{"127.0.0.1"}, SASLMechanism: "gssapi", SASLUsername: "alice@A.TEST", SASLPassword: canary,
+			Kerberos: connection.KerberosArguments{Config: "[libdefaults]\ndns_lookup_kdc = false\nudp_preference_limit = 65535\npermitted_enctypes = " + ciphers}}
+	}
+	for _, allowed := range []string{"aes", "aes-sha2", "DEFAULT -aes", "camellia, aes256-cts"} {
+		resolve(t, with(allowed), nil)
+	}
+	for _, none := range []string{"camellia", "DEFAULT -aes -rc4"} {
+		refused(t, with(none), nil, "sasl_kerberos_config", "enctypes")
+	}
+}

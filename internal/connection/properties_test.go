@@ -110,6 +110,19 @@ func TestASecuritySettingIsHonouredOrRefused(t *testing.T) {
 	refused(t, arguments{ConfigFile: t.TempDir()}, nil, "config_file", "can't be read")
 }
 
+func TestTheJAASFileOfKafkasScriptsIsReadIfThereAreNoOtherCredentials(t *testing.T) {
+	args := arguments{
+		BootstrapServers: listen(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "alice", canary)),
+		ConfigFile:       properties(t, "security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN"),
+	}
+	options := func(password string) string {
+		return "-Xmx1g -Djava.security.auth.login.config=" + writeFile(t, "KafkaServer {\n Other required;\n};\nKafkaClient {\r\n  // who\r\n"+
+			"  org.apache.kafka.common.security.plain.PlainLoginModule required\n  username=\"alice\"\n  password=\""+password+"\";\n};\n")
+	}
+	connects(t, resolve(t, args, env{"KAFKA_OPTS": options(canary)}))
+	connects(t, resolve(t, args, env{"KAFKA_OPTS": options("wrong"), "KAFKA_SASL_USERNAME": "alice", "KAFKA_SASL_PASSWORD": canary}))
+}
+
 func TestASettingThatKafkaPassesOverIsAWarning(t *testing.T) {
 	c := resolve(t, arguments{BootstrapServers: listen(t), ConfigFile: properties(t, "security.team=payments")}, nil)
 	connects(t, c)
@@ -135,6 +148,7 @@ func TestKafkasConfigProvidersAreHonoured(t *testing.T) {
 	refused(t, with("${f:"+table+":passwort}"), nil, "config_file", "does not have")
 	refused(t, with("${f:"+table+":password}", "config.providers.f.param.allowed.paths="+t.TempDir()), nil, "config_file", "allowed.paths")
 	refused(t, with("${d:"+t.TempDir()+":missing}"), nil, "config_file", "can't be read")
+	refused(t, with("${e:PASSWORD:-"+canary+"}"), nil, "config_file", "${e:...} of sasl.jaas.config")
 	refused(t, with("${vault:secret/kafka:password}"), nil, "config_file", "com.vendor.Vault")
 }
 

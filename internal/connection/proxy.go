@@ -24,7 +24,7 @@ func (r *resolver) proxy() (proxySettings, error) {
 	if !from.isSet() {
 		return proxySettings{dialer: direct}, nil
 	}
-	if from.origin == fromEnvironment && !strings.HasPrefix(strings.TrimSpace(from.value), "socks5") {
+	if from.origin == fromEnvironment && !strings.HasPrefix(strings.ToLower(strings.TrimSpace(from.value)), "socks5") {
 		// It is there for other programs, and Mongey/kafka passes over it too.
 		r.warn(from.problem("is an HTTP proxy or another that is not socks5://, so brokers are dialled directly", "To reach them through a proxy, set proxy_url to a SOCKS5 one."))
 		return proxySettings{dialer: direct}, nil

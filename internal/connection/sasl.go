@@ -79,6 +79,10 @@ func (r *resolver) login(ctx context.Context, c *Connection) (*login, error) {
 		return nil, nil
 	}
 
+	var err error
+	if r.jaas, err = r.jaasConfig(); err != nil {
+		return nil, err
+	}
 	kind, chosenBy, err := r.mechanism()
 	if err != nil {
 		return nil, err
@@ -92,7 +96,11 @@ func (r *resolver) login(ctx context.Context, c *Connection) (*login, error) {
 	case unused.isSet() && kind != mechanismKerberos:
 		return nil, unused.problem("has no effect, because "+chosenBy.String()+" does not ask for Kerberos", `Set sasl_mechanism = "gssapi", or remove it.`)
 	case kind != mechanismAWS && kind != mechanismKerberos && !cmp.Or(username, password, r.file.first("sasl.")).isSet() && !r.file.sasl:
-		return nil, nil // As in Mongey/kafka, a mechanism means no SASL until there are credentials.
+		// As in Mongey/kafka, a mechanism means no SASL until there are credentials.
+		if tokenURL := argument("sasl_token_url", r.args.SASLTokenURL); tokenURL.isSet() {
+			r.warn(tokenURL.problem("has no effect without a client ID and secret, so SASL is off", "Set sasl_username and sasl_password, or remove it."))
+		}
+		return nil, nil
 	}
 	var l *login
 	switch kind {
@@ -126,7 +134,7 @@ func (r *resolver) mechanism() (mechanism, setting, error) {
 	case implied.origin > by.origin:
 		return mechanismKerberos, implied, nil
 	case by.isSet() || !r.file.sasl:
-	case r.file.first("sasl.kerberos.").isSet() || strings.Contains(r.file.get("sasl.jaas.config").value, "Krb5LoginModule"):
+	case r.file.first("sasl.kerberos.").isSet() || strings.Contains(r.jaas.value, "Krb5LoginModule"):
 		return mechanismKerberos, r.file.protocol, nil
 	default:
 		return "", by, r.file.protocol.problem("asks for SASL without a sasl.mechanism, which to Kafka means Kerberos, and no Kerberos login is given",

@@ -30,6 +30,7 @@ type origin int
 
 const (
 	unset origin = iota
+	fromDefault
 	fromEnvironment
 	fromFile
 	fromArgument
@@ -51,6 +52,8 @@ func newSetting(from origin, name, value string) setting {
 }
 
 func argument(name, value string) setting { return newSetting(fromArgument, name, value) }
+
+func byDefault(name, value string) setting { return newSetting(fromDefault, name, value) }
 
 func boolArgument(name string, value *bool) setting {
 	if value == nil {

@@ -29,7 +29,7 @@ func (r *resolver) applyVerification(t *tlsSettings) (err error) {
 	case !by.isSet():
 	case by.origin != fromFile:
 		t.config.InsecureSkipVerify, err = by.bool()
-	case by.value == "":
+	case by.value == "" || by.value == "none": // The second is librdkafka's.
 		t.hostCheck = anyHost
 		return nil
 	case !strings.EqualFold(by.value, "https"):

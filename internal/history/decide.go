@@ -19,6 +19,9 @@ type Past struct {
 	Log Log
 	// Recorded is what a journal has of the configuration's run. It is zero without one.
 	Recorded Recorded
+	// Bounced has the IDs of attempts that the apply under way is waiting to make again.
+	// That the group has moved since does not hold them.
+	Bounced []string
 }
 
 // Decide says what must run to get from a log to spec, with no journal or cluster to ask.
@@ -33,6 +36,12 @@ func (p Past) Decide(spec request.Spec, found Discovered) Work {
 	log, adopted := p.Log.adopt(w.Run, spec, p.Recorded, found)
 	w = decideIn(w.Run, spec, log, found)
 	w.Adopted, w.PutBack = adopted, slices.DeleteFunc(w.PutBack, func(key names.Key) bool { return adopted[key] })
+	for key, step := range w.steps {
+		if step.Earlier != nil && slices.Contains(p.Bounced, step.Earlier.ID) {
+			step.Asked = true
+			w.steps[key] = step
+		}
+	}
 	return w
 }
 

@@ -53,7 +53,7 @@ type Step struct {
 	Attempt
 	// Earlier is the entry as a retry finds it, or nil.
 	Earlier *Entry
-	// Asked is true if a person asked for the retry, so that no change holds it.
+	// Asked is true if a person asked for the retry, or its own apply makes it, so that no change holds it.
 	Asked bool
 }
 

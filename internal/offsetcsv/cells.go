@@ -2,6 +2,7 @@ package offsetcsv
 
 import (
 	"fmt"
+	"html"
 	"regexp"
 	"strconv"
 	"strings"
@@ -36,8 +37,8 @@ var (
 	notLetters  = regexp.MustCompile(`\PL+`)
 	columnNames = regexp.MustCompile(`^(?:(?:share|consumer)?(group)(?:id|name)?|(topic)(?:name)?|` +
 		`(partition)(?:id|number|no|index)?|(?:new|start|target|current|committed)?(offset))s?$`)
-	// Tags, a link's target, a list's number, a misdecoded byte order mark, escapes and what is invisible.
-	markup = regexp.MustCompile(`</?\w+>|\]\(.*\)|^[0-9]+[.)] |^ï»¿|[\\\p{Cf}]`)
+	// Tags, a link's target, a list's number, colours, misdecoded marks and spaces, escapes and what is invisible.
+	markup = regexp.MustCompile(`</?\w[^>]*>|\]\(.*\)|^[0-9]+[.)] |\x1b\[[0-9;]*m|^ï»¿|Â\x{a0}?$|[\\\p{Cf}]`)
 	dashes = regexp.MustCompile(`\p{Pd}`)
 )
 
@@ -55,7 +56,7 @@ func (c cell) role() string {
 
 // gist is what is left of a group's ID whatever a ticket, a chat or autocorrect did to it.
 func gist(group string) string {
-	plain := dashes.ReplaceAllString(norm.NFKC.String(markup.ReplaceAllString(group, "")), "-")
+	plain := dashes.ReplaceAllString(norm.NFKC.String(markup.ReplaceAllString(html.UnescapeString(group), "")), "-")
 	if word := strings.TrimFunc(plain, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }); word != "" {
 		return strings.ToLower(word)
 	}

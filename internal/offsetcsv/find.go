@@ -75,15 +75,16 @@ func (t table) isTitle(r row, group string) bool {
 	for _, c := range cells {
 		words += len(strings.Fields(c.text))
 	}
-	startsAsRow := cells[0].names(group) || (t.separator != ':' && names.ValidateTopic(cells[0].bare()) == nil)
+	startsAsRow := gist(cells[0].text) == gist(group) || (t.separator != ':' && names.ValidateTopic(cells[0].bare()) == nil)
 	switch {
+	case t.hidesEntry(cells):
+		return false
 	case len(cells) == 1:
 		// It may be a row that has only its topic, or one with another separator.
-		isItsTopic := func(other row) bool { return other.isEntry() && other.at(len(other.cells)-3) == cells[0] }
-		return (r.written == 1 || !slices.ContainsFunc(t.rows, isItsTopic)) && reread(cells[0].text, func(r row) bool {
+		return (r.written == 1 || !t.hasTopic(cells[0])) && reread(cells[0].text, func(r row) bool {
 			return r.isEntry() || r.isHeader() || (r.written >= 3 && digits.MatchString(r.at(1).text) && len(r.cells) == 2)
 		}).cells == nil
-	case words > 4 && !startsAsRow && !r.hasColumnNames() && strings.Trim(cells[len(cells)-1].bare(), "0123456789.,") != "":
+	case words > 4 && !startsAsRow && !r.hasColumnNames():
 		return true // A tool's notice or log line.
 	case t.separator == spaces && len(cells) > 4:
 		return !cells[1].looksNumeric() && (!cells[2].looksNumeric() || !cells[3].looksNumeric())
@@ -93,4 +94,21 @@ func (t table) isTitle(r row, group string) bool {
 		return r.column("partition") == absent || (t.separator == spaces && r.column("topic") == absent)
 	}
 	return !r.hasColumnNames() && words > len(cells)
+}
+
+// hidesEntry finds a partition and an offset among other text. Prose has spaces and colons
+// between its numbers, so with those they count only after one of the table's topics.
+func (t table) hidesEntry(cells []cell) bool {
+	for i := 2; i < len(cells); i++ {
+		if digits.MatchString(cells[i-1].bare()) && cells[i].looksNumeric() && (!strings.ContainsRune(" :", t.separator) || t.hasTopic(cells[i-2])) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t table) hasTopic(c cell) bool {
+	return slices.ContainsFunc(t.rows, func(r row) bool {
+		return r.isEntry() && digits.MatchString(r.at(len(r.cells)-1).bare()) && r.at(len(r.cells)-3).bare() == strings.Trim(c.bare(), "*`")
+	})
 }

@@ -18,7 +18,7 @@ const maxRows = 10_000
 var notices = strings.Repeat("\nWarn: Partition 7 from topic orders is empty. Falling back to latest known offset.\n", 60) +
 	"[2026-12-24 10:00:01,123] WARN [AdminClient clientId=a] Connection to node -1 (kafka/10.0.0.1:9092) failed, \"retrying\n" +
 	"2026-12-24T10:00:01,123Z main ERROR No configuration was found\n" +
-	"\tretries = 2147483647\nPartitions 1, 2, 3 are empty\n"
+	"\tretries = 2147483647\nPartitions 1, 2 and 3 are empty\n"
 
 // spellings all say that orders:0 is at 42 and orders:1 at 84, for group "billing".
 var spellings = map[string]string{
@@ -55,6 +55,7 @@ var spellings = map[string]string{
 	"tabs and spaces in a row":      "billing\torders\t0\t42\nbilling orders\t1\t84\n",
 	"a title above tabs":            "Report 2026\norders\t0\t42\norders\t1\t84\n",
 	"a comment puts the topic last": "#offset,partition,topic\n42,0,orders\n84,1,orders\n",
+	"a Markdown table":              "| topic | partition | offset |\n|---|--:|--:|\n| orders | 0 | 42 |\n| orders | 1 | 84 |\n",
 	"a time as a title":             "10:00:01\norders,0,42\norders,1,84\n",
 	"notices above an export":       notices + "orders,0,42\norders,1,84\n\n",
 	"notices above groups":          notices + "billing,orders,0,42\nbilling,orders,1,84\n\n",
@@ -122,45 +123,46 @@ var refusals = map[string]string{
 	"\n":               "the text is blank",
 	"\ufeff\r\n,,\r\n": "the text is blank",
 
-	"orders,0,42\n\norders,0,43":                     "line 3: orders:0 has offset 43 here and 42 on line 1",
-	"orders,0,42\r\norders,1,\r\n":                   "line 2: the offset is blank",
-	"orders,0,":                                      "line 1: the offset is blank",
-	"orders\t0\t\norders\t1\t84":                     "line 1: the offset is blank",
-	"billing,orders,0,":                              "line 1: the offset is blank",
-	"billing,orders,0,42\norders,1,84,":              "line 2: the offset is blank",
-	"orders,,42":                                     "line 1: the partition is blank",
-	"orders,0,42\n,1,84":                             "line 2: the topic is blank",
-	"billing,orders,0,42\n,orders,1,84":              "line 2: the group is blank",
-	"orders,0,1.2E+12":                               `line 1: offset "1.2E+12" has an exponent`,
-	"orders;0;1,2E+12":                               `line 1: offset "1,2E+12" has an exponent`,
-	"orders,0,9007199254740992.0":                    "may have been rounded",
-	"orders,0,9223372036854775808":                   "is larger than Kafka allows",
-	"orders,2147483648,1":                            `partition "2147483648" is larger`,
-	"orders,0,-1":                                    `line 1: offset "-1" is negative`,
-	"orders,0,42.5":                                  "is not a whole number",
-	"orders,0,0x2A":                                  "is not a whole number",
-	`orders,0,"1,234,00"`:                            "is not a whole number",
-	"orders,0,42.000":                                "could have decimals or thousands",
-	"orders;0;1,234":                                 "could have decimals or thousands",
-	"orders,0,42\norders,1,1,234":                    "line 2: the row has 4 columns and line 1 has 3",
-	"billing,0,1,234\nbilling,1,84":                  "line 2: the row has only 3 of the 4 columns",
-	"billing,0,1,234":                                "line 1: this could be topic \"billing\" with an offset split",
-	"billing,2024,0,":                                "line 1: \"billing\" could be a topic, or the group",
-	"orders,0,42,100,58":                             "line 1: the row has 5 columns",
-	"my orders,0,42":                                 `line 1: "my orders" is not a topic name`,
-	"orders,0,42\nTotal":                             "line 2: the row has only 1 of the 3 columns",
-	"billing,orders,0,42\n\"billing,orders,1,84":     "line 2: the quotes do not pair up",
-	"\"a\nb\",orders,0,1\nbilling,orders,0,x":        `line 3: offset "x"`,
-	"sep=;\norders;0;x":                              `line 2: offset "x"`,
-	"audit,orders,0,42\nBilling,orders,0,42":         `no row is for group "billing", only for "Billing", "audit"`,
-	"Billing,orders,0,42\nbilling,orders,1,84":       `line 1: group "Billing" is almost "billing"`,
-	"billing,orders,0,42\nbilling.,orders,1,84":      `line 2: group "billing." is almost "billing"`,
-	"orders,0,42\norders,1,84\nTotal,1,126":          "line 3: the row is the sum of the others",
-	"Error: the group is not empty":                  "line 1: there are no offsets",
-	"topic,partition,offset\n":                       "line 1: the header has no rows",
-	"topic,position,partition\norders,42,0":          "line 1: the header has no offset column",
-	"topic,partition,offset,new offset\na,0,1,2":     `line 1: both "offset" and "new offset" could be the offset`,
-	"app,topic,partition,offset\nbilling,orders,0,1": `line 1: column "app" holds the group's ID`,
+	"orders,0,42\n\norders,0,43":                         "line 3: orders:0 has offset 43 here and 42 on line 1",
+	"orders,0,42\r\norders,1,\r\n":                       "line 2: the offset is blank",
+	"orders,0,":                                          "line 1: the offset is blank",
+	"orders\t0\t\norders\t1\t84":                         "line 1: the offset is blank",
+	"billing,orders,0,":                                  "line 1: the offset is blank",
+	"billing,orders,0,42\norders,1,84,":                  "line 2: the offset is blank",
+	"orders,,42":                                         "line 1: the partition is blank",
+	"orders,0,42\n,1,84":                                 "line 2: the topic is blank",
+	"billing,orders,0,42\n,orders,1,84":                  "line 2: the group is blank",
+	"orders,0,1.2E+12":                                   `line 1: offset "1.2E+12" has an exponent`,
+	"orders;0;1,2E+12":                                   `line 1: offset "1,2E+12" has an exponent`,
+	"orders,0,9007199254740992.0":                        "may have been rounded",
+	"orders,0,9223372036854775808":                       "is larger than Kafka allows",
+	"orders,2147483648,1":                                `partition "2147483648" is larger`,
+	"orders,0,-1":                                        `line 1: offset "-1" is negative`,
+	"orders,0,42.5":                                      "is not a whole number",
+	"orders,0,0x2A":                                      "is not a whole number",
+	`orders,0,"1,234,00"`:                                "is not a whole number",
+	"orders,0,42.000":                                    "could have decimals or thousands",
+	"orders;0;1,234":                                     "could have decimals or thousands",
+	"orders,0,42\norders,1,1,234":                        "line 2: the row has 4 columns and line 1 has 3",
+	"billing,0,1,234\nbilling,1,84":                      "line 2: the row has only 3 of the 4 columns",
+	"billing,0,1,234":                                    "line 1: this could be topic \"billing\" with an offset split",
+	"billing,2024,0,":                                    "line 1: \"billing\" could be a topic, or the group",
+	"orders,0,42,100,58":                                 "line 1: the row has 5 columns",
+	"my orders,0,42":                                     `line 1: "my orders" is not a topic name`,
+	"orders,0,42\nTotal":                                 "line 2: the row has only 1 of the 3 columns",
+	"billing,orders,0,42\n\"billing,orders,1,84":         "line 2: the quotes do not pair up",
+	"\"a\nb\",orders,0,1\nbilling,orders,0,x":            `line 3: offset "x"`,
+	"sep=;\norders;0;x":                                  `line 2: offset "x"`,
+	"audit,orders,0,42\nBilling,orders,0,42":             `no row is for group "billing", only for "Billing", "audit"`,
+	"**billing**;orders;0;1 234\nbilling;orders;1;2 345": `line 1: group "**billing**" is almost`,
+	"Billing,orders,0,42\nbilling,orders,1,84":           `line 1: group "Billing" is almost "billing"`,
+	"billing,orders,0,42\nbilling.,orders,1,84":          `line 2: group "billing." is almost "billing"`,
+	"orders,0,42\norders,1,84\nTotal,1,126":              "line 3: the row is the sum of the others",
+	"Error: the group is not empty":                      "line 1: there are no offsets",
+	"topic,partition,offset\n":                           "line 1: the header has no rows",
+	"topic,position,partition\norders,42,0":              "line 1: the header has no offset column",
+	"topic,partition,offset,new offset\na,0,1,2":         `line 1: both "offset" and "new offset" could be the offset`,
+	"app,topic,partition,offset\nbilling,orders,0,1":     `line 1: column "app" holds the group's ID`,
 }
 
 func TestADoubtfulTextIsRefusedWithItsLine(t *testing.T) {
@@ -173,8 +175,8 @@ func TestADoubtfulTextIsRefusedWithItsLine(t *testing.T) {
 
 func TestADamagedFirstRowIsNotTakenForATitle(t *testing.T) {
 	for rest, firsts := range map[string][]string{
-		"orders,1,84": {"orders,0", "orders,O,42", "orders,0,4x2", "orders,zero,none", "orders,,", "orders,0 42", "orders;0;42", "orders 0 42", "orders;0;", "orders;0,42", "a,b,c", `"orders,0,42`, "orders,0,as agreed with the team", "**orders**,0,42", "all of my new orders,0,42", "Group ID,topic,offset,partitoin"},
-		"orders 1 84": {"orders 0", "orders O 42", "orders 0 -", "orders 0 42 as agreed today", "orders,0,42"},
+		"orders,1,84": {"orders,0", "orders,O,42", "orders,0,4x2", "orders,zero,none", "orders,,", "orders,0 42", "orders;0;42", "orders 0 42", "orders;0;", "orders;0,42", "a,b,c", `"orders,0,42`, "orders,0,as agreed with the team", "**orders**,0,42", "all of my new orders,0,42", "Roll back to: orders,0,1 234", "**orders**,0,5,see ticket INC one", "Group ID,topic,offset,partitoin"},
+		"orders 1 84": {"orders 0", "orders O 42", "orders 0 -", "orders 0 42 as agreed today", "Use these offsets: orders 0 5", "- billing orders 0 5", "orders,0,42"},
 	} {
 		for _, first := range firsts {
 			_, err := offsetcsv.Parse(first+"\n"+rest, "billing", maxRows)
@@ -187,6 +189,7 @@ func TestADamagedGroupIsNotTakenForAnother(t *testing.T) {
 	for _, damaged := range []string{
 		"**eu-billing**", "_eu-billing_", "`eu-billing`", "- eu-billing", "1. eu-billing", "<b>eu-billing</b>", "[eu-billing](https://wiki.invalid)",
 		`"**eu-billing**"`, "eu-billing:", "EU-billing", "eu–billing", `eu\-billing`, "eu-bil\u00adling", "ï»¿eu-billing",
+		"eu-billing&nbsp;", "<span class=x>eu-billing</span>", "\x1b[1meu-billing\x1b[0m", "eu-billingÂ\u00a0",
 	} {
 		_, err := offsetcsv.Parse(damaged+",orders,0,42\neu-billing,orders,1,84\n", "eu-billing", maxRows)
 		require.ErrorContains(t, err, "line 1: group ", damaged)

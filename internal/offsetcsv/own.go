@@ -68,6 +68,7 @@ func readOwn(text, group string, maxRows int) (Offsets, bool) {
 	for p, offset := range groups[group] {
 		offsets.set(p, offset)
 	}
-	isWritten := func(as string) bool { return newlines.Replace(as) == newlines.Replace(text) }
-	return offsets, len(offsets) > 0 && len(groups[group]) <= maxRows && (isWritten(Format(groups[group])) || isWritten(FormatGroups(groups)))
+	text = newlines.Replace(text)
+	isWritten := Format(groups[group]) == strings.TrimRight(text, "\n")+"\n" || newlines.Replace(FormatGroups(groups)) == text
+	return offsets, len(offsets) > 0 && len(groups[group]) <= maxRows && isWritten
 }

@@ -53,7 +53,7 @@ func TestWhateverIsWrittenReadsBackTheSame(t *testing.T) {
 
 func TestARollbackWhoseLastTopicIsNamedTotalIsRead(t *testing.T) {
 	text := offsetcsv.Format(map[names.Key]int64{names.Partition("orders", 0): 42, names.Partition("total", 0): 42})
-	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
+	for _, saved := range []string{text, strings.TrimSpace(text), text + "\n", "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		offsets, err := offsetcsv.Parse(saved, "billing", maxRows)
 		require.NoError(t, err)
 		require.Equal(t, offsetcsv.Offsets{"orders": {0: 42}, "total": {0: 42}}, offsets)

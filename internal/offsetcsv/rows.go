@@ -61,8 +61,8 @@ const spaces = ' '
 // separators has first those least likely to be part of a value.
 const separators = "\t;,| :"
 
-// fence is around text copied from a ticket.
-var fence = regexp.MustCompile("^```[a-z]* *$")
+// fence is Markdown's, around text copied from a ticket or below a table's header.
+var fence = regexp.MustCompile("^(```[a-z]* *|[|: -]*---[|: -]*)$")
 
 // split returns the rows that are not blank, and no comment but one that is a header.
 func split(text string, separator rune, group string) (rows []row) {

@@ -196,3 +196,20 @@ func TestLagSecondsKeepsItsBound(t *testing.T) {
 		})
 	}
 }
+
+func TestABackOnlyPlanThatShowedNoSkipSkipsNoReleasedRecord(t *testing.T) {
+	s := newStory(t).exact()
+	s.kafka.CreateTopic(t, s.orders, 1, 200)
+	s.kafka.SetOffsets(t, s.group, s.orders, 0)
+	s.pinned("topics = { ORDERS = { to_offset = 50 } }\ndirection = \"back_only\"", "").save()
+	s.kafka.ConsumeWith(t, s.group, s.orders, 200, func(offset int64) kgo.AckStatus {
+		if offset < 50 {
+			return kgo.AckRelease
+		}
+		return kgo.AckAccept
+	})
+
+	s.applySaved().Fails("skip")
+
+	s.expectWrites(counts{})
+}

@@ -136,3 +136,20 @@ func TestTheReviewGuide(t *testing.T) {
 		require.Empty(t, comment, "a finished reset has nothing to review")
 	}
 }
+
+func TestTheReviewCommentOfARetrySaysWhatIsLeftToWrite(t *testing.T) {
+	s := newStory(t).measurable()
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 50)
+	s.useExample("guides/review/comment.sh")
+	comment := func() string {
+		s.pinned(`topics = { ORDERS = { to_offset = 90 }, PAYMENTS = { to = "latest" } }`, "").save()
+		return s.Shell(s.ReadFile("comment.sh") + "cat comment.md").Exits(0).Output
+	}
+	require.NotContains(t, comment(), "has run before")
+	s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
+	s.applySaved().Exits(0)
+	s.kafka.Produce(t, s.payments, 0, 25)
+
+	require.Contains(t, comment(), s.named(`It will now write only `+"`"+`{"PAYMENTS:0":100}`))
+}

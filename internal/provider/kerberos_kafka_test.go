@@ -29,7 +29,7 @@ func (b *securedBroker) testKerberos(t *testing.T) {
 	require.NoError(t, err)
 	// As Fedora and Red Hat lay theirs out.
 	shipped := "includedir conf.d/\ninclude " + b.kdc.Config + "\n[libdefaults]\n dns_canonicalize_hostname = fallback\n renew_lifetime = 7d\n" +
-		" default_ccache_name = KEYRING:persistent:%{uid}\n[realms]\n OTHER.TEST = {\n  auth_to_local_names = {\n   a = b\n  }\n }\n"
+		" default_ccache_name = KEYRING:persistent:%{uid}\n[realms]\n SHARE.TEST = {\n  auth_to_local_names = {\n   a = b\n  }\n }\n"
 
 	for name, lines := range map[string][]string{
 		"a keytab":                  {set("sasl_kerberos_keytab", table)},

@@ -15,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 type planRow struct {
@@ -201,4 +202,18 @@ func TestAPlanCopiesARunningGroupWithGapsOnlyIfAsked(t *testing.T) {
 	s.expectStarts(offsets{"ORDERS:0": 30, "ORDERS:1": 8})
 	copied("earliest", "").Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
+}
+
+func TestASourceThatKeepsUpWithItsLogCanBeCopied(t *testing.T) {
+	s := newSimulatedStory(t, kafkatest.Options{})
+	s.seed(s.orders, 50)
+	s.kafka.Commit(t, s.group+"-old", s.orders, 100)
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.ListOffsets, Skip: 3, Times: 1, Effect: kafkatest.After(func() {
+		s.kafka.Produce(t, s.orders, 0, 5)
+		s.kafka.Commit(t, s.group+"-old", s.orders, 105)
+	})})
+
+	s.pinned("topics = { ORDERS = { from_group = \"GROUP-old\" } }\nallow_active_source = true", "").Apply().Exits(0)
+
+	s.expectStarts(offsets{"ORDERS:0": 105})
 }

@@ -119,6 +119,7 @@ func TestASlipIsAnErrorWithSomethingToWrite(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100, 100)
 	inAnyTarget := map[string]string{
+		`direction = "back_only"`: "share_group_offset_plan", `not_after = "2020-01-01T00:00:00Z"`: "top level",
 		"partition = [0]": "Write partitions", "offset = 5": "to_offset", "max_skip = 0": "top level", "max_replay = 0": "top level",
 		`out_of_range = "clamp"`: "beside group_id", `wait_for_empty = "1m"`: "top level", `trigger = "INC-1"`: "top level",
 	}

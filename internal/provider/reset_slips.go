@@ -33,6 +33,8 @@ var slips = map[string]slip{
 	"max_replay":     {resembles: types.Int64Type, advice: besideTopics},
 	"wait_for_empty": {resembles: types.StringType, advice: besideTopics},
 	"trigger":        {resembles: types.StringType, advice: besideTopics},
+	"not_after":      {resembles: types.StringType, advice: besideTopics},
+	"direction":      {resembles: types.StringType, advice: "It is an argument of share_group_offset_plan, beside group_id."},
 	"out_of_range":   {resembles: types.StringType, advice: "Move it out of the target, beside group_id."},
 
 	"topics":  {types.DynamicType, "all_topics takes no list. Name the topics in topics, beside group_id, in its place.", true},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
@@ -59,4 +60,21 @@ func TestASourceThatCommitsWithoutMembersIsNotCopied(t *testing.T) {
 	s.kafka.Commit(t, s.group+"-old", s.orders, 31)
 	running.Wait().Fails("it is still committing", "assign()")
 	s.expectWrites(counts{})
+}
+
+func TestAWriteThatAReturningMemberSpoilsIsWaitedForWithAJournalToo(t *testing.T) {
+	s := newSimulatedStory(t, kafkatest.Options{}).journaled()
+	s.seed(s.orders, 50)
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: s.group, Times: 1, Effect: kafkatest.Reject(kerr.NonEmptyGroup)})
+	// The member consumes while the refusal is stored, and is gone by the next look.
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Produce, Topic: s.journal(), Skip: 1, Times: 1, Effect: kafkatest.Before(func() {
+		s.kafka.SetOffsets(t, s.group, s.orders, 60)
+	})})
+
+	s.reset("trigger = \"INC-1\"\nwait_for_empty = \"40s\"\ntopics = { ORDERS = { to_offset = 10 } }").Apply().Exits(0)
+
+	s.expectOutcomes(texts{"ORDERS:0": "succeeded"})
+	s.expectWrites(counts{"ORDERS:0": 1})
+	require.Equal(t, s.named("ORDERS,0,60\n"), s.results().RollbackCSV)
+	s.Plan().Exits(0)
 }

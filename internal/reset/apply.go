@@ -27,6 +27,9 @@ type Job struct {
 	Progress func(Step)
 	// Explain words the problems for which entries lapse, to be stored with them.
 	Explain func([]Problem) string
+
+	// bounced has the IDs of this apply's attempts that a returning member made Kafka refuse.
+	bounced []string
 }
 
 // Report is what came of a job.
@@ -85,6 +88,9 @@ func (e *Engine) apply(ctx context.Context, job Job) (report Report, err error) 
 		if err != nil || !report.wasStoppedByConsumers() {
 			break
 		}
+		if len(report.sent) > 0 {
+			job.bounced = append(job.bounced, report.sent[0].ID)
+		}
 	}
 	if slices.ContainsFunc(report.sent, (*Move).MayHaveWritten) {
 		report.Warnings = append(report.Warnings, wait.departures()...)
@@ -125,6 +131,7 @@ func (e *Engine) try(ctx context.Context, job Job, turn *turn) (Report, error) {
 			e.journal.ExpectAppend()
 		}
 	}
+	start.past.Bounced = job.bounced
 	p, err := e.Prepare(ctx, job.Spec, start.past, job.Pin)
 	if err != nil {
 		return Report{refused: &start.work}, err

@@ -71,7 +71,9 @@ func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 	}
 	m.setDistance(distance, measured)
 	m.judgeDirection(p.spec.Direction, resume, r.Frontier())
-	if m.Outcome != history.NotNeeded && planned.Measured && (m.Skipped > planned.Skipped || !measured && r.Position().HasFallenFrom(then.Position)) {
+	// What the direction left out of the plan was reviewed as skipping nothing.
+	skipsMore := m.Skipped > planned.Skipped || planned.Outcome == history.NotNeeded && distance.Skipped.Least > 0
+	if m.Outcome != history.NotNeeded && planned.Measured && (skipsMore || !measured && r.Position().HasFallenFrom(then.Position)) {
 		return StalePlan{m.Key, SkipsMore}
 	}
 	return nil

@@ -52,10 +52,13 @@ func (e *Engine) lookUpGroup(ctx context.Context, s *survey, id string, partitio
 	}
 	if source.group.Type == kafka.ShareGroup {
 		readings, err := e.positions.Read(ctx, id, partitions)
+		if err != nil {
+			return err
+		}
 		for key, r := range readings {
 			s.lookups[key] = lookup{offset: r.ResumePoint(), logEnd: r.After.End, source: r.Position(), inexact: r.Exact.Err, err: r.Err()}
 		}
-		return err
+		return e.followLogs(ctx, s, partitions)
 	}
 	for _, key := range partitions {
 		commit, ok := source.commits[key]
@@ -64,7 +67,20 @@ func (e *Engine) lookUpGroup(ctx context.Context, s *survey, id string, partitio
 		}
 		s.lookups[key] = lookup{offset: commit.Offset, source: position.At(commit.Offset), err: cmp.Or(source.err, commit.Err)}
 	}
-	return nil
+	return e.followLogs(ctx, s, partitions)
+}
+
+// followLogs reads a log's end again where a running source has got past it since.
+func (e *Engine) followLogs(ctx context.Context, s *survey, partitions []names.Key) error {
+	ends, err := e.cluster.Ends(ctx, slices.DeleteFunc(slices.Clone(partitions), func(key names.Key) bool {
+		return s.lookups[key].offset <= max(s.readings[key].After.End, s.lookups[key].logEnd)
+	}))
+	for key, end := range ends {
+		found := s.lookups[key]
+		found.logEnd = max(found.logEnd, end.Offset)
+		s.lookups[key] = found
+	}
+	return err
 }
 
 // CommitWatch outlasts the 5 s between a consumer's automatic commits.

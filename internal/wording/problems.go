@@ -149,7 +149,7 @@ var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 	reset.TopicRecreated: {"the topic has been deleted and created again", "Its offsets were those of the old topic."},
 	reset.SourceMoved:    {"the source group has moved", "Both groups would receive the records in between, or neither. Stop the source's consumers first."},
 	reset.LeftTheLog:     {"its offset is no longer in the log", "Retention has removed it, or the log has been truncated."},
-	reset.SkipsMore:      {"it could now skip more than was reviewed", "Something has moved the group back, or removed its offset, since the plan was read."},
+	reset.SkipsMore:      {"it could now skip more than was reviewed", "Since the plan was read, something has moved the group back or removed its offset, or consumers have released records below the target."},
 }
 
 var unreadableAdvice = map[kafka.Code]string{
