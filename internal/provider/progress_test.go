@@ -13,11 +13,11 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
-// logOf applies with TF_LOG at this level, and returns the log.
-func (s *story) logOf(level string) string {
+// applyAndLog applies with TF_LOG=INFO, and returns the log.
+func (s *story) applyAndLog() string {
 	s.t.Helper()
 	path := filepath.Join(s.t.TempDir(), "terraform.log")
-	s.Env = []string{"TF_LOG=" + level, "TF_LOG_PATH=" + path}
+	s.Env = []string{"TF_LOG=INFO", "TF_LOG_PATH=" + path}
 	s.Apply().Exits(0)
 	log, err := os.ReadFile(path)
 	require.NoError(s.t, err)
@@ -39,7 +39,7 @@ func TestALargeReadLogsItsProgress(t *testing.T) {
 	  groups             = { for pair in setproduct(range(25), range(100)) : join("-", pair) => {} }
 	  groups_per_request = 100
 	}`)
-	requireInOrder(t, s.logOf("INFO"),
+	requireInOrder(t, s.applyAndLog(),
 		"Asking broker 0 for the offsets of 2500 groups", "Read the offsets of 1000 of 2500 groups", "Read the offsets of 2000 of 2500 groups")
 }
 
@@ -51,9 +51,9 @@ func TestAStalledBatchIsLoggedWithTheSettingThatAvoidsIt(t *testing.T) {
 	  %s
 	}`
 	s.Configure(read, "")
-	requireInOrder(t, s.logOf("INFO"), "over one request for 2 groups", "set groups_per_request = 1")
+	requireInOrder(t, s.applyAndLog(), "over one request for 2 groups", "set groups_per_request = 1")
 	s.Configure(read, "groups_per_request = 1")
-	require.NotContains(t, s.logOf("INFO"), "over one request")
+	require.NotContains(t, s.applyAndLog(), "over one request")
 }
 
 func TestALargeResetLogsItsProgress(t *testing.T) {
@@ -61,5 +61,5 @@ func TestALargeResetLogsItsProgress(t *testing.T) {
 	s.kafka.CreateTopic(t, s.orders, 1000, 2)
 	s.kafka.SetOffsets(t, s.group, s.orders, slices.Repeat([]int64{2}, 1000)...)
 	s.reset(`topics = { ORDERS = { to = "earliest" } }`)
-	requireInOrder(t, s.logOf("INFO"), "Checking group", "2000 replayed, 0 skipped", "has ended", "unsettled=0")
+	requireInOrder(t, s.applyAndLog(), "Checking group", "2000 replayed, 0 skipped", "has ended", "unsettled=0")
 }
