@@ -62,8 +62,8 @@ type offsetsModel struct {
 	CSV      types.String `tfsdk:"csv"`
 }
 
-func (d *offsetsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_group_offsets"
+func (d *offsetsDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = offsetsTypeName
 }
 
 func (d *offsetsDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
@@ -75,8 +75,7 @@ func (d *offsetsDataSource) ConfigValidators(context.Context) []datasource.Confi
 }
 
 func (d *offsetsDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	var config offsetsModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	if config, _ := offsetsConfig(ctx, req.Config, &resp.Diagnostics); !resp.Diagnostics.HasError() {
 		config.query(&resp.Diagnostics)
 	}
 }
@@ -145,8 +144,7 @@ func (r reader) selection(at path.Path, byTopic types.Map) shareoffsets.Selectio
 
 func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	diags := &resp.Diagnostics
-	var config offsetsModel
-	diags.Append(req.Config.Get(ctx, &config)...)
+	config, whole := offsetsConfig(ctx, req.Config, diags)
 	query := config.query(diags)
 	if diags.HasError() {
 		return
@@ -175,7 +173,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	}
 	addKeyed(diags, severity, failures)
 	addKeyed(diags, diag.SeverityWarning, inexactGroups(fleet))
-	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, fleetValues(fleet, config, len(failures) == 0), diags))
+	setStateDirectly(ctx, resp, withAttributes(whole, fleetValues(fleet, config, len(failures) == 0), diags))
 }
 
 // unreadFleet stands in while the provider block is unknown. Terraform reads a data

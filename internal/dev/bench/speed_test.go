@@ -61,8 +61,10 @@ func TestSpeed(t *testing.T) {
 		table.within("The provider's CPU in that plan", runs[1].providerCPU(),
 			"Terraform's", runs[1].figures("%.2f s", func(r run) float64 { return (r.cpu - r.provider.CPU).Seconds() }), 1)
 	})
-	t.Run("scale-many", func(t *testing.T) { scaleResets(t, lab, table) })
-	t.Run("positions", func(t *testing.T) { positions(t, lab, table) })
+	// That broker's heap is full by now.
+	lab.kafka.Close()
+	t.Run("scale-many", func(t *testing.T) { scaleResets(t, newLab(t), table) })
+	t.Run("positions", func(t *testing.T) { positions(t, newLab(t), table) })
 }
 
 func againstTheFloor(t *testing.T, lab *lab, table *table, manner string, singly bool) {

@@ -16,6 +16,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -68,6 +69,8 @@ type TB interface {
 // Cluster is a running cluster. It is safe for parallel tests that use their
 // own topics and groups.
 type Cluster struct {
+	closing sync.Once
+
 	options   Options
 	addresses []string
 	taps      []*tap
@@ -118,7 +121,9 @@ func New(t TB, options Options) *Cluster {
 }
 
 // Close stops the cluster and removes its data.
-func (c *Cluster) Close() {
+func (c *Cluster) Close() { c.closing.Do(c.close) }
+
+func (c *Cluster) close() {
 	if c.client != nil {
 		c.client.Close()
 	}
