@@ -28,11 +28,11 @@ type Offsets map[string]map[int32]int64
 // group are for any group. A text without offsets for this group is an error, lest a
 // reset of nothing pass as complete.
 func Parse(text, group string, maxRows int) (Offsets, error) {
-	if offsets, ok := readOwn(text, group, maxRows); ok {
-		return offsets, nil
-	}
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("the text has %d bytes, and the limit is %d MiB: export only this group", len(text), MaxBytes>>20)
+	}
+	if offsets, ok := readOwn(text, group, maxRows); ok {
+		return offsets, nil
 	}
 	t, err := findTable(text, group)
 	if err != nil {
