@@ -37,8 +37,8 @@ var (
 	notLetters  = regexp.MustCompile(`\PL+`)
 	columnNames = regexp.MustCompile(`^(?:(?:share|consumer)?(group)(?:id|name)?|(topic)(?:name)?|` +
 		`(partition)(?:id|number|no|index)?|(?:new|start|target|current|committed)?(offset))s?$`)
-	// Tags, a link's target, a list's number, colours, misdecoded marks and spaces, escapes and what is invisible.
-	markup = regexp.MustCompile(`</?\w[^>]*>|\]\(.*\)|^[0-9]+[.)] |\x1b\[[0-9;]*m|^ï»¿|Â\x{a0}?$|[\\\p{Cf}]`)
+	// A note after a tab or a line break, tags, a link's target, a list's number, colours, misdecoded marks and spaces, escapes and what is invisible.
+	markup = regexp.MustCompile(`[\t\n](?s:.*)|</?\w[^>]*>|\]\(.*\)|^[0-9]+[.)] |\x1b\[[0-9;]*m|^ï»¿|Â\x{a0}?$|[\\\p{Cf}]`)
 	dashes = regexp.MustCompile(`\p{Pd}`)
 )
 
@@ -56,7 +56,7 @@ func (c cell) role() string {
 
 // gist is what is left of a group's ID whatever a ticket, a chat or autocorrect did to it.
 func gist(group string) string {
-	plain := dashes.ReplaceAllString(norm.NFKC.String(markup.ReplaceAllString(html.UnescapeString(group), "")), "-")
+	plain := dashes.ReplaceAllString(norm.NFKC.String(markup.ReplaceAllString(html.UnescapeString(strings.TrimSpace(group)), "")), "-")
 	if word := strings.TrimFunc(plain, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }); word != "" {
 		return strings.ToLower(word)
 	}

@@ -189,7 +189,7 @@ func TestADamagedGroupIsNotTakenForAnother(t *testing.T) {
 	for _, damaged := range []string{
 		"**eu-billing**", "_eu-billing_", "`eu-billing`", "- eu-billing", "1. eu-billing", "<b>eu-billing</b>", "[eu-billing](https://wiki.invalid)",
 		`"**eu-billing**"`, "eu-billing:", "EU-billing", "eu–billing", `eu\-billing`, "eu-bil\u00adling", "ï»¿eu-billing",
-		"eu-billing&nbsp;", "<span class=x>eu-billing</span>", "\x1b[1meu-billing\x1b[0m", "eu-billingÂ\u00a0",
+		"eu-billing&nbsp;", "eu-billing\tchecked", "<span class=x>eu-billing</span>", "\x1b[1meu-billing\x1b[0m", "eu-billingÂ\u00a0",
 	} {
 		_, err := offsetcsv.Parse(damaged+",orders,0,42\neu-billing,orders,1,84\n", "eu-billing", maxRows)
 		require.ErrorContains(t, err, "line 1: group ", damaged)
