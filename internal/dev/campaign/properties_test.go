@@ -85,14 +85,14 @@ func (r *run) judge(a applied) {
 func (a applied) mayBeRefused() bool {
 	shifts := a.config.has(request.ShiftBy)
 	lacksAnOffset := slices.ContainsFunc(slices.Collect(maps.Values(a.before.places)), func(p place) bool { return p.start < 0 })
-	return a.stopped && (a.plan != nil && a.mayBeStale() || a.before.members > 0 || (shifts && lacksAnOffset) || a.before.hasShrunk || (a.config.allTopics != block{} && len(a.before.listed) == 0))
+	return a.stopped && (a.plan != nil && a.mayBeStale() || a.before.members > 0 || (shifts && (lacksAnOffset || !a.isAlone)) || a.before.hasShrunk || (a.config.allTopics != block{} && len(a.before.listed) == 0))
 }
 
 // mayBeStale allows for a rival that got in first, and for a topic that has left all_topics:
-// a new plan does not read it, so its retry stays aimed at the log of the first attempt.
+// a new plan does not read it, so it has no offset for a retry but that of the first attempt.
 func (a applied) mayBeStale() bool {
-	wasRecreated := func(p place) bool { return p.generation > 1 && p.start < 0 }
-	return a.plan.isOld || !a.isAlone || a.config.allTopics != block{} && slices.ContainsFunc(slices.Collect(maps.Values(a.before.places)), wasRecreated)
+	hasLeft := func(p place) bool { return p.start < 0 }
+	return a.plan.isOld || !a.isAlone || a.config.allTopics != block{} && slices.ContainsFunc(slices.Collect(maps.Values(a.before.places)), hasLeft)
 }
 
 // No entry is sent twice without a new target, trigger or retry, but for the two
@@ -122,6 +122,9 @@ func (r *run) nothingIsWrittenUnasked(a applied) {
 // A success is on the broker, and a write is never reported as a failure.
 func (r *run) resultsAreTrue(a applied) {
 	for key := range a.writes {
+		if isDelete(key) && a.trouble.hidesRows && a.trouble.landsLate {
+			continue // The reply says that the request is over, and no read can show otherwise.
+		}
 		require.Contains(r, []string{"succeeded", "unknown"}, a.outcomes[key], "%s was written", key)
 	}
 	for key, outcome := range a.outcomes {

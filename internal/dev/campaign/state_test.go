@@ -96,7 +96,8 @@ func (r *run) takeADetour() {
 	r.tell("the next apply without the detour, and after it:")
 	want, got := r.apply(r.config, straight.next, (*trouble).refuseEverything), r.apply(r.config, r.state, (*trouble).refuseEverything)
 	require.Equal(r, want.sent, got.sent, "an edit that wrote nothing was undone, and other writes follow")
-	unwritten := strings.NewReplacer("not_attempted", "failed").Replace
+	// A retry that is refused under continue lapses, and so stays held under another name.
+	unwritten := strings.NewReplacer("not_attempted", "failed", "lapsed", "failed").Replace
 	require.Equal(r, unwritten(fmt.Sprint(want.outcomes)), unwritten(fmt.Sprint(got.outcomes)), "an edit that wrote nothing was undone, and the outcomes differ")
 	require.Equal(r, want.rollback, got.rollback, "an edit that wrote nothing was undone, and the rollback differs")
 	r.seen.add("undone")

@@ -15,6 +15,9 @@ import (
 
 // trouble is the faults of one apply.
 type trouble struct {
+	// hidesRows is a top-level error after the write, and landsLate a write after its reply.
+	hidesRows, landsLate bool
+
 	*run
 	group string
 	// interrupt and disconnect are set once the faults are in place.
@@ -107,9 +110,11 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 	case 10:
 		return "refused whole", whole(kafkatest.Reject(pick(t.run, kerr.GroupAuthorizationFailed, kerr.CoordinatorLoadInProgress, kerr.RequestTimedOut)))
 	case 11:
+		t.landsLate = true
 		return "lands " + late.String() + " after a timeout" + where, some(kafkatest.FailThenApply(kerr.RequestTimedOut, late))
 	case 12, 22:
 		t.turnsAway++
+		t.landsLate = true
 		return "lands " + late.String() + " after being turned away" + where, some(kafkatest.FailThenApply(kerr.CoordinatorNotAvailable, late))
 	case 13, 23:
 		t.mayForget = true
@@ -133,6 +138,7 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 		if slices.Contains(asksForResend, code.Code) {
 			faults[0].API = kafkatest.Delete // An alter gets these only before it writes.
 		}
+		t.hidesRows = true
 		return fmt.Sprint("code ", code.Code, " after the whole write"), faults
 	default:
 		return "denied" + where, some(kafkatest.Reject(kerr.TopicAuthorizationFailed))
