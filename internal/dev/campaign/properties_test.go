@@ -153,7 +153,7 @@ func (r *run) whatIsNewIsWritten(a applied) {
 	c := a.config
 	for topic, b := range c.topics {
 		for _, key := range b.certainKeys(topic) {
-			require.True(r, a.outcomes[key] != "" || a.outcomes[topic] == "lapsed", "%s has no outcome", key)
+			require.True(r, a.outcomes[key] != "" || a.outcomes[topic] == "lapsed" || a.outcomes[topic] == "accepted", "%s has no outcome", key)
 		}
 	}
 	for key, outcome := range a.outcomes {

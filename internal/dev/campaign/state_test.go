@@ -75,7 +75,7 @@ func (r *run) takeADetour() {
 	r.tell("without a detour:")
 	straight := r.apply(r.config, r.state, (*trouble).refuseEverything)
 	r.tell("the detour:")
-	edited := r.config
+	edited, otherRuns := r.config, map[[2]string]bool{}
 	for range 1 + r.random.IntN(2) {
 		for range r.random.IntN(2) {
 			r.changeWorld()
@@ -83,10 +83,20 @@ func (r *run) takeADetour() {
 		r.emptyGroup()
 		edited = r.edited(edited, false)
 		a := r.apply(edited, r.state, (*trouble).refuseEverything)
+		if edited.group != r.config.group || edited.trigger != r.config.trigger {
+			otherRuns[[2]string{edited.group, edited.trigger}] = true
+		}
 		// Even so, a delete succeeds where there is nothing to delete, and a direction settles.
 		if r.keep(a); a.saved && (r.told.isNews || a.settlesFor(r.config, straight)) {
 			return
 		}
+	}
+	// Two documented limits of a run that has written nothing: two later ones push it out
+	// of state, and an edit after its trigger was removed goes back to the run before it.
+	outcomes := slices.Collect(maps.Values(straight.outcomes))
+	hasWritten := slices.Contains(outcomes, "succeeded") || slices.Contains(outcomes, "unknown")
+	if !hasWritten && (len(otherRuns) > 1 || r.config.trigger == "" && slices.Contains(outcomes, "not_needed")) {
+		return
 	}
 	for range r.random.IntN(3) {
 		r.changeWorld()
@@ -122,7 +132,15 @@ func (r *run) finish() {
 	for key := range a.outcomes {
 		r.config.resolve[key] = "retry:999"
 	}
-	if a = r.step(false); !a.stopped {
+	if a = r.step(false); r.config.resolve["*"] != "" && !a.stopped {
+		// all_topics can turn out to have a topic that had lapsed under its own name.
+		r.config.resolve = maps.Clone(r.config.resolve)
+		for key := range a.outcomes {
+			r.config.resolve[key] = "retry:999"
+		}
+		a = r.step(false)
+	}
+	if !a.stopped {
 		require.True(r, a.complete, "the reset cannot be completed")
 		r.consume()
 		require.Empty(r, r.step(false).sent, "a complete reset was sent again")
