@@ -45,3 +45,24 @@ func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourc
 	resp.State, state = &encoded, tftypes.Value{} // The framework keeps the context for ever.
 	return resp, err
 }
+
+// rewrite changes the attributes of an encoded object, unless it is missing or null.
+func rewrite(encoded **tfprotov6.DynamicValue, itsType tftypes.Type, change func(attributes)) error {
+	if *encoded == nil {
+		return nil
+	}
+	value, err := (*encoded).Unmarshal(itsType)
+	if err != nil || value.IsNull() {
+		return err
+	}
+	var object attributes
+	if err := value.As(&object); err != nil {
+		return err
+	}
+	change(object)
+	changed, err := tfprotov6.NewDynamicValue(itsType, tftypes.NewValue(itsType, object))
+	if err == nil {
+		*encoded = &changed
+	}
+	return err
+}

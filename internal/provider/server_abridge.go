@@ -69,28 +69,14 @@ func abridgedMap(ctx context.Context, elementType attr.Type, elements map[string
 // convert changes those maps in each of a reset's states.
 func convert(change func(tftypes.Value) tftypes.Value, states ...**tfprotov6.DynamicValue) error {
 	for _, state := range states {
-		if *state == nil {
-			continue
-		}
-		value, err := (*state).Unmarshal(resetType())
-		var attributes map[string]tftypes.Value
-		if err == nil {
-			err = value.As(&attributes)
-		}
+		err := rewrite(state, resetType(), func(object attributes) {
+			for _, name := range abridgedAttributes {
+				object[name] = change(object[name])
+			}
+		})
 		if err != nil {
 			return err
 		}
-		if value.IsNull() {
-			continue
-		}
-		for _, name := range abridgedAttributes {
-			attributes[name] = change(attributes[name])
-		}
-		converted, err := tfprotov6.NewDynamicValue(resetType(), tftypes.NewValue(resetType(), attributes))
-		if err != nil {
-			return err
-		}
-		*state = &converted
 	}
 	return nil
 }

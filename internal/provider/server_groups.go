@@ -25,22 +25,19 @@ type groupsKey struct{}
 // withholdGroups shows the framework an empty map for a fleet's groups, each of which it
 // would look up in the schema several times. The data source checks them all itself.
 func withholdGroups(ctx context.Context, typeName string, config **tfprotov6.DynamicValue) context.Context {
-	if typeName != offsetsTypeName || *config == nil {
+	if typeName != offsetsTypeName {
 		return ctx
 	}
-	var arguments attributes
-	whole, err := (*config).Unmarshal(offsetsType())
-	if err != nil || whole.As(&arguments) != nil || !arguments["groups"].IsKnown() || arguments["groups"].IsNull() {
-		return ctx
-	}
-	groups := arguments["groups"]
-	arguments["groups"] = tftypes.NewValue(groups.Type(), attributes{})
-	rest, err := tfprotov6.NewDynamicValue(offsetsType(), tftypes.NewValue(offsetsType(), arguments))
+	withheld := ctx
+	err := rewrite(config, offsetsType(), func(arguments attributes) {
+		if groups := arguments["groups"]; groups.IsKnown() && !groups.IsNull() {
+			arguments["groups"], withheld = tftypes.NewValue(groups.Type(), attributes{}), context.WithValue(ctx, groupsKey{}, groups)
+		}
+	})
 	if err != nil {
-		return ctx
+		return ctx // The framework reports it.
 	}
-	*config = &rest
-	return context.WithValue(ctx, groupsKey{}, groups)
+	return withheld
 }
 
 // offsetsConfig puts the groups back. It also returns the whole configuration.
