@@ -109,7 +109,7 @@ func (v *view) mark(keep []bool) {
 func worthKeeping(threads []*thread, asked request.Target) (kept []*thread) {
 	var refused []*thread
 	for _, t := range threads {
-		if t.verdict != nil || t.entry("").IsSettled() || t.entry("").IsHeld() {
+		if t.verdict != nil || t.rests() {
 			kept = append(kept, t)
 		} else {
 			refused = append(refused, t)

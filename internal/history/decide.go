@@ -29,28 +29,18 @@ func Decide(spec request.Spec, prior Log) Work { return Past{Log: prior}.Decide(
 
 // Decide says what must run to get to spec, once the journal's attempts are adopted.
 func (p Past) Decide(spec request.Spec, found Discovered) Work {
-	w := chooseRun(spec, p.Log, found)
-	if !w.Run.HasTrigger || len(p.Recorded.facts) == 0 {
+	run, log := p.Log.runFor(spec)
+	w := decideIn(run, spec, log, found)
+	if !run.HasTrigger || len(p.Recorded.facts) == 0 {
 		return w
 	}
-	log, adopted := p.Log.adopt(w.Run, spec, p.Recorded, found)
-	w = decideIn(w.Run, spec, log, found)
+	log, adopted := log.adopt(run, spec, p.Recorded, found)
+	w = decideIn(run, spec, log, found)
 	w.Adopted, w.PutBack = adopted, slices.DeleteFunc(w.PutBack, func(key names.Key) bool { return adopted[key] })
 	for key, step := range w.steps {
 		if step.Earlier != nil && slices.Contains(p.Bounced, step.Earlier.ID) {
 			step.Asked = true
 			w.steps[key] = step
-		}
-	}
-	return w
-}
-
-func chooseRun(spec request.Spec, prior Log, found Discovered) Work {
-	w := decideIn(prior.runFor(spec), spec, prior, found)
-	// Removing a trigger must not start what leaving it would not.
-	if last, _ := prior.lastRequest(); spec.Trigger == nil && w.StartsOver && last.Group == spec.Group && w.Runs() {
-		if staying := decideIn(last, spec, prior, Discovered{}); !staying.Runs() {
-			return staying
 		}
 	}
 	return w
@@ -77,7 +67,7 @@ func decideIn(run Run, spec request.Spec, prior Log, found Discovered) Work {
 		})
 	}
 
-	if standing, _ := prior.standingRun(); w.StartsOver && w.view.request != nil && lastRun != standing {
+	if standing, _ := prior.standingRun(); w.StartsOver && w.view.request != nil && lastRun != standing && !prior.Results().Complete() {
 		w.Cancels = lastRun.Group
 	}
 	if i := prior.latest(func(e Event) bool { return e.Run == run && is[Ended](e) }); i >= 0 && spec.Trigger != nil && !w.view.wrote && w.Runs() {

@@ -148,6 +148,20 @@ func TestWhatRuns(t *testing.T) {
 			{spec: request.Spec{Topics: topics{"b": latest}, Trigger: new("2"), Resolve: decided("accept").Resolve}},
 			{spec: b(latest)},
 		},
+		"after a trigger that needed nothing is removed, only an edited entry runs": {
+			{spec: request.Spec{Topics: topics{"a": earliest, "b": earliest}}, wantRun: "a:0 a:1 b:0"},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}, Trigger: new("2")}, outcome: NotNeeded, wantRun: "a:0 a:1 b:0"},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}}, partitions: 3},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": deleted}}, partitions: 3, outcome: failed, wantRun: "b"},
+			{spec: request.Spec{Topics: topics{"a": earliest, "b": earliest}}},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}, Trigger: new("2")}},
+		},
+		"a lapse outlasts the removal of its trigger": {
+			{spec: request.Spec{Topics: topics{"a": earliest}}, wantRun: "a:0 a:1"},
+			{spec: request.Spec{Topics: topics{"a": latest}, Trigger: new("2")}, outcome: Lapsed, wantRun: "a:0 a:1"},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}}, wantRun: "b:0"},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": earliest}}, wantRun: "b:0"},
+		},
 		"undoing a refused override keeps the topic's retry": {
 			{spec: request.Spec{AllTopics: &earliest}, outcome: failed, wantRun: "a:0 a:1 b:0"},
 			{spec: request.Spec{AllTopics: &earliest, Topics: topics{"b": latest}}, outcome: failed, wantRun: "a:0 a:1 b:0"},

@@ -99,6 +99,12 @@ func (t *thread) entry(decision request.Decision) Entry {
 	return entry
 }
 
+// rests reports whether the thread is settled or held, so that only a person starts it again.
+func (t *thread) rests() bool {
+	entry := t.entry("")
+	return entry.IsSettled() || entry.IsHeld()
+}
+
 // essentials lists the places of the events without which the entry would differ.
 func (t *thread) essentials() (places []int) {
 	var written []placed[Attempt]

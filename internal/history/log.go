@@ -120,23 +120,6 @@ func (l Log) standingRun() (Run, bool) {
 	return Run{}, false
 }
 
-// runFor returns the run of a configuration. Without a trigger it is the group's
-// latest that may have written, so that removing a trigger is not a new one.
-func (l Log) runFor(spec request.Spec) Run {
-	if spec.Trigger != nil {
-		return RunOf(spec.Group, spec.Trigger)
-	}
-	i := l.latest(func(e Event) bool { return e.Run.Group == spec.Group && (e.mayHaveWritten() || is[Ended](e)) })
-	// If none has, undoing a refused trigger goes back to the holds and lapses from before it.
-	if i < 0 && l.latest(func(e Event) bool { return e.Run == Run{Group: spec.Group} }) < 0 {
-		i = l.latest(func(e Event) bool { return e.Run.Group == spec.Group })
-	}
-	if i < 0 {
-		return Run{Group: spec.Group}
-	}
-	return l.events[i].Run
-}
-
 // Group is the group of the last request.
 func (l Log) Group() string {
 	run, _ := l.lastRequest()

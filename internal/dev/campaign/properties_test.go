@@ -16,7 +16,8 @@ import (
 type told struct {
 	// group and trigger are those of the last such write.
 	group, trigger string
-	// written and unwritten have each group's last trigger that wrote, and since then did not.
+	// written has each group's last trigger that wrote. unwritten has its last since then,
+	// or "" for good if it began without one.
 	written, unwritten map[string]string
 	// claims is by partition. A delete makes one for each of its topic's.
 	claims map[string]claim
@@ -190,7 +191,7 @@ func (t *told) learn(a applied) {
 			news = append(news, key)
 		}
 	}
-	if c.trigger != "" {
+	if earlier, known := t.unwritten[c.group]; !known || earlier != "" && c.trigger != "" {
 		t.unwritten[c.group] = c.trigger
 	}
 	if t.isNews = len(news) > 0; t.isNews {

@@ -91,11 +91,10 @@ func (r *run) takeADetour() {
 			return
 		}
 	}
-	// Two documented limits of a run that has written nothing: two later ones push it out
-	// of state, and an edit after its trigger was removed goes back to the run before it.
+	// State is bounded, as documented: two later runs can push out one that has written nothing.
 	outcomes := slices.Collect(maps.Values(straight.outcomes))
 	hasWritten := slices.Contains(outcomes, "succeeded") || slices.Contains(outcomes, "unknown")
-	if !hasWritten && (len(otherRuns) > 1 || r.config.trigger == "" && slices.Contains(outcomes, "not_needed")) {
+	if !hasWritten && len(otherRuns) > 1 {
 		return
 	}
 	for range r.random.IntN(3) {
