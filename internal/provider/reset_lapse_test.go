@@ -114,3 +114,25 @@ func TestAnEmptyAllTopicsLapsesAndIsNotComplete(t *testing.T) {
 	s.Apply().Exits(0)
 	s.expectWrites(counts{})
 }
+
+func TestALapseOutlastsTheRemovalOfItsTrigger(t *testing.T) {
+	t.Parallel()
+	for name, keeping := range map[string]func(*story) *story{"in state": func(s *story) *story { return s }, "with a journal": (*story).journaled} {
+		t.Run(name, func(t *testing.T) {
+			s := keeping(newStory(t))
+			s.seed(s.orders, 100)
+			s.seed(s.payments, 50)
+			s.reset(shiftBack + "\ntrigger = \"INC-1\"").Apply().Exits(0)
+
+			member := s.kafka.Join(t, s.group, s.orders)
+			s.reset("topics = { ORDERS = { to_offset = 10 } }\ntrigger = \"INC-2\"\n" + continuing).Apply().Exits(0).Warns(s.named("has lapsed for ORDERS:0"))
+			member.Leave()
+
+			s.reset("topics = { ORDERS = { to_offset = 10 } }").Apply().Exits(0)
+			s.reset("topics = { ORDERS = { to_offset = 10 }, PAYMENTS = { to_offset = 20 } }").Apply().Exits(0)
+			s.Plan().Exits(0).Warns(s.named("has lapsed for ORDERS:0"))
+			s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:0": 1})
+			s.expectStarts(offsets{"ORDERS:0": 70, "PAYMENTS:0": 20})
+		})
+	}
+}
