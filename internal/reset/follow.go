@@ -58,11 +58,11 @@ func (p *Prepared) checkSource(m, planned *Move) Problem {
 
 // measureAgainstPlan rests on this: a finished record stays finished, unless something
 // has moved the group back. So what the plan knew of the records below the target still
-// holds, though records that were produced since hide it from a new reading.
+// holds, though records that were produced since hide it from a reading that is not exact.
 func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Problem {
 	distance, measured := r.DistanceTo(m.Offset)
 	resume, then := r.ResumePoint(), planned.Before[0]
-	if !r.Position().HasFallenFrom(then.Position) {
+	if r.Exact.State == nil && !r.Position().HasFallenFrom(then.Position) {
 		if resume = max(resume, then.Resume); planned.Measured {
 			skipped := &distance.Skipped
 			skipped.Most = min(skipped.Most, planned.Skipped)

@@ -110,12 +110,15 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 			if reviewed = pin.judge(spec, history.Log{}); reviewed.problems != nil {
 				continue
 			}
-			// Somebody else may reset the group. To the same start offset, a blur could hide that.
+			// Somebody else may reset the group. Bounds cannot show that if it is to the same
+			// start offset, or if the group has consumed since.
 			startThen := p.start
 			p.live()
-			if to := p.random.Int64N(p.end() + 1); p.random.IntN(5) == 0 && to != startThen {
+			if to := p.random.Int64N(p.end() + 1); p.random.IntN(5) == 0 && (to != startThen || p.isExact) {
 				p.start = to
-				clear(p.finished)
+				if clear(p.finished); p.isExact {
+					p.live()
+				}
 			}
 		}
 		s := p.survey()
