@@ -35,6 +35,24 @@ func TestAVagueCodeWithNoWriteToSeeIsHeld(t *testing.T) {
 	s.expectWrites(counts{})
 }
 
+func TestAnOffsetThatKafkaFailsToReadIsNotTakenForDeleted(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 70)
+	held := kafkatest.NewBarrier(t)
+	s.inject(kafkatest.Delete, 1, held.HoldBefore)
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Delete, Group: s.group, Topic: s.orders, Times: 1, Effect: kafkatest.Reject(kerr.UnknownServerError)})
+
+	run := s.reset(`topics = { ORDERS = { delete = true } }`).StartApply()
+	<-held.Reached()
+	heal := s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Group: s.group, Effect: kafkatest.NoOffsetAfter(0)})
+	held.Release()
+	run.Wait()
+	heal()
+
+	s.expectOutcomes(texts{"ORDERS": "unknown"})
+	s.expectStarts(offsets{"ORDERS:0": 70})
+}
+
 func TestADeleteWithATopLevelErrorIsSettledByReadingIt(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

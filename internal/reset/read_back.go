@@ -2,6 +2,7 @@ package reset
 
 import (
 	"context"
+	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -51,7 +52,7 @@ func (w writer) readBackDeletes(ctx context.Context, moves []*Move) {
 			gone, intact = gone && start == none, intact && start == before.Position.Start
 		}
 		switch {
-		case gone:
+		case gone && w.isUnlisted(ctx, m):
 			m.succeed()
 		case isSucceeded(m):
 			m.doubt("Kafka confirmed the delete only on a retry, and a read did not show the offsets gone.")
@@ -59,4 +60,16 @@ func (w writer) readBackDeletes(ctx context.Context, moves []*Move) {
 			m.Outcome = kafka.Failed
 		}
 	}
+}
+
+// isUnlisted tells a deleted offset from one that Kafka fails to read, which is -1 too.
+func (w writer) isUnlisted(ctx context.Context, m *Move) bool {
+	if !m.HadOffsets() {
+		return true
+	}
+	listed := w.list(ctx, w.group)
+	return listed != nil && !slices.ContainsFunc(m.Partitions(), func(key names.Key) bool {
+		_, has := listed[key]
+		return has
+	})
 }
