@@ -113,6 +113,7 @@ func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanReque
 		model.reportSlips(diags, a.cluster.preview(ctx, job, diags))
 	default:
 		model.previewUnknown(job.Pin, diags)
+		model.reportSlips(diags, true)
 	}
 }
 

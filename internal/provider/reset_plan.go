@@ -51,6 +51,8 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	case !known:
 		changes = true
 		configured.previewUnknown(job.Pin, diags)
+		// The apply plans again, and then knows whether an update writes.
+		configured.reportSlips(diags, creating)
 		if hasSameRequest(state.Plan, job.Pin) && !plan.knowsWhatRuns() {
 			diags.AddError("The reset cannot be planned while trigger or resolve is unknown", unknownTriggerAdvice)
 		}

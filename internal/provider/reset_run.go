@@ -59,7 +59,6 @@ func (a resetArguments) previewUnknown(pin *reset.Pin, diags *diag.Diagnostics) 
 	} else {
 		diags.Append(noPreview(group, "Some of its arguments are not known until apply."))
 	}
-	a.reportSlips(diags, true)
 }
 
 // apply runs a reset, unless diags already has an error. It reports problems and

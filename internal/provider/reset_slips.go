@@ -81,7 +81,7 @@ func splitSlips(target attr.Value, isAllTopics bool) (own map[string]attr.Value,
 
 // reportSlips lets a reset that has nothing left to write keep its plan.
 func (a selectionArguments) reportSlips(diags *diag.Diagnostics, mayWrite bool) {
-	severity, consequence := diag.SeverityWarning, " It had no effect on the reset, which has nothing left to write."
+	severity, consequence := diag.SeverityWarning, " It has no effect, and is only a warning while the reset has nothing left to write."
 	if mayWrite {
 		severity, consequence = diag.SeverityError, wording.BlocksDestroy
 	}
