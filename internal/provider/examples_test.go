@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,6 +50,17 @@ func TestTheReplayGuideThenTheRollbackGuideThroughTheFunction(t *testing.T) {
 	s.Apply().Exits(0).Warns("0 replayed, 60 skipped")
 	s.expectStarts(offsets{"ORDERS:0": 100})
 	s.Plan().Quiet()
+}
+
+func TestTheReplayGuideDropsABacklogAsTheIncidentPageSays(t *testing.T) {
+	s := newStory(t).measurable()
+	s.seed(s.orders, 20)
+	s.useExample("guides/replay/replay.tf")
+	edit := strings.NewReplacer("to_datetime = var.deployed_at", `to = "latest"`, "back_only", "forward_only", "max_skip       = 0", "max_skip = 80")
+	s.WriteFile("replay.tf", edit.Replace(s.ReadFile("replay.tf")))
+
+	s.Apply("-var=deployed_at=").Exits(0).Warns("0 replayed, 80 skipped")
+	s.expectStarts(offsets{"ORDERS:0": 100})
 }
 
 func TestTheMigrationGuideDeliversEveryRecordOnce(t *testing.T) {
