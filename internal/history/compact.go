@@ -106,17 +106,21 @@ func (v *view) mark(keep []bool) {
 	}
 }
 
+// worthKeeping counts the lapsed and unneeded targets apart, so that refusals do not push them out.
 func worthKeeping(threads []*thread, asked request.Target) (kept []*thread) {
-	var refused []*thread
+	var resting, refused []*thread
 	for _, t := range threads {
-		if t.verdict != nil || t.rests() {
+		if t.target == asked {
 			kept = append(kept, t)
-		} else {
+		}
+		switch {
+		case t.verdict != nil || t.entry("").MayHaveWritten():
+			kept = append(kept, t)
+		case t.rests():
+			resting = append(resting, t)
+		default:
 			refused = append(refused, t)
 		}
 	}
-	if i := slices.IndexFunc(refused, func(t *thread) bool { return t.target == asked }); i >= 0 {
-		kept = append(kept, refused[i])
-	}
-	return append(kept, firstAndLatest(refused)...)
+	return slices.Concat(kept, firstAndLatest(resting), firstAndLatest(refused))
 }

@@ -77,6 +77,27 @@ func TestALogsSizeDoesNotFollowItsRefusedApplies(t *testing.T) {
 	}
 }
 
+func TestALogsSizeDoesNotFollowItsLapsedOrUnneededTargets(t *testing.T) {
+	shifted := func(n int) request.Spec {
+		return request.Spec{Group: "workers", Topics: topics{"a": request.WholeTopic(request.Target{Kind: request.ShiftBy, Number: int64(n)})}}
+	}
+	for _, outcome := range []kafka.Outcome{Lapsed, NotNeeded} {
+		var log Log
+		sizes := map[int]int{}
+		for n := 1; n <= 200; n++ {
+			log, sizes[n] = play(t, log, shifted(n), outcome, 1)
+		}
+		assert.InEpsilon(t, sizes[4], sizes[200], 0.02, outcome)
+
+		for n := 201; n <= 210; n++ {
+			log, _ = play(t, log, shifted(n), kafka.Failed, 1)
+		}
+		for _, n := range []int{1, 199, 200} {
+			assert.False(t, Decide(shifted(n), log).Runs(), "target %d is still %s", n, outcome)
+		}
+	}
+}
+
 func TestALogsSizeDoesNotFollowItsRuns(t *testing.T) {
 	var log Log
 	sizes := make([]int, 200)

@@ -50,15 +50,9 @@ func (l Log) Results() Results {
 	results := Results{Entries: v.entries(), Previous: map[names.Key]int64{}}
 	if standing, _ := l.standingRun(); !v.wrote && standing.Group == run.Group {
 		// Until a new trigger has written, the run before it is the one to roll back.
-		results.Rollback = l.view(standing).rollbackOf(func(names.Key) bool { return true })
-	} else {
-		results.Rollback = v.rollbackOf(func(partition names.Key) bool {
-			return slices.ContainsFunc([]names.Key{partition, names.Topic(partition.Topic), names.AllTopics}, func(key names.Key) bool {
-				_, asked := last.Entries[key]
-				return asked
-			})
-		})
+		v = l.view(standing)
 	}
+	results.Rollback = v.rollbackOf(last)
 
 	for _, e := range results.Entries {
 		if e.WrittenAt.After(results.RanAt) {
@@ -77,16 +71,26 @@ func (l Log) Results() Results {
 	return results
 }
 
-func (v *view) rollbackOf(includes func(partition names.Key) bool) map[names.Key]int64 {
+// rollbackOf leaves out the partitions that have left the configuration: those that
+// neither last nor the run's own request has.
+func (v *view) rollbackOf(last Request) map[names.Key]int64 {
 	rollback := map[names.Key]int64{}
 	for topic, points := range v.rollback {
 		for number, point := range points {
-			if key := names.Partition(topic, number); includes(key) && point.resume != none {
+			key := names.Partition(topic, number)
+			if point.resume != none && (last.covers(key) || v.request != nil && v.request.value.covers(key)) {
 				rollback[key] = point.resume
 			}
 		}
 	}
 	return rollback
+}
+
+func (r Request) covers(partition names.Key) bool {
+	return slices.ContainsFunc([]names.Key{partition, names.Topic(partition.Topic), names.AllTopics}, func(key names.Key) bool {
+		_, asked := r.Entries[key]
+		return asked
+	})
 }
 
 // Complete reports whether every entry is settled.

@@ -29,8 +29,8 @@ func (l Log) runFor(spec request.Spec) (Run, Log) {
 	return run, l.with(run, l.handedOver(left, run)...)
 }
 
-// handedOver returns what a run has settled or holds, and another would write. It
-// goes along when a trigger is removed, which must not start what leaving it would not.
+// handedOver returns what a run has tried, and another would take for new or write. It goes
+// along when a trigger is removed, which must not start what leaving it would not.
 func (l Log) handedOver(from, to Run) (facts []Fact) {
 	theirs, ours := l.view(from), l.view(to)
 	var places []int
@@ -45,7 +45,7 @@ func (l Log) handedOver(from, to Run) (facts []Fact) {
 	for topic, partitions := range theirs.threads {
 		for partition, threads := range partitions {
 			for _, t := range threads {
-				if own := ours.thread(names.Partition(topic, partition), t.target); t.rests() && (own == nil || !own.rests()) {
+				if own := ours.thread(names.Partition(topic, partition), t.target); own == nil || t.rests() && !own.rests() {
 					places = append(places, t.essentials()...)
 				}
 			}

@@ -51,6 +51,24 @@ func TestRemovingARefusedTriggerGoesOnWithTheRunBeforeIt(t *testing.T) {
 	s.expectRollback("ORDERS,0,100\nPAYMENTS,0,100\n")
 }
 
+func TestRemovingARefusedTriggerDoesNotResolveItsTargetAnew(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 100)
+	s.reset("all_topics = { to_offset = 20 }\ntrigger = \"INC-1\"").Apply().Exits(0)
+	const latest = "all_topics = { to = \"latest\" }\n"
+	s.refused(latest + `trigger = "INC-2"`)
+	s.kafka.Consume(t, s.group, s.orders, 10)
+	s.kafka.Produce(t, s.orders, 0, 500)
+	s.kafka.Produce(t, s.payments, 0, 500)
+
+	s.reset(latest).Apply().Warns("is cancelled", "the cancelled one too, writes every entry")
+
+	s.expectOutcomes(texts{"ORDERS:0": "failed", "PAYMENTS:0": "succeeded"})
+	s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:0": 2})
+	require.EqualValues(t, 100, s.kafka.StartOffsets(t, s.group)[s.payments+":0"], "the offset that it first resolved to")
+}
+
 func TestUndoingARefusedEditTakesInNoNewTopicOrPartition(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 50)
@@ -94,6 +112,18 @@ func TestARefusedCorrectionOrTriggerKeepsTheRollback(t *testing.T) {
 		s.expectRollback("ORDERS,0,20\n")
 		require.Equal(t, keys(s, offsets{"ORDERS:0": 20}), s.results().PreviousOffsets)
 	}
+}
+
+func TestARefusedTriggerPutsNoRemovedEntryBackInTheRollback(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 10)
+	s.reset(`topics = { PAYMENTS = { to_offset = 90 } }`).Apply().Exits(0)
+	const shift = "topics = { ORDERS = { shift_by = -30 } }\n"
+	s.reset(shift).Apply().Exits(0)
+
+	s.refused(shift + `trigger = "INC-2"`)
+	s.expectRollback("ORDERS,0,100\n")
 }
 
 func TestARetryAfterARefusalRollsBackToWhereItFoundTheGroup(t *testing.T) {
@@ -191,17 +221,28 @@ func TestAResetSaysWhenItRanAndHowFarItWent(t *testing.T) {
 
 var refusedApplies = flag.Int("refused-applies", 6, "how many refused applies a state's size is measured after")
 
-// Package history's tests go on to 200 refusals.
+// Package history's tests show that a log is no larger after 200 refusals than after a few.
 func TestAStateDoesNotGrowWithRefusedApplies(t *testing.T) {
-	s := newStory(t)
-	s.seed(s.orders, slices.Repeat([]int64{100}, 10)...)
-	s.reset(`topics = { ORDERS = { to = "earliest" } }`).Apply().Exits(0)
-	s.kafka.DenyGroup(t, kadm.OpRead, s.group)
-	var sizes []int
-	for n := range *refusedApplies {
-		s.reset(fmt.Sprintf("topics = { ORDERS = { to_offset = %d } }\ntrigger = \"%d\"", n%100, n)).Apply().Exits(1)
-		sizes = append(sizes, len(s.StateText()))
+	t.Parallel()
+	for name, c := range map[string]struct {
+		edit string
+		exit int
+	}{
+		"new triggers":   {"topics = { ORDERS = { shift_by = -1 } }\ntrigger = \"%d\"", 1},
+		"lapsed targets": {continuing + "topics = { ORDERS = { shift_by = -%d } }\nout_of_range = \"clamp\"", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t)
+			s.seed(s.orders, slices.Repeat([]int64{100}, 10)...)
+			s.reset(`topics = { ORDERS = { to_offset = 50 } }`).Apply().Exits(0)
+			s.kafka.DenyGroup(t, kadm.OpRead, s.group)
+			var sizes []int
+			for n := range *refusedApplies {
+				s.reset(fmt.Sprintf(c.edit, n+1)).Apply().Exits(c.exit)
+				sizes = append(sizes, len(s.StateText()))
+			}
+			t.Logf("%d bytes after one refusal, and %d after %d", sizes[0], sizes[len(sizes)-1], len(sizes))
+			require.LessOrEqual(t, slices.Max(sizes), 2*sizes[0])
+		})
 	}
-	t.Logf("%d bytes after one refusal, and %d after %d", sizes[0], sizes[len(sizes)-1], len(sizes))
-	require.LessOrEqual(t, slices.Max(sizes), 2*sizes[0])
 }

@@ -34,7 +34,8 @@ func (v Voice) notice(notice reset.Notice) Note {
 		return Note{
 			NamesGroup: n.Group == v.Spec.Group,
 			Summary:    fmt.Sprintf("The pending reset of group %q is cancelled", n.Group),
-			Detail:     "It had written nothing, and the configuration is back at the run before it, which is not repeated. To run that again, change trigger.",
+			Detail: "It had written nothing, and the configuration is back at the run before it. What that run wrote is not repeated, " +
+				"and any other entry is still tried. Another trigger, the cancelled one too, writes every entry.",
 		}
 	case reset.Reverted:
 		return Note{

@@ -25,7 +25,7 @@ const (
 )
 
 func TestNoRunBreaksThePromise(t *testing.T) {
-	campaign(t, (*run).playWithState, "succeeded", "failed", "unknown", "not_attempted", "accepted", "refused", "asked again", "resent", "undone", "rolled back",
+	campaign(t, (*run).playWithState, "succeeded", "failed", "unknown", "not_attempted", "accepted", "refused", "asked again", "resent", "undone", "untriggered", "rolled back",
 		"pinned", "pinned earlier", "not_needed", "lapsed", "revived")
 }
 

@@ -240,6 +240,10 @@ func (r *run) theRollbackLosesNothing(a applied) {
 	}
 	if r.told.startsAnew(a.config) {
 		require.Subset(r, a.rollback, r.told.rollback, "a trigger that wrote nothing hides the rollback")
+		for partition := range a.rollback {
+			_, wasShown := r.told.rollback[partition]
+			require.True(r, wasShown || cmp.Or(a.outcomes[partition], a.outcomes[topicOf(partition)], a.outcomes["*"]) != "", "a trigger that wrote nothing adds %s to the rollback", partition)
+		}
 	} else {
 		r.told.rollback = a.rollback
 	}

@@ -19,6 +19,9 @@ func (r *run) playWithState() {
 			r.takeADetour()
 			continue
 		}
+		if a.saved && r.random.IntN(5) == 0 {
+			r.removeARefusedTrigger()
+		}
 		// A finished reset needs an edit to do more. An unfinished one is most at
 		// risk from what happens before its retry.
 		edits, changes := r.random.IntN(2), r.random.IntN(3)
@@ -75,7 +78,7 @@ func (r *run) takeADetour() {
 	r.tell("without a detour:")
 	straight := r.apply(r.config, r.state, (*trouble).refuseEverything)
 	r.tell("the detour:")
-	edited, otherRuns := r.config, map[[2]string]bool{}
+	edited, otherRuns, sawTheRunThatWrote := r.config, map[[2]string]bool{}, false
 	for range 1 + r.random.IntN(2) {
 		for range r.random.IntN(2) {
 			r.changeWorld()
@@ -86,6 +89,7 @@ func (r *run) takeADetour() {
 		if edited.group != r.config.group || edited.trigger != r.config.trigger {
 			otherRuns[[2]string{edited.group, edited.trigger}] = true
 		}
+		sawTheRunThatWrote = sawTheRunThatWrote || !r.told.startsAnew(edited)
 		// Even so, a delete succeeds where there is nothing to delete, and a direction settles.
 		if r.keep(a); a.saved && (r.told.isNews || a.settlesFor(r.config, straight)) {
 			return
@@ -108,8 +112,35 @@ func (r *run) takeADetour() {
 	// A retry that is refused under continue lapses, and so stays held under another name.
 	unwritten := strings.NewReplacer("not_attempted", "failed", "lapsed", "failed").Replace
 	require.Equal(r, unwritten(fmt.Sprint(want.outcomes)), unwritten(fmt.Sprint(got.outcomes)), "an edit that wrote nothing was undone, and the outcomes differ")
-	require.Equal(r, want.rollback, got.rollback, "an edit that wrote nothing was undone, and the rollback differs")
+	// A trigger that has written nothing keeps the rollback that the run before it showed last.
+	if !sawTheRunThatWrote || !r.told.startsAnew(r.config) {
+		require.Equal(r, want.rollback, got.rollback, "an edit that wrote nothing was undone, and the rollback differs")
+	}
 	r.seen.add("undone")
+}
+
+// removeARefusedTrigger has an edit refused under a new trigger, and compares removing just
+// the trigger with leaving it. None of that is kept.
+func (r *run) removeARefusedTrigger() {
+	removed := r.edited(r.config, false)
+	triggered := removed
+	triggered.trigger, removed.trigger = "INC-0", ""
+	r.emptyGroup()
+	r.tell("a refused trigger, then the same, and the same without it:")
+	refused := r.apply(triggered, r.state, (*trouble).refuseEverything)
+	if !refused.saved {
+		return
+	}
+	r.changeWorld()
+	r.emptyGroup()
+	want, got := r.apply(triggered, refused.next, (*trouble).refuseEverything), r.apply(removed, refused.next, (*trouble).refuseEverything)
+	for key := range got.sent {
+		// The run before the trigger has its own topics, partitions and decisions.
+		if _, isShared := want.outcomes[key]; isShared && !want.stopped && removed.resolve[key] == "" {
+			require.Contains(r, want.sent, key, "removing a trigger starts what leaving it would not")
+			r.seen.add("untriggered")
+		}
+	}
 }
 
 // settlesFor reports whether an apply found an entry of another configuration newly not needed.
