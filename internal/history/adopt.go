@@ -110,7 +110,7 @@ func (l Log) Unrecorded(run Run, r Recorded) (missing Facts) {
 				asked = Facts{f}
 			}
 			continue
-		case Ended:
+		case Untriggered, Ended:
 			continue
 		}
 		if !has {

@@ -73,6 +73,9 @@ func (v *view) mark(keep []bool) {
 	if v.request != nil {
 		asked, keep[v.request.at] = v.request.value, true
 	}
+	if v.untriggered != nil {
+		keep[v.untriggered.at] = true
+	}
 	// live has the targets in use, by topic, and under "" those of all topics.
 	live := map[string]map[request.Target]bool{"": {}}
 	for topic, partitions := range v.threads {

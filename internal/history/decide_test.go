@@ -162,6 +162,17 @@ func TestWhatRuns(t *testing.T) {
 			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}}, wantRun: "b:0"},
 			{spec: request.Spec{Topics: topics{"a": latest, "b": earliest}}, wantRun: "b:0"},
 		},
+		"a reset that dropped its first trigger goes back to that run": {
+			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}, Trigger: new("1")}, outcome: Lapsed, wantRun: "a:0 a:1 b:0"},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}}},
+			{spec: triggered("2"), outcome: Lapsed, wantRun: "b:0"},
+			{spec: request.Spec{Topics: topics{"a": latest, "b": latest}}},
+		},
+		"a first trigger that is dropped and put back writes once": {
+			{spec: triggered("1"), outcome: failed, wantRun: "b:0"},
+			{spec: b(latest), wantRun: "b:0"},
+			{spec: triggered("1")},
+		},
 		"undoing a refused override keeps the topic's retry": {
 			{spec: request.Spec{AllTopics: &earliest}, outcome: failed, wantRun: "a:0 a:1 b:0"},
 			{spec: request.Spec{AllTopics: &earliest, Topics: topics{"b": latest}}, outcome: failed, wantRun: "a:0 a:1 b:0"},

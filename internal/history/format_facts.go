@@ -18,12 +18,13 @@ type Facts []Fact
 
 // storedFact has exactly one field set.
 type storedFact struct {
-	Request   *storedRequest  `json:"request,omitempty"`
-	Expansion *Expansion      `json:"expansion,omitempty"`
-	Attempts  *storedAttempts `json:"attempts,omitempty"`
-	Verdict   *Verdict        `json:"verdict,omitempty"`
-	Spent     *Spent          `json:"spent,omitempty"`
-	Ended     *Ended          `json:"ended,omitempty"`
+	Request     *storedRequest  `json:"request,omitempty"`
+	Expansion   *Expansion      `json:"expansion,omitempty"`
+	Attempts    *storedAttempts `json:"attempts,omitempty"`
+	Verdict     *Verdict        `json:"verdict,omitempty"`
+	Spent       *Spent          `json:"spent,omitempty"`
+	Untriggered *Untriggered    `json:"untriggered,omitempty"`
+	Ended       *Ended          `json:"ended,omitempty"`
 }
 
 type storedRequest struct {
@@ -94,6 +95,8 @@ func (facts Facts) MarshalJSON() ([]byte, error) {
 			stored = append(stored, storedFact{Verdict: &f})
 		case Spent:
 			stored = append(stored, storedFact{Spent: &f})
+		case Untriggered:
+			stored = append(stored, storedFact{Untriggered: &f})
 		case Ended:
 			stored = append(stored, storedFact{Ended: &f})
 		}
@@ -154,6 +157,8 @@ func (facts *Facts) UnmarshalJSON(data []byte) error {
 			*facts = append(*facts, *s.Verdict)
 		case s.Spent != nil:
 			*facts = append(*facts, *s.Spent)
+		case s.Untriggered != nil:
+			*facts = append(*facts, *s.Untriggered)
 		case s.Ended != nil:
 			*facts = append(*facts, *s.Ended)
 		default:

@@ -61,6 +61,8 @@ type (
 		Key      names.Key        `json:"key"`
 		Decision request.Decision `json:"decision"`
 	}
+	// Untriggered marks the run that went on when its trigger was removed, before any had written.
+	Untriggered struct{}
 	// Ended is all that compaction leaves of a run that wrote, once another has.
 	Ended struct {
 		// RanAt is zero if it is not known.
@@ -68,12 +70,13 @@ type (
 	}
 )
 
-func (Request) fact()   {}
-func (Expansion) fact() {}
-func (Attempt) fact()   {}
-func (Verdict) fact()   {}
-func (Spent) fact()     {}
-func (Ended) fact()     {}
+func (Request) fact()     {}
+func (Expansion) fact()   {}
+func (Attempt) fact()     {}
+func (Verdict) fact()     {}
+func (Spent) fact()       {}
+func (Untriggered) fact() {}
+func (Ended) fact()       {}
 
 func (e Event) mayHaveWritten() bool {
 	attempt, ok := e.Fact.(Attempt)

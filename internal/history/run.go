@@ -19,9 +19,11 @@ func (l Log) runFor(spec request.Spec) (Run, Log) {
 	left := l.events[latest].Run
 	if i := l.latest(func(e Event) bool { return e.Run.Group == spec.Group && (e.mayHaveWritten() || is[Ended](e)) }); i >= 0 {
 		run = l.events[i].Run
-	} else if l.latest(func(e Event) bool { return e.Run == run }) < 0 {
-		// With nothing written, there is still a run to go back to if the reset began without a trigger.
-		run = left
+	} else if i := l.latest(func(e Event) bool { return e.Run.Group == spec.Group && (!e.Run.HasTrigger || is[Untriggered](e)) }); i >= 0 {
+		// With nothing written, it is the one that the reset was in when it last had no trigger.
+		run = l.events[i].Run
+	} else {
+		return left, l.with(left, Untriggered{})
 	}
 	if run == left {
 		return run, l

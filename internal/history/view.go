@@ -18,8 +18,9 @@ type view struct {
 	expansions map[string][]placed[Expansion]
 	spent      map[names.Key][]placed[request.Decision]
 	// rollback is by topic, then by partition.
-	rollback map[string]map[int32]rollbackPoint
-	request  *placed[Request]
+	rollback    map[string]map[int32]rollbackPoint
+	request     *placed[Request]
+	untriggered *placed[Untriggered]
 	// wrote is true if any attempt may have written.
 	wrote bool
 }
@@ -70,6 +71,8 @@ func (v *view) add(at int, fact Fact) {
 		v.use(f.Key, f.Target).verdict = &placed[Verdict]{at, f}
 	case Spent:
 		v.spent[f.Key] = append(v.spent[f.Key], placed[request.Decision]{at, f.Decision})
+	case Untriggered:
+		v.untriggered = &placed[Untriggered]{at, f}
 	case Ended:
 	}
 }

@@ -72,6 +72,22 @@ func TestAPendingRetryLapsesToo(t *testing.T) {
 	s.expectStarts(offsets{"ORDERS:0": 100, "PAYMENTS:0": 100})
 }
 
+func TestALapseOutlastsARefusedTriggerThatLeftItsTopicOut(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 100)
+	both := continuing + "topics = { ORDERS = { to_offset = 5 }, PAYMENTS = { to_offset = 5 } }\n"
+	grant := s.kafka.DenyGroup(t, kadm.OpRead, s.group)
+	s.reset(both + `trigger = "INC-1"`).Apply().Exits(0)
+	s.reset(both).Apply().Exits(0)
+	s.reset(continuing + "topics = { ORDERS = { to_offset = 5 } }\n" + `trigger = "INC-2"`).Apply().Exits(0)
+	grant()
+
+	s.reset(both).Apply().Exits(0).Warns(s.named("has lapsed for ORDERS:0, PAYMENTS:0"))
+
+	s.expectStarts(offsets{"ORDERS:0": 100, "PAYMENTS:0": 100})
+}
+
 func TestWhatCouldNotBeExpandedLapsesWholeEvenIfTheStateIsLost(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100)

@@ -79,6 +79,7 @@ func (r *run) takeADetour() {
 	straight := r.apply(r.config, r.state, (*trouble).refuseEverything)
 	r.tell("the detour:")
 	edited, otherRuns, sawTheRunThatWrote := r.config, map[[2]string]bool{}, false
+	askedAgain := map[string]bool{}
 	for range 1 + r.random.IntN(2) {
 		for range r.random.IntN(2) {
 			r.changeWorld()
@@ -90,6 +91,9 @@ func (r *run) takeADetour() {
 			otherRuns[[2]string{edited.group, edited.trigger}] = true
 		}
 		sawTheRunThatWrote = sawTheRunThatWrote || !r.told.startsAnew(edited)
+		for key := range a.sent {
+			askedAgain[key] = askedAgain[key] || r.config.resolve[key] != "" && !slices.Contains([]string{"", r.config.resolve[key]}, edited.resolve[key])
+		}
 		// Even so, a delete succeeds where there is nothing to delete, and a direction settles.
 		if r.keep(a); a.saved && (r.told.isNews || a.settlesFor(r.config, straight)) {
 			return
@@ -108,6 +112,8 @@ func (r *run) takeADetour() {
 
 	r.tell("the next apply without the detour, and after it:")
 	want, got := r.apply(r.config, straight.next, (*trouble).refuseEverything), r.apply(r.config, r.state, (*trouble).refuseEverything)
+	// A refused retry stays in force only until another one acts. Putting it back may then leave the entry held.
+	maps.DeleteFunc(want.sent, func(key string, _ []int64) bool { return askedAgain[key] && got.sent[key] == nil })
 	require.Equal(r, want.sent, got.sent, "an edit that wrote nothing was undone, and other writes follow")
 	// A retry that is refused under continue lapses, and so stays held under another name.
 	unwritten := strings.NewReplacer("not_attempted", "failed", "lapsed", "failed").Replace
