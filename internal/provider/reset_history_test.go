@@ -207,7 +207,7 @@ func TestATriggerFromAnEndedRunLooksLikeARevert(t *testing.T) {
 }
 
 func TestAResetSaysWhenItRanAndHowFarItWent(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 100, 10)
 	s.seed(s.payments, 100)
 	started := time.Now().Truncate(time.Second)

@@ -173,7 +173,7 @@ func TestAnEmptySelectionResetsNothing(t *testing.T) {
 }
 
 func TestUnknownValuesPlanAndDoNotWriteAgain(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 0, 0)
 	s.seed(s.payments, 0)
 	configure := func(revision int) {
@@ -264,7 +264,7 @@ func TestStateFromTheFirstReleaseOpensAndWritesNothing(t *testing.T) {
 }
 
 func TestALostRecordNeverCausesAWrite(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 0)
 	s.reset(`topics = { ORDERS = { to_offset = 40 } }`).Apply().Exits(0)
 	s.WriteFile("terraform.tfstate", regexp.MustCompile(`"private": ?"[^"]*"`).ReplaceAllString(s.StateText(), `"private": null`))

@@ -106,7 +106,7 @@ func TestFromGroupReadsAtApplyAndCopiesAShareGroupsResumePoint(t *testing.T) {
 }
 
 func TestThePreviewAndTheGuardsCountFromProgress(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 0)
 	s.kafka.Consume(t, s.group, s.orders, 100)
 	s.seed(s.payments, 10)

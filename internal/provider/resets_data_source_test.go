@@ -13,7 +13,7 @@ import (
 )
 
 func TestTheAuditTrailHasEachRequestNewestFirst(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newStory(t).journaled().measurable()
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 10)
 	s.withoutPayments("all_topics = { to_offset = 40 }\ntrigger = \"INC-1\"").Exits(0)
