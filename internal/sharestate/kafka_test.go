@@ -27,47 +27,50 @@ import (
 
 const lock = time.Second
 
-// world is a broker that takes snapshots, prunes and expires locks within seconds.
+// world is a broker whose locks expire within a second.
 type world struct {
 	*kafkatest.Cluster
 	client *kafka.Client
 }
 
-func TestOnRealKafka(t *testing.T) {
-	w := world{Cluster: kafkatest.New(t, kafkatest.Options{Version: kafkatest.VersionFromEnv(), Properties: map[string]string{
+func newWorld(t *testing.T, pruneEvery time.Duration) world {
+	cluster := kafkatest.New(t, kafkatest.Options{Version: kafkatest.VersionFromEnv(), Properties: map[string]string{
 		"group.share.record.lock.duration.ms":                    "1000",
 		"group.share.min.record.lock.duration.ms":                "1000",
 		"group.share.delivery.count.limit":                       "10",
 		"share.coordinator.snapshot.update.records.per.snapshot": "200",
-		"share.coordinator.state.topic.prune.interval.ms":        "500",
+		"share.coordinator.state.topic.prune.interval.ms":        fmt.Sprint(pruneEvery.Milliseconds()),
 		"share.coordinator.cold.partition.snapshot.interval.ms":  "8000",
-	}})}
-	var err error
-	w.client, err = kafka.New(kafka.Config{Seeds: w.Addresses()})
+	}})
+	client, err := kafka.New(kafka.Config{Seeds: cluster.Addresses()})
 	require.NoError(t, err)
-	defer w.client.Close()
+	t.Cleanup(client.Close)
+	return world{cluster, client}
+}
 
-	together := func(run func(t *testing.T, group string, random *rand.Rand)) func(*testing.T) {
-		return func(t *testing.T) {
-			var runs sync.WaitGroup
-			for seed := range uint64(10) {
-				runs.Go(func() {
-					t.Run(fmt.Sprint(seed), func(t *testing.T) {
-						run(t, fmt.Sprint("wörkers-🚚-", seed), rand.New(rand.NewPCG(seed, uint64(len(t.Name())))))
-					})
+// together runs a story in ten groups at once, each with its own seed.
+func together(run func(t *testing.T, group string, random *rand.Rand)) func(*testing.T) {
+	return func(t *testing.T) {
+		var runs sync.WaitGroup
+		for seed := range uint64(10) {
+			runs.Go(func() {
+				t.Run(fmt.Sprint(seed), func(t *testing.T) {
+					run(t, fmt.Sprint("wörkers-🚚-", seed), rand.New(rand.NewPCG(seed, uint64(len(t.Name())))))
 				})
-			}
-			runs.Wait()
+			})
 		}
+		runs.Wait()
 	}
+}
+
+func TestOnRealKafka(t *testing.T) {
+	w := newWorld(t, 500*time.Millisecond)
 	t.Run("a new consumer receives what is unfinished", together(func(t *testing.T, group string, random *rand.Rand) {
-		w.CreateTopic(t, topicOf(group), 1, 0)
-		w.SetOffsets(t, group, topicOf(group), 0)
+		w.begin(t, group)
 		w.live(t, group, random)
 		w.expectToReceiveTheUnfinished(t, group)
 		w.live(t, group, random)
 	}))
-	t.Run("records decode as in Kafka's formatter", w.compareWithTheFormatter)
 	require.Eventually(t, func() bool {
 		starts, err := w.Admin().ListStartOffsets(t.Context(), Topic)
 		return err == nil && slices.ContainsFunc(slices.Collect(maps.Values(starts[Topic])), func(o kadm.ListedOffset) bool { return o.Offset > 0 })
@@ -76,6 +79,11 @@ func TestOnRealKafka(t *testing.T) {
 }
 
 func topicOf(group string) string { return "orders-" + group[len(group)-1:] }
+
+func (w world) begin(t *testing.T, group string) {
+	w.CreateTopic(t, topicOf(group), 1, 0)
+	w.SetOffsets(t, group, topicOf(group), 0)
+}
 
 // state is checked against Kafka's describe, as every result is.
 func (w world) state(t *testing.T, group string) (state State, end int64) {
@@ -125,8 +133,16 @@ func (w world) expectToReceiveTheUnfinished(t *testing.T, group string) {
 	require.Equal(t, unfinished, w.Drain(t, group, topic, len(unfinished))[topic+":0"], "%+v", state)
 }
 
-func (w world) compareWithTheFormatter(t *testing.T) {
-	// The topic may be pruned between the two reads, so ours starts first and ends last.
+func TestRecordsDecodeAsInKafkasFormatter(t *testing.T) {
+	// A broker of its own: pruning would remove the updates before the formatter prints them.
+	w := newWorld(t, time.Hour)
+	t.Run("traffic", together(func(t *testing.T, group string, random *rand.Rand) {
+		w.begin(t, group)
+		w.live(t, group, random)
+		w.live(t, group, random)
+	}))
+
+	// The broker goes on taking snapshots, so our read ends last.
 	ours := map[string]change{}
 	consumer, err := kgo.NewClient(kgo.SeedBrokers(w.Addresses()...), kgo.ConsumeTopics(Topic))
 	require.NoError(t, err)
