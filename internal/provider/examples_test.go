@@ -49,7 +49,11 @@ func TestTheReplayGuideThenTheRollbackGuideThroughTheFunction(t *testing.T) {
 	s.useExample("guides/rollback/rollback.tf")
 	s.Apply().Exits(0).Warns("0 replayed, 60 skipped")
 	s.expectStarts(offsets{"ORDERS:0": 100})
-	s.Plan().Quiet()
+	if s.hasNoLagAfterAReset() {
+		s.Plan().Exits(0).Warns("reset_elsewhere") // With exact positions, the replay sees its rollback.
+	} else {
+		s.Plan().Quiet()
+	}
 }
 
 func TestTheReplayGuideDropsABacklogAsTheIncidentPageSays(t *testing.T) {

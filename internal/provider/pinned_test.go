@@ -16,7 +16,7 @@ import (
 )
 
 func TestASavedPlanWritesExactlyTheOffsetsThatItShowed(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	// Records come each 200 ms around the point two hours ago, so each moment has another answer.
 	var times []time.Time
 	for i := range 1000 {
@@ -77,6 +77,9 @@ func TestAStalePlanIsRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
+			if c.arguments != "" {
+				s.measurable()
+			}
 			s.seed(s.orders, 50)
 			s.kafka.Commit(t, s.group+"-old", s.orders, 30)
 			s.kafka.SetOffsets(t, s.group+"-shared", s.orders, 30)
@@ -84,6 +87,34 @@ func TestAStalePlanIsRefused(t *testing.T) {
 			c.meanwhile(s)
 			s.applySaved().Fails(c.want, "Nothing was written")
 			s.expectWrites(counts{})
+		})
+	}
+}
+
+func TestWithoutALagAPlanIsStaleOnceTheGroupFallsBelowItsTarget(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		meanwhile func(s *story)
+		isStale   bool
+	}{
+		"below the target": {func(s *story) { s.kafka.SetOffsets(s.t, s.group, s.orders, 39) }, true},
+		"to no offset":     {func(s *story) { s.kafka.DeleteOffsets(s.t, s.group, s.orders) }, true},
+		"to the target":    {func(s *story) { s.kafka.SetOffsets(s.t, s.group, s.orders, 40) }, false},
+		"not at all":       {func(*story) {}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t)
+			s.seed(s.orders, 50)
+			s.inject(kafkatest.Describe, 0, kafkatest.NoLag)
+			require.Nil(t, s.pinned("topics = { ORDERS = { to_offset = 40 } }", "").save().Plan.Skipped)
+			c.meanwhile(s)
+			if c.isStale {
+				s.applySaved().Fails("could now skip more", "Nothing was written")
+				s.expectWrites(counts{})
+			} else {
+				s.applySaved().Exits(0)
+				s.expectWrites(counts{"ORDERS:0": 1})
+			}
 		})
 	}
 }
@@ -102,7 +133,7 @@ func TestAPlanFromAnotherClusterIsRefused(t *testing.T) {
 }
 
 func TestEarliestFollowsTheStartOfTheLog(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 50)
 	s.pinned(`topics = { ORDERS = { to = "earliest" } }`, "max_skip = 0").save()
 	s.kafka.DeleteRecords(t, s.orders, 0, 70)
@@ -111,7 +142,7 @@ func TestEarliestFollowsTheStartOfTheLog(t *testing.T) {
 }
 
 func TestWhatIsFrozenInAPlanFailsItOnlyWithSomethingToWrite(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 100)
 	const past = `not_after = "2020-01-01T00:00:00Z"`
 	fails := func(selection, arguments, want string) {
@@ -149,7 +180,7 @@ func TestASavedPlanExpiresAtNotAfter(t *testing.T) {
 }
 
 func TestWillWriteFollowsTheHistory(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 50)
 	s.seed(s.orders+"-old", 50)
@@ -180,7 +211,7 @@ func TestWillWriteFollowsTheHistory(t *testing.T) {
 }
 
 func TestAResetThatAnotherPipelineFinishedAfterThePlanIsAdopted(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newStory(t).journaled().measurable()
 	s.seed(s.orders, 100)
 	const arguments = "trigger = \"INC-1\"\nmax_replay = 30\n"
 	s.pinned(shiftBack, arguments).save()
@@ -238,7 +269,7 @@ func TestAReleasedResetMovesToThePinnedFormWithNoWrite(t *testing.T) {
 }
 
 func TestUnknownValuesBesideAPlanNeverConfuseTerraform(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 100)
 	revision := 0
 	late := func(selection, arguments string) *story {
@@ -279,7 +310,7 @@ func TestAPlanIsTakenWholeAndAlone(t *testing.T) {
 
 func TestAnActionTakesAPlanOnTerraform114(t *testing.T) {
 	needsCLI(t, "1.14.0", false)
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 19)
 	configure := func(arguments string) *story {
 		s.WriteFile("main.tf", s.named(planBlock(`topics = { ORDERS = { to = "latest" } }`))+`action "share_group_offset_reset" "replay" {

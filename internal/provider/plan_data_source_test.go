@@ -42,7 +42,7 @@ func (s *story) dryRun(selection string) dryRun {
 func figure(n int64) *int64 { return &n }
 
 func TestADryRunShowsEachPartitionAndWritesNothing(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
 	s.kafka.ProduceAt(t, s.orders, 0, hourly(0, 100)...)
 	s.kafka.SetOffsets(t, s.group, s.orders, 0)

@@ -16,9 +16,11 @@ func (s *story) exact() *story {
 	return s
 }
 
-// measurable lets guards count on Kafka 4.2.0, which gives no lag for a group that has only been seeded.
+func (s *story) hasNoLagAfterAReset() bool { return s.kafka.Version() == "4.2.0" }
+
+// measurable lets guards count for a group that has only been seeded.
 func (s *story) measurable() *story {
-	if s.kafka.Version() == "4.2.0" {
+	if s.hasNoLagAfterAReset() {
 		s.exact()
 	}
 	return s

@@ -12,7 +12,7 @@ const invoke = "-invoke=action.share_group_offset_reset.replay"
 
 func TestTheActionResetsEachTimeItIsInvokedOnTerraform114(t *testing.T) {
 	needsCLI(t, "1.14.0", false)
-	s := newStory(t)
+	s := newStory(t).measurable()
 	s.seed(s.orders, 100)
 	s.useExample("actions/share_group_offset_reset/action.tf")
 

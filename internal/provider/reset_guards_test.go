@@ -37,13 +37,13 @@ func TestGuardsCountUnfinishedRecordsBelowTheProgress(t *testing.T) {
 }
 
 func TestWhatRetentionHasRemovedIsNotSkipped(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.kafka.CreateTopic(t, s.orders, 1, 172)
 	s.kafka.SetOffsets(t, s.group, s.orders, 0)
 	s.kafka.DeleteRecords(t, s.orders, 0, 172)
 
 	s.reset("topics = { ORDERS = { shift_by = -5 } }\nout_of_range = \"clamp\"").Apply().Fails("clamping would shift it the other way")
-	s.reset("topics = { ORDERS = { to = \"earliest\" } }\nmax_skip = 0").Apply().Exits(0)
+	s.measurable().reset("topics = { ORDERS = { to = \"earliest\" } }\nmax_skip = 0").Apply().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 172})
 }
 

@@ -62,7 +62,8 @@ func (p *Prepared) checkSource(m, planned *Move) Problem {
 func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Problem {
 	distance, measured := r.DistanceTo(m.Offset)
 	resume, then := r.ResumePoint(), planned.Before[0]
-	if r.Exact.State == nil && !r.Position().HasFallenFrom(then.Position) {
+	hasFallen := r.Position().HasFallenFrom(then.Position)
+	if r.Exact.State == nil && !hasFallen {
 		if resume = max(resume, then.Resume); planned.Measured {
 			skipped := &distance.Skipped
 			skipped.Most = min(skipped.Most, planned.Skipped)
@@ -73,7 +74,10 @@ func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 	m.judgeDirection(p.spec.Direction, resume, r.Frontier())
 	// What the direction left out of the plan was reviewed as skipping nothing.
 	skipsMore := m.Skipped > planned.Skipped || planned.Outcome == history.NotNeeded && distance.Skipped.Least > 0
-	if m.Outcome != history.NotNeeded && planned.Measured && (skipsMore || !measured && r.Position().HasFallenFrom(then.Position)) {
+	if !measured || !planned.Measured {
+		skipsMore = hasFallen && resume < m.Offset // There are no two counts to compare.
+	}
+	if m.Outcome != history.NotNeeded && skipsMore {
 		return StalePlan{m.Key, SkipsMore}
 	}
 	return nil

@@ -127,7 +127,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.BlindGuard:
 		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
-				"Move such entries to a reset of their own, or remove %s.", guardVerbs[p.Guard], p.Guard))
+				"Move such entries to a reset of their own, or remove %s. Where only the lag is missing, the provider's exact_positions can measure them.", guardVerbs[p.Guard], p.Guard))
 	}
 	return Note{} // The linter checks that each type has a case.
 }

@@ -178,6 +178,15 @@ func NoOffsetAfter(delay time.Duration) Effect {
 	}
 }
 
+// NoLag answers a describe without a lag, as Kafka 4.2.0 does from a reset until
+// the next acknowledgement.
+func NoLag(c call) (kmsg.Response, error) {
+	return c.thenRows(func(r row) []row {
+		r.lag = -1
+		return []row{r}
+	})
+}
+
 // LoseShareCoordinator does to an alter of the simulated cluster what a dead
 // share coordinator does. The fault's rows get COORDINATOR_NOT_AVAILABLE. Their
 // first-time siblings succeed, but "all partitions" omits those until they are
