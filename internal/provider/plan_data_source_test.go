@@ -47,14 +47,17 @@ func TestADryRunShowsEachPartitionAndWritesNothing(t *testing.T) {
 	s.kafka.ProduceAt(t, s.orders, 0, hourly(0, 100)...)
 	s.kafka.SetOffsets(t, s.group, s.orders, 0)
 	s.kafka.Consume(t, s.group, s.orders, 70)
-	start := s.kafka.StartOffsets(t, s.group)[s.orders+":0"]
+	repeats := 70 - s.kafka.StartOffsets(t, s.group)[s.orders+":0"]
+	if s.hasNoLagAfterAReset() {
+		repeats = 0 // With exact positions, a rollback goes to the first unfinished offset.
+	}
 	s.seed(s.payments, 10)
 	s.kafka.Join(t, s.group, s.orders)
 
 	run := s.dryRun(`topics = { ORDERS = { to_offset = 0 }, PAYMENTS = { to = "latest" } }`)
 	require.Equal(t, pinnedPlan{s.group, keys(s, offsets{"ORDERS:0": 0, "PAYMENTS:0": 100}), []string{}, figure(70), figure(90), texts{}}, run.Plan)
 	require.Equal(t, keys(s, map[string]planRow{
-		"ORDERS:0":   {figure(70), figure(0), figure(70), figure(0), &hourly(0, 1)[0], figure(70 - start)},
+		"ORDERS:0":   {figure(70), figure(0), figure(70), figure(0), &hourly(0, 1)[0], figure(repeats)},
 		"PAYMENTS:0": {figure(10), figure(100), figure(0), figure(90), nil, figure(0)},
 	}), run.Partitions)
 	require.Equal(t, s.named("ORDERS,0,0\nPAYMENTS,0,100\n"), *run.CSV)
