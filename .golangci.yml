@@ -45,20 +45,26 @@ linters:
         # Imports run down the list in DEVELOPERS.md. Each rule keeps a package from
         # those below it.
         below-provider:
-          files: ["**/internal/{wording,reset,journal,history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{wording,reset,drift,journal,run/stored,run,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/provider, desc: imports run down the list}]
         below-wording:
-          files: ["**/internal/{reset,journal,history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{reset,drift,journal,run/stored,run,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/wording, desc: imports run down the list}]
         below-reset:
-          files: ["**/internal/{journal,history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{drift,journal,run/stored,run,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/reset, desc: imports run down the list}]
+        below-drift:
+          files: ["**/internal/{journal,run/stored,run,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/drift, desc: imports run down the list}]
         below-journal:
-          files: ["**/internal/{history,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{run/stored,run,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/journal, desc: imports run down the list}]
-        below-history:
+        below-stored:
+          files: ["**/internal/{run,request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/run/stored, desc: imports run down the list}]
+        below-run:
           files: ["**/internal/{request,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
-          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/history, desc: imports run down the list}]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/run, desc: imports run down the list}]
         below-request:
           files: ["**/internal/{position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/request, desc: imports run down the list}]

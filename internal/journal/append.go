@@ -10,110 +10,114 @@ import (
 	"strconv"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // ErrVoid says that another runner came first. Nothing may be written for the intent.
 var ErrVoid = errors.New("the intent is void")
 
-// Begin stores an intent to make the attempts among facts, in the time that ctx has
-// left. They may be made only if there is no error.
-func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, facts history.Facts) error {
-	intent := j.newRecord(intentRecord, read.Run)
-	intent.ID, intent.ReadTo, intent.BudgetMS = id, read.readTo, kafka.Remaining(ctx).Milliseconds()+1
-	if err := intent.setFacts(facts); err != nil {
-		return err
-	}
+// Begin stores an intent to make the attempts that next has beyond the read, in the time
+// that ctx has left. They may be made only if there is no error.
+func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, next run.State) error {
+	intent := j.newRecord(intentRecord, read.ID)
+	intent.ID, intent.After = id, read.lastID
+	intent.BudgetMS = kafka.Remaining(ctx).Milliseconds() + 1
+	intent.setRun(next.Run.Beyond(read.Run), next.Request)
 	if err := j.append(ctx, intent); err != nil {
 		return err
 	}
-	return j.locked(ctx, func() error {
-		l, err := j.ledger(read.Run)
-		switch {
-		case err != nil:
-			return err
-		case read.TopicID != "" && read.TopicID != j.topic.ID:
-			return errors.New("the topic was deleted during the apply")
-		case !isOpen(l.open, id):
-			return ErrVoid
-		}
-		return nil
-	})
+	now, err := j.Recall(ctx, read.ID)
+	switch {
+	case err != nil:
+		return err
+	case read.TopicID != "" && read.TopicID != now.TopicID:
+		return errors.New("the topic was deleted during the apply")
+	case !now.IsOpen(id):
+		return ErrVoid
+	}
+	return nil
 }
 
 // ExpectAppend starts to connect for a record that is likely to follow.
 func (j *Journal) ExpectAppend() { j.log.ExpectAppend() }
 
-// IsOpen reports whether an intent's owner may still send. It is false if that cannot be told.
-func (j *Journal) IsOpen(ctx context.Context, run history.Run, id string) bool {
-	read, err := j.Read(ctx, run)
-	return err == nil && read.IsOpen(id)
-}
-
 // Close stores the outcomes of an intent's attempts.
-func (j *Journal) Close(ctx context.Context, run history.Run, id string, attempts []history.Attempt) error {
-	return j.append(ctx, j.newOutcome(run, id, attempts))
+func (j *Journal) Close(ctx context.Context, id run.ID, intent string, attempts run.Attempts) error {
+	return j.append(ctx, j.newOutcome(id, intent, attempts))
 }
 
 // Expire is [Journal.Close] for a finder who has not settled every attempt. It has no
 // effect until the intent's budget has passed on the broker's clock.
-func (j *Journal) Expire(ctx context.Context, intent Intent, attempts []history.Attempt) error {
+func (j *Journal) Expire(ctx context.Context, intent Intent, attempts run.Attempts) error {
 	expiry := j.newOutcome(intent.Run, intent.ID, attempts)
 	expiry.Expired = true
 	return j.append(ctx, expiry)
 }
 
-// Copy stores facts from state, and closes the intents whose outcomes they have.
-func (j *Journal) Copy(ctx context.Context, read Snapshot, facts history.Facts) error {
-	copied := j.newRecord(historyRecord, read.Run)
+// Copy stores what a state's copy of a run has beyond the read, if anything, and closes
+// the intents whose outcomes that gives. The request may be nil.
+func (j *Journal) Copy(ctx context.Context, read Snapshot, own run.Run, asked run.Request) error {
+	missing := own.Beyond(read.Run)
+	if missing.IsEmpty() {
+		return nil
+	}
+	copied := j.newRecord(historyRecord, read.ID)
+	copied.setRun(missing, asked)
 	for _, open := range read.Open {
-		if slices.ContainsFunc(facts, func(fact history.Fact) bool {
-			attempt, ok := fact.(history.Attempt)
-			return ok && attempt.ID == open.ID
-		}) {
+		hasEnded := func(attempt run.Attempt) bool { return attempt.ID == open.ID && attempt.Outcome != run.Intended }
+		if slices.ContainsFunc(missing.Attempts, hasEnded) {
 			copied.Closes = append(copied.Closes, open.ID)
 		}
-	}
-	if err := copied.setFacts(facts); err != nil {
-		return err
 	}
 	return j.append(ctx, copied)
 }
 
-func (j *Journal) newRecord(kind recordType, run history.Run) record {
-	return record{Type: kind, ID: rand.Text(), Group: run.Group, Trigger: run.TriggerOrNil(), Actor: j.Actor}
+func (j *Journal) newRecord(kind recordType, id run.ID) record {
+	return record{Type: kind, ID: rand.Text(), Group: id.Group, Trigger: id.TriggerOrNil(), Invocation: id.Invocation, Actor: j.Actor}
 }
 
-func (j *Journal) newOutcome(run history.Run, intent string, attempts []history.Attempt) record {
-	r := j.newRecord(outcomeRecord, run)
+func (j *Journal) newOutcome(id run.ID, intent string, attempts run.Attempts) record {
+	r := j.newRecord(outcomeRecord, id)
 	r.Closes, r.Outcomes = []string{intent}, outcomesOf(attempts)
 	return r
 }
 
 // append stores a record, and reads back up to it.
 func (j *Journal) append(ctx context.Context, r record) error {
-	var maxBytes int
-	if err := j.locked(ctx, func() (err error) {
-		maxBytes, err = j.ensureTopic(ctx)
-		return err
-	}); err != nil {
-		return err
-	}
-	values, err := r.encode(maxBytes)
-	var offset int64
-	for i := 0; i < len(values) && err == nil; i++ {
-		offset, err = j.log.Append(ctx, []byte(r.Group), values[i])
-	}
+	maxBytes, err := j.ensureTopic(ctx)
 	if err != nil {
 		return err
 	}
-	return j.locked(ctx, func() error {
-		if j.next > offset {
-			return nil
+	values, err := r.encode(maxBytes)
+	if err != nil {
+		return err
+	}
+	var offset int64
+	for _, value := range values {
+		if offset, err = j.log.Append(ctx, []byte(r.Group), value); err != nil {
+			return err
 		}
-		return j.fetch(ctx, offset+1)
-	})
+	}
+
+	if err := j.acquire(ctx); err != nil {
+		return err
+	}
+	defer j.release()
+	if j.next > offset {
+		return nil
+	}
+	if _, err := j.ledgerOf(ctx, r.runID()); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := j.readOn(ctx, offset+1); err != nil {
+		return err
+	}
+	if j.readAt.IsZero() {
+		j.readAt = began // The topic is new.
+	}
+	return nil
 }
 
 // largestValue keeps a record within what a console consumer fetches by default.
@@ -121,6 +125,10 @@ const largestValue = 1 << 20
 
 // ensureTopic creates a missing topic, and returns how large a record it takes.
 func (j *Journal) ensureTopic(ctx context.Context) (maxBytes int, err error) {
+	if err := j.acquire(ctx); err != nil {
+		return 0, err
+	}
+	defer j.release()
 	if j.topic.ID == "" {
 		if err := j.create(ctx); err != nil {
 			return 0, err
@@ -135,11 +143,11 @@ func (j *Journal) create(ctx context.Context) error {
 	replicas, settings := min(j.brokers, 3), maps.Clone(requiredSettings)
 	settings["min.insync.replicas"] = strconv.Itoa(max(replicas-1, 1))
 	if err := j.cluster.EnsureTopic(ctx, j.Topic, int16(replicas), settings); err != nil {
-		return err
+		return NotCreated{err}
 	}
 	// The next broker to be asked may not have heard of it yet.
 	for range kafka.Poll(50 * time.Millisecond).Tries(ctx) {
-		if err := j.refresh(ctx); err != nil || j.topic.ID != "" {
+		if err := j.describe(ctx); err != nil || j.topic.ID != "" {
 			return err
 		}
 	}

@@ -1,10 +1,9 @@
-// Package journal keeps the history of resets on a Kafka topic, so that one group,
-// trigger, entry and target is written once, whatever happens to Terraform's state.
+// Package journal keeps runs on a Kafka topic, so that they outlast Terraform's state.
 //
 // # Protocol
 //
-// It needs no transactions, and leaves no lock to get stuck: every reader reaches the
-// same verdicts from the log alone.
+// It needs no transactions, and leaves no lock to get stuck: every reader decides alike,
+// from the log alone, which records count.
 //
 //  1. A runner reads to the end, adopts what it finds, and prepares the rest.
 //  2. It appends an intent, which says how far it had read, and reads back up to it.

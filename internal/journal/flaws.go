@@ -37,8 +37,6 @@ type (
 		Offset int64
 		Err    error
 	}
-	// TooLong is a topic with more than [MaxRecords].
-	TooLong struct{ Records int64 }
 )
 
 func (ManyPartitions) flaw() {}
@@ -47,7 +45,6 @@ func (LostRecords) flaw()    {}
 func (FewReplicas) flaw()    {}
 func (NewerFormat) flaw()    {}
 func (DamagedRecord) flaw()  {}
-func (TooLong) flaw()        {}
 
 func (f ManyPartitions) Error() string { return fmt.Sprintf("it has %d partitions", f.Partitions) }
 func (f WrongSettings) Error() string  { return "it has " + strings.Join(f.Has, ", ") }
@@ -63,12 +60,20 @@ func (f NewerFormat) Error() string {
 func (f DamagedRecord) Error() string {
 	return fmt.Sprintf("its record at offset %d is damaged: %v", f.Offset, f.Err)
 }
-func (f TooLong) Error() string {
-	return fmt.Sprintf("it has %d records, and the limit is %d", f.Records, MaxRecords)
-}
 
-// MaxRecords bounds the memory and the time of a read. A run takes two.
-const MaxRecords = 500_000
+// NotCreated is a topic that the cluster would not create.
+type NotCreated struct{ Err error }
+
+func (e NotCreated) Error() string { return e.Err.Error() }
+func (e NotCreated) Unwrap() error { return e.Err }
+
+// RequiredSettings lists the topic's, each as name=value.
+func RequiredSettings() (settings []string) {
+	for _, name := range slices.Sorted(maps.Keys(requiredSettings)) {
+		settings = append(settings, name+"="+requiredSettings[name])
+	}
+	return settings
+}
 
 // requiredSettings keep every record, and have the broker date it.
 var requiredSettings = map[string]string{

@@ -1,19 +1,22 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-// Journal is one topic's. It is safe for concurrent use: one read serves every reset,
-// and a later one fetches only what is new.
+// DefaultTopic is the journal's unless the provider names another.
+const DefaultTopic = "terraform-share-journal"
+
+// Journal is one topic's. It is safe for concurrent use: the topic is streamed once, and
+// a later read fetches only what is new.
 type Journal struct {
 	cluster      *kafka.Client
 	log          *kafka.Partition
@@ -32,39 +35,48 @@ type contents struct {
 	brokers  int
 	settings map[string]string
 	// next is the offset of the first record that has not been read.
-	next    int64
-	archive archive
-	lost    *LostRecords
-	ledgers map[history.Run]*ledger
+	next int64
+	lost *LostRecords
+	// ledgers has one for each run that has been asked about, by group.
+	ledgers map[string]map[run.ID]*ledger
+	// spans tells where to find each group's records, for a run that is asked about later.
+	spans map[string][]int64
 }
 
 // New does not dial.
 func New(cluster *kafka.Client, topic, actor string) *Journal {
-	return &Journal{cluster: cluster, log: cluster.OpenPartition(names.Partition(topic, 0)), Topic: topic, Actor: actor, lock: make(chan struct{}, 1)}
+	log := cluster.OpenPartition(names.Partition(topic, 0))
+	return &Journal{cluster: cluster, log: log, Topic: topic, Actor: actor, lock: make(chan struct{}, 1)}
 }
 
-func (j *Journal) locked(ctx context.Context, do func() error) error {
+func (j *Journal) acquire(ctx context.Context) error {
 	select {
 	case j.lock <- struct{}{}:
-		defer func() { <-j.lock }()
-		return do()
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
+func (j *Journal) release() { <-j.lock }
+
 // Snapshot is what the journal had of one run, as of one read.
 type Snapshot struct {
-	Run history.Run
+	ID run.ID
 	// TopicID is empty if the topic does not exist.
-	TopicID  string
-	Recorded history.Recorded
-	// Open has the group's open intents, of any run.
-	Open []Intent
+	TopicID string
+	Run     run.Run
+	// Records counts the run's.
+	Records int
+	// Others has the writes of the group's other runs, and Open its open intents, of any run.
+	Others run.Writes
+	Open   []Intent
 	// LastAppended is the broker's time of the group's last record.
 	LastAppended time.Time
 
-	readTo int64
+	records []counted
+	lastID  string
+	end     int64
 }
 
 // IsOpen reports whether an intent was valid, and not closed yet.
@@ -75,143 +87,135 @@ func isOpen(open []Intent, id string) bool {
 }
 
 // Read reads to the end, as a write needs. Its error can be a [Flaw].
-func (j *Journal) Read(ctx context.Context, run history.Run) (Snapshot, error) {
-	return j.snapshot(ctx, run, true)
+func (j *Journal) Read(ctx context.Context, id run.ID) (Snapshot, error) {
+	return j.snapshot(ctx, id, time.Now())
 }
 
 // Recall is [Journal.Read] for a plan, for which any earlier read will do.
-func (j *Journal) Recall(ctx context.Context, run history.Run) (Snapshot, error) {
-	return j.snapshot(ctx, run, false)
+func (j *Journal) Recall(ctx context.Context, id run.ID) (Snapshot, error) {
+	return j.snapshot(ctx, id, time.Time{})
 }
 
-func (j *Journal) snapshot(ctx context.Context, run history.Run, fresh bool) (s Snapshot, err error) {
-	asked := time.Now()
-	err = j.locked(ctx, func() error {
-		// A read that began while this one waited is fresh enough.
-		if j.readAt.IsZero() || fresh && !j.readAt.After(asked) {
-			if err := j.refresh(ctx); err != nil {
-				return err
-			}
-		}
-		if j.lost != nil {
-			return *j.lost
-		}
-		l, err := j.ledger(run)
-		s = Snapshot{Run: run, TopicID: j.topic.ID, Recorded: l.recorded(run), Open: slices.Clone(l.open), LastAppended: l.now, readTo: j.next}
-		return err
-	})
-	return s, err
-}
+// snapshot makes do with a read that began after some time, as while it waited its turn.
+func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Snapshot, error) {
+	if err := j.acquire(ctx); err != nil {
+		return Snapshot{}, err
+	}
+	defer j.release()
 
-func (j *Journal) ledger(run history.Run) (*ledger, error) {
-	if j.ledgers == nil {
-		j.ledgers = map[history.Run]*ledger{}
+	began, isStale := time.Now(), !j.readAt.After(after)
+	if isStale {
+		if err := j.describe(ctx); err != nil {
+			return Snapshot{}, err
+		}
 	}
-	if j.ledgers[run] == nil {
-		j.ledgers[run] = newLedger(func(other history.Run) bool { return other == run })
-	}
-	l := j.ledgers[run]
-	err := l.catchUp(&j.archive, run.Group)
+	l, err := j.ledgerOf(ctx, id)
 	if err != nil {
-		delete(j.ledgers, run) // It has taken half a record.
+		return Snapshot{}, err
 	}
-	return l, err
+	if isStale {
+		if err := j.readOn(ctx, 0); err != nil {
+			return Snapshot{}, err
+		}
+		j.readAt = began
+	}
+	if j.lost != nil {
+		return Snapshot{}, *j.lost
+	}
+	records := l.records[id]
+	return Snapshot{
+		ID: id, TopicID: j.topic.ID, Run: runOf(records), Records: len(records),
+		Others: maps.Clone(l.others), Open: slices.Clone(l.open), LastAppended: l.now,
+		records: records, lastID: l.lastID, end: j.next,
+	}, l.damage
 }
 
-// refresh starts over if the topic has been deleted or created again.
-func (j *Journal) refresh(ctx context.Context) error {
-	began := time.Now()
+// describe starts over if the topic has been deleted or created again.
+func (j *Journal) describe(ctx context.Context) error {
 	metadata, err := j.cluster.Metadata(ctx, []string{j.Topic})
 	if err != nil {
 		return err
 	}
+	topic, err := j.topicIn(metadata)
+	if err != nil {
+		return err
+	}
+	if topic.ID != j.topic.ID {
+		j.contents, j.readAt = contents{}, time.Time{}
+	}
+	j.topic, j.brokers = topic, metadata.Brokers()
+	return nil
+}
+
+// topicIn returns a topic without an ID if it does not exist.
+func (j *Journal) topicIn(metadata kafka.Metadata) (kafka.Topic, error) {
 	topic := metadata.Topics[j.Topic]
 	switch {
 	case topic.Err != nil && !topic.Err.HasCode(kafka.UnknownTopicOrPartition):
-		return topic.Err
+		return topic, topic.Err
 	case topic.Partitions > 1:
-		return ManyPartitions{topic.Partitions}
-	case topic.ID != j.topic.ID:
-		j.contents = contents{}
+		return topic, ManyPartitions{topic.Partitions}
 	}
-	j.topic, j.brokers, j.readAt = topic, metadata.Brokers(), time.Time{}
-	if topic.ID != "" {
-		err = j.fetch(ctx, 0)
-	}
-	if err == nil {
-		j.readAt = began
-	}
-	return err
+	return topic, nil
 }
 
-const progressRecords = 50_000
-
-// fetch reads to the end of the log, and at least up to an offset. A new leader can
-// take a moment to show what the last one had confirmed.
-func (j *Journal) fetch(ctx context.Context, upTo int64) error {
-	for range kafka.Poll(50 * time.Millisecond).Tries(ctx) {
-		for more := true; more; {
-			page, err := j.page(ctx)
-			if err != nil {
-				return err
-			}
-			if err := j.take(page); err != nil {
-				return err
-			}
-			if more = len(page.Records) > 0 && j.next < page.End; more && j.next/progressRecords > page.Records[0].Offset/progressRecords {
-				j.cluster.Progress(ctx, "Read %d of the journal's %d records", j.next, page.End)
-			}
-		}
-		if j.next >= upTo {
-			return nil
-		}
+// TopicID is empty if the topic does not exist. An answer of the last seconds will do.
+func (j *Journal) TopicID(ctx context.Context) (string, error) {
+	metadata, err := j.cluster.RecentMetadata(ctx, []names.Key{names.Partition(j.Topic, 0)})
+	if err != nil {
+		return "", err
 	}
-	return ctx.Err()
+	topic, err := j.topicIn(metadata)
+	return topic.ID, err
 }
 
-const pageBytes = 4 << 20
-
-// page goes on from the log's start if what comes next is gone.
-func (j *Journal) page(ctx context.Context) (kafka.Page, error) {
-	page, err := j.log.Fetch(ctx, j.next, pageBytes)
-	if refusal, _ := errors.AsType[*kafka.Error](err); !refusal.HasCode(kafka.OffsetOutOfRange) {
-		return page, err
-	}
-	key := names.Partition(j.Topic, 0)
-	logs, unread := j.cluster.Logs(ctx, []names.Key{key})
-	if unread != nil || logs[key].Err != nil || logs[key].Start <= j.next {
-		return page, err
-	}
-	j.lost, j.next = &LostRecords{j.next}, logs[key].Start
-	return j.log.Fetch(ctx, j.next, pageBytes)
+// Extent is how far a journal went. The zero value is before any record. Pins store it.
+type Extent struct {
+	TopicID string `json:"topic_id"`
+	End     int64  `json:"end"`
 }
 
-func (j *Journal) take(page kafka.Page) error {
-	if page.End > MaxRecords {
-		return TooLong{page.End}
+// Extent fails unless the journal may be read.
+func (j *Journal) Extent(ctx context.Context) (Extent, error) {
+	topicID, err := j.TopicID(ctx)
+	if err != nil || topicID == "" {
+		return Extent{}, err
 	}
-	if page.Start > 0 {
-		j.lost = &LostRecords{0}
+	page, err := j.log.Fetch(ctx, 0, 1)
+	return Extent{topicID, page.End}, err
+}
+
+// RecallUpTo returns a run as it was when the journal had some extent, whatever has come since.
+func (j *Journal) RecallUpTo(ctx context.Context, id run.ID, extent Extent) (run.Run, error) {
+	if extent.End == 0 {
+		return run.Run{}, nil
 	}
-	for _, r := range page.Records {
-		if r.Offset != j.next {
-			j.lost = cmp.Or(j.lost, &LostRecords{j.next})
-		}
-		switch group, itsFormat := identify(r); {
-		case itsFormat > format:
-			return NewerFormat{r.Offset, itsFormat}
-		case itsFormat == format:
-			j.archive.add(group, r)
-		}
-		j.next = r.Offset + 1
+	read, err := j.Recall(ctx, id)
+	if err == nil && !read.reaches(extent) {
+		read, err = j.Read(ctx, id)
 	}
-	return nil
+	if err != nil {
+		return run.Run{}, err
+	}
+	if !read.reaches(extent) {
+		return run.Run{}, errors.New("it no longer has the records that it had then")
+	}
+	isLater := func(r counted) bool { return r.offset >= extent.End }
+	return runOf(slices.DeleteFunc(slices.Clone(read.records), isLater)), nil
+}
+
+func (s Snapshot) reaches(extent Extent) bool {
+	return s.TopicID == extent.TopicID && s.end >= extent.End
 }
 
 // Check returns the flaws in the settings and replicas of the topic that was last read.
 // A missing topic has none.
 func (j *Journal) Check(ctx context.Context) error {
-	return j.locked(ctx, func() error { return j.check(ctx) })
+	if err := j.acquire(ctx); err != nil {
+		return err
+	}
+	defer j.release()
+	return j.check(ctx)
 }
 
 func (j *Journal) check(ctx context.Context) error {

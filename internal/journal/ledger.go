@@ -1,226 +1,193 @@
 package journal
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Intent is a valid intent that is still open.
 type Intent struct {
 	ID       string
-	Run      history.Run
+	Run      run.ID
 	Actor    string
 	Keys     []names.Key
 	Appended time.Time
 	Budget   time.Duration
-
-	events json.RawMessage
+	// Attempts is what the owner meant to write.
+	Attempts run.Attempts
 }
 
-// Attempts returns what the intent's owner meant to write.
-func (i Intent) Attempts() (attempts []history.Attempt, err error) {
-	var facts history.Facts
-	err = json.Unmarshal(i.events, &facts)
-	for _, fact := range facts {
-		if attempt, ok := fact.(history.Attempt); ok && attempt.Outcome == history.Intended {
-			attempts = append(attempts, attempt)
-		}
-	}
-	return attempts, err
-}
-
-// ledger is the verdicts on one group's records, and the facts of some of its runs.
+// ledger decides which of one group's records count, and keeps those of some of its runs.
 type ledger struct {
-	wanted func(history.Run) bool
-	// taken counts the records so far, of which the last was appended at now.
-	taken int
-	now   time.Time
+	isWanted func(run.ID) bool
+	records  map[run.ID][]counted
+	// others has the writes of the runs that are not wanted.
+	others run.Writes
+	open   []Intent
+	// damage is why the ledger has stopped, if it has.
+	damage error
 
-	// counted has the ID of each record that has come, and whether it counted.
-	counted map[string]bool
-	parts   map[string]map[int]string
-	open    []Intent
+	decoder decoder
+	// next is the first offset that has not been taken, and now the time of the last that has.
+	next int64
+	now  time.Time
+	// offsets has the ID of each record that has come, with its offset if it counted.
+	offsets map[string]int64
+	lastID  string
+	void    map[string]record
 	// touched has the offset of the last record that counted, for each key. Under a
-	// topic's name, anyOf has the last for any of its keys.
-	touched map[names.Key]int64
-	anyOf   map[string]int64
-
-	facts map[history.Run][]history.Fact
-	// attempts finds an attempt among the facts.
-	attempts map[attemptID]int
-	// stamped has the offset of the record that brought each stamp's attempts.
-	stamped map[string]int64
+	// topic's name, touchedIn has the last for any of its keys.
+	touched   map[names.Key]int64
+	touchedIn map[string]int64
 }
 
-type attemptID struct {
-	run    history.Run
-	id     string
-	key    names.Key
-	target request.Target
+type counted struct {
+	record
+	offset int64
 }
 
-func newLedger(wanted func(history.Run) bool) *ledger {
+const notCounted = -1
+
+func newLedger(isWanted func(run.ID) bool) *ledger {
 	return &ledger{
-		wanted: wanted, counted: map[string]bool{}, parts: map[string]map[int]string{}, touched: map[names.Key]int64{}, anyOf: map[string]int64{},
-		facts: map[history.Run][]history.Fact{}, attempts: map[attemptID]int{}, stamped: map[string]int64{},
+		isWanted: isWanted, records: map[run.ID][]counted{}, others: run.Writes{}, decoder: decoder{},
+		offsets: map[string]int64{}, void: map[string]record{}, touched: map[names.Key]int64{}, touchedIn: map[string]int64{},
 	}
 }
 
-// catchUp takes the group's records that it has not seen.
-func (l *ledger) catchUp(a *archive, group string) error {
-	for stored, err := range a.records(group, l.taken) {
-		if err == nil {
-			l.now = stored.Time
-			err = l.take(stored.Offset, stored.Value)
-		}
-		if err != nil {
-			return DamagedRecord{stored.Offset, err}
-		}
-		l.taken++
+// take takes the group's next record.
+func (l *ledger) take(next kafka.Record) {
+	if l.damage != nil || next.Offset < l.next {
+		return
+	}
+	l.next, l.now = next.Offset+1, next.Time
+	r, err := l.decoder.decode(next.Value)
+	if r != nil {
+		err = l.judge(*r, next.Offset)
+	}
+	if err != nil {
+		l.damage = DamagedRecord{next.Offset, err}
+	}
+}
+
+func (l *ledger) judge(r record, offset int64) error {
+	if _, isResend := l.offsets[r.ID]; isResend {
+		return nil
+	}
+	l.offsets[r.ID] = notCounted
+	switch {
+	case r.Type == intentRecord && l.isVoid(r, offset):
+		l.void[r.ID] = r
+	case r.Type == intentRecord, r.Type == historyRecord:
+		l.count(r, offset)
+	case r.Type == outcomeRecord && len(r.Closes) == 1:
+		l.judgeOutcome(r, offset)
+	default:
+		return fmt.Errorf("its type is %q, and it closes %d intents", r.Type, len(r.Closes))
 	}
 	return nil
 }
 
-func (l *ledger) take(offset int64, value []byte) error {
-	var r record
-	if err := json.Unmarshal(value, &r); err != nil {
-		return err
-	}
-	if _, isCopy := l.counted[r.ID]; isCopy {
-		return nil
-	}
-	switch r.Type {
-	case partRecord:
-		return l.takePart(offset, r)
-	case intentRecord:
-		l.counted[r.ID] = !l.isVoid(offset, r)
-		if l.counted[r.ID] {
-			l.open = append(l.open, Intent{r.ID, r.run(), r.Actor, r.Touches.keys(), l.now, time.Duration(r.BudgetMS) * time.Millisecond, r.Events})
+// isVoid needs to look only at what is open now: an intent that was open when the owner
+// read, and is closed now, has an outcome that came since.
+func (l *ledger) isVoid(intent record, offset int64) bool {
+	readTo := intent.ReadTo
+	if intent.After != "" {
+		after, hasCome := l.offsets[intent.After]
+		if !hasCome {
+			return true // Its owner had read another topic of this name.
 		}
-	case outcomeRecord:
-		l.counted[r.ID] = len(r.Closes) == 1 && l.outcomeCounts(r)
-	case historyRecord:
-		l.counted[r.ID] = true
-	default:
-		return fmt.Errorf("its type is %q", r.Type)
+		readTo = after + 1
 	}
-	if !l.counted[r.ID] {
-		return nil
-	}
+	keys := intent.Touches.keys()
+	isOvertaken := slices.ContainsFunc(keys, func(key names.Key) bool { return l.lastTouched(key) >= readTo })
+	isInTheWay := func(other Intent) bool { return names.Overlap(other.Keys, keys) }
+	return isOvertaken || readTo > offset || slices.ContainsFunc(l.open, isInTheWay)
+}
 
-	l.open = slices.DeleteFunc(l.open, func(i Intent) bool { return slices.Contains(r.Closes, i.ID) })
+// lastTouched returns the offset of the last record that counted and overlaps a key.
+func (l *ledger) lastTouched(key names.Key) int64 {
+	last := int64(notCounted)
+	if offset, ok := l.touchedIn[key.Topic]; ok && key.IsTopic() {
+		return offset
+	}
+	for _, overlapping := range []names.Key{key, names.Topic(key.Topic)} {
+		if offset, ok := l.touched[overlapping]; ok {
+			last = max(last, offset)
+		}
+	}
+	return last
+}
+
+func (l *ledger) judgeOutcome(r record, offset int64) {
+	id := r.Closes[0]
+	// Whatever was sent for an intent shows that it was valid where it was written. That
+	// matters in a copy of the topic, whose offsets differ.
+	wasSent := slices.ContainsFunc(r.Outcomes, func(o outcome) bool { return o.Outcome != kafka.NotAttempted })
+	if intent, isVoid := l.void[id]; isVoid && wasSent {
+		delete(l.void, id)
+		l.count(intent, offset)
+		l.count(r, offset)
+		return
+	}
+	intentOffset, hasCome := l.offsets[id]
+	hasExpired := func(intent Intent) bool { return intent.ID == id && l.now.Sub(intent.Appended) >= intent.Budget }
+	switch {
+	case !hasCome:
+		// Its owner gave up on storing it, and it must not open if it arrives after all.
+		l.offsets[id] = notCounted
+	case intentOffset == notCounted:
+	case !r.Expired || slices.ContainsFunc(l.open, hasExpired):
+		l.count(r, offset)
+	}
+}
+
+func (l *ledger) count(r record, offset int64) {
+	l.offsets[r.ID], l.lastID = offset, r.ID
 	touches := r.Touches
 	for _, o := range r.Outcomes {
 		touches = append(touches, o.Entries...)
 	}
 	for _, key := range touches.keys() {
-		l.touched[key], l.anyOf[key.Topic] = offset, offset
+		l.touched[key], l.touchedIn[key.Topic] = offset, offset
 	}
-	if !l.wanted(r.run()) {
-		return nil
+
+	id := r.runID()
+	if l.isWanted(id) {
+		l.records[id] = append(l.records[id], counted{r, offset})
+	} else {
+		l.noteWrites(r)
 	}
-	return l.takeFacts(offset, r)
+	l.open = slices.DeleteFunc(l.open, func(intent Intent) bool { return slices.Contains(r.Closes, intent.ID) })
+	if r.Type == intentRecord {
+		l.open = append(l.open, l.intentOf(r))
+	}
 }
 
-// takePart lets a record that was split take effect whole, at its last part.
-func (l *ledger) takePart(offset int64, r record) error {
-	if l.parts[r.ID] == nil {
-		l.parts[r.ID] = map[int]string{}
+func (l *ledger) intentOf(r record) Intent {
+	isSettled := func(attempt run.Attempt) bool { return attempt.Outcome != run.Intended }
+	return Intent{
+		ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.Touches.keys(),
+		Appended: l.now, Budget: time.Duration(r.BudgetMS) * time.Millisecond,
+		Attempts: slices.DeleteFunc(slices.Clone(r.attempts()), isSettled),
 	}
-	parts := l.parts[r.ID]
-	if parts[r.Part] = r.Text; len(parts) < r.Parts {
-		return nil
-	}
-	var whole []byte
-	for number := 1; number <= r.Parts; number++ {
-		whole = append(whole, parts[number]...)
-	}
-	delete(l.parts, r.ID)
-	return l.take(offset, whole)
 }
 
-// isVoid needs to look only at what is open now: an intent that was open when the owner
-// read, and is closed now, has an outcome that came since.
-func (l *ledger) isVoid(offset int64, intent record) bool {
-	keys := intent.Touches.keys()
-	since := func(at int64, ever bool) bool { return ever && at >= intent.ReadTo }
-	overtaken := slices.ContainsFunc(keys, func(key names.Key) bool {
-		own, hasOwn := l.touched[key]
-		if key.IsTopic() {
-			own, hasOwn = l.anyOf[key.Topic]
-		}
-		deleted, hasDelete := l.touched[names.Topic(key.Topic)]
-		return since(own, hasOwn) || since(deleted, hasDelete)
-	})
-	// One that has read past its own offset had read another topic of this name.
-	return overtaken || intent.ReadTo > offset || slices.ContainsFunc(l.open, func(other Intent) bool { return names.Overlap(other.Keys, keys) })
-}
-
-func (l *ledger) outcomeCounts(r record) bool {
-	valid, came := l.counted[r.Closes[0]]
-	if !came {
-		// Its owner gave up on storing it, and it must not open if it arrives after all.
-		l.counted[r.Closes[0]] = false
+// noteWrites leaves an intent until it is closed, as a refusal must not hide the write before it.
+func (l *ledger) noteWrites(r record) {
+	if r.Type == historyRecord {
+		l.others.Note(r.runID(), r.attempts())
 	}
-	if !r.Expired {
-		return valid
-	}
-	return slices.ContainsFunc(l.open, func(i Intent) bool { return i.ID == r.Closes[0] && l.now.Sub(i.Appended) >= i.Budget })
-}
-
-func (l *ledger) takeFacts(offset int64, r record) error {
-	run := r.run()
-	var facts history.Facts
-	if r.Events != nil {
-		if err := json.Unmarshal(r.Events, &facts); err != nil {
-			return err
+	for _, intent := range l.open {
+		if r.Type == outcomeRecord && intent.ID == r.Closes[0] {
+			attempts := slices.Clone(intent.Attempts)
+			r.teach(attempts.Learn)
+			l.others.Note(intent.Run, attempts)
 		}
 	}
-	for _, fact := range facts {
-		attempt, isAttempt := fact.(history.Attempt)
-		id := attemptID{run, attempt.ID, attempt.Key, attempt.Target}
-		if at, known := l.attempts[id]; isAttempt && known {
-			l.learn(run, at, attempt.Outcome, attempt.Err)
-			continue
-		}
-		if isAttempt {
-			l.attempts[id], l.stamped[attempt.ID] = len(l.facts[run]), offset
-		}
-		l.facts[run] = append(l.facts[run], fact)
-	}
-
-	outcomes := map[names.Key]outcome{}
-	for _, o := range r.Outcomes {
-		for _, key := range o.Entries.keys() {
-			outcomes[key] = o
-		}
-	}
-	for at := len(l.facts[run]) - 1; at >= 0 && len(outcomes) > 0; at-- {
-		attempt, _ := l.facts[run][at].(history.Attempt)
-		if o, given := outcomes[attempt.Key]; given && attempt.ID == r.Closes[0] {
-			l.learn(run, at, o.Outcome, &o.Err)
-			delete(outcomes, attempt.Key)
-		}
-	}
-	return nil
-}
-
-func (l *ledger) learn(run history.Run, at int, outcome kafka.Outcome, err *kafka.Error) {
-	if outcome == kafka.Succeeded {
-		err = nil
-	}
-	attempt := l.facts[run][at].(history.Attempt)
-	attempt.Learn(outcome, err)
-	l.facts[run][at] = attempt
-}
-
-func (l *ledger) recorded(run history.Run) history.Recorded {
-	return history.NewRecorded(run, l.facts[run])
 }

@@ -12,43 +12,51 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 var (
-	testRun          = history.RunOf("workers", new("INC-1"))
+	testRun          = run.NewID("workers", new("INC-1"))
 	orders0, orders1 = names.Partition("orders", 0), names.Partition("orders", 1)
 	allOfOrders      = names.Topic("orders")
 )
 
 const budget = time.Minute
 
-func attemptAt(id string, key names.Key, outcome kafka.Outcome) history.Attempt {
-	a := history.Attempt{Stamp: history.Stamp{ID: id}, Number: 1, Key: key, Target: request.Target{Kind: request.ToLatest}, Outcome: outcome}
+func attemptAt(id string, key names.Key, outcome kafka.Outcome) run.Attempt {
+	a := run.Attempt{Stamp: run.Stamp{ID: id}, Number: 1, Key: key, Target: request.Target{Kind: request.ToLatest}, Outcome: outcome}
+	a.Origin = run.Origin{Log: run.Log{Cluster: "east", TopicID: "first"}, Partitions: 2}
+	a.Number = int(id[0])
 	if key.IsTopic() {
 		a.Target.Kind = request.Delete
 	}
-	if outcome != kafka.Succeeded && outcome != history.Intended {
+	if outcome != kafka.Succeeded && outcome != run.Intended {
 		a.Err = &kafka.Error{Code: kafka.UnknownServerError, Message: "No."}
 	}
-	a.Before = []history.Standing{{Partition: max(key.Partition, 0)}}
+	a.Before = []run.Before{{Partition: max(key.Partition, 0)}}
 	return a
 }
 
 // story appends records to a ledger, a second apart unless told otherwise.
 type story struct {
 	*testing.T
-	archive archive
-	next    int64
-	now     time.Time
+	ledger *ledger
+	// ids has the ID of the last record that counted, by the offset after it.
+	ids  map[int64]string
+	next int64
+	now  time.Time
 }
 
-func (s *story) add(r record, facts ...history.Fact) *story {
+func newStory(t *testing.T) *story {
+	return &story{T: t, ledger: newLedger(func(id run.ID) bool { return id == testRun }), ids: map[int64]string{}, now: time.Unix(0, 0)}
+}
+
+func (s *story) add(r record, attempts ...run.Attempt) *story {
 	r.Group, r.Trigger, r.ID = testRun.Group, testRun.TriggerOrNil(), cmp.Or(r.ID, rand.Text())
-	require.NoError(s, r.setFacts(facts))
+	r.setRun(run.Merge(run.Run{Attempts: attempts}), nil)
 	values, err := r.encode(largestValue)
 	require.NoError(s, err)
 	return s.addValues(values...)
@@ -56,35 +64,37 @@ func (s *story) add(r record, facts ...history.Fact) *story {
 
 func (s *story) addValues(values ...[]byte) *story {
 	for _, value := range values {
-		s.archive.add(testRun.Group, kafka.Record{Offset: s.next, Time: s.now, Value: value})
+		s.ledger.take(kafka.Record{Offset: s.next, Time: s.now, Value: value})
 		s.next, s.now = s.next+1, s.now.Add(time.Second)
+		s.ids[s.next] = s.ledger.lastID
 	}
 	return s
 }
 
 func (s *story) intend(id string, readTo int64, key names.Key) *story {
-	return s.add(record{Type: intentRecord, ID: id, ReadTo: readTo, BudgetMS: budget.Milliseconds()}, attemptAt(id, key, history.Intended))
+	after, isRead := s.ids[readTo]
+	if !isRead && readTo > 0 {
+		after = "of another topic"
+	}
+	return s.add(record{Type: intentRecord, ID: id, After: after, BudgetMS: budget.Milliseconds()}, attemptAt(id, key, run.Intended))
 }
 
 func (s *story) close(id string, key names.Key, outcome kafka.Outcome) *story {
-	return s.add(record{Type: outcomeRecord, Closes: []string{id}, Outcomes: outcomesOf([]history.Attempt{attemptAt(id, key, outcome)})})
+	return s.add(record{Type: outcomeRecord, Closes: []string{id}, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, outcome)})})
 }
 
 func (s *story) expire(id string, key names.Key, after time.Duration) *story {
 	s.now = s.now.Add(after)
-	return s.add(record{Type: outcomeRecord, Closes: []string{id}, Expired: true, Outcomes: outcomesOf([]history.Attempt{attemptAt(id, key, kafka.Unknown)})})
+	return s.add(record{Type: outcomeRecord, Closes: []string{id}, Expired: true, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, kafka.Unknown)})})
 }
 
-// verdicts shows each attempt that counts, with its outcome.
-func (s *story) verdicts() string {
-	l := newLedger(func(history.Run) bool { return true })
-	require.NoError(s, l.catchUp(&s.archive, testRun.Group))
+// attempts shows those that the run has, with their outcomes.
+func (s *story) attempts() string {
+	require.NoError(s, s.ledger.damage)
 	var shown []string
-	for _, fact := range l.facts[testRun] {
-		if a, ok := fact.(history.Attempt); ok {
-			shown = append(shown, fmt.Sprint(a.ID, " ", a.Outcome))
-			require.Equal(s, a.Outcome == history.Intended, isOpen(l.open, a.ID))
-		}
+	for _, a := range runOf(s.ledger.records[testRun]).Attempts {
+		shown = append(shown, fmt.Sprint(a.ID, " ", a.Outcome))
+		require.Equal(s, a.Outcome == run.Intended, isOpen(s.ledger.open, a.ID))
 	}
 	return strings.Join(slices.Compact(shown), ", ")
 }
@@ -98,66 +108,76 @@ func TestWhichRecordsCount(t *testing.T) {
 		"an overlapping intent came since":   {func(s *story) { s.intend("b", 0, orders0) }, "a intended"},
 		"an overlapping intent was open":     {func(s *story) { s.intend("b", 1, orders0) }, "a intended"},
 		"it was open, and is closed since":   {func(s *story) { s.close("a", orders0, failed).intend("b", 1, orders0) }, "a failed"},
-		"it was closed before":               {func(s *story) { s.close("a", orders0, failed).intend("b", 2, orders0) }, "a failed, b intended"},
+		"it was closed before":               {func(s *story) { s.close("a", orders0, failed).intend("b", 2, orders0) }, "b intended"},
 		"another partition does not overlap": {func(s *story) { s.intend("b", 0, orders1) }, "a intended, b intended"},
 		"a delete overlaps its partitions":   {func(s *story) { s.close("a", orders0, ok).intend("b", 1, allOfOrders) }, "a succeeded"},
 		"a partition overlaps its delete": {func(s *story) {
 			s.close("a", orders0, ok).intend("b", 2, allOfOrders).close("b", allOfOrders, ok).intend("c", 3, orders1)
-		}, "a succeeded, b succeeded"},
-		"a void intent voids no other": {func(s *story) { s.close("a", orders0, failed).intend("b", 0, orders0).intend("c", 2, orders0) }, "a failed, c intended"},
+		}, "b succeeded, a succeeded"},
+		"a void intent voids no other": {func(s *story) { s.close("a", orders0, failed).intend("b", 0, orders0).intend("c", 2, orders0) }, "c intended"},
 		"a decision came since": {func(s *story) {
-			s.close("a", orders0, failed).add(record{Type: historyRecord}, history.Verdict{Key: orders0, Accepted: true}).intend("b", 2, orders0)
+			s.close("a", orders0, failed).add(record{Type: historyRecord}, attemptAt("a", orders0, failed)).intend("b", 2, orders0)
 		}, "a failed"},
 		"it had read another topic":          {func(s *story) { s.intend("b", 9, orders1) }, "a intended"},
 		"a copy does not open again":         {func(s *story) { s.close("a", orders0, failed).intend("a", 0, orders0) }, "a failed"},
 		"it arrives after its owner gave up": {func(s *story) { s.close("b", orders1, kafka.NotAttempted).intend("b", 1, orders1) }, "a intended"},
+
+		"an outcome shows that it was valid": {func(s *story) { s.close("a", orders0, ok).intend("b", 0, orders0).close("b", orders0, ok) }, "a succeeded, b succeeded"},
+		"unless nothing was sent": {func(s *story) {
+			s.close("a", orders0, ok).intend("b", 0, orders0).close("b", orders0, kafka.NotAttempted)
+		}, "a succeeded"},
 
 		"an early expiry does not count":  {func(s *story) { s.expire("a", orders0, budget-2*time.Second) }, "a intended"},
 		"an expiry after the budget does": {func(s *story) { s.expire("a", orders0, budget) }, "a unknown"},
 		"a late outcome replaces unknown": {func(s *story) { s.expire("a", orders0, budget).close("a", orders0, failed) }, "a failed"},
 		"for that attempt only": {func(s *story) {
 			s.expire("a", orders0, budget).intend("b", 2, orders0).expire("b", orders0, budget).close("a", orders0, failed)
-		}, "a failed, b unknown"},
+		}, "b unknown"},
 		"nothing replaces succeeded": {func(s *story) { s.close("a", orders0, ok).close("a", orders0, failed).expire("a", orders0, budget) }, "a succeeded"},
 		"state closes its own intent": {func(s *story) {
 			s.add(record{Type: historyRecord, Closes: []string{"a"}}, attemptAt("a", orders0, ok))
 		}, "a succeeded"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := (&story{T: t, now: time.Unix(0, 0)}).intend("a", 0, orders0)
+			s := newStory(t).intend("a", 0, orders0)
 			c.then(s)
-			assert.Equal(t, c.want, s.verdicts())
+			assert.Equal(t, c.want, s.attempts())
 		})
 	}
 }
 
 func TestTheLargestIntentFitsAndTakesEffectAtItsLastPart(t *testing.T) {
 	const defaultMaxMessageBytes = 1_048_588
-	var facts history.Facts
+	var facts run.Attempts
 	for n := range request.MaxEntries {
-		facts = append(facts, attemptAt("a", names.Partition(fmt.Sprintf("%0249d", n), 0), history.Intended))
+		facts = append(facts, attemptAt("a", names.Partition(fmt.Sprintf("%0249d", n), 0), run.Intended))
 	}
 	intent := record{Type: intentRecord, ID: "a", Group: testRun.Group, Trigger: testRun.TriggerOrNil()}
-	require.NoError(t, intent.setFacts(facts))
+	intent.setRun(run.Run{Attempts: facts}, nil)
 	parts, err := intent.encode(defaultMaxMessageBytes)
 	require.NoError(t, err)
 	for _, part := range parts {
 		require.Less(t, len(part), defaultMaxMessageBytes-100)
 	}
 
-	s, last := &story{T: t}, len(parts)-1
-	require.Empty(t, s.addValues(parts[:last]...).addValues(parts[0]).verdicts())
-	require.Equal(t, "a intended", s.addValues(parts[last]).verdicts())
+	s, last := newStory(t), len(parts)-1
+	require.Empty(t, s.addValues(parts[:last]...).addValues(parts[0]).attempts())
+	require.Equal(t, "a intended", s.addValues(parts[last]).attempts())
 }
 
-func TestAJournalPastItsLimitIsRefusedAtItsFirstPage(t *testing.T) {
-	require.NoError(t, new(Journal).take(kafka.Page{End: MaxRecords}))
-	require.Equal(t, TooLong{MaxRecords + 1}, new(Journal).take(kafka.Page{End: MaxRecords + 1}))
+func TestARefusalDoesNotHideAnotherRunsWrite(t *testing.T) {
+	s := newStory(t)
+	s.ledger.isWanted = func(run.ID) bool { return false }
+	s.intend("a", 0, orders0).close("a", orders0, kafka.Unknown).intend("b", 2, orders0).close("b", orders0, kafka.Failed)
+
+	writes := s.ledger.others.To(run.Log{Cluster: "east", TopicID: "first"}, []names.Key{orders0, orders1})
+	require.Len(t, writes, 1)
+	require.Equal(t, "a unknown", fmt.Sprint(writes[0].ID, " ", writes[0].Outcome))
 }
 
 func TestARecordThatCompactionTookIsNoticed(t *testing.T) {
 	var j Journal
-	require.NoError(t, j.take(kafka.Page{Records: []kafka.Record{{Offset: 0}, {Offset: 2}}}))
+	require.NoError(t, j.takePage(kafka.Page{Records: []kafka.Record{{Offset: 0}, {Offset: 2}}}, &j.next, j.take))
 	require.Equal(t, &LostRecords{1}, j.lost)
 }
 

@@ -1,33 +1,27 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"unicode/utf8"
+	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/run/stored"
 )
 
 // format changes whenever a record's meaning does. Every release must go on reading
 // each format that has been released, and refuses a journal with a newer one.
-const format = 1
+const format = 2
 
 const marker = "terraform-provider-share"
-
-// ownPrefix starts each record of this format, which spares parsing them all.
-var ownPrefix = fmt.Appendf(nil, `{"journal":%q,"format":%d,`, marker, format)
 
 type recordType string
 
 const (
 	intentRecord  recordType = "intent"
 	outcomeRecord recordType = "outcome"
-	// historyRecord has facts from state: copied attempts, late outcomes, holds and accepts.
+	// historyRecord has what only a state knew: copied attempts, late outcomes, holds and accepts.
 	historyRecord recordType = "history"
 	// partRecord is a piece of a record that is too large for the topic.
 	partRecord recordType = "part"
@@ -39,16 +33,18 @@ type record struct {
 	Format  int        `json:"format"`
 	Type    recordType `json:"type"`
 	// ID is random. A copy of a record, which a resend can leave, is passed over.
-	ID      string  `json:"id"`
-	Group   string  `json:"group"`
-	Trigger *string `json:"trigger,omitempty"`
-	Actor   string  `json:"actor,omitempty"`
+	ID         string  `json:"id"`
+	Group      string  `json:"group"`
+	Trigger    *string `json:"trigger,omitempty"`
+	Invocation string  `json:"invocation,omitempty"`
+	Actor      string  `json:"actor,omitempty"`
 	// Touches has the entries by which records overlap.
 	Touches keyList `json:"touches,omitempty"`
 
-	// ReadTo is the offset of the first record that an intent's owner had not read.
-	ReadTo   int64 `json:"read_to,omitempty"`
-	BudgetMS int64 `json:"budget_ms,omitempty"`
+	// After is the ID of the group's last record that an intent's owner had seen count.
+	// Unlike an offset, it holds in a copy of the topic.
+	After    string `json:"after,omitempty"`
+	BudgetMS int64  `json:"budget_ms,omitempty"`
 
 	// Closes has the IDs of the intents whose outcomes the record gives.
 	Closes []string `json:"closes,omitempty"`
@@ -60,11 +56,67 @@ type record struct {
 	Parts int    `json:"parts,omitempty"`
 	Text  string `json:"text,omitempty"`
 
-	// Events are [history.Facts], which are parsed only for the runs that are asked about.
-	Events json.RawMessage `json:"events,omitempty"`
+	// Run is what the record adds to the run, and Request the configuration that added it.
+	Run     run.Run     `json:"run,omitzero"`
+	Request run.Request `json:"request,omitzero"`
+
+	// Format 1 has these in place of After, Run and Request. ReadTo is the offset of
+	// the first record that the owner had not read.
+	ReadTo int64         `json:"read_to,omitempty"`
+	Events stored.Events `json:"events,omitempty"`
 }
 
-func (r record) run() history.Run { return history.RunOf(r.Group, r.Trigger) }
+func (r record) runID() run.ID {
+	id := run.NewID(r.Group, r.Trigger)
+	id.Invocation = r.Invocation
+	return id
+}
+
+func (r record) attempts() run.Attempts {
+	if r.Events != nil {
+		return run.Merge(run.Run{Attempts: r.Events.Attempts()}).Attempts
+	}
+	return r.Run.Attempts
+}
+
+func (r record) request() run.Request {
+	if r.Events != nil {
+		return r.Events.Request()
+	}
+	return r.Request
+}
+
+// teach passes on the record's outcomes.
+func (r record) teach(learn func(id string, key names.Key, outcome kafka.Outcome, err *kafka.Error)) {
+	for _, o := range r.Outcomes {
+		err := &o.Err
+		if o.Outcome == kafka.Succeeded {
+			err = nil
+		}
+		for _, key := range o.Entries.keys() {
+			learn(r.Closes[0], key, o.Outcome, err)
+		}
+	}
+}
+
+// runOf merges a run's records, which are in the journal's order.
+func runOf(records []counted) run.Run {
+	if len(records) == 0 {
+		return run.Run{}
+	}
+	format1 := stored.History{StartsOver: records[0].Trigger == nil}
+	copies := make([]run.Run, len(records))
+	for i, r := range records {
+		format1.Add(r.Events)
+		r.teach(format1.Learn)
+		copies[len(records)-1-i] = r.Run // The latest expansion stands.
+	}
+	merged := run.Merge(append(copies, format1.Run())...)
+	for _, r := range records {
+		r.teach(merged.Attempts.Learn)
+	}
+	return run.Merge(merged)
+}
 
 type outcome struct {
 	Outcome kafka.Outcome `json:"outcome"`
@@ -72,7 +124,7 @@ type outcome struct {
 	Entries keyList       `json:"entries"`
 }
 
-func outcomesOf(attempts []history.Attempt) (outcomes []outcome) {
+func outcomesOf(attempts run.Attempts) (outcomes []outcome) {
 	type result struct {
 		outcome kafka.Outcome
 		err     kafka.Error
@@ -81,7 +133,8 @@ func outcomesOf(attempts []history.Attempt) (outcomes []outcome) {
 	for _, a := range attempts {
 		r := result{a.Outcome, *cmp.Or(a.Err, &kafka.Error{})}
 		if _, seen := index[r]; !seen {
-			index[r], outcomes = len(outcomes), append(outcomes, outcome{Outcome: r.outcome, Err: r.err})
+			index[r] = len(outcomes)
+			outcomes = append(outcomes, outcome{Outcome: r.outcome, Err: r.err})
 		}
 		outcomes[index[r]].Entries.add(a.Key)
 	}
@@ -117,70 +170,10 @@ func (l keyList) keys() (keys []names.Key) {
 	return keys
 }
 
-// setFacts also notes what the facts touch.
-func (r *record) setFacts(facts history.Facts) (err error) {
-	touched := map[names.Key]bool{}
-	for _, fact := range facts {
-		switch f := fact.(type) {
-		case history.Attempt:
-			touched[f.Key] = true
-		case history.Verdict:
-			touched[f.Key] = true
-		}
-	}
-	for _, key := range names.SortedKeys(touched) {
+// setRun also notes what the attempts touch.
+func (r *record) setRun(added run.Run, asked run.Request) {
+	r.Run, r.Request = added, asked
+	for _, key := range slices.Compact(added.Attempts.Keys()) {
 		r.Touches.add(key)
 	}
-	r.Events, err = json.Marshal(facts)
-	return err
-}
-
-// encode returns the record as one value, or as parts that each fit in maxBytes.
-func (r record) encode(maxBytes int) ([][]byte, error) {
-	r.Journal, r.Format = marker, format
-	whole, err := json.Marshal(r)
-	const batchOverhead = 128
-	if maxBytes -= batchOverhead + len(r.Group); err != nil || len(whole) <= maxBytes {
-		return [][]byte{whole}, err
-	}
-
-	part := record{Journal: marker, Format: format, Type: partRecord, ID: r.ID, Group: r.Group, Part: len(whole), Parts: len(whole), Text: "."}
-	empty, err := json.Marshal(part)
-	// Quoting JSON can double it.
-	size := (maxBytes - len(empty)) / 2
-	if err != nil || size < utf8.UTFMax {
-		return nil, cmp.Or(err, errors.New("the topic's max.message.bytes is too small for any record"))
-	}
-	var texts []string
-	for len(whole) > 0 {
-		end := min(size, len(whole))
-		for end < len(whole) && !utf8.RuneStart(whole[end]) {
-			end--
-		}
-		texts, whole = append(texts, string(whole[:end])), whole[end:]
-	}
-	values := make([][]byte, len(texts))
-	for i, text := range texts {
-		part.Part, part.Parts, part.Text = i+1, len(texts), text
-		if values[i], err = json.Marshal(part); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
-}
-
-// identify returns a record's group, and its format: 0 for a foreign record.
-func identify(r kafka.Record) (group string, itsFormat int) {
-	if len(r.Key) > 0 && bytes.HasPrefix(r.Value, ownPrefix) {
-		return string(r.Key), format
-	}
-	var head struct {
-		Journal, Group string
-		Format         int
-	}
-	_ = json.Unmarshal(r.Value, &head) // A newer format may have changed the rest.
-	if head.Journal != marker {
-		return "", 0
-	}
-	return head.Group, head.Format
 }

@@ -24,9 +24,6 @@ type Result struct {
 	// PartlyRefused is true if a request was applied in part and this entity was
 	// among those refused, whether or not a retry then succeeded.
 	PartlyRefused bool
-	// Ended is true if each doubt comes from an error with which the broker ended a
-	// whole request, so that nothing more of it can land.
-	Ended bool
 }
 
 // then folds a later try into r. Only a success clears a doubt, and a
@@ -37,7 +34,6 @@ func (r Result) then(latest Result) Result {
 	case latest.Outcome == Succeeded:
 		return latest
 	case r.Outcome == Unknown:
-		r.Ended = r.Ended && (latest.Ended || latest.Outcome != Unknown)
 		return r
 	case latest.Outcome == NotAttempted && (r.Outcome == Failed || latest.Err == nil):
 		return r
@@ -64,6 +60,3 @@ func outcomeOf(code Code, moreRefusals []Code) Outcome {
 var CoordinatorCodes = []Code{NotCoordinator, CoordinatorNotAvailable, CoordinatorLoadInProgress}
 
 func coordinatorMoved(code Code) bool { return slices.Contains(CoordinatorCodes, code) }
-
-// canBeUnderWay is true for the codes of a broker that stopped waiting for its own write.
-func canBeUnderWay(code Code) bool { return code == RequestTimedOut || code == NetworkException }

@@ -65,37 +65,56 @@ type Page struct {
 	Next int64
 }
 
-// Fetch returns at once, with the committed records from an offset on, if there are any.
-// It exceeds pageBytes only to return a whole batch.
-func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (page Page, err error) {
+// Fetch returns the committed records from an offset on, of which there are none only at
+// the log's end. It exceeds pageBytes only to return a whole batch.
+func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (Page, error) {
+	// A broker answers with nothing while it throttles us, or waits for tiered storage.
+	for range Backoff(Forever).Tries(ctx) {
+		var page *Page
+		err := p.atLeader(ctx, func(leader *broker) (failure *Error) {
+			page, failure = p.fetchFrom(ctx, leader, offset, pageBytes)
+			return failure
+		})
+		if err != nil {
+			return Page{}, err
+		}
+		if page != nil && (page.Next > offset || offset >= page.End) {
+			return *page, nil
+		}
+	}
+	return Page{}, ctx.Err()
+}
+
+// fetchFrom returns neither a page nor an error if it is throttled.
+func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64, pageBytes int32) (*Page, *Error) {
 	asked := kmsg.NewFetchRequestTopicPartition()
 	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = p.key.Partition, offset, pageBytes
-	err = p.atLeader(ctx, func(leader *broker) *Error {
-		request := kmsg.NewPtrFetchRequest()
-		request.Topics = []kmsg.FetchRequestTopic{{Topic: p.key.Topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
-		reply, err := leader.Request(ctx, fetchByName{request})
-		if err != nil {
-			return p.client.transportError(leader.address, err)
-		}
-		response := reply.(*kmsg.FetchResponse)
-		if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-			return cmp.Or(BrokerError(response.ErrorCode, nil), omitted())
-		}
-		row := &response.Topics[0].Partitions[0]
-		if row.ErrorCode != 0 {
-			return BrokerError(row.ErrorCode, nil).OnTopic("READ", p.key.Topic)
-		}
-		fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}, row, decompressor, nil)
-		if fetched.Err != nil {
-			return &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p.key, fetched.Err)}
-		}
-		page = Page{Start: row.LogStartOffset, End: row.HighWatermark, Next: next, Records: make([]Record, len(fetched.Records))}
-		for i, r := range fetched.Records {
-			page.Records[i] = Record{r.Offset, r.Timestamp, r.Key, r.Value}
-		}
-		return nil
-	})
-	return page, err
+	request := kmsg.NewPtrFetchRequest()
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.key.Topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
+	reply, err := leader.Request(ctx, fetchByName{request})
+	if err != nil {
+		return nil, p.client.transportError(leader.address, err)
+	}
+	response := reply.(*kmsg.FetchResponse)
+	if len(response.Topics) == 0 && response.ErrorCode == 0 && response.ThrottleMillis > 0 {
+		return nil, nil
+	}
+	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+		return nil, cmp.Or(BrokerError(response.ErrorCode, nil), omitted())
+	}
+	row := &response.Topics[0].Partitions[0]
+	if row.ErrorCode != 0 {
+		return nil, BrokerError(row.ErrorCode, nil).OnTopic("READ", p.key.Topic)
+	}
+	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}, row, decompressor, nil)
+	if fetched.Err != nil {
+		return nil, &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p.key, fetched.Err)}
+	}
+	page := &Page{Start: row.LogStartOffset, End: row.HighWatermark, Next: next, Records: make([]Record, len(fetched.Records))}
+	for i, r := range fetched.Records {
+		page.Records[i] = Record{r.Offset, r.Timestamp, r.Key, r.Value}
+	}
+	return page, nil
 }
 
 var decompressor = kgo.DefaultDecompressor()

@@ -149,7 +149,7 @@ func lostReply(address string, err error) *Error {
 func (m Mutation[K]) judge(response kmsg.Response) tryResult[K] {
 	topLevel, verdicts := m.Verdicts(response)
 	if topLevel != nil {
-		result := Result{Outcome: outcomeOf(topLevel.Code, m.TopLevelRefusals), Err: topLevel, Ended: !canBeUnderWay(topLevel.Code)}
+		result := Result{Outcome: outcomeOf(topLevel.Code, m.TopLevelRefusals), Err: topLevel}
 		return func(K) (Result, bool) { return result, coordinatorMoved(topLevel.Code) }
 	}
 	return func(entity K) (Result, bool) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -64,4 +65,19 @@ func (r Reading) described() sharestate.Described {
 		return sharestate.Described{Start: start, Most: math.MaxInt64}
 	}
 	return sharestate.Described{Start: start, Least: r.Before.End - lag - start, Most: r.After.End - lag - start}
+}
+
+// Inexact is partitions whose exact state could not be used, and why not for the first.
+type Inexact struct {
+	Keys []names.Key
+	Err  *kafka.Error
+}
+
+// InexactAmong returns nil if no key has a failure.
+func InexactAmong(keys []names.Key, failure func(names.Key) *kafka.Error) *Inexact {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key names.Key) bool { return failure(key) == nil })
+	if len(keys) == 0 {
+		return nil
+	}
+	return &Inexact{keys, failure(keys[0])}
 }

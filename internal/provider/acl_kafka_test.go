@@ -72,14 +72,19 @@ func (b *securedBroker) restrictedStory(t *testing.T) *story {
 	t.Helper()
 	s := b.story(t, "")
 	b.addUser(t, s.group, canary, kadm.ScramSha256)
-	s.WriteFile("provider.tf", providerWith(b.ListenerAddress(listenerScram), `tls_enabled = false`, loginAs("scram-sha256", s.group, canary)))
+	s.WriteFile("provider.tf", providerWith(b.ListenerAddress(listenerScram), `tls_enabled = false`,
+		fmt.Sprintf("journal_topic = %q", s.journal()), loginAs("scram-sha256", s.group, canary)))
+	s.kafka.CreateTopicWith(t, s.journal(), 1, soundJournal())
 	s.seed(s.orders, 50)
 	return s
 }
 
 const readOrders = "Read offsets, with or without `check_drift`"
 
-const createJournal = "Reset offsets, and create the journal"
+const (
+	createJournal  = "Reset offsets, and create the journal"
+	withoutJournal = "Reset offsets with `journal_enabled = false`"
+)
 
 func (b *securedBroker) testACLs(t *testing.T) {
 	groupWith := func(arguments string) string {
@@ -118,8 +123,8 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		"Reset offsets with `from_group`": {"", resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
 		"Delete a topic's offsets":        {"", resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},
 
-		createJournal:                                {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
-		"Reset offsets with a journal":               {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
+		createJournal:  {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
+		withoutJournal: {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
 		"Read the journal with `share_group_resets`": {"", `data "share_group_resets" "test" {}`, offsets{"ORDERS:0": 50}},
 
 		"Import a `share_group`": {"", groupWith(``) + "import {\n to = share_group.test\n id = \"GROUP\"\n}", offsets{"ORDERS:0": 50}},
@@ -137,11 +142,12 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			if strings.Contains(label, "exact_positions") {
 				s.exact()
 			}
-			if strings.Contains(label, "journal") {
-				s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", fmt.Sprintf("{\n  journal_topic = %q", s.journal()), 1))
+			if label == withoutJournal {
+				s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), fmt.Sprintf("journal_topic = %q", s.journal()), "journal_enabled = false", 1))
 			}
-			if strings.Contains(label, "journal") && label != createJournal {
-				s.kafka.CreateTopicWith(t, s.journal(), 1, soundJournal())
+			if label == createJournal {
+				_, err := s.kafka.Admin().DeleteTopic(t.Context(), s.journal())
+				require.NoError(t, err)
 			}
 			if operation.given != "" {
 				s.permitOnly(s.group, []acl{{"ALL", "group", "GROUP"}})
@@ -185,8 +191,10 @@ func (b *securedBroker) testACLs(t *testing.T) {
 
 	t.Run("a plan needs only to read, and a write needs more", func(t *testing.T) {
 		s := b.restrictedStory(t).reset(`topics = { "ORDERS" = { to_offset = 10 } }`)
-		s.permitOnly(s.group, documented[readOrders])
+		toPlan := append(documented[readOrders], acl{"READ", "topic", s.journal()}, acl{"DESCRIBE_CONFIGS", "topic", s.journal()})
+		s.permitOnly(s.group, toPlan)
 		require.NotContains(t, s.Plan().Exits(2).Warns(s.named("ORDERS:0")).Output, "AUTHORIZATION")
+		s.permitOnly(s.group, append(toPlan, acl{"WRITE", "topic", s.journal()}))
 		s.Apply().Fails(s.named(`READ on group "GROUP"`))
 		s.expectStarts(offsets{"ORDERS:0": 50})
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform.local/kafka/terraform-provider-share/internal/drift"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -25,19 +26,21 @@ import (
 // cluster is what all of a provider's types share: one client, and one engine so
 // that resets of the same group take turns.
 type cluster struct {
-	// These three are nil while the provider block has unknown values.
+	// These are nil while the provider block has unknown values.
 	client    *kafka.Client
 	positions *position.Reader
 	engine    *reset.Engine
-	// journal is also nil without a journalTopic.
+	drift     *drift.Checker
+	// journal is also nil if it is off, and journalTopic is then null.
 	journal      *journal.Journal
 	journalTopic types.String
 	timeout      time.Duration
+	written      *writtenResets
 }
 
 // connect takes a provider block whose values are all known. It does not dial.
 func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.Diagnostics) {
-	topic := parsed(newReader(diags), path.Root("journal_topic"), model.JournalTopic, valid(names.ValidateTopic))
+	topic := parsed(newReader(diags), path.Root("journal_topic"), c.journalTopic, valid(names.ValidateTopic))
 	config := model.clientConfig(ctx, diags)
 	if diags.HasError() {
 		return
@@ -53,6 +56,7 @@ func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.
 	}
 	offsets := shareoffsets.New(c.client)
 	c.positions = position.NewReader(c.client, offsets, model.ExactPositions.ValueBool())
+	c.drift = &drift.Checker{Cluster: c.client, Positions: c.positions}
 	c.engine = reset.NewEngine(c.client, offsets, c.positions, c.journal, time.Now)
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
 }
@@ -66,7 +70,7 @@ func clusterOf(providerData any) *cluster {
 	if shared, ok := providerData.(*cluster); ok {
 		return shared
 	}
-	return &cluster{timeout: defaultTimeout}
+	return &cluster{timeout: defaultTimeout, written: &writtenResets{}}
 }
 
 func (c *cluster) isKnown() bool { return c.client != nil }

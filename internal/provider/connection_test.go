@@ -154,7 +154,7 @@ func TestBrokersAreToldTheClientID(t *testing.T) {
 		{`config_file = "client.properties"` + "\n" + `client_id = "incident-bot"`, "incident-bot"},
 	} {
 		s.WriteFile("provider.tf", providerWith(s.kafka.Bootstrap(), `tls_enabled = false`, test.lines))
-		s.reset(fmt.Sprintf(`topics = { "ORDERS" = { to_offset = %d } }`, i)).Apply().Exits(0)
+		s.reset(fmt.Sprint(`topics = { "ORDERS" = { to_offset = 0 } }`, "\ntrigger = ", i)).Apply().Exits(0)
 		require.Equal(t, test.want, s.kafka.Requests(kafkatest.Alter, s.group)[i].Client)
 	}
 }

@@ -91,8 +91,8 @@ func TestTheRecoveryGuide(t *testing.T) {
 	decided := s.ReadFile("recover.tf")
 
 	s.WriteFile("recover.tf", regexp.MustCompile(`(?s)resolve = \{.*?\}`).ReplaceAllString(decided, ""))
-	s.Apply().Fails("The reset is incomplete")
-	s.Plan().Fails("The reset is incomplete").Warns(s.named("ORDERS:1 is held"))
+	s.Apply().Fails("may or may not have been reset")
+	s.Plan().Exits(2).Warns(s.named("ORDERS:1 is held"))
 
 	s.WriteFile("recover.tf", decided)
 	s.Apply().Exits(0)

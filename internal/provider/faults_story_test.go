@@ -73,15 +73,7 @@ func (s *outageStory) withOffsets() *outageStory {
 
 func (s *outageStory) resetting(arguments string) *outageStory {
 	s.t.Helper()
-	s.reset(fmt.Sprintf(`
-		topics = { ORDERS = { to_offset = %d } }
-		%s
-		lifecycle {
-		  postcondition {
-		    condition     = self.complete
-		    error_message = "The reset is incomplete."
-		  }
-		}`, resetTarget, arguments))
+	s.reset(fmt.Sprintf("topics = { ORDERS = { to_offset = %d } }\n%s", resetTarget, arguments))
 	return s
 }
 
@@ -173,7 +165,6 @@ func (s *outageStory) expectRead(t *testing.T, lost map[string]bool) {
 func (s *outageStory) expectTruth(t *testing.T) (unknown []string) {
 	t.Helper()
 	require.NotNil(t, s.Instance(resetAddress), "the reset neither completed nor reported unknown:\n%s", s.result)
-	require.Empty(t, s.Instance(resetAddress).Status, "a tainted reset would be written again")
 	state := s.results()
 	t.Logf("%d requests, writes %v, outcomes %v, errors %q",
 		s.alters(), s.kafka.Writes(s.group), state.Outcomes, slices.Compact(slices.Sorted(maps.Values(state.Errors))))
@@ -186,7 +177,7 @@ func (s *outageStory) expectTruth(t *testing.T) (unknown []string) {
 			continue
 		}
 		require.Equal(t, "unknown", outcome, "%s", s.result)
-		require.NotNil(t, s.result.Find("warning", key, "may or may not have been reset"), "%s", s.result)
+		require.NotNil(t, s.result.Find("error", key, "may or may not have been reset"), "%s", s.result)
 		unknown = append(unknown, key)
 	}
 	require.Equal(t, len(unknown) == 0, state.Complete)

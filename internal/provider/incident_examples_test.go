@@ -82,7 +82,7 @@ func TestTheManyGroupsGuide(t *testing.T) {
 	s.Env = []string{"TF_VAR_not_after=" + inAnHour()}
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: matching[1], Times: 1, Effect: kafkatest.DropRequest})
 
-	s.Apply().Fails("These resets are incomplete", matching[1])
+	s.Apply().Fails(matching[1], "tainted")
 	s.WriteFile("fleet.tf", strings.Replace(s.ReadFile("fleet.tf"), "  trigger ", s.named("  resolve = { \"ORDERS:0\" = \"retry\" }\n  trigger "), 1))
 	s.Apply().Exits(0)
 	s.Plan().Exits(0)
@@ -148,7 +148,7 @@ func TestTheReviewCommentOfARetrySaysWhatIsLeftToWrite(t *testing.T) {
 	}
 	require.NotContains(t, comment(), "has run before")
 	s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
-	s.applySaved().Exits(0)
+	s.applySaved().Exits(1)
 	s.kafka.Produce(t, s.payments, 0, 25)
 
 	require.Contains(t, comment(), s.named(`It will now write only `+"`"+`{"PAYMENTS:0":100}`))

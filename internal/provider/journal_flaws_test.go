@@ -31,7 +31,7 @@ func TestAFlawedJournalRefusesTheRun(t *testing.T) {
 		"retention.bytes=1000000":           {withSetting("retention.bytes=1000000"), "--add-config retention.bytes=-1"},
 		"cleanup.policy=compact":            {withSetting("cleanup.policy=compact"), "--add-config cleanup.policy=delete"},
 		"message.timestamp.type=CreateTime": {withSetting("message.timestamp.type=CreateTime"), "message.timestamp.type=LogAppendTime"},
-		"at offset 0 has format 2":          {holding(`{"journal":"terraform-provider-share","format":2,"group":["other"]}`), "Upgrade the provider"},
+		"at offset 0 has format 3":          {holding(`{"journal":"terraform-provider-share","format":3,"group":["other"]}`), "Upgrade the provider"},
 		"at offset 0 is damaged":            {holding(`{"journal":"terraform-provider-share","format":1,"group":"GROUP",`), "a new name"},
 		"lost the record at offset 0": {func(s *story) {
 			holding("hello")(s)
@@ -55,14 +55,14 @@ func TestAJournalThatMayNotBeUsedNamesTheACL(t *testing.T) {
 	s.reset(incident)
 	for _, operation := range []kadm.ACLOperation{kadm.OpRead, kadm.OpWrite, kadm.OpDescribeConfigs, kadm.OpDescribe} {
 		grant := s.kafka.DenyTopic(t, operation, s.journal())
-		s.Apply().Fails(fmt.Sprintf("Grant the provider's principal %s on topic %q", operation, s.journal()), "Nothing was written")
+		s.Apply().Fails(fmt.Sprintf("Grant the provider's principal %s on topic %q", operation, s.journal()), "kafka-acls.sh", "journal_enabled = false", "Nothing was written")
 		grant()
 	}
 	s.expectWrites(counts{})
 
 	s.Apply().Exits(0)
 	s.kafka.DenyTopic(t, kadm.OpRead, s.journal())
-	s.Plan().Exits(0).Warns("The history was not checked", "READ on topic")
+	s.Plan().Quiet()
 	s.Apply("-destroy").Exits(0)
 }
 

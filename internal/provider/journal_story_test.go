@@ -26,6 +26,19 @@ func (s *story) journaled() *story {
 	return s
 }
 
+// withoutJournal leaves only the state to remember.
+func (s *story) withoutJournal() *story {
+	s.t.Helper()
+	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", "{\n  journal_enabled = false", 1))
+	return s
+}
+
+func (s *story) untaint() *story {
+	s.t.Helper()
+	s.Run("untaint", resetAddress).Exits(0)
+	return s
+}
+
 // otherPipeline has the same names and journal, and a state of its own.
 func (s *story) otherPipeline() *story {
 	other := *s

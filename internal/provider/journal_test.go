@@ -2,7 +2,6 @@ package provider_test
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -45,13 +44,15 @@ func TestAKillAtAnyStepOfTheProtocolWritesNothingTwice(t *testing.T) {
 			require.Nil(t, s.Instance(resetAddress))
 
 			// The wait for the dead owner is longer than this run's own timeout.
-			result := s.reset(incident + `timeouts { create = "8s" }`).Apply().Exits(0)
+			result := s.reset(incident + `timeouts { create = "8s" }`).Apply()
 			if c.outcome == "unknown" {
-				result.Warns(s.named("ORDERS:0 is held"), "may have been killed").Warns("Another apply may be resetting", tester)
+				result.Fails(s.named("ORDERS:0 is held"), "may have been killed").Warns("Another apply may be resetting", tester)
+			} else {
+				result.Exits(0)
+				s.Plan().Quiet()
 			}
 			s.expectOutcomes(texts{"ORDERS:0": c.outcome})
 			s.expectRollback("ORDERS,0,100\n")
-			s.Plan().Exits(0)
 			s.expectWrites(c.writes)
 		})
 	}
@@ -112,19 +113,28 @@ func TestDifferentResetsOfOnePartitionTakeTurns(t *testing.T) {
 	require.ElementsMatch(t, []string{s.named("ORDERS,0,100\n"), s.named("ORDERS,0,70\n")}, []string{s.results().RollbackCSV, other.results().RollbackCSV})
 }
 
-func TestAReplayAndItsRollbackShareATrigger(t *testing.T) {
-	s := newStory(t).journaled()
-	s.seed(s.orders, 100)
-	s.reset(incident).Apply().Exits(0)
-	rollback := s.otherPipeline().reset("topics = { ORDERS = { offsets = { 0 = 100 } } }\ntrigger = \"INC-1\"")
-	rollback.Apply().Exits(0)
-
-	s.Plan().Quiet()
-	s.loseState().Apply().Exits(0)
-	rollback.loseState().Apply().Exits(0)
-	s.expectWrites(counts{"ORDERS:0": 2})
-	s.expectRollback("ORDERS,0,100\n")
-	rollback.expectRollback("ORDERS,0,70\n")
+func TestTwoResetsShareATriggerOnlyWhereTheirEntriesDiffer(t *testing.T) {
+	t.Parallel()
+	for name, keeping := range map[string]func(*story) *story{"with a journal": (*story).journaled, "without": (*story).withoutJournal} {
+		t.Run(name, func(t *testing.T) {
+			s := keeping(newStory(t))
+			s.seed(s.orders, 100, 100)
+			both := func(offsets string) *story {
+				s.WriteFile("main.tf", s.named(resetBlock("topics = { ORDERS = { offsets = { 0 = 40 } } }\ntrigger = 1")+`
+					resource "share_group_offset_reset" "other" {
+					  group_id   = "GROUP"
+					  topics     = { ORDERS = { offsets = { `+offsets+` } } }
+					  trigger    = 1
+					  depends_on = [share_group_offset_reset.test]
+					}`))
+				return s
+			}
+			both("0 = 20").Apply().Exits(1)
+			both("1 = 20").Apply().Exits(0)
+			s.expectStarts(offsets{"ORDERS:0": 40, "ORDERS:1": 20})
+			s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
+		})
+	}
 }
 
 func TestADecisionIsSpentForGood(t *testing.T) {
@@ -134,10 +144,10 @@ func TestADecisionIsSpentForGood(t *testing.T) {
 	decide := func(decision string) *story {
 		return s.reset(incident + fmt.Sprintf(`resolve = { "ORDERS:0" = %q, "ORDERS:1" = "accept" }`, decision))
 	}
-	s.reset(incident).Apply().Exits(0)
+	s.reset(incident).Apply().Exits(1)
 	decide("retry").Apply().Fails("may or may not")
 
-	s.loseState().Apply().Exits(0).Warns(s.named("ORDERS:0 is held"), `"retry:2"`)
+	s.loseState().Apply().Fails(s.named("ORDERS:0 is held"), `"retry:2"`)
 	s.expectOutcomes(texts{"ORDERS:0": "unknown", "ORDERS:1": "accepted"})
 	require.Len(t, s.kafka.Requests(kafkatest.Alter, s.group), 2)
 
@@ -151,8 +161,8 @@ func TestAnotherPipelinesProgressIsAdopted(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
 	s.inject(kafkatest.Alter, 1, kafkatest.DropRequest)
-	s.reset(incident).Apply().Exits(0)
-	s.otherPipeline().reset(incident + `resolve = { "ORDERS:0" = "retry" }`).Apply().Exits(0)
+	s.reset(incident).Apply().Exits(1)
+	s.untaint().otherPipeline().reset(incident + `resolve = { "ORDERS:0" = "retry" }`).Apply().Exits(0)
 
 	s.Apply().Exits(0)
 	s.expectOutcomes(texts{"ORDERS:0": "succeeded"})
@@ -170,9 +180,9 @@ func TestARefusalIsRetriedWithItsFirstOffsetAfterLostState(t *testing.T) {
 }
 
 func TestAJournalIsFilledFromAReleasedStateAndRefilled(t *testing.T) {
-	s := newStory(t).openReleased("finished").journaled()
+	s := newStory(t).journaled().openReleased("record-format-1/finished")
 	want := s.results()
-	s.Plan().Exits(2).Warns("lacks some of this reset's history", "writes no offset")
+	s.Plan().Exits(2).Warns("is copied to the journal", "writes no offset")
 	s.Apply("-refresh=false").Exits(0)
 	s.Plan().Quiet()
 
@@ -213,30 +223,15 @@ func TestALostReplyToAnIntentLeavesACopyThatCountsOnce(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 1})
 }
 
-func TestAResetWithoutATriggerIsRecordedAndNotProtected(t *testing.T) {
+func TestAFinishedResetDoesNotReadTheJournal(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
-	s.reset(shiftBack).Apply().Exits(0).Warns("does not protect a reset without a trigger")
-	s.Plan().Quiet()
-	s.loseState().Apply().Exits(0)
-	s.expectStarts(offsets{"ORDERS:0": 40})
-
-	runs := s.audit("")
-	require.Len(t, runs, 2)
-	require.Nil(t, runs[0].Trigger)
-	require.Equal(t, s.named("ORDERS,0,70\nORDERS,0,100\n"), runs[0].RollbackCSV+runs[1].RollbackCSV)
-}
-
-func TestOneReadOfTheJournalServesEveryReset(t *testing.T) {
-	s := newStory(t).journaled()
-	s.seed(s.orders, 100)
-	s.WriteFile("main.tf", s.named(resetBlock("count = 5\ntopics = { ORDERS = { shift_by = -10 } }\ntrigger = count.index")))
+	s.WriteFile("main.tf", s.named(resetBlock("count = 5\ntopics = { ORDERS = { to_offset = 10 } }\ntrigger = count.index")))
 	s.Apply().Exits(0)
 	fetched := s.journalRequests(kafkatest.Fetch)
-	require.True(t, slices.IsSorted(fetched), "an apply fetches only what is new: %v", fetched)
 
-	s.Plan().Exits(0)
-	require.Equal(t, []int64{0}, s.journalRequests(kafkatest.Fetch)[len(fetched):])
+	s.Plan().Quiet()
+	require.Equal(t, fetched, s.journalRequests(kafkatest.Fetch))
 	require.Len(t, s.kafka.Records(t, s.journal()), 10, "an intent and an outcome for each")
 }
 
@@ -248,7 +243,7 @@ func TestAnActionWithATriggerRunsOnceOnTerraform114(t *testing.T) {
 		s.WriteFile("main.tf", s.named("action \"share_group_offset_reset\" \"replay\" {\n config {\n group_id = \"GROUP\"\n"+incident+resolve+"\n }\n}"))
 	}
 	configure("")
-	s.Plan(invoke).Warns("do nothing in an action without a journal")
+	s.withoutJournal().Plan(invoke).Warns("do nothing in an action without a journal")
 
 	s.inject(kafkatest.Alter, 1, kafkatest.DropRequest)
 	s.journaled().Apply(invoke).Fails("may or may not", s.named(`resolve = { "ORDERS:0" = "retry" }`))

@@ -3,6 +3,7 @@
 package provider_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -72,18 +73,18 @@ func TestEachTargetLandsWhereKafkasToolDoes(t *testing.T) {
 	}
 	theirs := s.group + "-tool"
 	s.kafka.SetOffsets(t, theirs, s.orders, 7, 1, 0)
-	for _, target := range targets {
+	for i, target := range targets {
 		args := append([]string{"--reset-offsets", "--execute", "--group", theirs}, target[1:]...)
 		if target[1] != "--from-file" {
 			args = append(args, "--topic", s.orders)
 		}
 		s.shareGroupsTool(args...)
-		s.reset("create_group = true\nout_of_range = \"clamp\"\ntopics = { ORDERS = { " + target[0] + " } }").Apply().Exits(0)
+		s.reset(fmt.Sprintf("trigger = %d\ncreate_group = true\nout_of_range = \"clamp\"\ntopics = { ORDERS = { %s } }", i, target[0])).Apply().Exits(0)
 		require.Equal(t, s.kafka.StartOffsets(t, theirs), s.kafka.StartOffsets(t, s.group), target[0])
 	}
 
 	s.shareGroupsTool("--reset-offsets", "--execute", "--group", theirs, "--all-topics", "--to-latest")
-	s.reset(`all_topics = { to = "latest" }`).Apply().Exits(0)
+	s.reset("trigger = \"last\"\nall_topics = { to = \"latest\" }").Apply().Exits(0)
 	require.Equal(t, s.kafka.StartOffsets(t, theirs), s.kafka.StartOffsets(t, s.group))
 	s.expectStarts(offsets{"ORDERS:0": 20, "ORDERS:1": 15, "ORDERS:2": 0})
 }

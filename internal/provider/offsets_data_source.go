@@ -19,7 +19,6 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -225,7 +224,7 @@ func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
 func inexactGroups(fleet position.Fleet) (warnings []keyed) {
 	for _, id := range sortedKeys(fleet.Groups) {
 		if keys, err := fleet.Inexact(id); err != nil {
-			note := wording.Inexact(reset.Inexact{Keys: keys, Err: err})
+			note := wording.Inexact(position.Inexact{Keys: keys, Err: err})
 			warnings = append(warnings, keyed{key: strconv.Quote(id), cause: "no exact position", summary: fmt.Sprintf("%s (group %q)", note.Summary, id), detail: note.Detail})
 		}
 	}

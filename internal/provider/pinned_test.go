@@ -179,7 +179,7 @@ func TestASavedPlanExpiresAtNotAfter(t *testing.T) {
 	s.expectWrites(counts{})
 }
 
-func TestWillWriteFollowsTheHistory(t *testing.T) {
+func TestAfterAFailedFirstApplyWillWriteHasOnlyTheRest(t *testing.T) {
 	s := newStory(t).measurable()
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 50)
@@ -191,7 +191,7 @@ func TestWillWriteFollowsTheHistory(t *testing.T) {
 	require.Equal(t, []string{s.orders + "-old"}, first.Plan.Deletes)
 	require.Nil(t, first.Plan.Skipped, "a delete cannot be measured")
 	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
-	s.applySaved().Exits(0)
+	s.applySaved().Exits(1)
 	grant()
 
 	// The retry keeps its first offset, and only it counts for the guard.
@@ -227,33 +227,41 @@ func TestAResetThatAnotherPipelineFinishedAfterThePlanIsAdopted(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 1})
 }
 
-func TestAfterLostStateThePlansOffsetStandsOnlyIfNothingWasWritten(t *testing.T) {
+func TestARetryThatThePlanDidNotKnowOfIsNotWrittenAtAnotherOffset(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 50)
-	s.seed(s.payments, 50)
 	const selection, trigger = `all_topics = { to = "latest" }`, "trigger = \"INC-1\"\n"
-	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
-	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Times: 1, Effect: kafkatest.Reject(kerr.UnknownServerError)})
-	s.pinned(selection, trigger).Apply().Exits(0)
-	s.expectOutcomes(texts{"ORDERS:0": "unknown", "PAYMENTS:0": "failed"})
-	grant()
+	s.inject(kafkatest.Alter, 1, kafkatest.Reject(kerr.UnknownServerError))
+	s.pinned(selection, trigger).Apply().Exits(1)
 	s.kafka.Produce(t, s.orders, 0, 5)
-	s.kafka.Produce(t, s.payments, 0, 5)
 
-	s.loseState().pinned(selection, trigger+`resolve = { "ORDERS:0" = "retry" }`).save()
-	s.applySaved().Exits(0).Warns(s.named("ORDERS:0 may or may not have been reset"), "retry:2")
-	s.expectStarts(offsets{"ORDERS:0": 50, "PAYMENTS:0": 105})
+	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.journal())
+	s.loseState().pinned(selection, trigger+`resolve = { "ORDERS:0" = "retry" }`)
+	require.Equal(t, keys(s, offsets{"ORDERS:0": 105}), s.save().offsetsToWrite())
+	grant()
+	s.applySaved().Fails("an attempt that the plan did not know of")
+	s.expectWrites(counts{})
 
-	require.Equal(t, keys(s, offsets{"ORDERS:0": 100}), s.pinned(selection, trigger+`resolve = { "ORDERS:0" = "retry:2" }`).save().offsetsToWrite())
+	require.Equal(t, keys(s, offsets{"ORDERS:0": 100}), s.save().offsetsToWrite())
 	s.applySaved().Exits(0)
-	s.expectStarts(offsets{"ORDERS:0": 100, "PAYMENTS:0": 105})
+	s.expectStarts(offsets{"ORDERS:0": 100})
+}
+
+func TestAPlanWhoseJournalIsGoneIsOurErrorAndNotTerraforms(t *testing.T) {
+	s := newStory(t).journaled()
+	s.seed(s.orders, 50)
+	s.refused(incident)
+	s.pinned(shiftBack, `trigger = "INC-1"`).save()
+	s.kafka.DeleteTopic(t, s.journal())
+	s.applySaved().Fails("The offsets to write cannot be planned", "no longer has the records", "plan again")
+	s.expectWrites(counts{})
 }
 
 func TestAReleasedResetMovesToThePinnedFormWithNoWrite(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"finished", "all-topics", "delete"} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t).openReleased(name)
+			s := newStory(t).openReleased("record-format-1/" + name)
 			before, released := s.results(), s.ReadFile("main.tf")
 			selection := regexp.MustCompile(`(?s)(all_)?topics\s*= \{([^{}]|\{[^{}]*\})*\}`).FindString(released)
 			arguments := regexp.MustCompile(`(?m)^\s*trigger\s*=.*$`).FindString(released)

@@ -17,11 +17,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -167,26 +167,26 @@ func (d *planDataSource) read(ctx context.Context, spec request.Spec) (attribute
 	if err != nil {
 		return nil, err
 	}
-	run := pin.DryRun()
-	if err := d.cluster.engine.AddTimes(ctx, run.Rows); err != nil {
+	dry := pin.DryRun()
+	if err := d.cluster.engine.AddTimes(ctx, dry.Rows); err != nil {
 		return nil, err
 	}
 
-	rows, offsets := make(attributes, len(run.Rows)), map[names.Key]int64{}
-	for _, row := range run.Rows {
-		if rows[row.Key.String()] = planRowValue(row); !row.Move.Key.IsTopic() && row.Move.Outcome != history.NotNeeded {
+	rows, offsets := make(attributes, len(dry.Rows)), map[names.Key]int64{}
+	for _, row := range dry.Rows {
+		if rows[row.Key.String()] = planRowValue(row); !row.Move.Key.IsTopic() && row.Move.Outcome != run.NotNeeded {
 			offsets[row.Key] = row.Move.Offset
 		}
 	}
 	csv := nullText // Half an export must not look whole.
-	if len(run.Problems) == 0 {
+	if len(dry.Problems) == 0 {
 		csv = tftypes.NewValue(tftypes.String, offsetcsv.Format(offsets))
 	}
 	plan, err := planValue(pin, snapshot).ToTerraformValue(ctx)
 	return attributes{
 		"plan":       plan,
 		"partitions": mapValue(planRowWire, rows),
-		"markdown":   tftypes.NewValue(tftypes.String, wording.Voice{Spec: pin.Request()}.Markdown(run)),
+		"markdown":   tftypes.NewValue(tftypes.String, wording.Voice{Spec: pin.Request()}.Markdown(dry)),
 		"csv":        csv,
 	}, err
 }
@@ -196,7 +196,7 @@ func planRowValue(row reset.Row) tftypes.Value {
 	if !row.TargetTime.IsZero() {
 		at = tftypes.NewValue(tftypes.String, wording.Timestamp(row.TargetTime))
 	}
-	if m := row.Move; m.Outcome == history.NotNeeded {
+	if m := row.Move; m.Outcome == run.NotNeeded {
 		replayed, skipped = figure(0), figure(0)
 	} else if m.Measured {
 		replayed, skipped = figure(m.Replayed), figure(m.Skipped)

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -27,21 +26,21 @@ var planType = types.ObjectType{AttrTypes: map[string]attr.Type{
 
 // planValue follows from the pin alone, so that a reset can tell if it was edited.
 func planValue(pin *reset.Pin, snapshot string) types.Object {
-	run := pin.DryRun()
+	dry := pin.DryRun()
 	offsets, problems, deletes := map[string]attr.Value{}, map[string]attr.Value{}, []attr.Value{}
-	for _, m := range slices.Concat(run.Moves, run.Unneeded) {
+	for _, m := range slices.Concat(dry.Moves, dry.Unneeded) {
 		if m.Key.IsTopic() {
 			deletes = append(deletes, types.StringValue(m.Key.Topic))
 		} else {
 			offsets[m.Key.String()] = types.Int64Value(m.Offset)
 		}
 	}
-	for key, text := range (wording.Voice{Spec: pin.Request()}).PlanProblems(run) {
+	for key, text := range (wording.Voice{Spec: pin.Request()}).PlanProblems(dry) {
 		problems[key] = types.StringValue(text)
 	}
 	// A sum that leaves entries out would let a policy pass what it cannot see.
 	replayed, skipped := types.Int64Null(), types.Int64Null()
-	if total, unmeasured := reset.Measure(run.Moves); unmeasured == nil {
+	if total, unmeasured := reset.Measure(dry.Moves); unmeasured == nil {
 		replayed, skipped = types.Int64Value(total.Replayed.Most), types.Int64Value(total.Skipped.Most)
 	}
 	return types.ObjectValueMust(planType.AttrTypes, map[string]attr.Value{
@@ -83,14 +82,4 @@ func hasSameRequest(stored types.Object, pin *reset.Pin) bool {
 	snapshot, _ := stored.Attributes()["snapshot"].(types.String)
 	earlier, err := reset.DecodePin(snapshot.ValueString())
 	return err == nil && pin != nil && earlier.HasSameRequest(pin)
-}
-
-func willWriteValue(offsets map[names.Key]int64) types.Map {
-	elements := make(map[string]attr.Value, len(offsets))
-	for key, offset := range offsets {
-		if elements[key.String()] = types.Int64Value(offset); key.IsTopic() {
-			elements[key.String()] = types.Int64Null()
-		}
-	}
-	return types.MapValueMust(types.Int64Type, elements)
 }

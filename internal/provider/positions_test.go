@@ -184,12 +184,10 @@ func TestWithoutTheStateTopicTheBoundsAreUsedAndAShiftIsRefused(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 1})
 }
 
-func TestAReleasedConfigurationAsksKafkaNothingNew(t *testing.T) {
-	s := newSimulatedStory(t, kafkatest.Options{}).openReleased("finished")
-	s.WriteFile("reset.tf", s.ReadFile("main.tf"))
-	s.useReport()
-	require.Empty(t, s.applyReport().Groups[0].Drift)
-	require.Empty(t, s.results().Drift)
+func TestAPlainReadNeedsNoJournalAndFetchesNothing(t *testing.T) {
+	s := newSimulatedStory(t, kafkatest.Options{})
+	s.seed(s.orders, 50)
+	require.Empty(t, s.lookAtGroup("check_drift = true").Drift)
 	for _, api := range []kafkatest.API{kafkatest.Fetch, kafkatest.Produce, kafkatest.DescribeConfigs, kafkatest.CreateTopics} {
 		require.Empty(t, s.kafka.Requests(api, ""))
 	}

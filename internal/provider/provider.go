@@ -1,5 +1,5 @@
 // Package provider is the Terraform side: schemas, models and diagnostics. What
-// to write is decided in package history, and written by package reset.
+// to write is decided in package run, and written by package reset.
 package provider
 
 import (
@@ -18,6 +18,7 @@ const Address = "terraform.local/kafka/share"
 
 type shareProvider struct {
 	version string
+	written writtenResets
 }
 
 var (
@@ -33,7 +34,7 @@ func (p *shareProvider) Metadata(_ context.Context, _ provider.MetadataRequest, 
 func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var model providerModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
-	shared := &cluster{timeout: defaultTimeout, journalTopic: model.JournalTopic}
+	shared := &cluster{timeout: defaultTimeout, journalTopic: model.journalTopic(), written: &p.written}
 	switch {
 	case req.Config.Raw.IsFullyKnown():
 		if shared.connect(ctx, model, &resp.Diagnostics); resp.Diagnostics.HasError() {

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -28,6 +29,7 @@ type providerModel struct {
 	ClientID         types.String `tfsdk:"client_id"`
 	Timeout          types.Int64  `tfsdk:"timeout"`
 
+	JournalEnabled types.Bool   `tfsdk:"journal_enabled"`
 	JournalTopic   types.String `tfsdk:"journal_topic"`
 	JournalActor   types.String `tfsdk:"journal_actor"`
 	ExactPositions types.Bool   `tfsdk:"exact_positions"`
@@ -68,6 +70,19 @@ type providerModel struct {
 	ClientKeyFile  types.String `tfsdk:"client_key_file"`
 	KafkaVersion   types.String `tfsdk:"kafka_version"`
 	AWSCredsDebug  types.Bool   `tfsdk:"sasl_aws_creds_debug"`
+}
+
+// journalTopic is null if the journal is off, and unknown while that cannot be told.
+func (m providerModel) journalTopic() types.String {
+	switch {
+	case m.JournalEnabled.IsUnknown():
+		return types.StringUnknown()
+	case m.JournalEnabled.Equal(types.BoolValue(false)):
+		return types.StringNull()
+	case m.JournalTopic.IsNull():
+		return types.StringValue(journal.DefaultTopic)
+	}
+	return m.JournalTopic
 }
 
 // arguments treats what is unknown as not set.

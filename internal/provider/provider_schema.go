@@ -27,8 +27,9 @@ var providerArguments = map[string]schema.Attribute{
 		Validators:          []validator.Int64{int64validator.Between(1, 86400)},
 	},
 
-	"journal_topic": textArgument("Topic in which resets keep their history, so that one with a `trigger` is written once even if the state " +
-		"is lost. The first apply creates it. See the [guide](guides/journal.md)."),
+	"journal_enabled": switchArgument("Keep each reset's run on a Kafka topic, so that it is written once even if the state is lost. " +
+		"Defaults to `true`. See the [guide](guides/journal.md)."),
+	"journal_topic": textArgument("The journal's topic, which the first reset that writes creates. Defaults to `terraform-share-journal`."),
 	"journal_actor": textArgument("Who is running, for the journal. Defaults to the actor and run URL of GitHub Actions, GitLab CI, Buildkite, " +
 		"CircleCI or Jenkins, and otherwise to `user@host`."),
 	"exact_positions": switchArgument("Read which records are unfinished from `__share_group_state`, which needs READ on that topic. Rollbacks, guards and " +

@@ -1,8 +1,12 @@
 package provider_test
 
 import (
+	"bytes"
+	"compress/zlib"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,14 +14,15 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 // Each folder of testdata/record-format-1 has a state that release 965dd0d wrote on
-// Kafka 4.4.0, its configuration, and the cluster as the release left it. Before the
+// Kafka 4.4.0, its configuration, and the cluster as the release left it. Those of
+// record-format-2 are f096eb6's, and also have its journal and audit trail. Before the
 // reset, the group stood at 100 and 80 in orders and at 50 in payments, in logs of 100.
-const releasedStates = "testdata/record-format-1"
 
 type releasedCluster struct {
 	ID           string             `json:"cluster_id"`
@@ -25,97 +30,165 @@ type releasedCluster struct {
 	StartOffsets map[string][]int64 `json:"start_offsets"`
 }
 
-var privateState = regexp.MustCompile(`"private": ?"([^"]*)"`)
+// release reads a fixture's files under a story's names, and its cluster's IDs.
+type release struct {
+	*story
+	folder string
+	rename func(string) string
+}
 
-// openReleased builds a fixture's cluster, and opens its state under the story's
-// names and that cluster's IDs.
-func (s *story) openReleased(name string) *story {
+func (r release) read(file string) string {
+	text, err := os.ReadFile(filepath.Join("testdata", r.folder, file))
+	require.NoError(r.t, err)
+	return string(text)
+}
+
+// openReleased builds a fixture's cluster, and opens its configuration and state.
+func (s *story) openReleased(folder string) release {
 	s.t.Helper()
-	read := func(file string) string {
-		text, err := os.ReadFile(filepath.Join(releasedStates, name, file))
-		require.NoError(s.t, err)
-		return string(text)
-	}
+	r := release{story: s, folder: folder}
 	var then releasedCluster
-	require.NoError(s.t, json.Unmarshal([]byte(read("cluster.json")), &then))
+	require.NoError(s.t, json.Unmarshal([]byte(r.read("cluster.json")), &then))
 
-	topics := map[string]string{"orders": s.orders, "payments": s.payments}
 	s.kafka.CreateTopic(s.t, s.orders, 2, 100)
 	s.kafka.CreateTopic(s.t, s.payments, 1, 100)
 	now, err := s.kafka.Admin().Metadata(s.t.Context(), s.orders, s.payments)
 	require.NoError(s.t, err)
 	renames := []string{"billing-workers", s.group, then.ID, now.Cluster}
-	for old, topic := range topics {
+	for old, topic := range map[string]string{"orders": s.orders, "payments": s.payments} {
 		id := now.Topics[topic].ID
 		renames = append(renames, old, topic, then.TopicIDs[old], base64.RawURLEncoding.EncodeToString(id[:]))
 		if starts := then.StartOffsets[old]; starts != nil {
 			s.kafka.SetOffsets(s.t, s.group, topic, starts...)
 		}
 	}
-	rename := strings.NewReplacer(renames...).Replace
+	r.rename = strings.NewReplacer(renames...).Replace
 
-	s.WriteFile("main.tf", rename(read("main.tf.txt")))
-	s.WriteFile("terraform.tfstate", rename(privateState.ReplaceAllStringFunc(read("terraform.tfstate.txt"), func(field string) string {
-		outer, err := base64.StdEncoding.DecodeString(privateState.FindStringSubmatch(field)[1])
-		require.NoError(s.t, err)
-		var values map[string][]byte
-		require.NoError(s.t, json.Unmarshal(outer, &values))
-		for key, value := range values {
-			values[key] = []byte(rename(string(value)))
-		}
-		outer, err = json.Marshal(values)
-		require.NoError(s.t, err)
-		return `"private": "` + base64.StdEncoding.EncodeToString(outer) + `"`
-	})))
-	return s
+	state := privateState.ReplaceAllStringFunc(r.read("terraform.tfstate.txt"), r.renamePrivate)
+	s.WriteFile("terraform.tfstate", r.rename(pinSnapshot.ReplaceAllStringFunc(state, r.renamePin)))
+	s.WriteFile("main.tf", r.rename(r.read("main.tf.txt")))
+	return r
 }
 
-func TestReleasedStatesOpenWholeAndWriteOnlyTheirPendingRetries(t *testing.T) {
-	t.Parallel()
-	everything := counts{"ORDERS:0": 1, "ORDERS:1": 1, "PAYMENTS:0": 1}
-	pending := map[string]counts{
-		"finished": {}, "unknown": {}, "held": {}, "accepted": {}, "removed": {}, "delete": {}, "all-topics": {},
-		"superseded-and-accepted": {},
+var (
+	privateState = regexp.MustCompile(`"private": ?"([^"]*)"`)
+	pinSnapshot  = regexp.MustCompile(`"snapshot": ?"([^"]*)"`)
+)
 
-		"partial":               {"PAYMENTS:0": 1},
-		"refused":               {"PAYMENTS:0": 1},
-		"superseded-target":     {"ORDERS:0": 1, "ORDERS:1": 1},
-		"superseded-all-topics": everything,
-		"superseded-trigger":    everything,
+func (r release) renamePrivate(field string) string {
+	outer, err := base64.StdEncoding.DecodeString(privateState.FindStringSubmatch(field)[1])
+	require.NoError(r.t, err)
+	var values map[string][]byte
+	require.NoError(r.t, json.Unmarshal(outer, &values))
+	for key, value := range values {
+		values[key] = []byte(r.rename(string(value)))
 	}
-	blankedRollbacks := map[string]struct {
-		csv     string
-		offsets offsets
-	}{"superseded-and-accepted": {"PAYMENTS,0,50\n", offsets{"PAYMENTS:0": 50}}}
+	outer, err = json.Marshal(values)
+	require.NoError(r.t, err)
+	return `"private": "` + base64.StdEncoding.EncodeToString(outer) + `"`
+}
 
-	for name, retries := range pending {
-		t.Run(name, func(t *testing.T) {
-			s := newStory(t).openReleased(name)
-			want := s.results()
+func (r release) renamePin(field string) string {
+	unpacker, err := zlib.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(pinSnapshot.FindStringSubmatch(field)[1])))
+	require.NoError(r.t, err)
+	pin, err := io.ReadAll(unpacker)
+	require.NoError(r.t, err)
+	var packed bytes.Buffer
+	packer := zlib.NewWriter(&packed)
+	_, err = io.WriteString(packer, r.rename(string(pin)))
+	require.NoError(r.t, errors.Join(err, packer.Close()))
+	return `"snapshot": "` + base64.RawURLEncoding.EncodeToString(packed.Bytes()) + `"`
+}
 
-			if rollback, blanked := blankedRollbacks[name]; blanked {
-				want.RollbackCSV, want.PreviousOffsets = s.named(rollback.csv), keys(s, rollback.offsets)
-			} else if len(retries) == 0 {
-				s.Plan().Exits(0)
+// withItsJournal gives the story a journal with the release's records.
+func (r release) withItsJournal() release {
+	r.journaled().kafka.CreateTopicWith(r.t, r.journal(), 1, soundJournal())
+	for line := range strings.Lines(r.rename(r.read("journal.jsonl"))) {
+		r.kafka.Append(r.t, r.journal(), kafkatest.Record{Key: r.group, Value: strings.TrimSpace(line)})
+	}
+	return r
+}
+
+// upgrade is what the first apply after an upgrade does. The zero value is nothing, with exit 0.
+type upgrade struct {
+	retries counts
+	fails   string
+}
+
+func (r release) expectUpgrade(want upgrade) {
+	r.t.Helper()
+	before := r.results()
+	if want.fails != "" {
+		r.Apply().Fails(want.fails)
+	} else {
+		r.Apply().Exits(0)
+		r.Plan().Exits(0)
+	}
+	require.Equal(r.t, keys(r.story, want.retries), r.kafka.Writes(r.group))
+	after := r.results()
+	after.Drift = before.Drift
+	if want.retries == nil {
+		require.Equal(r.t, before, after)
+		return
+	}
+	require.True(r.t, after.Complete)
+	require.Subset(r.t, after.StartOffsets, before.StartOffsets)
+}
+
+func TestTheStatesOf965dd0dOpenWholeAndWriteOnlyTheirPendingRetries(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]upgrade{
+		"finished": {}, "accepted": {}, "removed": {}, "delete": {}, "all-topics": {}, "superseded-and-accepted": {},
+
+		"unknown":               {fails: "is held"},
+		"held":                  {fails: "is held"},
+		"partial":               {retries: counts{"PAYMENTS:0": 1}},
+		"refused":               {retries: counts{"PAYMENTS:0": 1}},
+		"superseded-trigger":    {retries: counts{"ORDERS:0": 1, "ORDERS:1": 1, "PAYMENTS:0": 1}},
+		"superseded-target":     {fails: "has another target"},
+		"superseded-all-topics": {fails: "has another target"},
+	} {
+		t.Run(name, func(t *testing.T) { newStory(t).openReleased("record-format-1/" + name).expectUpgrade(want) })
+	}
+}
+
+func TestTheStatesAndJournalsOfF096eb6OpenWholeAndWriteOnlyTheirPendingRetries(t *testing.T) {
+	t.Parallel()
+	upgrades := map[string]upgrade{
+		"unknown":         {fails: "is held"},
+		"held":            {fails: "is held"},
+		"partial":         {retries: counts{"PAYMENTS:0": 1}},
+		"refused-trigger": {retries: counts{"ORDERS:0": 1, "ORDERS:1": 1}},
+	}
+	folders, err := os.ReadDir("testdata/record-format-2")
+	require.NoError(t, err)
+	require.Len(t, folders, 30)
+	for _, folder := range folders {
+		form, name, _ := strings.Cut(folder.Name(), "-")
+		t.Run(folder.Name(), func(t *testing.T) {
+			r := newStory(t).openReleased("record-format-2/" + folder.Name()).withItsJournal()
+			var rows []auditedRun
+			require.NoError(t, json.Unmarshal([]byte(r.rename(r.read("audit.json"))), &rows))
+			require.Equal(t, rows, r.audit(""))
+			r.expectUpgrade(upgrades[name])
+			if form == "pinned" {
+				return
 			}
-			s.Apply().Exits(0)
-			s.expectWrites(retries)
-			got := s.results()
-			if len(retries) > 0 {
-				require.True(t, got.Complete)
-				require.Subset(t, got.StartOffsets, want.StartOffsets)
-				require.Equal(t, want.PreviousOffsets, got.PreviousOffsets)
-				require.NotNil(t, got.RanAt)
-				want = got
-			}
-			require.Equal(t, want, got)
+			writes := r.kafka.Writes(r.group)
+			r.loseState().Apply()
+			require.Equal(t, writes, r.kafka.Writes(r.group), "writes after lost state")
+		})
+	}
+}
 
-			// An update saves the record in today's format, which must say the same.
-			s.WriteFile("main.tf", strings.Replace(s.ReadFile("main.tf"), "{\n", "{\n  wait_for_empty = \"1s\"\n", 1))
-			s.Apply().Exits(0)
-			s.Plan().Exits(0)
-			require.Equal(t, want, s.results())
-			s.expectWrites(retries)
+func TestAFinishedResetWhosePrincipalMayNotUseTheJournalAppliesAndHasAnEmptyPlan(t *testing.T) {
+	t.Parallel()
+	for _, operation := range []kadm.ACLOperation{kadm.OpAll, kadm.OpWrite} {
+		t.Run(operation.String(), func(t *testing.T) {
+			r := newStory(t).journaled().openReleased("record-format-1/finished")
+			r.kafka.DenyTopic(t, operation, r.journal())
+			r.expectUpgrade(upgrade{})
+			r.Plan().Quiet()
 		})
 	}
 }
@@ -124,12 +197,13 @@ func TestAnEditThatTheReleaseSawRefusedCanBeUndone(t *testing.T) {
 	t.Parallel()
 	const orders, both = "ORDERS,0,100\nORDERS,1,80\n", "ORDERS,0,100\nORDERS,1,80\nPAYMENTS,0,50\n"
 	for name, undo := range map[string]struct{ from, to, rollback string }{
-		"superseded-target":     {"to_offset = 10", "shift_by = -30", orders},
-		"superseded-all-topics": {"latest", "earliest", both},
-		"superseded-trigger":    {"INC-2", "INC-1", both},
+		"record-format-1/superseded-target":      {"to_offset = 10", "shift_by = -30", orders},
+		"record-format-1/superseded-all-topics":  {"latest", "earliest", both},
+		"record-format-1/superseded-trigger":     {"INC-2", "INC-1", both},
+		"record-format-2/direct-refused-trigger": {"INC-2", "INC-1", orders},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t).openReleased(name)
+			s := newStory(t).withoutJournal().openReleased(name)
 			s.kafka.GrowTopic(t, s.orders, 3)
 			s.seed(s.orders+"-later", 50)
 			s.WriteFile("main.tf", strings.Replace(s.ReadFile("main.tf"), undo.from, undo.to, 1))
@@ -137,14 +211,13 @@ func TestAnEditThatTheReleaseSawRefusedCanBeUndone(t *testing.T) {
 			s.Apply().Exits(0)
 			s.expectWrites(counts{})
 			require.True(t, s.results().Complete)
-			require.Equal(t, s.named(undo.rollback), s.results().RollbackCSV)
-			require.Nil(t, s.results().RanAt)
+			s.expectRollback(undo.rollback)
 		})
 	}
 }
 
 func TestAReleasedShareGroupOpensWithNoChange(t *testing.T) {
-	s := newStory(t).openReleased("share-group")
+	s := newStory(t).openReleased("record-format-1/share-group")
 	s.kafka.SetGroupConfig(t, s.group, "share.auto.offset.reset", "earliest")
 	s.Plan().Quiet()
 	s.Apply().Quiet()

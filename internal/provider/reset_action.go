@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 
@@ -13,10 +14,10 @@ import (
 	resourceschema "github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -89,9 +90,11 @@ func (a *resetAction) Configure(_ context.Context, req action.ConfigureRequest, 
 }
 
 func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, job reset.Job) {
-	if diags.Append(config.Get(ctx, &model)...); !diags.HasError() {
+	diags.Append(config.Get(ctx, &model)...)
+	if !diags.HasError() {
 		newReader(diags).timeouts(model.Timeouts.Object)
 		job.Spec, job.Pin = model.spec(diags)
+		job.Spec.Invocation = rand.Text()
 	}
 	return model, job
 }
@@ -104,17 +107,10 @@ func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanReque
 	model, job := readAction(ctx, req.Config, &resp.Diagnostics)
 	if a.cluster.journalTopic.IsNull() && (!model.Trigger.IsNull() || !model.Resolve.IsNull()) {
 		resp.Diagnostics.AddWarning("trigger and resolve do nothing in an action without a journal",
-			"An action keeps no state, so each invocation writes. Set journal_topic in the provider block to have it run once.")
+			"An action keeps no state, so each invocation writes. Remove journal_enabled = false from the provider block to have it run once.")
 	}
-	switch diags := &resp.Diagnostics; {
-	case diags.HasError():
-	case req.Config.Raw.IsFullyKnown():
-		job.Budget = a.cluster.budget(ctx, model.Timeouts.Invoke)
-		model.reportSlips(diags, a.cluster.preview(ctx, job, diags))
-	default:
-		model.previewUnknown(job.Pin, diags)
-		model.reportSlips(diags, true)
-	}
+	job.Budget = a.cluster.budget(ctx, model.Timeouts.Invoke)
+	a.cluster.preview(ctx, model.resetArguments, job, req.Config.Raw.IsFullyKnown(), &resp.Diagnostics)
 }
 
 func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
@@ -128,8 +124,8 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 		return
 	}
 
-	results := report.Log.Results()
-	succeeded := slices.DeleteFunc(slices.Clone(results.Entries), func(e history.Entry) bool { return e.Outcome != kafka.Succeeded })
+	results := report.State.Results()
+	succeeded := slices.DeleteFunc(slices.Clone(results.Entries), func(e run.Entry) bool { return e.Outcome != kafka.Succeeded })
 	progress(fmt.Sprintf("%d of %d entries succeeded", len(succeeded), len(results.Entries)))
 	if len(results.Rollback) > 0 {
 		progress("To roll back, use these offsets:\n" + offsetcsv.Format(results.Rollback))

@@ -37,6 +37,7 @@ func (a resetArguments) spec(diags *diag.Diagnostics) (spec request.Spec, pin *r
 		diags.AddError("No group to reset", "Set plan to that of a share_group_offset_plan data source, or set group_id and topics.")
 	case a.Plan.IsNull():
 		spec = a.selection(r, r)
+		a.reportSlips(diags)
 	case isSet(a.Plan):
 		for name, value := range map[string]attr.Value{"group_id": a.GroupID, "topics": a.Topics, "all_topics": a.AllTopics, "out_of_range": a.OutOfRange} {
 			if isSet(value) {
@@ -51,7 +52,10 @@ func (a resetArguments) spec(diags *diag.Diagnostics) (spec request.Spec, pin *r
 	spec.MaxReplay, spec.MaxSkip = a.MaxReplay.ValueInt64Pointer(), a.MaxSkip.ValueInt64Pointer()
 	spec.WaitForEmpty = parsed(r, path.Root("wait_for_empty"), a.WaitForEmpty, request.ParseDuration)
 	spec.NotAfter = parsed(r, path.Root("not_after"), a.NotAfter, request.ParseTime)
-	spec.Trigger, spec.Resolve = a.Trigger.ValueStringPointer(), r.decisions(a.Resolve)
+	spec.Resolve = r.decisions(a.Resolve)
+	if isSet(a.Trigger) {
+		spec.Trigger = a.Trigger.ValueStringPointer()
+	}
 	return spec, pin
 }
 

@@ -12,14 +12,6 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
-const postcondition = `
-	lifecycle {
-	  postcondition {
-	    condition     = self.complete
-	    error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-	  }
-	}`
-
 func (s *story) inject(api kafkatest.API, times int, effect kafkatest.Effect) {
 	s.kafka.Inject(s.t, kafkatest.Fault{API: api, Group: s.group, Times: times, Effect: effect})
 }
@@ -29,14 +21,13 @@ func TestADeniedTopicIsRetriedAloneAndHeldWhereItHasMoved(t *testing.T) {
 	s.seed(s.orders, 0)
 	s.seed(s.payments, 50, 100)
 	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
-	topics := `topics = { ORDERS = { to = "latest" }, PAYMENTS = { shift_by = -30 } }` + postcondition
+	topics := `topics = { ORDERS = { to = "latest" }, PAYMENTS = { shift_by = -30 } }`
 
 	s.reset(topics).Apply().
-		Warns(s.named("PAYMENTS:0 was not reset: TOPIC_AUTHORIZATION_FAILED"), s.named(`READ on topic "PAYMENTS"`), "postcondition").
-		Warns(s.named("PAYMENTS:1 was not reset: TOPIC_AUTHORIZATION_FAILED")).
-		Fails("The reset is incomplete")
+		Fails(s.named("PAYMENTS:0 was not reset: TOPIC_AUTHORIZATION_FAILED"), s.named(`READ on topic "PAYMENTS"`)).
+		Fails(s.named("PAYMENTS:1 was not reset: TOPIC_AUTHORIZATION_FAILED")).
+		Fails("tainted", "writes only the rest")
 	s.expectOutcomes(texts{"ORDERS:0": "succeeded", "PAYMENTS:0": "failed", "PAYMENTS:1": "failed"})
-	require.Empty(t, s.Instance(resetAddress).Status, "not tainted")
 	require.Equal(t, s.named("ORDERS,0,0\n"), s.results().RollbackCSV)
 	previous := s.results().PreviousOffsets
 
@@ -48,7 +39,7 @@ func TestADeniedTopicIsRetriedAloneAndHeldWhereItHasMoved(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:1": 1})
 	s.expectOutcomes(texts{"ORDERS:0": "succeeded", "PAYMENTS:0": "failed", "PAYMENTS:1": "succeeded"})
 
-	s.Apply().Fails("The reset is incomplete").Warns(s.named("PAYMENTS:0 is held"), "now     progress 60")
+	s.Apply().Fails(s.named("PAYMENTS:0 is held"), "now     progress 60")
 
 	s.reset(topics + "\n" + `resolve = { "PAYMENTS:0" = "retry" }`).Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:0": 1, "PAYMENTS:1": 1})
@@ -63,7 +54,7 @@ func TestADeniedDeleteIsKeyedByTopic(t *testing.T) {
 	s.seed(s.payments, 20)
 	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
 
-	s.reset(`all_topics = { delete = true }`).Apply().Exits(0).Warns(s.named("PAYMENTS was not reset: TOPIC_AUTHORIZATION_FAILED"))
+	s.reset(`all_topics = { delete = true }`).Apply().Fails(s.named("PAYMENTS was not reset: TOPIC_AUTHORIZATION_FAILED"))
 	s.expectOutcomes(texts{"ORDERS": "succeeded", "PAYMENTS": "failed"})
 	s.Apply().Fails(s.named("PAYMENTS was not reset: TOPIC_AUTHORIZATION_FAILED"))
 	grant()
@@ -134,7 +125,7 @@ var cutShort = map[string]struct {
 	"deadline, write applied late": {"unknown", func(s *story) {
 		barrier := kafkatest.NewBarrier(s.t)
 		s.inject(kafkatest.Alter, 1, barrier.HoldBefore)
-		s.Apply().Exits(0).Warns(s.named("ORDERS:1 may or may not have been reset: REQUEST_TIMED_OUT"), "target  40")
+		s.Apply().Fails(s.named("ORDERS:1 may or may not have been reset: REQUEST_TIMED_OUT"), "target  40")
 		barrier.Release()
 		<-barrier.Passed()
 	}},
@@ -154,9 +145,10 @@ func TestAWriteCutShortIsNeverSentAgain(t *testing.T) {
 
 			c.apply(s)
 			s.expectOutcomes(texts{"ORDERS:0": c.outcome, "ORDERS:1": c.outcome})
-			s.Apply().Exits(0)
+			exitCode := map[string]int{"succeeded": 0, "unknown": 1}[c.outcome]
+			s.Apply().Exits(exitCode)
 			s.kafka.Consume(t, s.group, s.orders, 10)
-			s.Apply().Exits(0)
+			s.Apply().Exits(exitCode)
 			s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
 			require.Len(t, s.kafka.Requests(kafkatest.Alter, s.group), 1)
 		})
@@ -171,12 +163,12 @@ func TestADecisionActsOnce(t *testing.T) {
 		return s.reset("topics = { ORDERS = { to_offset = 40 } }\nresolve = {" + decisions + "}")
 	}
 
-	decide("").Apply().Exits(0).Warns(s.named("ORDERS:0 may or may not have been reset: NETWORK_EXCEPTION"), "now     progress 100")
-	s.Plan().Exits(0).Warns(s.named("ORDERS:1 is held"))
+	decide("").Apply().Fails(s.named("ORDERS:0 may or may not have been reset: NETWORK_EXCEPTION"), "now     progress 100")
+	s.untaint().Plan().Exits(2).Warns(s.named("ORDERS:1 is held"))
 
 	decide(`"ORDERS:0" = "retry", "ORDERS:1" = "accept"`).Apply().Fails(s.named(`resolve = { "ORDERS:0" = "retry:2" }`))
 	s.expectOutcomes(texts{"ORDERS:0": "unknown", "ORDERS:1": "accepted"})
-	s.Plan().Exits(0)
+	s.Apply().Fails(s.named("ORDERS:0 is held"))
 
 	decide(`"ORDERS:0" = "retry:2", "ORDERS:1" = "retry"`).Apply().Exits(0).Warns(s.named("The decision for ORDERS:1 does nothing"))
 	require.True(t, s.results().Complete)
@@ -187,7 +179,7 @@ func TestAnUnknownWriteToWhereTheGroupStoodStaysUnknown(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 40)
 	s.inject(kafkatest.Alter, 1, kafkatest.DropRequest)
-	s.reset(`topics = { ORDERS = { to_offset = 40 } }`).Apply().Exits(0)
+	s.reset(`topics = { ORDERS = { to_offset = 40 } }`).Apply().Exits(1)
 	s.expectOutcomes(texts{"ORDERS:0": "unknown"})
 }
 
@@ -238,7 +230,7 @@ func TestAFirstTimePartitionIsCheckedEvenAfterACleanReply(t *testing.T) {
 				}))
 			}
 
-			s.reset(`topics = { ORDERS = { to_offset = 40 }, PAYMENTS = { to_offset = 40 } }`).Apply().Exits(0)
+			s.reset(`topics = { ORDERS = { to_offset = 40 }, PAYMENTS = { to_offset = 40 } }`).Apply()
 			s.expectOutcomes(texts{"ORDERS:0": c.outcome, "PAYMENTS:0": "succeeded"})
 			s.expectWrites(counts{"ORDERS:0": c.writes, "PAYMENTS:0": 1})
 		})
@@ -251,7 +243,7 @@ func TestAFirstTimePartitionThatCannotBeCheckedIsUnknown(t *testing.T) {
 	s.inject(kafkatest.Alter, 1, kafkatest.After(func() { s.inject(kafkatest.Describe, 0, kafkatest.Reject(kerr.UnknownServerError)) }))
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Partitions: []int32{1}, Times: 1, Effect: kafkatest.LoseShareCoordinator})
 
-	s.reset("topics = { ORDERS = { to_offset = 40 } }\ncreate_group = true").Apply().Exits(0).Warns(s.named("ORDERS:0 may or may not"), "could not check")
+	s.reset("topics = { ORDERS = { to_offset = 40 } }\ncreate_group = true").Apply().Fails(s.named("ORDERS:0 may or may not"), "could not check")
 	require.Equal(t, "unknown", s.results().Outcomes[s.orders+":0"])
 }
 
@@ -283,24 +275,8 @@ func TestANumberForATopicNameDoesNotCrashTerraformAfterTheWrite(t *testing.T) {
 	s.seed("2026", 0)
 	s.seed(s.orders, 0)
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Effect: kafkatest.Reject(kerr.TopicAuthorizationFailed)})
-	s.reset(`topics = { 2026 = { to = "latest" }, ORDERS = { to = "latest" } }`).Apply().Exits(0).Warns(s.named("ORDERS:0 was not reset"))
+	s.reset(`topics = { 2026 = { to = "latest" }, ORDERS = { to = "latest" } }`).Apply().Fails(s.named("ORDERS:0 was not reset"))
 	s.expectOutcomes(texts{"2026:0": "succeeded", "ORDERS:0": "failed"})
-}
-
-func TestBackingOutARefusedEditRepeatsNothing(t *testing.T) {
-	s := newStory(t)
-	s.seed(s.orders, 100)
-	original := "topics = { ORDERS = { shift_by = -30 } }\ntrigger = \"1\""
-	s.reset(original).Apply().Exits(0)
-	s.inject(kafkatest.Alter, 2, kafkatest.Reject(kerr.NonEmptyGroup))
-
-	s.reset(strings.Replace(original, "-30", "-10", 1)).Apply().Fails("NON_EMPTY_GROUP")
-	s.reset(original).Apply().Exits(0).Warns("Not reset again")
-	s.reset(strings.Replace(original, `"1"`, `"2"`, 1)).Apply().Fails("NON_EMPTY_GROUP")
-	s.reset(original).Apply().Exits(0).Warns("is cancelled")
-
-	s.expectWrites(counts{"ORDERS:0": 1})
-	require.Equal(t, s.named("ORDERS,0,100\n"), s.results().RollbackCSV)
 }
 
 func TestARetryThatRetentionHasOvertakenDoesNotAskForANewTarget(t *testing.T) {
@@ -308,7 +284,7 @@ func TestARetryThatRetentionHasOvertakenDoesNotAskForANewTarget(t *testing.T) {
 	s.seed(s.orders, 100, 100)
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Partitions: []int32{1}, Times: 1, Effect: kafkatest.Reject(kerr.TopicAuthorizationFailed)})
 	topics := "topics = { ORDERS = { to = \"earliest\" } }\n"
-	s.reset(topics).Apply().Exits(0)
+	s.reset(topics).Apply().Exits(1)
 
 	s.kafka.DeleteRecords(t, s.orders, 1, 10)
 	s.Apply().Fails("offset 0 is before the start", "keeps the offset of the first attempt")

@@ -137,34 +137,3 @@ func TestASlipIsAnErrorWithSomethingToWrite(t *testing.T) {
 	}
 	s.reset(`topics = { ORDERS = { to_offset = 40 } }`).Plan().Warns(s.named("all 2 partitions of ORDERS"))
 }
-
-func TestASlipBesideAnUnknownValueIsRefusedOnceThereIsSomethingToWrite(t *testing.T) {
-	s := newStory(t)
-	s.seed(s.orders, 100)
-	const slipped = "topics = { ORDERS = { to_offset = 5, partition = [0] } }\n"
-	s.WriteFile("unknown.tf", `resource "terraform_data" "limit" { input = 500 }`)
-	s.reset(slipped + "max_replay = terraform_data.limit.output").Plan().Fails("does not belong in")
-	s.reset(`topics = { ORDERS = { to_offset = 5 } }`).Apply().Exits(0)
-
-	s.reset(slipped + "max_replay = terraform_data.limit.output").Apply("-replace=terraform_data.limit").Exits(0).Warns("does not belong in")
-	s.reset(slipped + "trigger = terraform_data.limit.id").Apply("-replace=terraform_data.limit").Fails("does not belong in")
-	s.expectWrites(counts{"ORDERS:0": 1})
-}
-
-func TestASlipInAReleasedResetThatHasRunOnlyWarns(t *testing.T) {
-	t.Parallel()
-	for name, edit := range map[string][2]string{"finished": {"shift_by", "partition = [0], shift_by"}, "all-topics": {"to =", `exclude = ["x"], to =`}} {
-		t.Run(name, func(t *testing.T) {
-			s := newStory(t).openReleased(name)
-			slipped := strings.Replace(s.ReadFile("main.tf"), edit[0], edit[1], 1)
-			s.WriteFile("main.tf", slipped)
-			s.Plan().Exits(0).Warns("does not belong in", "nothing left to write")
-
-			s.WriteFile("main.tf", strings.Replace(slipped, "{\n", "{\n  wait_for_empty = \"1s\"\n", 1))
-			s.Apply().Exits(0)
-			s.Plan("-replace=" + resetAddress).Fails("does not belong in")
-			s.Apply("-destroy").Exits(0)
-			s.expectWrites(counts{})
-		})
-	}
-}

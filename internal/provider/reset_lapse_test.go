@@ -38,7 +38,8 @@ func TestALapsedResetWritesNothingUntilAPersonAsks(t *testing.T) {
 			remove()
 
 			s.Plan().Exits(0).Warns(s.named("has lapsed for ORDERS:0"), s.named(`"ORDERS:0" = "retry"`))
-			s.reset(shiftBack).Apply().Exits(0).Warns("has lapsed")
+			s.reset(shiftBack + continuing).Apply().Exits(0).Warns("has lapsed")
+			s.reset(shiftBack).Apply().Fails("has lapsed")
 			s.expectWrites(counts{})
 
 			s.pinned(c.selection, continuing+c.arguments).Apply().Exits(0)
@@ -55,7 +56,8 @@ func TestAPendingRetryLapsesToo(t *testing.T) {
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 50)
 	both := "all_topics = { to = \"latest\" }\n"
-	s.withoutPayments(both).Exits(0)
+	s.withoutPayments(both).Exits(1)
+	s.untaint()
 
 	member := s.kafka.Join(t, s.group, s.orders)
 	s.reset(both + continuing).Apply().Exits(0).Warns(s.named("has lapsed for PAYMENTS:0"))
@@ -64,27 +66,8 @@ func TestAPendingRetryLapsesToo(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 1})
 	s.expectRollback("ORDERS,0,100\n")
 
-	// A retry that Kafka refuses, and that is then withdrawn, leaves it lapsed.
-	s.refused(both + `resolve = { "PAYMENTS:0" = "retry" }`)
-	s.reset(both).Apply().Exits(0).Warns("has lapsed", "retry:2")
 	s.kafka.Produce(t, s.payments, 0, 5)
-	s.reset(both + `resolve = { "PAYMENTS:0" = "retry:2" }`).Apply().Exits(0)
-	s.expectStarts(offsets{"ORDERS:0": 100, "PAYMENTS:0": 100})
-}
-
-func TestALapseOutlastsARefusedTriggerThatLeftItsTopicOut(t *testing.T) {
-	s := newStory(t)
-	s.seed(s.orders, 100)
-	s.seed(s.payments, 100)
-	both := continuing + "topics = { ORDERS = { to_offset = 5 }, PAYMENTS = { to_offset = 5 } }\n"
-	grant := s.kafka.DenyGroup(t, kadm.OpRead, s.group)
-	s.reset(both + `trigger = "INC-1"`).Apply().Exits(0)
-	s.reset(both).Apply().Exits(0)
-	s.reset(continuing + "topics = { ORDERS = { to_offset = 5 } }\n" + `trigger = "INC-2"`).Apply().Exits(0)
-	grant()
-
-	s.reset(both).Apply().Exits(0).Warns(s.named("has lapsed for ORDERS:0, PAYMENTS:0"))
-
+	s.reset(both + `resolve = { "PAYMENTS:0" = "retry" }`).Apply().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 100, "PAYMENTS:0": 100})
 }
 
@@ -133,7 +116,7 @@ func TestAnEmptyAllTopicsLapsesAndIsNotComplete(t *testing.T) {
 
 func TestALapseOutlastsTheRemovalOfItsTrigger(t *testing.T) {
 	t.Parallel()
-	for name, keeping := range map[string]func(*story) *story{"in state": func(s *story) *story { return s }, "with a journal": (*story).journaled} {
+	for name, keeping := range map[string]func(*story) *story{"in state": (*story).withoutJournal, "with a journal": (*story).journaled} {
 		t.Run(name, func(t *testing.T) {
 			s := keeping(newStory(t))
 			s.seed(s.orders, 100)
@@ -144,8 +127,8 @@ func TestALapseOutlastsTheRemovalOfItsTrigger(t *testing.T) {
 			s.reset("topics = { ORDERS = { to_offset = 10 } }\ntrigger = \"INC-2\"\n" + continuing).Apply().Exits(0).Warns(s.named("has lapsed for ORDERS:0"))
 			member.Leave()
 
-			s.reset("topics = { ORDERS = { to_offset = 10 } }").Apply().Exits(0)
-			s.reset("topics = { ORDERS = { to_offset = 10 }, PAYMENTS = { to_offset = 20 } }").Apply().Exits(0)
+			s.reset(continuing + "topics = { ORDERS = { to_offset = 10 } }").Apply().Exits(0)
+			s.reset(continuing + "topics = { ORDERS = { to_offset = 10 }, PAYMENTS = { to_offset = 20 } }").Apply().Exits(0)
 			s.Plan().Exits(0).Warns(s.named("has lapsed for ORDERS:0"))
 			s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:0": 1})
 			s.expectStarts(offsets{"ORDERS:0": 70, "PAYMENTS:0": 20})

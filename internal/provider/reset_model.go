@@ -1,20 +1,19 @@
 package provider
 
 import (
-	"context"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -53,26 +52,23 @@ func unknownResults() resetResults {
 	return resetResults{texts, texts, numbers, numbers, types.StringUnknown(), types.BoolUnknown(), types.StringUnknown(), types.Int64Unknown(), types.Int64Unknown()}
 }
 
-func resultsOf(ctx context.Context, log history.Log) resetResults {
-	results := log.Results()
-	outcomes, errors, starts, previous := attributes{}, attributes{}, attributes{}, attributes{}
+func resultsOf(state run.State) resetResults {
+	results := state.Results()
+	outcomes, errors, starts := map[string]attr.Value{}, map[string]attr.Value{}, map[names.Key]int64{}
 	for _, entry := range results.Entries {
 		key := entry.Key.String()
-		outcomes[key] = tftypes.NewValue(tftypes.String, wording.Outcome(entry))
+		outcomes[key] = types.StringValue(wording.Outcome(entry))
 		if !entry.IsSettled() {
-			errors[key] = tftypes.NewValue(tftypes.String, wording.Error(entry))
+			errors[key] = types.StringValue(wording.Error(entry))
 		} else if entry.Outcome == kafka.Succeeded && !entry.Key.IsTopic() {
-			starts[key] = tftypes.NewValue(tftypes.Number, entry.Offset)
+			starts[entry.Key] = entry.Offset
 		}
 	}
-	for key, offset := range results.Previous {
-		previous[key.String()] = tftypes.NewValue(tftypes.Number, offset)
-	}
 	shown := resetResults{
-		Outcomes:        abridgedMap(ctx, types.StringType, outcomes),
-		Errors:          abridgedMap(ctx, types.StringType, errors),
-		StartOffsets:    abridgedMap(ctx, types.Int64Type, starts),
-		PreviousOffsets: abridgedMap(ctx, types.Int64Type, previous),
+		Outcomes:        types.MapValueMust(types.StringType, outcomes),
+		Errors:          types.MapValueMust(types.StringType, errors),
+		StartOffsets:    offsetsValue(starts),
+		PreviousOffsets: offsetsValue(results.Previous),
 		RollbackCSV:     types.StringValue(offsetcsv.Format(results.Rollback)),
 		Complete:        types.BoolValue(results.Complete()),
 	}
@@ -81,6 +77,18 @@ func resultsOf(ctx context.Context, log history.Log) resetResults {
 		shown.Replayed, shown.Skipped = types.Int64Value(results.Replayed), types.Int64Value(results.Skipped)
 	}
 	return shown
+}
+
+// offsetsValue has null for the key of a delete.
+func offsetsValue(offsets map[names.Key]int64) types.Map {
+	elements := make(map[string]attr.Value, len(offsets))
+	for key, offset := range offsets {
+		elements[key.String()] = types.Int64Value(offset)
+		if key.IsTopic() {
+			elements[key.String()] = types.Int64Null()
+		}
+	}
+	return types.MapValueMust(types.Int64Type, elements)
 }
 
 func (r resetResults) equal(other resetResults) bool {

@@ -30,8 +30,8 @@ func TestAVagueCodeWithNoWriteToSeeIsHeld(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100)
 	s.inject(kafkatest.Alter, 1, kafkatest.Reject(kerr.UnknownServerError))
-	s.reset(`topics = { ORDERS = { shift_by = -30 } }`).Apply().Exits(0).Warns("may or may not have been reset: UNKNOWN_SERVER_ERROR")
-	s.Apply().Exits(0).Warns("is held")
+	s.reset(`topics = { ORDERS = { shift_by = -30 } }`).Apply().Fails("may or may not have been reset: UNKNOWN_SERVER_ERROR")
+	s.Apply().Fails("is held")
 	s.expectWrites(counts{})
 }
 
@@ -61,7 +61,7 @@ func TestADeleteWithATopLevelErrorIsSettledByReadingIt(t *testing.T) {
 	}{
 		"gone":                    {kafkatest.FailAfterApplying(kerr.UnknownServerError), "succeeded", "ORDERS,0,70\nPAYMENTS,0,5\n"},
 		"gone, and asks a resend": {kafkatest.FailAfterApplying(kerr.NotCoordinator), "succeeded", "ORDERS,0,70\nPAYMENTS,0,5\n"},
-		"intact":                  {kafkatest.Reject(kerr.UnknownServerError), "failed", "PAYMENTS,0,5\n"},
+		"intact":                  {kafkatest.Reject(kerr.UnknownServerError), "unknown", "ORDERS,0,70\nPAYMENTS,0,5\n"},
 		"intact, and may follow":  {kafkatest.Reject(kerr.RequestTimedOut), "unknown", "ORDERS,0,70\nPAYMENTS,0,5\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,7 +69,7 @@ func TestADeleteWithATopLevelErrorIsSettledByReadingIt(t *testing.T) {
 			s.seed(s.orders, 70)
 			s.seed(s.payments, 5)
 			s.inject(kafkatest.Delete, 1, c.effect)
-			s.reset(`topics = { ORDERS = { delete = true }, PAYMENTS = { to = "latest" } }`).Apply().Exits(0)
+			s.reset(`topics = { ORDERS = { delete = true }, PAYMENTS = { to = "latest" } }`).Apply()
 			s.expectOutcomes(texts{"ORDERS": c.outcome, "PAYMENTS:0": "succeeded"})
 			s.expectRollback(c.rollback)
 			require.Len(t, s.kafka.Requests(kafkatest.Delete, s.group), 1)

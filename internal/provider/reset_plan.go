@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -11,68 +12,89 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
-// ModifyPlan plans an update exactly when the results will change. Planned values rest on
-// the configuration and the state alone, so the plan that apply makes again agrees.
+// ModifyPlan plans an update exactly when the results can change, an entry is held, or the
+// journal lacks something. Planned values rest on the configuration, the state and the pin,
+// so the plan that apply makes again agrees.
 func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
 	diags := &resp.Diagnostics
 	var plan resetModel
-	state, creating := resetModel{Drift: driftValue(nil)}, req.State.Raw.IsNull()
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	job := plan.job(diags)
-	var unreadable error
-	if !creating {
-		diags.Append(req.State.Get(ctx, &state)...)
-		job.Prior, unreadable = loadRecord(ctx, req.Private)
-	}
 	if diags.HasError() {
 		return
 	}
-
-	configured, known := plan.resetArguments, req.Config.Raw.IsFullyKnown()
-	work := reset.Decide(job.Spec, job.Prior, job.Pin)
-	// The data source is read again for each plan, and its result moves with the group.
-	if hasSameRequest(state.Plan, job.Pin) && (unreadable != nil || !work.Runs()) {
-		plan.Plan = state.Plan
-	}
-	plan.hideSlips(state.selectionArguments)
-	edited := creating || !plan.resetArguments.equal(state.resetArguments) || !plan.Timeouts.Equal(state.Timeouts)
-
-	changes := false
-	switch {
-	case unreadable != nil && edited:
-		diags.Append(unreadableRecord(diag.SeverityError, unreadable))
-	case unreadable != nil:
-		// The refresh has warned. An error with nothing to do would block destroy.
-	case !known:
-		changes = true
-		configured.previewUnknown(job.Pin, diags)
-		// The apply plans again, and then knows whether an update writes.
-		configured.reportSlips(diags, creating)
-		if hasSameRequest(state.Plan, job.Pin) && !plan.knowsWhatRuns() {
-			diags.AddError("The reset cannot be planned while trigger or resolve is unknown", unknownTriggerAdvice)
-		}
-	default:
-		changes = creating || work.Runs() || r.isOutOfStep(ctx, req, edited) || !resultsOf(ctx, work.Commit(nil, nil)).equal(state.resetResults)
-		job.Budget = r.cluster.budget(ctx, plan.Timeouts.Read)
-		configured.reportSlips(diags, r.cluster.preview(ctx, job, diags))
-	}
-
-	plan.resetResults, plan.Drift, plan.WillWrite = state.resetResults, state.Drift, state.WillWrite
-	if changes || edited {
-		plan.WillWrite = plan.willWrite(job, known)
-	}
-	if changes {
-		plan.resetResults = unknownResults()
-		if len(state.Drift.Elements()) > 0 {
-			plan.Drift = types.MapUnknown(findingsType)
-		}
+	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Read)
+	if req.State.Raw.IsNull() {
+		r.planCreate(ctx, &plan, job, req, diags)
+	} else {
+		r.planUpdate(ctx, &plan, job, req, diags)
 	}
 	diags.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+func (r *resetResource) planCreate(ctx context.Context, plan *resetModel, job reset.Job, req resource.ModifyPlanRequest, diags *diag.Diagnostics) {
+	limited, cancel := context.WithTimeout(ctx, job.Budget)
+	defer cancel()
+	r.cluster.checkReplacement(limited, job.Spec, plan.knowsItsEntries(ctx), diags)
+	if diags.HasError() {
+		return
+	}
+	isKnown := req.Config.Raw.IsFullyKnown()
+	plan.resetResults, plan.Drift = unknownResults(), driftValue(nil)
+	plan.WillWrite = r.willWrite(ctx, plan.resetArguments, job, isKnown, diags)
+	r.cluster.preview(ctx, plan.resetArguments, job, isKnown, diags)
+}
+
+func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job reset.Job, req resource.ModifyPlanRequest, diags *diag.Diagnostics) {
+	var state resetModel
+	diags.Append(req.State.Get(ctx, &state)...)
+	var unreadable error
+	job.Prior, unreadable = loadRecord(ctx, req.Private)
+	work, configured := job.Decide(), plan.resetArguments
+
+	// The data source is read again for each plan, and its result moves with the group.
+	isSamePlan := hasSameRequest(state.Plan, job.Pin)
+	if isSamePlan && (unreadable != nil || !work.MayWrite()) {
+		plan.Plan = state.Plan
+	}
+	plan.resetResults, plan.Drift, plan.WillWrite = state.resetResults, state.Drift, state.WillWrite
+	isEdited := !plan.resetArguments.equal(state.resetArguments) || !plan.Timeouts.Equal(state.Timeouts)
+	switch {
+	case unreadable != nil && isEdited:
+		diags.Append(unreadableRecord(diag.SeverityError, unreadable))
+		return
+	case unreadable != nil:
+		return // The refresh has warned. An error with nothing to do would block destroy.
+	case isSamePlan && !plan.knowsWhatRuns():
+		diags.AddError("The reset cannot be planned while trigger or resolve is unknown", unknownTriggerAdvice)
+		return
+	}
+
+	isKnown := req.Config.Raw.IsFullyKnown()
+	isJournalDue := r.isJournalDue(loadMark(ctx, req.Private), isEdited) && len(job.Prior.Runs()) > 0
+	mayAdopt := isJournalDue && !work.IsSettled()
+	resultsMayChange := !isKnown || work.IsDue() || mayAdopt
+	if resultsMayChange {
+		plan.resetResults = unknownResults()
+	}
+	if resultsMayChange || isEdited {
+		plan.WillWrite = r.willWrite(ctx, configured, job, isKnown, diags)
+	}
+	// An update takes a change. That of drift leaves a finished reset's results known.
+	if isJournalDue || resultsMayChange && len(state.Drift.Elements()) > 0 {
+		plan.Drift = types.MapUnknown(findingsType)
+	}
+	r.cluster.preview(ctx, configured, job, isKnown, diags)
+	if isJournalDue && !resultsMayChange {
+		note := wording.JournalCopy(r.cluster.journalTopic.ValueString(), job.Spec.Group)
+		diags.AddWarning(note.Summary, note.Detail)
+	}
 }
 
 // Terraform lets plan be planned as the prior value or the new one, and never as unknown.
@@ -80,29 +102,48 @@ const unknownTriggerAdvice = "They decide whether the finished plan stands or th
 	"Take them from a variable or a literal, and order the reset with depends_on. Or apply what they refer to first, with -target."
 
 func (a resetArguments) knowsWhatRuns() bool {
-	return !a.Trigger.IsUnknown() && !a.Resolve.IsUnknown() && !slices.ContainsFunc(slices.Collect(maps.Values(a.Resolve.Elements())), attr.Value.IsUnknown)
+	decisions := slices.Collect(maps.Values(a.Resolve.Elements()))
+	return !a.Trigger.IsUnknown() && !a.Resolve.IsUnknown() && !slices.ContainsFunc(decisions, attr.Value.IsUnknown)
+}
+
+func (a resetArguments) knowsItsEntries(ctx context.Context) bool {
+	return !slices.ContainsFunc([]attr.Value{a.GroupID, a.Topics, a.AllTopics, a.Plan, a.Trigger}, func(value attr.Value) bool {
+		raw, err := value.ToTerraformValue(ctx)
+		return err != nil || !raw.IsFullyKnown()
+	})
 }
 
 // willWrite is for a create or an update. While any argument is unknown, an update that
-// runs nothing may turn out to be none, and would then keep the prior value.
-func (a resetArguments) willWrite(job reset.Job, known bool) types.Map {
+// writes nothing may turn out to be none, and would then keep the prior value.
+func (r *resetResource) willWrite(ctx context.Context, a resetArguments, job reset.Job, isKnown bool, diags *diag.Diagnostics) types.Map {
+	unknown := types.MapUnknown(types.Int64Type)
 	if a.Plan.IsNull() {
 		return types.MapNull(types.Int64Type)
 	}
-	if job.Pin != nil && a.knowsWhatRuns() {
-		if offsets := job.Pin.WillWrite(job.Spec, job.Prior); known || len(offsets) > 0 {
-			return willWriteValue(offsets)
-		}
+	if job.Pin == nil || !a.knowsWhatRuns() || !r.cluster.isKnown() {
+		return unknown
 	}
-	return types.MapUnknown(types.Int64Type)
+	ctx, cancel := context.WithTimeout(ctx, job.Budget)
+	defer cancel()
+	offsets, err := r.cluster.engine.WillWrite(ctx, job)
+	if unusable, ok := errors.AsType[reset.UnusableJournal](err); ok {
+		addNotes(diags, diag.SeverityError, job.Spec, []wording.Note{wording.UnrepeatablePlan(unusable)}, "")
+	}
+	if !isKnown && len(offsets) == 0 {
+		return unknown
+	}
+	return offsetsValue(offsets)
 }
 
-// isOutOfStep reports whether an update must bring state and journal together. While
+// isJournalDue reports whether an update must bring state and journal together. While
 // the topic is not known, any update may have to.
-func (r *resetResource) isOutOfStep(ctx context.Context, req resource.ModifyPlanRequest, edited bool) bool {
-	topic, mark := r.cluster.journalTopic, loadMark(ctx, req.Private)
-	if topic.IsUnknown() {
-		return edited
+func (r *resetResource) isJournalDue(mark reset.JournalMark, isEdited bool) bool {
+	topic := r.cluster.journalTopic
+	switch {
+	case topic.IsUnknown():
+		return isEdited
+	case topic.IsNull():
+		return false
 	}
-	return !topic.IsNull() && (mark.Topic != topic.ValueString() || !mark.InStep)
+	return mark.Topic != topic.ValueString() || mark.IsDue
 }

@@ -6,8 +6,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/drift"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/run/stored"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -20,18 +22,19 @@ type privateState interface {
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-func loadRecord(ctx context.Context, private privateState) (history.Log, error) {
+func loadRecord(ctx context.Context, private privateState) (run.State, error) {
 	data, _ := private.GetKey(ctx, recordKey) // Fails only for a reserved key.
-	return history.Decode(data)
+	return stored.State(data)
 }
 
-func saveRecord(ctx context.Context, private privateState, record history.Log, diags *diag.Diagnostics) {
-	data, err := record.Encode()
+func saveReport(ctx context.Context, private privateState, report reset.Report, diags *diag.Diagnostics) {
+	data, err := report.State.Encode()
 	if err != nil {
 		diags.AddError("The reset's record cannot be saved", wording.Sentence(err))
 		return
 	}
 	diags.Append(private.SetKey(ctx, recordKey, data)...)
+	saveMark(ctx, private, report.Journal, diags)
 }
 
 func unreadableRecord(severity diag.Severity, err error) diag.Diagnostic {
@@ -39,13 +42,13 @@ func unreadableRecord(severity diag.Severity, err error) diag.Diagnostic {
 		summary: "The reset's record cannot be read",
 		detail: "The record in Terraform's state says what has been written, and " + err.Error() + ". Nothing is written without it. " +
 			"Restore the state or the provider version that wrote it. Or forget the resource with terraform state rm, " +
-			"and the next apply runs the whole reset again.",
+			"and the next apply takes the run from the journal. Without a journal, it runs the whole reset again.",
 	}.diagnostic(severity)
 }
 
 const journalKey = "journal"
 
-// loadMark is zero for a state that has never had a journal.
+// loadMark is zero for a state that was saved without a journal.
 func loadMark(ctx context.Context, private privateState) (mark reset.JournalMark) {
 	data, _ := private.GetKey(ctx, journalKey)
 	_ = json.Unmarshal(data, &mark) // A mark that is lost costs one update, which writes nothing.
@@ -53,20 +56,20 @@ func loadMark(ctx context.Context, private privateState) (mark reset.JournalMark
 }
 
 func saveMark(ctx context.Context, private privateState, mark reset.JournalMark, diags *diag.Diagnostics) {
-	if data, err := json.Marshal(mark); err == nil && mark.Topic != "" {
+	if data, err := json.Marshal(mark); err == nil {
 		diags.Append(private.SetKey(ctx, journalKey, data)...)
 	}
 }
 
 const epochsKey = "epochs"
 
-func loadEpochs(ctx context.Context, private privateState) (epochs reset.Epochs) {
+func loadEpochs(ctx context.Context, private privateState) (epochs drift.Epochs) {
 	data, _ := private.GetKey(ctx, epochsKey)
 	_ = json.Unmarshal(data, &epochs) // Those that are lost are learned again.
 	return epochs
 }
 
-func saveEpochs(ctx context.Context, private privateState, epochs reset.Epochs, diags *diag.Diagnostics) {
+func saveEpochs(ctx context.Context, private privateState, epochs drift.Epochs, diags *diag.Diagnostics) {
 	if data, err := json.Marshal(epochs); err == nil && epochs != nil {
 		diags.Append(private.SetKey(ctx, epochsKey, data)...)
 	}

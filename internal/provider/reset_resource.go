@@ -3,7 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
-	"sync"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -11,17 +11,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // resetResource is share_group_offset_reset. Nothing in it requires replacement:
-// a replacement gets no record, and so would repeat every write.
+// a replacement gets no record, and has only the journal to go by.
 type resetResource struct {
 	cluster *cluster
 }
@@ -37,12 +37,6 @@ func (r *resetResource) Metadata(_ context.Context, _ resource.MetadataRequest, 
 }
 
 const resetTypeName = "share_group_offset_reset"
-
-var resetType = sync.OnceValue(func() tftypes.Type {
-	var described resource.SchemaResponse
-	new(resetResource).Schema(context.Background(), resource.SchemaRequest{}, &described)
-	return described.Schema.Type().TerraformType(context.Background())
-})
 
 func (r *resetResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
@@ -62,14 +56,14 @@ func (r *resetResource) Configure(_ context.Context, req resource.ConfigureReque
 
 func (r *resetResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config resetModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
 		config.job(&resp.Diagnostics)
 	}
 }
 
-const postconditionAdvice = "\n\nThis is a warning because an error would taint the resource, and the next apply would " +
-	"then repeat the writes that succeeded. To fail the run, give the resource a postcondition on self.complete."
-
+// Create returns its state beside an error if it may have written. Terraform then taints
+// it, and the replacement finds the run in the journal.
 func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
 	var plan resetModel
@@ -77,62 +71,74 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	job := plan.job(diags)
 	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
 	report, failures := r.apply(ctx, job, diags)
-	advice := postconditionAdvice
-	switch {
-	case diags.HasError():
-		return
-	case job.Spec.Continue:
-		advice = ""
-	case report.Log.NothingWritten() && len(failures) > 0:
-		addNotes(diags, diag.SeverityError, job.Spec, failures, "")
+	if diags.HasError() {
 		return
 	}
-
-	plan.resetResults = resultsOf(ctx, report.Log)
-	r.learnEpochs(ctx, plan, report.Log, resp.Private, diags)
-	saveRecord(ctx, resp.Private, report.Log, diags)
-	saveMark(ctx, resp.Private, report.Journal, diags)
-	diags.Append(resp.State.Set(ctx, plan)...)
-	addNotes(diags, diag.SeverityWarning, job.Spec, failures, advice)
+	if isWorthSaving(job, report) {
+		plan.resetResults = resultsOf(report.State)
+		r.learnEpochs(ctx, plan, report.State, resp.Private, diags)
+		saveReport(ctx, resp.Private, report, diags)
+		diags.Append(resp.State.Set(ctx, plan)...)
+		failures = append(failures, r.cluster.voice(job.Spec, wording.Apply).Tainted(report)...)
+	}
+	addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures, "")
 }
 
-// Update leaves the prior state whole if the check fails, so that the request,
-// such as a new trigger, is still there for the next apply.
+// isWorthSaving is false for a run that has failed without writing anything. The prior
+// state then stands, with its rollback, and the request is still there for the next apply.
+func isWorthSaving(job reset.Job, report reset.Report) bool {
+	return len(report.Failures) == 0 || job.Spec.Continue || report.State.Run.HasWritten()
+}
+
 func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	var plan resetModel
+	var plan, state resetModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	// The planned value can be the prior plan, which an earlier release may have read.
-	configured := plan
-	diags.Append(req.Config.GetAttribute(ctx, path.Root("plan"), &configured.Plan)...)
-	job := configured.job(diags)
-	job.KeepsResults, job.Budget = !plan.Complete.IsUnknown(), r.cluster.budget(ctx, plan.Timeouts.Update)
-	var err error
-	if job.Prior, err = loadRecord(ctx, req.Private); err != nil {
-		diags.Append(unreadableRecord(diag.SeverityError, err))
-	}
+	diags.Append(req.State.Get(ctx, &state)...)
+	job := r.updateJob(ctx, plan, req, diags)
 	report, failures := r.apply(ctx, job, diags)
 	if diags.HasError() {
 		return
 	}
-
-	plan.resetResults = resultsOf(ctx, report.Log)
-	if plan.Drift.IsUnknown() {
-		// These stand if the cluster cannot be read, unless they were another run's.
-		if plan.Drift = driftValue(nil); !reset.Decide(job.Spec, job.Prior, job.Pin).StartsOver {
-			diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &plan.Drift)...)
-		}
-		plan.Drift = r.refreshDrift(ctx, plan, report.Log, resp.Private, diags)
-	} else {
-		r.learnEpochs(ctx, plan, report.Log, resp.Private, diags)
+	defer addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures, "")
+	if !isWorthSaving(job, report) {
+		return
 	}
-	saveRecord(ctx, resp.Private, report.Log, diags)
-	saveMark(ctx, resp.Private, report.Journal, diags)
+
+	// Results that have not changed stay as they are stored, in the words of any release.
+	plan.resetResults = state.resetResults
+	if results := resultsOf(report.State); !job.KeepsResults && !results.equal(resultsOf(job.Prior)) {
+		plan.resetResults = results
+	}
+	if plan.Drift.IsUnknown() {
+		// The last findings stand if the cluster cannot be read, unless they were another run's.
+		plan.Drift = driftValue(nil)
+		if report.State.ID == job.Prior.ID {
+			plan.Drift = state.Drift
+		}
+		plan.Drift = r.refreshDrift(ctx, plan, report.State, resp.Private, diags)
+	} else {
+		r.learnEpochs(ctx, plan, report.State, resp.Private, diags)
+	}
+	saveReport(ctx, resp.Private, report, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
-	addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures, "")
 }
 
-// Read refreshes drift, and notes whether the journal is in step. It never fails: that would block destroy.
+func (r *resetResource) updateJob(ctx context.Context, plan resetModel, req resource.UpdateRequest, diags *diag.Diagnostics) reset.Job {
+	// The planned value can be the prior plan, whose offsets are no longer those to write.
+	diags.Append(req.Config.GetAttribute(ctx, path.Root("plan"), &plan.Plan)...)
+	job := plan.job(diags)
+	job.KeepsResults = !plan.Complete.IsUnknown()
+	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Update)
+	job.Journal = loadMark(ctx, req.Private)
+	var err error
+	if job.Prior, err = loadRecord(ctx, req.Private); err != nil {
+		diags.Append(unreadableRecord(diag.SeverityError, err))
+	}
+	return job
+}
+
+// Read refreshes drift, and notes whether the journal is due. It never fails: that would block destroy.
 func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	record, err := loadRecord(ctx, req.Private)
@@ -140,53 +146,57 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		diags.Append(unreadableRecord(diag.SeverityWarning, err))
 		return
 	}
+	r.cluster.written.noteRecord(record)
+	if !r.cluster.isKnown() {
+		return
+	}
 	var state resetModel
 	diags.Append(req.State.GetAttribute(ctx, path.Root("timeouts"), &state.Timeouts)...)
 	diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &state.Drift)...)
-	if drift := r.refreshDrift(ctx, state, record, resp.Private, diags); !drift.Equal(state.Drift) {
-		diags.Append(resp.State.SetAttribute(ctx, path.Root("drift"), drift)...)
+	found := r.refreshDrift(ctx, state, record, resp.Private, diags)
+	if !found.Equal(state.Drift) {
+		diags.Append(resp.State.SetAttribute(ctx, path.Root("drift"), found)...)
 	}
-	if r.cluster.journal != nil {
-		ctx, cancel := context.WithTimeout(ctx, r.cluster.budget(ctx, state.Timeouts.Read))
-		defer cancel()
-		mark, notices := r.cluster.engine.CompareJournal(ctx, record, loadMark(ctx, req.Private))
-		saveMark(ctx, resp.Private, mark, diags)
-		voice := r.cluster.voice(request.Spec{Group: record.Group()}, wording.Plan)
-		addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Notices(notices), "")
+	if slices.Contains(driftOf(found)[position.WholeGroup], position.ClusterChanged) {
+		return // That cluster's journal is not this run's.
 	}
+
+	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, state.Timeouts.Read)))
+	defer cancel()
+	mark, notices := r.cluster.engine.RefreshMark(ctx, record, loadMark(ctx, req.Private))
+	saveMark(ctx, resp.Private, mark, diags)
+	voice := r.cluster.voice(request.Spec{Group: record.ID.Group}, wording.Plan)
+	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Notices(notices), "")
 }
 
 // refreshDrift warns of each finding, and keeps the last ones if it cannot look.
-func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, record history.Log, private privateState, diags *diag.Diagnostics) types.Map {
-	if !r.cluster.isKnown() {
-		return model.Drift
-	}
+func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, record run.State, private privateState, diags *diag.Diagnostics) types.Map {
 	budget := r.cluster.budget(ctx, model.Timeouts.Read)
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 
-	group, last := record.Group(), driftOf(model.Drift)
-	drift, err := r.cluster.engine.Drift(ctx, record, last, loadEpochs(ctx, private))
+	group, last := record.ID.Group, driftOf(model.Drift)
+	found, err := r.cluster.drift.Check(ctx, record, last, loadEpochs(ctx, private))
 	if err != nil {
-		drift.Findings = last
+		found.Findings = last
 		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), wording.Failure(err, budget)+"\n\nThe last findings are kept.")
 	}
-	saveEpochs(ctx, private, drift.Epochs, diags)
+	saveEpochs(ctx, private, found.Epochs, diags)
 	voice := wording.Voice{Spec: request.Spec{Group: group}}
-	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(drift), "")
-	return driftValue(drift.Findings)
+	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(found), "")
+	return driftValue(found.Findings)
 }
 
 // learnEpochs looks at a group right after a write, before anyone else can have reset it.
 // The plan has promised drift's value, so the findings wait for the next refresh.
-func (r *resetResource) learnEpochs(ctx context.Context, model resetModel, record history.Log, private privateState, diags *diag.Diagnostics) {
+func (r *resetResource) learnEpochs(ctx context.Context, model resetModel, record run.State, private privateState, diags *diag.Diagnostics) {
 	if !r.cluster.positions.IsExact() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, model.Timeouts.Read)))
 	defer cancel()
-	drift, _ := r.cluster.engine.Drift(ctx, record, nil, loadEpochs(ctx, private)) // That refresh tries again.
-	saveEpochs(ctx, private, drift.Epochs, diags)
+	found, _ := r.cluster.drift.Check(ctx, record, nil, loadEpochs(ctx, private)) // That refresh tries again.
+	saveEpochs(ctx, private, found.Epochs, diags)
 }
 
 // Delete only forgets.

@@ -55,7 +55,7 @@ func TestAResetReplaysExactlyOnce(t *testing.T) {
 	})
 }
 
-func TestOnlyAChangeOfMeaningWritesAgain(t *testing.T) {
+func TestOnlyANewTriggerWritesAgain(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 0, 0)
 	s.seed(s.payments, 0)
@@ -84,12 +84,12 @@ func TestOnlyAChangeOfMeaningWritesAgain(t *testing.T) {
 	s.expectWrites(once)
 
 	member.Leave()
-	changed := `topics = { ORDERS = { offsets = { 0 = 40, 1 = 41 } }, PAYMENTS = { to = "latest" } }`
-	s.reset(changed).Apply().Exits(0)
-	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 2, "PAYMENTS:0": 1})
+	changed := `topics = { ORDERS = { offsets = { 0 = 40, 1 = 39 } }, PAYMENTS = { to = "latest" } }`
+	s.reset(changed).Apply().Fails(s.named("ORDERS:1 cannot be reset"), "to_offset = 40", "change trigger")
+	s.expectWrites(once)
 
 	s.reset(changed + "\n" + `trigger = "INC-2"`).Apply().Exits(0)
-	s.expectWrites(counts{"ORDERS:0": 2, "ORDERS:1": 3, "PAYMENTS:0": 2, "PAYMENTS:1": 1})
+	s.expectWrites(counts{"ORDERS:0": 2, "ORDERS:1": 2, "PAYMENTS:0": 2, "PAYMENTS:1": 1})
 	s.Plan().Quiet()
 }
 
@@ -97,7 +97,7 @@ func TestResetConsumeResetConsume(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 0)
 	for _, offset := range []int64{70, 20} {
-		s.reset(fmt.Sprintf(`topics = { ORDERS = { to_offset = %d } }`, offset)).Apply().Exits(0)
+		s.reset(fmt.Sprintf("topics = { ORDERS = { to_offset = %d } }\ntrigger = %[1]d", offset)).Apply().Exits(0)
 		require.Equal(t, kafkatest.Received{s.orders + ":0": kafkatest.Span(offset, 99)}, s.kafka.Drain(t, s.group, s.orders, int(100-offset)))
 	}
 }
@@ -241,7 +241,7 @@ func TestAnotherBootstrapListIsTheSameCluster(t *testing.T) {
 func TestResetsOfOneGroupTakeTurns(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 50)
-	s.WriteFile("main.tf", s.named(resetBlock("count = 4\ntopics = { ORDERS = { shift_by = -10 } }")))
+	s.WriteFile("main.tf", s.named(resetBlock("count = 4\ntrigger = count.index\ntopics = { ORDERS = { shift_by = -10 } }")))
 	s.Apply().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 10})
 }
@@ -255,8 +255,8 @@ func TestStateFromTheFirstReleaseOpensAndWritesNothing(t *testing.T) {
 	}
 	before := s.results()
 
-	s.Plan("-refresh=false").Exits(0).Warns("payments:0 is held")
-	s.Apply().Exits(0).Warns("cluster_changed")
+	s.Plan("-refresh=false").Exits(2).Warns("payments:0 is held")
+	s.Apply().Fails("payments:0 is held").Warns("cluster_changed")
 	after := s.results()
 	after.Drift = before.Drift
 	require.Equal(t, before, after)
@@ -274,6 +274,6 @@ func TestALostRecordNeverCausesAWrite(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 1})
 
 	s.Run("state", "rm", resetAddress).Exits(0)
-	s.Apply().Exits(0)
-	s.expectWrites(counts{"ORDERS:0": 2})
+	s.Apply().Fails("has been reset before", "remove the block")
+	s.expectWrites(counts{"ORDERS:0": 1})
 }

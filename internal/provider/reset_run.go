@@ -18,27 +18,34 @@ import (
 // previewTimeout keeps a plan quick while the cluster is in trouble.
 const previewTimeout = 20 * time.Second
 
-// preview says what a reset will and will not write, and reports whether it may write
-// anything. Only what is frozen in a pin is an error: whatever else is wrong now may be
-// right by the time of the apply.
-func (c *cluster) preview(ctx context.Context, job reset.Job, diags *diag.Diagnostics) (mayWrite bool) {
+// preview says what a reset will and will not write. Only what is frozen in a pin, or is
+// against the rules of a run, is an error: whatever else is wrong now may be right by the
+// time of the apply.
+func (c *cluster) preview(ctx context.Context, arguments resetArguments, job reset.Job, isKnown bool, diags *diag.Diagnostics) {
+	if diags.HasError() {
+		return
+	}
+	if !isKnown {
+		arguments.previewUnknown(job.Pin, diags)
+		return
+	}
 	spec, budget := job.Spec, min(job.Budget, previewTimeout)
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 
 	preview, err := reset.Preview{}, errClusterUnknown
 	if c.isKnown() {
-		preview, err = c.engine.Preview(ctx, spec, job.Prior, job.Pin)
+		preview, err = c.engine.Preview(ctx, job)
 	}
 	if err != nil {
-		if preview = reset.Forecast(spec, job.Prior, job.Pin); preview.Runs && job.Pin == nil {
-			diags.Append(noPreview(types.StringValue(spec.Group), wording.Failure(err, budget)))
-		}
+		preview = reset.Forecast(job)
+	}
+	if err != nil && preview.MayWrite && job.Pin == nil {
+		diags.Append(noPreview(types.StringValue(spec.Group), wording.Failure(err, budget)))
 	}
 	voice := c.voice(spec, wording.Plan)
 	addNotes(diags, diag.SeverityWarning, spec, voice.Preview(preview), "")
 	addNotes(diags, diag.SeverityError, spec, voice.Refusals(preview.Refusals), "")
-	return preview.Runs
 }
 
 func noPreview(group types.String, why string) diag.Diagnostic {
@@ -69,7 +76,8 @@ func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job,
 		return reset.Report{}
 	}
 	report, err := reset.Report{}, errClusterUnknown
-	if job.Explain = voice.Cause; c.isKnown() {
+	job.Explain = voice.Cause
+	if c.isKnown() {
 		report, err = c.engine.Apply(ctx, job)
 	}
 	if err != nil {

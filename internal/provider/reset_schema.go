@@ -50,9 +50,9 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 			Optional:            true,
 			Validators:          notNegative,
 		},
-		"trigger": schema.StringAttribute{MarkdownDescription: "Any text, such as an incident's number. A new value runs the whole reset again. With a journal, it also names the run that is written only once.", Optional: true},
+		"trigger": schema.StringAttribute{MarkdownDescription: "Any text, such as an incident's number. It names the run, which writes each partition once. A new value runs the whole reset again. Only a partition's first reset can do without.", Optional: true},
 		"resolve": schema.MapAttribute{
-			MarkdownDescription: "`retry` or `accept` for each held entry, by key. Each value acts once, in the apply that first has it: `retry:2` asks again.",
+			MarkdownDescription: "`retry` or `accept` for each held entry, by key. A value answers only what was held before it was set: `retry:2` asks again.",
 			ElementType:         types.StringType,
 			Optional:            true,
 		},
@@ -169,7 +169,7 @@ func resetResourceSchema() map[string]schema.Attribute {
 			ElementType:         findingsType,
 			Computed:            true,
 		},
-		"complete": schema.BoolAttribute{MarkdownDescription: "Every entry has succeeded, was not needed, or has been accepted. Check it in a postcondition.", Computed: true},
+		"complete": schema.BoolAttribute{MarkdownDescription: "Every entry has succeeded, was not needed, or has been accepted. It is false only after a failed apply, or with `on_failure = \"continue\"`.", Computed: true},
 	}
 	maps.Copy(attributes, resetArgumentsSchema())
 	return attributes

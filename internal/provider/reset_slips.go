@@ -2,7 +2,6 @@ package provider
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -10,8 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
-
-	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // slip is a key that people put in a target by mistake. Terraform drops a nested key that
@@ -79,19 +76,14 @@ func splitSlips(target attr.Value, isAllTopics bool) (own map[string]attr.Value,
 	return own, set
 }
 
-// reportSlips lets a reset that has nothing left to write keep its plan.
-func (a selectionArguments) reportSlips(diags *diag.Diagnostics, mayWrite bool) {
-	severity, consequence := diag.SeverityWarning, " It has no effect, and is only a warning while the reset has nothing left to write."
-	if mayWrite {
-		severity, consequence = diag.SeverityError, wording.BlocksDestroy
-	}
+func (a selectionArguments) reportSlips(diags *diag.Diagnostics) {
 	var found []keyed
 	report := func(at, pointsAt path.Path, target attr.Value, isAllTopics bool) {
 		_, set := splitSlips(target, isAllTopics)
 		for _, name := range set {
 			found = append(found, keyed{
 				key: at.String(), path: pointsAt, cause: name + " is misplaced",
-				summary: fmt.Sprintf("%s does not belong in %s", name, at), detail: slips[name].advice + consequence,
+				summary: fmt.Sprintf("%s does not belong in %s", name, at), detail: slips[name].advice,
 			})
 		}
 	}
@@ -101,23 +93,5 @@ func (a selectionArguments) reportSlips(diags *diag.Diagnostics, mayWrite bool) 
 	for _, topic := range sortedKeys(topics) {
 		report(path.Root("topics").AtMapKey(topic), pointAt(topic), topics[topic], false)
 	}
-	addKeyed(diags, severity, found)
-}
-
-// hideSlips takes the prior targets where only slips differ. A state from before they
-// were declared lacks them, and its plan must stay empty.
-func (a *selectionArguments) hideSlips(prior selectionArguments) {
-	same := func(isAllTopics bool) func(ours, theirs attr.Value) bool {
-		return func(ours, theirs attr.Value) bool {
-			own, _ := splitSlips(ours, isAllTopics)
-			priorOwn, priorSlips := splitSlips(theirs, isAllTopics)
-			return isSet(ours) && priorSlips == nil && maps.EqualFunc(own, priorOwn, attr.Value.Equal)
-		}
-	}
-	if isSet(a.Topics) && isSet(prior.Topics) && maps.EqualFunc(a.Topics.Elements(), prior.Topics.Elements(), same(false)) {
-		a.Topics = prior.Topics
-	}
-	if same(true)(a.AllTopics, prior.AllTopics) {
-		a.AllTopics = prior.AllTopics
-	}
+	addKeyed(diags, diag.SeverityError, found)
 }

@@ -26,8 +26,9 @@ func TestADatetimeNeverResolvesToMinusOne(t *testing.T) {
 	s.kafka.ProduceAt(t, s.orders, 1, hourly(0, 3)...)
 	s.kafka.ProduceAt(t, s.orders, 3, hourly(0, 18)...)
 	s.kafka.DeleteRecords(t, s.orders, 3, 10)
+	trigger := "INC-1"
 	at := func(datetime string) *story {
-		return s.reset(fmt.Sprintf("create_group = true\ntopics = { ORDERS = { to_datetime = %q } }", datetime))
+		return s.reset(fmt.Sprintf("create_group = true\ntrigger = %q\ntopics = { ORDERS = { to_datetime = %q } }", trigger, datetime))
 	}
 
 	at("2026-03-01T10:00:00+05:30").Apply().Exits(0).
@@ -38,6 +39,7 @@ func TestADatetimeNeverResolvesToMinusOne(t *testing.T) {
 	at("2026-03-01T04:30:00.000Z").Apply().Quiet()
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1, "ORDERS:2": 1, "ORDERS:3": 1})
 
+	trigger = "INC-2"
 	at("2026-03-02T00:00:00Z").Apply().Exits(0).Warns(s.named("No record is that late in ORDERS:0"))
 	s.expectStarts(offsets{"ORDERS:0": 18, "ORDERS:1": 3, "ORDERS:2": 0, "ORDERS:3": 18})
 }
@@ -64,7 +66,7 @@ func TestAShiftStartsFromProgressAndNeverFromNothing(t *testing.T) {
 	s.reset(`topics = { ORDERS = { shift_by = -10 } }`).Apply().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 90})
 
-	s.reset("out_of_range = \"clamp\"\ntopics = { ORDERS = { shift_by = 9223372036854775807 } }").Apply().Exits(0).Warns("The target is clamped")
+	s.reset("trigger = 2\nout_of_range = \"clamp\"\ntopics = { ORDERS = { shift_by = 9223372036854775807 } }").Apply().Exits(0).Warns("The target is clamped")
 	s.expectStarts(offsets{"ORDERS:0": 100})
 }
 

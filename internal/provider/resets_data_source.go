@@ -103,7 +103,7 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	diags.Append(req.Config.Get(ctx, &config)...)
 	filter := config.filter(diags)
 	if d.cluster.requireKnown(diags); d.cluster.journalTopic.IsNull() {
-		diags.AddError("There is no journal to read", "Set journal_topic in the provider block.")
+		diags.AddError("There is no journal to read", "Remove journal_enabled = false from the provider block.")
 	}
 	if diags.HasError() {
 		return

@@ -2,7 +2,6 @@ package provider_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,20 +15,21 @@ func TestTheAuditTrailHasEachRequestNewestFirst(t *testing.T) {
 	s := newStory(t).journaled().measurable()
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 10)
-	s.withoutPayments("all_topics = { to_offset = 40 }\ntrigger = \"INC-1\"").Exits(0)
+	s.withoutPayments("all_topics = { to_offset = 40 }\ntrigger = \"INC-1\"").Exits(1)
 	ranAt := s.results().RanAt
 	partial := auditedRun{s.group, new("INC-1"), new(tester), ranAt, false, 60, 0, keys(s, texts{"ORDERS:0": "succeeded", "PAYMENTS:0": "failed"}), s.named("ORDERS,0,100\n")}
 	require.Equal(t, []auditedRun{partial}, s.audit(""))
 
 	s.Apply().Exits(0)
-	s.otherPipeline().reset("topics = { ORDERS = { to_offset = 100 } }\ntrigger = \"INC-1\"").Apply().Exits(0)
+	s.seed(s.orders+"-other", 60)
+	s.otherPipeline().reset("topics = { ORDERS-other = { to_offset = 50 } }\ntrigger = \"INC-1\"").Apply().Exits(0)
 	s.otherPipeline().reset(shiftBack + `trigger = "INC-2"`).Apply().Exits(0)
 	var rollbacks []string
 	for _, run := range s.audit(`group_pattern = "^GROUP$"`) {
 		require.True(t, run.Complete)
 		rollbacks = append(rollbacks, *run.Trigger+" "+run.RollbackCSV)
 	}
-	require.Equal(t, []string{s.named("INC-2 ORDERS,0,100\n"), s.named("INC-1 ORDERS,0,40\n"), "INC-1 " + s.results().RollbackCSV}, rollbacks)
+	require.Equal(t, []string{s.named("INC-2 ORDERS,0,40\n"), s.named("INC-1 ORDERS-other,0,60\n"), "INC-1 " + s.results().RollbackCSV}, rollbacks)
 
 	require.Len(t, s.audit(`trigger = "INC-2"`), 1)
 	require.Len(t, s.audit(fmt.Sprintf("since = %q", ranAt.Format(time.RFC3339))), 3)
@@ -40,7 +40,7 @@ func TestTheAuditTrailHasEachRequestNewestFirst(t *testing.T) {
 func TestTheAuditTrailSaysWhatItCannotRead(t *testing.T) {
 	s := newStory(t)
 	s.WriteFile("main.tf", `data "share_group_resets" "test" {}`)
-	s.Plan().Fails("no journal to read", "journal_topic")
+	s.withoutJournal().Plan().Fails("no journal to read", "journal_enabled")
 	s.journaled().Plan().Exits(0).Warns("does not exist")
 
 	s.kafka.CreateTopic(t, s.journal(), 1, 2)
@@ -55,8 +55,7 @@ func TestTheJournalGuideGetsARollbackWithoutState(t *testing.T) {
 	s.seed(s.orders, 100)
 	s.Env = []string{"KAFKA_BOOTSTRAP_SERVERS=" + s.kafka.Bootstrap(), "KAFKA_ENABLE_TLS=false",
 		"GITHUB_ACTOR=ada", "GITHUB_SERVER_URL=https://git.example.com", "GITHUB_REPOSITORY=billing/infra", "GITHUB_RUN_ID=7"}
-	s.useExample("guides/journal/provider.tf")
-	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "terraform-share-journal", s.journal(), 1))
+	s.WriteFile("provider.tf", `provider "share" {}`)
 	s.reset(shiftBack + `trigger = "INC-4312"`).Apply().Exits(0)
 
 	s.loseState().WriteFile("main.tf", "")

@@ -4,20 +4,27 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
+// New returns the provider. It works under any server, and best under [NewServer].
+func New(version string) provider.Provider { return &shareProvider{version: version} }
+
 // NewServer returns the provider as Terraform's protocol sees it.
 func NewServer(version string) tfprotov6.ProviderServer {
-	return server{providerserver.NewProtocol6(&shareProvider{version: version})().(frameworkServer)}
+	served := &shareProvider{version: version}
+	return server{providerserver.NewProtocol6(served)().(frameworkServer), &served.written}
 }
 
-// server is the framework's, with a short cut for a large data source's state. The
-// framework would copy, compare and walk each value several times, for features
-// that it does not use, and so take longer than Terraform itself.
-type server struct{ frameworkServer }
+// server is the framework's, with a short cut for large data sources, and a look at the
+// states that the framework does not show to a resource.
+type server struct {
+	frameworkServer
+	written *writtenResets
+}
 
 type frameworkServer interface {
 	tfprotov6.ProviderServer
@@ -25,13 +32,24 @@ type frameworkServer interface {
 	tfprotov6.ListResourceServer
 }
 
+// UpgradeResourceState is the only call that sees a tainted instance under -refresh=false.
+func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
+	if req.TypeName == resetTypeName && req.RawState != nil {
+		s.written.noteAttributes(req.RawState.JSON)
+	}
+	return s.frameworkServer.UpgradeResourceState(ctx, req)
+}
+
 type directStateKey struct{}
 
-// setStateDirectly hands a data source's state to the server, and leaves the
-// framework a null one.
+// setStateDirectly hands a data source's state to the server, if that is ours. The framework
+// would copy, compare and walk each value several times, and take longer than Terraform itself.
 func setStateDirectly(ctx context.Context, resp *datasource.ReadResponse, state tftypes.Value) {
-	*ctx.Value(directStateKey{}).(*tftypes.Value) = state
-	resp.State.Raw = tftypes.NewValue(state.Type(), nil)
+	resp.State.Raw = state
+	if direct, ok := ctx.Value(directStateKey{}).(*tftypes.Value); ok {
+		*direct = state
+		resp.State.Raw = tftypes.NewValue(state.Type(), nil)
+	}
 }
 
 func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
@@ -42,27 +60,7 @@ func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourc
 		return resp, err
 	}
 	encoded, err := tfprotov6.NewDynamicValue(state.Type(), state)
-	resp.State, state = &encoded, tftypes.Value{} // The framework keeps the context for ever.
+	resp.State = &encoded
+	state = tftypes.Value{} // The framework keeps the context for ever.
 	return resp, err
-}
-
-// rewrite changes the attributes of an encoded object, unless it is missing or null.
-func rewrite(encoded **tfprotov6.DynamicValue, itsType tftypes.Type, change func(attributes)) error {
-	if *encoded == nil {
-		return nil
-	}
-	value, err := (*encoded).Unmarshal(itsType)
-	if err != nil || value.IsNull() {
-		return err
-	}
-	var object attributes
-	if err := value.As(&object); err != nil {
-		return err
-	}
-	change(object)
-	changed, err := tfprotov6.NewDynamicValue(itsType, tftypes.NewValue(itsType, object))
-	if err == nil {
-		*encoded = &changed
-	}
-	return err
 }

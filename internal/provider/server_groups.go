@@ -25,19 +25,25 @@ type groupsKey struct{}
 // withholdGroups shows the framework an empty map for a fleet's groups, each of which it
 // would look up in the schema several times. The data source checks them all itself.
 func withholdGroups(ctx context.Context, typeName string, config **tfprotov6.DynamicValue) context.Context {
-	if typeName != offsetsTypeName {
+	if typeName != offsetsTypeName || *config == nil {
 		return ctx
 	}
-	withheld := ctx
-	err := rewrite(config, offsetsType(), func(arguments attributes) {
-		if groups := arguments["groups"]; groups.IsKnown() && !groups.IsNull() {
-			arguments["groups"], withheld = tftypes.NewValue(groups.Type(), attributes{}), context.WithValue(ctx, groupsKey{}, groups)
-		}
-	})
-	if err != nil {
+	var arguments attributes
+	value, err := (*config).Unmarshal(offsetsType())
+	if err != nil || value.As(&arguments) != nil {
 		return ctx // The framework reports it.
 	}
-	return withheld
+	groups := arguments["groups"]
+	if groups.IsNull() || !groups.IsKnown() {
+		return ctx
+	}
+	arguments["groups"] = tftypes.NewValue(groups.Type(), attributes{})
+	without, err := tfprotov6.NewDynamicValue(offsetsType(), tftypes.NewValue(offsetsType(), arguments))
+	if err != nil {
+		return ctx
+	}
+	*config = &without
+	return context.WithValue(ctx, groupsKey{}, groups)
 }
 
 // offsetsConfig puts the groups back. It also returns the whole configuration.

@@ -3,6 +3,7 @@ package request
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -32,18 +33,42 @@ func (d Decision) Verb() Decision {
 	return Decision(verb)
 }
 
-// After spells the verb d with a higher number than any of the spent decisions has.
-func (d Decision) After(spent ...Decision) Decision {
-	highest := 0
-	for _, other := range spent {
-		if other.Verb() == d {
-			number := 1
-			_, _ = fmt.Sscanf(string(other), string(d)+":%d", &number) // The first has no number.
-			highest = max(highest, number, 1)
-		}
+func (d Decision) number() int {
+	_, digits, _ := strings.Cut(string(d), ":")
+	number, _ := strconv.Atoi(digits) // The first has no number.
+	return max(number, 1)
+}
+
+// Spent has the highest number of each verb that can no longer act.
+type Spent struct {
+	Retry  int `json:"retry,omitempty"`
+	Accept int `json:"accept,omitempty"`
+}
+
+// With also spends a decision, which may be empty.
+func (s Spent) With(d Decision) Spent {
+	switch d.Verb() {
+	case Retry:
+		s.Retry = max(s.Retry, d.number())
+	case Accept:
+		s.Accept = max(s.Accept, d.number())
 	}
-	if highest == 0 {
+	return s
+}
+
+// And has what either has spent.
+func (s Spent) And(other Spent) Spent {
+	return Spent{Retry: max(s.Retry, other.Retry), Accept: max(s.Accept, other.Accept)}
+}
+
+// Next spells the first decision of each verb that can still act.
+func (s Spent) Next() (retry, accept Decision) {
+	return Retry.after(s.Retry), Accept.after(s.Accept)
+}
+
+func (d Decision) after(number int) Decision {
+	if number == 0 {
 		return d
 	}
-	return Decision(fmt.Sprintf("%s:%d", d, highest+1))
+	return Decision(fmt.Sprintf("%s:%d", d, number+1))
 }

@@ -17,14 +17,17 @@ const MaxEntries = 10_000
 type Spec struct {
 	Group string
 	// Trigger is nil when not set.
-	Trigger   *string
+	Trigger *string
+	// Invocation is random for an action, and empty for a resource.
+	Invocation string
+
 	Topics    map[string]TopicTarget
 	AllTopics *TopicTarget
 	Clamp     bool
 	Direction Direction
 	// AllowActiveSource lets from_group copy a group that is running.
 	AllowActiveSource bool
-	// Pinned is true if all of the above but the trigger comes from a plan.
+	// Pinned is true if the group and all from Topics on come from a plan.
 	Pinned bool
 
 	CreateGroup bool
@@ -44,6 +47,19 @@ func (s Spec) TargetOf(topic string) TopicTarget {
 		return named
 	}
 	return *s.AllTopics
+}
+
+// Selects reports whether the reset can have an entry that overlaps a key.
+func (s Spec) Selects(key names.Key) bool {
+	if _, isNamed := s.Topics[key.Topic]; !isNamed && s.AllTopics == nil {
+		return false
+	}
+	target := s.TargetOf(key.Topic)
+	if key.IsTopic() || target.Partitions == nil {
+		return !target.SelectsNothing()
+	}
+	_, isSelected := target.Partitions[key.Partition]
+	return isSelected
 }
 
 // Deletes reports whether any target is a delete.

@@ -57,9 +57,12 @@ func TestDurations(t *testing.T) {
 	}
 }
 
-func TestTheNextDecisionDiffersFromTheLast(t *testing.T) {
-	for last, want := range map[Decision]Decision{"": "retry", "accept": "retry", "retry": "retry:2", "retry:9": "retry:10"} {
-		assert.Equal(t, want, Retry.After(last))
+func TestTheNextDecisionFollowsTheHighestOfItsVerb(t *testing.T) {
+	next := func(spent Spent) string {
+		retry, accept := spent.Next()
+		return string(retry + " " + accept)
 	}
-	assert.EqualValues(t, "retry:8", Retry.After("retry:7", "accept:9", "retry"))
+	assert.Equal(t, "retry accept", next(Spent{}.With("")))
+	assert.Equal(t, "retry:2 accept", next(Spent{}.With("retry")))
+	assert.Equal(t, "retry:8 accept:2", next(Spent{}.With("retry:7").With("retry:2").With("accept:0")))
 }

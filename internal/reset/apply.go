@@ -6,16 +6,16 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-// Job is one apply.
+// Job is one reset, to preview or to apply.
 type Job struct {
 	Spec  request.Spec
-	Prior history.Log
+	Prior run.State
 	// Pin is nil unless the spec comes from a plan.
 	Pin *Pin
 	// KeepsResults is true if the plan has promised the prior results, so that nothing
@@ -27,33 +27,22 @@ type Job struct {
 	Progress func(Step)
 	// Explain words the problems for which entries lapse, to be stored with them.
 	Explain func([]Problem) string
-
-	// bounced has the IDs of this apply's attempts that a returning member made Kafka refuse.
-	bounced []string
-}
-
-// Report is what came of a job.
-type Report struct {
-	// Problems stopped the job at its check, so that nothing was written. There is then
-	// no Log, and the prior one stands, unless the spec continues.
-	Problems []Problem
-	Log      history.Log
-	// Failures has a [Held], [Unsettled] or [Lapsed] for the entries that the job left so.
-	Failures []Notice
-	Warnings []Notice
-	// Journal is zero without one.
+	// Journal is what the prior state remembers of its journal.
 	Journal JournalMark
 
-	// refused is the work that Problems stopped, if it got that far.
-	refused *history.Work
-	sent    []*Move
+	// turnedAway is as in [run.Memory].
+	turnedAway []string
 }
 
-// Apply waits for the group, prepares a job and executes it. An error means that
-// nothing was written. Once a write may have happened there is always a report, even
-// if ctx has ended.
+// Decide says what the job has to do, as far as its state and its pin tell.
+func (job Job) Decide() run.Work {
+	return run.Decide(job.Spec, run.Memory{State: job.Prior}, job.Pin.cluster())
+}
+
+// Apply waits for the group, checks a job and writes it. An error means that nothing
+// was written. Once a write may have happened there is always a report, even if ctx has ended.
 func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
-	report, err := e.apply(ctx, job)
+	report, err := e.applyOnceQuiet(ctx, job)
 	unusable, isJournal := errors.AsType[UnusableJournal](err)
 	switch {
 	case err == nil:
@@ -64,32 +53,34 @@ func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
 	default:
 		return Report{}, err
 	}
+
 	if job.Spec.Continue {
-		e.lapse(job, &report)
+		report.State = e.lapse(job, report)
 	} else if len(report.Problems) > 0 {
 		return report, nil
 	}
-	e.finishJournal(ctx, &report)
+	report.Failures = e.failures(ctx, job, report)
+	e.finishJournal(ctx, job, &report)
 	return report, nil
 }
 
-func (e *Engine) apply(ctx context.Context, job Job) (report Report, err error) {
-	if job.KeepsResults {
-		return Report{Log: Decide(job.Spec, job.Prior, job.Pin).Commit(nil, nil)}, nil
+func (e *Engine) applyOnceQuiet(ctx context.Context, job Job) (report Report, err error) {
+	if work := job.Decide(); job.KeepsResults || work.IsSettled() {
+		return Report{State: work.Commit(nil)}, nil
 	}
 	wait, stopWaiting := e.newWait(ctx, job.Spec)
 	defer stopWaiting()
 	// A member can come back between the wait and the write.
 	for range kafka.Poll(membersPollInterval).Tries(wait.over) {
-		report = Report{}
-		if report.Problems, err = e.awaitQuiet(ctx, job, wait); err == nil && report.Problems == nil {
+		report, err = e.awaitQuiet(ctx, job, wait)
+		if err == nil && report.Problems == nil {
 			report, err = e.takeTurn(ctx, job)
 		}
 		if err != nil || !report.wasStoppedByConsumers() {
 			break
 		}
 		if len(report.sent) > 0 {
-			job.bounced = append(job.bounced, report.sent[0].ID)
+			job.turnedAway = append(job.turnedAway, report.sent[0].ID)
 		}
 	}
 	if slices.ContainsFunc(report.sent, (*Move).MayHaveWritten) {
@@ -109,15 +100,18 @@ func (e *Engine) takeTurn(ctx context.Context, job Job) (Report, error) {
 	defer turn.release()
 
 	for range maxVoidIntents {
-		if report, err := e.try(ctx, job, turn); !errors.Is(err, journal.ErrVoid) {
-			return report, err
+		report, err := e.try(ctx, job)
+		if errors.Is(err, journal.ErrVoid) {
+			continue
 		}
+		report.Warnings = append(report.Warnings, turn.note(report)...)
+		return report, err
 	}
 	return Report{}, e.unusable(errors.New("other runners keep overtaking this one"))
 }
 
 // try is one pass from reading the journal to the outcome.
-func (e *Engine) try(ctx context.Context, job Job, turn *turn) (Report, error) {
+func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 	start, err := e.catchUp(ctx, job)
 	if err != nil {
 		return Report{}, err
@@ -125,30 +119,28 @@ func (e *Engine) try(ctx context.Context, job Job, turn *turn) (Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
 
-	if start.work.Runs() {
+	if start.work.MayWrite() {
 		job.Progress(Checking{})
 		if e.journal != nil {
 			e.journal.ExpectAppend()
 		}
 	}
-	start.past.Bounced = job.bounced
-	p, err := e.Prepare(ctx, job.Spec, start.past, job.Pin)
+	p, err := e.prepare(ctx, job, start)
 	if err != nil {
 		return Report{refused: &start.work}, err
 	}
 	if len(p.problems) > 0 {
-		return Report{Problems: p.problems, refused: p.lapsable(start.past)}, nil
+		return Report{Problems: p.problems, refused: p.lapsable(start.memory)}, nil
 	}
 	if len(p.moves) > 0 {
-		if err := e.begin(ctx, start.read, p); err != nil {
+		if err := e.storeIntent(ctx, start.read, p); err != nil {
 			return Report{refused: &p.work}, err
 		}
 		job.Progress(Writing{p.moves})
+		e.writerFor(p).write(ctx, p.moves)
+		e.storeOutcome(ctx, p)
 	}
-	report := e.Execute(ctx, p)
-	report.Warnings, report.sent = slices.Concat(report.Warnings, e.alreadyAtTarget(p), adoptions(p.work), turn.note(p.moves)), p.moves
-	// Whoever adopts an unsettled entry has not heard of it before.
-	unheardOf := slices.DeleteFunc(slices.Clone(p.work.Held), func(entry history.Entry) bool { return !p.work.Adopted[entry.Key] })
-	report.Failures = append(report.Failures, heldNotices(e.heldEntries(ctx, job.Spec.Group, unheardOf))...)
+	report := p.report()
+	report.Warnings = slices.Concat(report.Warnings, e.alreadyAtTarget(p), adoptions(p.work))
 	return report, nil
 }

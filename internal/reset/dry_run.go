@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // DryRun is a pin as a first run would take it.
@@ -36,9 +36,9 @@ type Row struct {
 func (p *Pin) DryRun() DryRun {
 	spec := p.request
 	spec.CreateGroup = true
-	judged := p.judge(spec, history.Log{})
-	run := DryRun{Preview: judged.preview(), GroupExists: p.survey.group.Type != kafka.NoGroup}
-	run.Problems = judged.problems
+	judged := p.judge(spec, run.Memory{})
+	dry := DryRun{Preview: judged.preview(), GroupExists: p.survey.group.Type != kafka.NoGroup}
+	dry.Problems = judged.problems
 	for _, key := range names.SortedKeys(judged.byKey) {
 		m := judged.byKey[key]
 		for _, partition := range m.Partitions() {
@@ -47,10 +47,10 @@ func (p *Pin) DryRun() DryRun {
 			if back, measured := r.DistanceTo(r.ResumePoint()); measured {
 				row.RollbackRepeats = back.Replayed.Most
 			}
-			run.Rows = append(run.Rows, row)
+			dry.Rows = append(dry.Rows, row)
 		}
 	}
-	return run
+	return dry
 }
 
 // AddTimes gives the rows the times of the records at their targets.

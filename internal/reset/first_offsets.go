@@ -12,7 +12,8 @@ import (
 
 // isFirstTime reports whether the group had no offset in the partition before the entry ran.
 func (m *Move) isFirstTime() bool {
-	return !m.HadOffsets() || m.earlier != nil && m.earlier.WasFirstOffset
+	wasFirstTime := m.earlier != nil && m.earlier.WasFirstOffset
+	return wasFirstTime || !m.HadOffsets()
 }
 
 func (m *Move) isConfirmedFirstTime() bool { return isSucceeded(m) && m.isFirstTime() }

@@ -3,24 +3,22 @@ package reset
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // followPlan gives a move the offset that was reviewed, unless the plan has gone stale.
-func (p *Prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem) {
+func (p *prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem) {
 	planned := p.reviewed.byKey[m.Key]
 	switch {
 	case p.reviewed.refused[m.Key] != nil:
 		return nil, p.reviewed.refused[m.Key]
 	case planned == nil && m.earlier == nil:
 		return nil, Unplanned{m.Key}
-	case planned == nil, m.earlier != nil && m.earlier.MayHaveWritten() && planned.earlier == nil && m.earlier.Offset != planned.Offset:
-		// The journal has an attempt that the plan did not know of. Sending any other
-		// offset than that one's could move the group twice.
-		return nil, nil
+	case planned == nil || m.hasOtherOffsetThan(planned):
+		return nil, StalePlan{m.Key, TriedSince}
 	case planned.Origin.Cluster != m.Origin.Cluster:
 		return nil, StalePlan{m.Key, OtherCluster}
 	case unreadable != nil:
@@ -35,7 +33,8 @@ func (p *Prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem)
 	}
 
 	r := p.readings[m.Key]
-	if m.Offset, m.concerns = planned.Offset, planned.aimingConcerns(); m.Target.Kind == request.ToEarliest {
+	m.Offset, m.concerns = planned.Offset, planned.aimingConcerns()
+	if m.Target.Kind == request.ToEarliest {
 		m.Offset = max(m.Offset, r.After.Start)
 	}
 	if m.Offset < r.After.Start || m.Offset > max(r.After.End, p.lookups[m.Key].logEnd) {
@@ -44,10 +43,21 @@ func (p *Prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem)
 	return m, p.measureAgainstPlan(m, planned, r)
 }
 
-func (p *Prepared) checkSource(m, planned *Move) Problem {
+// hasOtherOffsetThan is true for a retry of an attempt that the plan did not know of, and
+// whose offset it does not have.
+func (m *Move) hasOtherOffsetThan(planned *Move) bool {
+	if m.earlier == nil || m.Target.Kind == request.ToEarliest {
+		return false
+	}
+	isKnown := planned.earlier != nil && planned.earlier.Offset == m.earlier.Offset
+	return !isKnown && planned.Offset != m.earlier.Offset
+}
+
+func (p *prepared) checkSource(m, planned *Move) Problem {
 	now, asked := p.lookups[m.Key]
 	switch {
-	case m.Target.Kind != request.FromGroup || !asked || planned.earlier != nil || p.spec.AllowActiveSource:
+	case m.Target.Kind != request.FromGroup || !asked:
+	case planned.earlier != nil || p.spec.AllowActiveSource:
 	case now.err != nil:
 		return UnreadableSource{m.Key, m.Target.Group, now.err}
 	case now.source.Differs(p.reviewed.lookups[m.Key].source):
@@ -59,12 +69,13 @@ func (p *Prepared) checkSource(m, planned *Move) Problem {
 // measureAgainstPlan rests on this: a finished record stays finished, unless something
 // has moved the group back. So what the plan knew of the records below the target still
 // holds, though records that were produced since hide it from a reading that is not exact.
-func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Problem {
+func (p *prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Problem {
 	distance, measured := r.DistanceTo(m.Offset)
 	resume, then := r.ResumePoint(), planned.Before[0]
 	hasFallen := r.Position().HasFallenFrom(then.Position)
 	if r.Exact.State == nil && !hasFallen {
-		if resume = max(resume, then.Resume); planned.Measured {
+		resume = max(resume, planned.resume)
+		if planned.Measured {
 			skipped := &distance.Skipped
 			skipped.Most = min(skipped.Most, planned.Skipped)
 			skipped.Least = min(skipped.Least, skipped.Most)
@@ -73,11 +84,12 @@ func (p *Prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 	m.setDistance(distance, measured)
 	m.judgeDirection(p.spec.Direction, resume, r.Frontier())
 	// What the direction left out of the plan was reviewed as skipping nothing.
-	skipsMore := m.Skipped > planned.Skipped || planned.Outcome == history.NotNeeded && distance.Skipped.Least > 0
+	startsToSkip := planned.Outcome == run.NotNeeded && distance.Skipped.Least > 0
+	skipsMore := m.Skipped > planned.Skipped || startsToSkip
 	if !measured || !planned.Measured {
 		skipsMore = hasFallen && resume < m.Offset // There are no two counts to compare.
 	}
-	if m.Outcome != history.NotNeeded && skipsMore {
+	if m.Outcome != run.NotNeeded && skipsMore {
 		return StalePlan{m.Key, SkipsMore}
 	}
 	return nil
@@ -94,7 +106,9 @@ func (m *Move) outsideThePlan() (*Move, Problem) {
 	if m.earlier == nil {
 		return nil, Unplanned{m.Key}
 	}
-	m.Offset, m.Origin, m.Before = m.earlier.Offset, m.earlier.Origin, m.earlier.Before
-	m.setDistance(position.Distance{Replayed: position.Range{Most: m.earlier.Replayed}, Skipped: position.Range{Most: m.earlier.Skipped}}, isAlter(m) && m.HadOffsets())
+	m.Offset, m.Origin, m.Before = m.earlier.Offset, m.earlier.Origin, slices.Clone(m.earlier.Before)
+	m.resume = m.Before[0].Position.Start
+	distance := position.Distance{Replayed: position.Range{Most: m.earlier.Replayed}, Skipped: position.Range{Most: m.earlier.Skipped}}
+	m.setDistance(distance, isAlter(m) && m.HadOffsets())
 	return m, nil
 }

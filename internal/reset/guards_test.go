@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
@@ -78,7 +78,7 @@ func (p *truth) survey() *survey {
 		metadata: kafka.Metadata{ClusterID: "c", Topics: map[string]kafka.Topic{"orders": {ID: "t", Partitions: 1}}},
 		readings: map[names.Key]position.Reading{orders: r},
 	}
-	s.countPartitions()
+	s.cluster = withMetadata(run.Cluster{}, s.metadata)
 	return s
 }
 
@@ -101,13 +101,13 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 		p.live()
 		p.live()
 		spec, pin := p.randomSpec(), (*Pin)(nil)
-		var reviewed *Prepared
+		var reviewed *prepared
 		if spec.Pinned = seed%2 == 0; spec.Pinned {
-			encoded, err := (&Pin{spec, p.survey()}).Encode()
+			encoded, err := (&Pin{request: spec, survey: p.survey()}).Encode()
 			require.NoError(t, err)
 			pin, err = DecodePin(encoded)
 			require.NoError(t, err)
-			if reviewed = pin.judge(spec, history.Log{}); reviewed.problems != nil {
+			if reviewed = pin.judge(spec, run.Memory{}); reviewed.problems != nil {
 				continue
 			}
 			// Somebody else may reset the group. Bounds cannot show that if it is to the same
@@ -122,7 +122,7 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 			}
 		}
 		s := p.survey()
-		now := judge(spec, history.Past{}.Decide(spec, s.found), s, reviewed)
+		now := judge(spec, run.Decide(spec, run.Memory{}, s.cluster), s, reviewed)
 		seen[fmt.Sprint(spec.Pinned, len(now.problems) > 0, len(now.moves), len(now.unneeded))]++
 		if now.problems != nil {
 			continue
@@ -160,7 +160,7 @@ func TestATargetWarnsOnlyWhereTheWorstSkipIsAboveTheBest(t *testing.T) {
 	warns := func(target, lag int64) bool {
 		log := kafka.Log{End: 100}
 		r := position.Reading{Offset: shareoffsets.Offset{Start: 10, Lag: lag}, Before: log, After: log}
-		m := &Move{Attempt: history.Attempt{Offset: target, Before: []history.Standing{{Position: r.Position()}}}}
+		m := &Move{Attempt: run.Attempt{Offset: target, Before: []run.Before{{Position: r.Position()}}}}
 		m.setDistance(r.DistanceTo(target))
 		m.judgeDirection(request.AnyDirection, r.ResumePoint(), r.Frontier())
 		return len(m.concerns) > 0

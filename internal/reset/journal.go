@@ -3,103 +3,54 @@ package reset
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-// start is what an apply starts from.
-type start struct {
-	past history.Past
-	read journal.Snapshot
-	// work is as far as it can be told without the cluster.
-	work history.Work
-}
-
-func newStart(spec request.Spec, prior history.Log, pin *Pin, read journal.Snapshot) start {
-	past := history.Past{Log: prior, Recorded: read.Recorded}
-	return start{past, read, past.Decide(spec, pin.found())}
-}
-
-// blocker returns an open intent that the work cannot go past, if there is one.
-func (s start) blocker() (journal.Intent, bool) {
-	for _, intent := range s.read.Open {
-		// Its attempts pass for unknown, so whatever they touch is unsettled.
-		if s.work.Concerns(intent.Keys) {
-			return intent, true
-		}
-	}
-	return journal.Intent{}, false
-}
-
-// catchUp reads the journal to its end, adds what only the state has, and adopts. It
-// returns once no open intent is in the way.
-func (e *Engine) catchUp(ctx context.Context, job Job) (start, error) {
-	if e.journal == nil {
-		return newStart(job.Spec, job.Prior, job.Pin, journal.Snapshot{}), nil
-	}
-	for {
-		read, err := e.readAndCopy(ctx, job)
-		if err != nil {
-			return start{}, e.unusable(err)
-		}
-		s := newStart(job.Spec, job.Prior, job.Pin, read)
-		intent, blocked := s.blocker()
-		if !blocked {
-			return s, nil
-		}
-		if err := e.settle(ctx, job, intent); err != nil {
-			return start{}, e.unusable(err)
-		}
-	}
-}
-
-func (e *Engine) readAndCopy(ctx context.Context, job Job) (journal.Snapshot, error) {
-	ctx, cancel := context.WithTimeout(ctx, job.Budget)
-	defer cancel()
-	run := Decide(job.Spec, job.Prior, job.Pin).Run
-	_, err := e.journal.Read(ctx, run)
-	if err == nil {
-		err = e.journal.Check(ctx)
-	}
-	if err == nil {
-		_, err = e.copyToJournal(ctx, job.Prior)
-	}
-	if err != nil {
+// syncJournal reads the journal to its end, and adds what only the state has.
+func (e *Engine) syncJournal(ctx context.Context, state run.State, id run.ID) (journal.Snapshot, error) {
+	if _, err := e.journal.Read(ctx, id); err != nil {
 		return journal.Snapshot{}, err
 	}
-	return e.journal.Recall(ctx, run)
+	if err := e.journal.Check(ctx); err != nil {
+		return journal.Snapshot{}, err
+	}
+	if err := e.copyToJournal(ctx, state); err != nil {
+		return journal.Snapshot{}, err
+	}
+	return e.journal.Recall(ctx, id)
 }
 
-// copyToJournal stores whatever of a log the journal lacks, and returns the topic's ID.
-func (e *Engine) copyToJournal(ctx context.Context, log history.Log) (topicID string, err error) {
-	for _, run := range log.Runs() {
-		read, err := e.journal.Recall(ctx, run)
-		if missing := log.Unrecorded(run, read.Recorded); err == nil && missing != nil {
-			if err = e.journal.Copy(ctx, read, missing); err == nil {
-				read, err = e.journal.Recall(ctx, run)
-			}
-		}
+func (e *Engine) copyToJournal(ctx context.Context, state run.State) error {
+	for id, own := range state.Runs() {
+		read, err := e.journal.Recall(ctx, id)
 		if err != nil {
-			return "", err
+			return err
 		}
-		topicID = read.TopicID
+		asked := state.Request
+		if id != state.ID {
+			asked = own.Written()
+		}
+		if err := e.journal.Copy(ctx, read, own, asked); err != nil {
+			return err
+		}
 	}
-	return topicID, nil
+	return nil
 }
 
 func (e *Engine) unusable(err error) UnusableJournal { return UnusableJournal{e.journal.Topic, err} }
 
-// begin stores the intent. Without an error, the moves may be sent.
-func (e *Engine) begin(ctx context.Context, read journal.Snapshot, p *Prepared) error {
+// storeIntent must succeed before the moves are sent.
+func (e *Engine) storeIntent(ctx context.Context, read journal.Snapshot, p *prepared) error {
 	if e.journal == nil {
 		return nil
 	}
-	err := e.journal.Begin(ctx, read, p.stamp.ID, p.work.Intent(p.attempts(), p.changes()))
+	err := e.journal.Begin(ctx, read, p.stamp.ID, p.work.Commit(p.attempts()))
 	if err == nil || errors.Is(err, journal.ErrVoid) {
 		return err
 	}
@@ -107,88 +58,114 @@ func (e *Engine) begin(ctx context.Context, read journal.Snapshot, p *Prepared) 
 	for _, m := range p.moves {
 		m.take(kafka.Result{Outcome: kafka.NotAttempted, Err: kafka.NeverSent(err)})
 	}
-	e.end(ctx, p)
+	e.storeOutcome(ctx, p)
 	return e.unusable(err)
 }
 
-// lastWordsTimeout is for what the journal must hear even after Ctrl-C or the deadline.
-const lastWordsTimeout = 10 * time.Second
-
-func lastWords(ctx context.Context) (context.Context, context.CancelFunc) {
-	timeout := lastWordsTimeout
-	if _, limited := ctx.Deadline(); limited && ctx.Err() == nil {
-		timeout = max(timeout, kafka.Remaining(ctx))
-	}
-	return context.WithTimeout(context.WithoutCancel(ctx), timeout)
-}
-
-// end stores the outcome. If that fails, [Engine.finishJournal] tries again and warns.
-func (e *Engine) end(ctx context.Context, p *Prepared) {
-	if e.journal != nil {
-		ctx, cancel := lastWords(ctx)
-		defer cancel()
-		_ = e.journal.Close(ctx, p.work.Run, p.stamp.ID, attemptsOf(p.moves))
-	}
-}
-
-// JournalMark is what state remembers of its journal.
-type JournalMark struct {
-	Topic   string `json:"topic"`
-	TopicID string `json:"topic_id"`
-	// InStep is false if either of state and journal has something for the other.
-	InStep bool `json:"in_step"`
-}
-
-func (e *Engine) finishJournal(ctx context.Context, report *Report) {
+// storeOutcome leaves a failure to [Engine.finishJournal], which tries again and warns.
+func (e *Engine) storeOutcome(ctx context.Context, p *prepared) {
 	if e.journal == nil {
 		return
 	}
-	ctx, cancel := lastWords(ctx)
+	ctx, cancel := evenIfEnded(ctx, kafka.Remaining(ctx))
 	defer cancel()
-	topicID, err := e.copyToJournal(ctx, report.Log)
-	if report.Journal = (JournalMark{e.journal.Topic, topicID, err == nil}); err != nil {
-		report.Warnings = append(report.Warnings, Unjournaled(e.unusable(err)))
-	}
+	_ = e.journal.Close(ctx, p.work.ID, p.stamp.ID, attemptsOf(p.moves))
 }
 
-// CompareJournal is a refresh of the mark. It only reads.
-func (e *Engine) CompareJournal(ctx context.Context, log history.Log, mark JournalMark) (JournalMark, []Notice) {
+// evenIfEnded is for what the journal must hear even after Ctrl-C or the deadline.
+func evenIfEnded(ctx context.Context, budget time.Duration) (context.Context, context.CancelFunc) {
+	const atLeast = 10 * time.Second
+	if ctx.Err() != nil {
+		budget = 0
+	}
+	return context.WithTimeout(context.WithoutCancel(ctx), max(budget, atLeast))
+}
+
+// JournalMark is what state remembers of its journal, so that a refresh can tell whether
+// an update has anything to copy or to adopt.
+type JournalMark struct {
+	Topic   string `json:"topic"`
+	TopicID string `json:"topic_id"`
+	// HasAll is true if that topic had all that the state has. Records counts the run's there.
+	HasAll  bool `json:"in_step"`
+	Records int  `json:"records,omitempty"`
+	// GaveUp is true if an update could not copy to that topic. No other is planned for it.
+	GaveUp bool `json:"gave_up,omitempty"`
+	// IsDue is the last refresh's finding.
+	IsDue bool `json:"due,omitempty"`
+}
+
+func (e *Engine) finishJournal(ctx context.Context, job Job, report *Report) {
 	if e.journal == nil {
-		return mark, nil
+		return
 	}
-	inStep, topicID := true, ""
-	for _, run := range log.Runs() {
-		read, err := e.journal.Recall(ctx, run)
-		if err != nil {
-			return mark, []Notice{UncheckedJournal(e.unusable(err))}
-		}
-		inStep, topicID = inStep && log.Unrecorded(run, read.Recorded) == nil && !log.CanAdopt(run, read.Recorded), read.TopicID
+	report.Journal = JournalMark{Topic: e.journal.Topic, HasAll: true}
+	if len(report.State.Runs()) == 0 {
+		return
 	}
-	if mark.Topic != e.journal.Topic {
-		return mark, nil
+	ctx, cancel := evenIfEnded(ctx, job.Budget)
+	defer cancel()
+	failure := e.copyToJournal(ctx, report.State)
+	read, unread := e.journal.Recall(ctx, report.State.ID)
+	report.Journal.TopicID, report.Journal.Records = read.TopicID, read.Records
+	if failure == nil {
+		return
 	}
-	if mark.TopicID != "" && mark.TopicID != topicID {
-		mark.InStep = false
-		return mark, []Notice{ReplacedJournal{mark.Topic}}
+	report.Journal.HasAll = false
+	report.Warnings = append(report.Warnings, Unjournaled(e.unusable(failure)))
+	// What has just been written is worth another try, and so is a journal that becomes readable.
+	report.Journal.GaveUp = len(report.sent) == 0 && (unread == nil || job.Journal.IsDue)
+	if unread != nil {
+		report.Journal.TopicID, report.Journal.Records = job.Journal.TopicID, job.Journal.Records
 	}
-	mark.InStep = inStep
-	return mark, nil
 }
 
-// adoptions has one notice for each apply whose attempts stand in for the work's.
-func adoptions(work history.Work) (notices []Notice) {
-	byID := map[string]int{}
-	for _, key := range names.SortedKeys(work.Adopted) {
-		entry := work.Entry(key)
-		if entry == nil || entry.Lapse != nil || work.Step(key).Earlier != nil {
-			continue // It has a notice of its own, or is tried again.
-		}
-		if _, seen := byID[entry.ID]; !seen {
-			byID[entry.ID], notices = len(notices), append(notices, Adopted{Stamp: entry.Stamp})
-		}
-		notice := notices[byID[entry.ID]].(Adopted)
-		notice.Keys = append(notice.Keys, key)
-		notices[byID[entry.ID]] = notice
+// RefreshMark only reads. It passes over a journal that it cannot, as a finished reset needs none.
+func (e *Engine) RefreshMark(ctx context.Context, state run.State, mark JournalMark) (JournalMark, []Notice) {
+	if e.journal == nil || mark.Topic != e.journal.Topic || len(state.Runs()) == 0 {
+		return mark, nil
 	}
-	return notices
+	topicID, err := e.journal.TopicID(ctx)
+	if err != nil {
+		mark.IsDue = false
+		return mark, nil
+	}
+	var notices []Notice
+	if topicID != mark.TopicID {
+		if mark.TopicID != "" {
+			notices = []Notice{ReplacedJournal{mark.Topic}}
+		}
+		mark = JournalMark{Topic: mark.Topic, TopicID: topicID}
+	}
+
+	mayCopy, mayAdopt := !mark.HasAll && !mark.GaveUp, !state.Results().Complete()
+	mark.IsDue = false
+	if mayCopy || mayAdopt {
+		read, err := e.journal.Recall(ctx, state.ID)
+		mark.IsDue = err == nil && (mayCopy || read.Records != mark.Records)
+	}
+	return mark, notices
+}
+
+// ErrNoJournal and ErrNotJournaled are why [Engine.FindInJournal] does not find a run.
+var (
+	ErrNoJournal    = errors.New("the journal is off")
+	ErrNotJournaled = errors.New("the journal does not have it")
+)
+
+// FindInJournal returns nil if the journal knows that a run may have written these entries.
+func (e *Engine) FindInJournal(ctx context.Context, id run.ID, written []names.Key) error {
+	if e.journal == nil {
+		return ErrNoJournal
+	}
+	read, err := e.journal.Recall(ctx, id)
+	if err != nil {
+		return e.unusable(err)
+	}
+	isMissing := func(key names.Key) bool { return !read.Run.HasWrittenTo(key) }
+	lacksOutcome := func(intent journal.Intent) bool { return intent.Run == id && names.Overlap(intent.Keys, written) }
+	if slices.ContainsFunc(written, isMissing) || slices.ContainsFunc(read.Open, lacksOutcome) {
+		return ErrNotJournaled
+	}
+	return nil
 }

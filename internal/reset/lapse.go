@@ -1,39 +1,29 @@
 package reset
 
 import (
-	"slices"
-
-	"terraform.local/kafka/terraform-provider-share/internal/history"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // lapse gives up whatever a report leaves for the next apply to write. Its consumers
 // are about to start again, so that write would come weeks later, unreviewed.
-func (e *Engine) lapse(job Job, report *Report) {
-	var pending history.Work
-	cause := &kafka.Error{Code: kafka.Cancelled, Message: "The apply did not write this."}
+func (e *Engine) lapse(job Job, report Report) run.State {
 	switch {
 	case len(report.Problems) == 0:
-		pending = Decide(job.Spec, report.Log, job.Pin)
+		job.Prior = report.State
+		return job.Decide().Lapse(e.newStamp(), "The apply did not write this.")
 	case report.refused != nil:
-		pending, cause.Message = *report.refused, job.Explain(report.Problems)
-	default:
-		pending, cause.Message = Decide(job.Spec, job.Prior, job.Pin), job.Explain(report.Problems)
+		return report.refused.Lapse(e.newStamp(), job.Explain(report.Problems))
 	}
-	stamp := e.newStamp()
-	report.Log = pending.Lapse(stamp, cause)
-
-	lapsed := slices.DeleteFunc(report.Log.Entries(), func(entry history.Entry) bool { return entry.Lapse == nil || entry.Lapse.ID != stamp.ID })
-	if len(lapsed) > 0 {
-		report.Failures = append(report.Failures, Lapsed{lapsed})
-	}
+	return job.Decide().Lapse(e.newStamp(), job.Explain(report.Problems))
 }
 
 // lapsable is the work as it was refused, unless its expansion is what was wrong.
-func (p *Prepared) lapsable(past history.Past) *history.Work {
-	if p.work.Size() > request.MaxEntries || p.work.ExpandsAllTopics && len(p.found.AllTopics) == 0 {
-		return new(past.Decide(p.spec, history.Discovered{}))
+func (p *prepared) lapsable(memory run.Memory) *run.Work {
+	isTooLarge := len(p.work.Request) > request.MaxEntries
+	foundNoTopics := p.work.ExpandsAllTopics && len(p.cluster.AllTopics) == 0
+	if isTooLarge || foundNoTopics {
+		return new(run.Decide(p.spec, memory, run.Cluster{}))
 	}
 	return &p.work
 }

@@ -3,15 +3,15 @@ package reset
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Move is an attempt that is about to be made.
 type Move struct {
-	history.Attempt
+	run.Attempt
 	// Estimate is true if preparing again later could give another offset.
 	Estimate bool
 	// Distance is zero unless Measured.
@@ -19,8 +19,10 @@ type Move struct {
 	Measured bool
 
 	// earlier is the entry as a retry found it, or nil.
-	earlier  *history.Entry
+	earlier  *run.Entry
 	concerns []Concern
+	// resume is an offset below which nothing is unfinished.
+	resume int64
 	// result is what Kafka answered, which a read-back can correct.
 	result kafka.Result
 	// now is where a read-back found the group, if it did.
@@ -53,8 +55,8 @@ func (m *Move) findsItsTarget() bool {
 	return m.earlier == nil && m.Before[0].Position.IsAt(m.Offset)
 }
 
-func attemptsOf(moves []*Move) []history.Attempt {
-	attempts := make([]history.Attempt, len(moves))
+func attemptsOf(moves []*Move) run.Attempts {
+	attempts := make(run.Attempts, len(moves))
 	for i, m := range moves {
 		attempts[i] = m.Attempt
 	}

@@ -1,14 +1,13 @@
 package reset
 
 import (
-	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Notice is something that a person should know, and that stops nothing.
@@ -24,72 +23,60 @@ type (
 	}
 	// Held is an entry that waits for a decision. Now is nil if it was not read.
 	Held struct {
-		Entry history.Entry
+		Entry run.Entry
 		Now   *position.Position
 	}
 	// Unsettled is an entry that this run sent, or meant to, without success.
 	Unsettled Held
 	// Lapsed is entries that an apply left unwritten and went on from.
-	Lapsed struct{ Entries []history.Entry }
+	Lapsed struct{ Entries []run.Entry }
 	// Departed is members that left while the apply waited for them.
 	Departed struct{ Members []kafka.Member }
-	// Cancelled is a pending run that the configuration has backed out of.
-	Cancelled struct{ Group string }
-	// Reverted is a trigger that runs again after its run has ended.
-	Reverted history.Ended
 	// Overwritten is an entry that another reset has written in the same apply.
-	Overwritten struct{ Ours, Theirs history.Attempt }
+	Overwritten struct{ Ours, Theirs run.Attempt }
 	// IdleDecision is a new decision with no entry to act on.
 	IdleDecision struct{ Key names.Key }
-	// UncheckedDrift is an entry or topic that a refresh could not read.
-	UncheckedDrift Unreadable
-	// Inexact is partitions whose exact state could not be used, and why not for the first.
-	Inexact struct {
-		Keys []names.Key
-		Err  *kafka.Error
+	// LateWrite is entries at which an earlier run's write is in doubt.
+	LateWrite struct {
+		Keys  []names.Key
+		First run.Write
 	}
+	// Inexact is partitions for which the bounds stand in.
+	Inexact position.Inexact
 
 	// Adopted is entries that another apply has made attempts at.
 	Adopted struct {
-		history.Stamp
+		run.Stamp
 		Keys []names.Key
 	}
 	// OpenIntent is another runner's, for which the apply will wait.
 	OpenIntent journal.Intent
-	// Unprotected is a reset that the journal records, but that has no trigger.
+	// Unprotected is a reset that only its state will remember.
 	Unprotected struct{}
 	// MissingJournal is a topic that the apply will create.
 	MissingJournal struct{ Topic string }
 	// ReplacedJournal is a topic that has been deleted since the state last saw it.
 	ReplacedJournal struct{ Topic string }
-	// UncopiedHistory is a state that has more than its journal.
-	UncopiedHistory struct{ Topic string }
 	// Unjournaled is an apply whose results the journal did not get.
 	Unjournaled UnusableJournal
-	// UncheckedJournal is a journal that a refresh could not read.
-	UncheckedJournal UnusableJournal
 )
 
-func (Caution) notice()          {}
-func (Held) notice()             {}
-func (Unsettled) notice()        {}
-func (Lapsed) notice()           {}
-func (Departed) notice()         {}
-func (Cancelled) notice()        {}
-func (Reverted) notice()         {}
-func (Overwritten) notice()      {}
-func (IdleDecision) notice()     {}
-func (UncheckedDrift) notice()   {}
-func (Inexact) notice()          {}
-func (NoTopics) notice()         {}
-func (Adopted) notice()          {}
-func (OpenIntent) notice()       {}
-func (Unprotected) notice()      {}
-func (MissingJournal) notice()   {}
-func (ReplacedJournal) notice()  {}
-func (UncopiedHistory) notice()  {}
-func (Unjournaled) notice()      {}
-func (UncheckedJournal) notice() {}
+func (Caution) notice()         {}
+func (Held) notice()            {}
+func (Unsettled) notice()       {}
+func (Lapsed) notice()          {}
+func (Departed) notice()        {}
+func (Overwritten) notice()     {}
+func (IdleDecision) notice()    {}
+func (LateWrite) notice()       {}
+func (Inexact) notice()         {}
+func (NoTopics) notice()        {}
+func (Adopted) notice()         {}
+func (OpenIntent) notice()      {}
+func (Unprotected) notice()     {}
+func (MissingJournal) notice()  {}
+func (ReplacedJournal) notice() {}
+func (Unjournaled) notice()     {}
 
 // Concern is a reason for a [Caution].
 type Concern int
@@ -115,19 +102,11 @@ func caution(concern Concern, keys []names.Key) []Notice {
 	return []Notice{Caution{concern, keys}}
 }
 
-// inexact is empty if no key has a failure.
-func inexact(keys []names.Key, failure func(names.Key) *kafka.Error) []Notice {
-	if keys = slices.DeleteFunc(slices.Clone(keys), func(key names.Key) bool { return failure(key) == nil }); len(keys) == 0 {
-		return nil
-	}
-	return []Notice{Inexact{keys, failure(keys[0])}}
-}
-
 // heldNotices sums up the entries that have lapsed, which a whole reset can have.
 func heldNotices(entries []Held) (notices []Notice) {
 	var lapsed Lapsed
 	for _, held := range entries {
-		if held.Entry.Lapse != nil {
+		if held.Entry.HasLapsed() {
 			lapsed.Entries = append(lapsed.Entries, held.Entry)
 		} else {
 			notices = append(notices, held)
@@ -139,14 +118,8 @@ func heldNotices(entries []Held) (notices []Notice) {
 	return notices
 }
 
-func editNotices(work history.Work) (notices []Notice) {
-	if work.Cancels != "" {
-		notices = append(notices, Cancelled{work.Cancels})
-	}
-	if work.Reverts != nil {
-		notices = append(notices, Reverted(*work.Reverts))
-	}
-	notices = append(notices, caution(PutBack, work.PutBack)...)
+func editNotices(work run.Work) (notices []Notice) {
+	notices = caution(PutBack, work.PutBack)
 	for _, key := range work.IdleDecisions {
 		notices = append(notices, IdleDecision{key})
 	}
@@ -172,7 +145,7 @@ type (
 	}
 	// WatchingCommits comes before a consumer group is copied.
 	WatchingCommits struct{ Groups []string }
-	// Checking comes before [Engine.Prepare].
+	// Checking comes before the check.
 	Checking struct{}
 	// Writing comes between the check and the write.
 	Writing struct{ Moves []*Move }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -15,65 +14,73 @@ import (
 // of minutes, in which a read-back is worth repeating only now and then.
 const intentReadBackInterval = 5 * time.Second
 
-// settle returns once an open intent is closed: by its owner, by what a read-back finds,
-// or as unknown when its budget has passed. Each request has the job's budget, and the
-// wait has none.
-func (e *Engine) settle(ctx context.Context, job Job, intent journal.Intent) error {
-	attempts, err := intent.Attempts()
-	if err != nil {
-		return err
-	}
+// awaitClosed returns once an open intent is closed: by its owner, by what a read-back
+// finds, or as unknown when its budget has passed. Each request has the job's budget, and
+// the wait has none.
+func (e *Engine) awaitClosed(ctx context.Context, job Job, intent journal.Intent) error {
 	// Our clock only says when to try. The broker's decides whether it counts.
-	expires := e.now().Add(min(intent.Appended.Add(intent.Budget).Sub(e.now()), intent.Budget))
+	expiresAfter := func(now time.Time) time.Time {
+		return e.now().Add(min(intent.Appended.Add(intent.Budget).Sub(now), intent.Budget))
+	}
+	expires := expiresAfter(e.now())
 	var nextReadBack time.Time
 	for range kafka.Backoff(kafka.Forever).Tries(ctx) {
-		var read journal.Snapshot
-		if err := within(ctx, job.Budget, func(ctx context.Context) (err error) {
-			if expired := !e.now().Before(expires); expired || !e.now().Before(nextReadBack) {
-				if err = e.closeIfSettled(ctx, intent, attempts, expired); err != nil {
-					return err
-				}
-				nextReadBack = e.now().Add(intentReadBackInterval)
-				job.Progress(WaitingForRunner{intent, max(expires.Sub(e.now()), 0)})
+		hasExpired := !e.now().Before(expires)
+		if hasExpired || !e.now().Before(nextReadBack) {
+			if err := e.closeIfSettled(ctx, job, intent, hasExpired); err != nil {
+				return err
 			}
-			read, err = e.journal.Read(ctx, intent.Run)
-			return err
-		}); err != nil || !read.IsOpen(intent.ID) {
+			nextReadBack = e.now().Add(intentReadBackInterval)
+			job.Progress(WaitingForRunner{intent, max(expires.Sub(e.now()), 0)})
+		}
+
+		limited, cancel := context.WithTimeout(ctx, job.Budget)
+		read, err := e.journal.Read(limited, intent.Run)
+		cancel()
+		if err != nil || !read.IsOpen(intent.ID) {
 			return err
 		}
-		if !e.now().Before(expires) {
-			expires = e.now().Add(min(intent.Appended.Add(intent.Budget).Sub(read.LastAppended), intent.Budget))
+		if hasExpired {
+			expires = expiresAfter(read.LastAppended)
 		}
 	}
 	return ctx.Err()
 }
 
-func within(ctx context.Context, timeout time.Duration, do func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (e *Engine) closeIfSettled(ctx context.Context, job Job, intent journal.Intent, hasExpired bool) error {
+	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
-	return do(ctx)
-}
-
-func (e *Engine) closeIfSettled(ctx context.Context, intent journal.Intent, attempts []history.Attempt, expired bool) error {
-	moves := make([]*Move, len(attempts))
-	for i, attempt := range attempts {
-		attempt.GiveUp()
-		moves[i] = &Move{Attempt: attempt}
-	}
-	_ = within(ctx, glanceTimeout, func(ctx context.Context) error { // What cannot be read stays unknown.
-		metadata, err := e.cluster.Metadata(ctx, names.TopicsOf(intent.Keys))
-		sameLog := where(moves, func(m *Move) bool { return metadata.Topics[m.Key.Topic].ID == m.Origin.TopicID })
-		w := writer{Engine: e, group: intent.Run.Group}
-		w.readBackAlters(ctx, where(sameLog, isAlter))
-		// That there is nothing to delete does not show that the delete is over.
-		w.readBackDeletes(ctx, where(sameLog, func(m *Move) bool { return isDelete(m) && (m.HadOffsets() || expired) }))
-		return err
-	})
+	moves := e.readBackIntent(ctx, intent, hasExpired)
 	switch {
 	case !slices.ContainsFunc(moves, isUnknown):
 		return e.journal.Close(ctx, intent.Run, intent.ID, attemptsOf(moves))
-	case expired:
+	case hasExpired:
 		return e.journal.Expire(ctx, intent, attemptsOf(moves))
 	}
 	return nil
+}
+
+// readBackIntent leaves unknown whatever it cannot read.
+func (e *Engine) readBackIntent(ctx context.Context, intent journal.Intent, hasExpired bool) []*Move {
+	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	defer cancel()
+	moves := make([]*Move, len(intent.Attempts))
+	for i, attempt := range intent.Attempts {
+		attempt.GiveUp()
+		moves[i] = &Move{Attempt: attempt}
+	}
+	metadata, err := e.cluster.Metadata(ctx, names.TopicsOf(intent.Keys))
+	if err != nil {
+		return moves
+	}
+	sameLog := where(moves, func(m *Move) bool {
+		return metadata.ClusterID == m.Origin.Cluster && metadata.Topics[m.Key.Topic].ID == m.Origin.TopicID
+	})
+	// That there is nothing to delete does not show that the delete is over.
+	isVisibleDelete := func(m *Move) bool { return isDelete(m) && (m.HadOffsets() || hasExpired) }
+
+	w := writer{Engine: e, group: intent.Run.Group}
+	w.readBackAlters(ctx, where(sameLog, isAlter))
+	w.readBackDeletes(ctx, where(sameLog, isVisibleDelete))
+	return moves
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"reflect"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Pin is a request, with all that the cluster said of it at one time. A reset that is
@@ -15,18 +16,26 @@ type Pin struct {
 	// request has only what a plan is read for: the group, the targets and how to aim them.
 	request request.Spec
 	survey  *survey
+	// journal is zero if it was off, or could not be read.
+	journal journal.Extent
 }
 
 // Pin reads a plan. Whatever is wrong with the group is in the plan, and no error.
 func (e *Engine) Pin(ctx context.Context, spec request.Spec) (*Pin, error) {
-	s, _, err := e.survey(ctx, spec, history.Past{}, history.Decide(spec, history.Log{}), nil)
+	// The journal comes first: an attempt that the pin knows of must not be later than its readings.
+	var extent journal.Extent
+	if e.journal != nil {
+		extent, _ = e.journal.Extent(ctx) // The reset warns of it, if it has something to write.
+	}
+	job := Job{Spec: spec}
+	s, _, err := e.survey(ctx, job, start{work: job.Decide()})
 	if err != nil {
 		return nil, err
 	}
 	// Who is in a group is for the apply to check.
-	s.group.Members, s.sources, spec.Pinned = nil, nil, true
-	s.countPartitions()
-	return &Pin{spec, s}, nil
+	s.group.Members, s.sources = nil, nil
+	spec.Pinned = true
+	return &Pin{spec, s, extent}, nil
 }
 
 // Request returns the spec that the pin was read for, without a reset's own arguments.
@@ -35,35 +44,51 @@ func (p *Pin) Request() request.Spec { return p.request }
 // HasSameRequest reports whether two pins were read for the same arguments.
 func (p *Pin) HasSameRequest(other *Pin) bool { return reflect.DeepEqual(p.request, other.request) }
 
-// found is zero for a nil pin.
-func (p *Pin) found() history.Discovered {
+// cluster is zero for a nil pin.
+func (p *Pin) cluster() run.Cluster {
 	if p == nil {
-		return history.Discovered{}
+		return run.Cluster{}
 	}
-	return p.survey.found
+	return p.survey.cluster
 }
 
-// Decide says what a spec runs, as far as can be told without the cluster. The pin may be nil.
-func Decide(spec request.Spec, prior history.Log, pin *Pin) history.Work {
-	return history.Past{Log: prior}.Decide(spec, pin.found())
+// describes is false for a nil pin.
+func (p *Pin) describes(topic string) bool {
+	if p == nil {
+		return false
+	}
+	_, isDescribed := p.survey.metadata.Topics[topic]
+	return isDescribed
 }
 
-// judge is the plan as it is reviewed. It leaves the journal out, which can change
-// before the apply.
-func (p *Pin) judge(spec request.Spec, prior history.Log) *Prepared {
-	return judge(spec, Decide(spec, prior, p), p.survey, nil)
+func (p *Pin) judge(spec request.Spec, memory run.Memory) *prepared {
+	return judge(spec, run.Decide(spec, memory, p.cluster()), p.survey, nil)
 }
 
-// review is [Pin.judge] without the entries that the journal takes out.
-func (p *Pin) review(spec request.Spec, past history.Past) *Prepared {
-	return judge(spec, past.Decide(spec, p.found()), p.survey, p.judge(spec, past.Log))
+// reviewed is a pinned reset as its plan shows it. It rests on the state, the pin, and
+// the journal as far as the pin saw it. So it comes out the same when Terraform plans again during the apply.
+func (e *Engine) reviewed(ctx context.Context, job Job) (*prepared, error) {
+	memory := run.Memory{State: job.Prior}
+	if work := job.Decide(); e.journal != nil && !work.IsSettled() {
+		shared, err := e.journal.RecallUpTo(ctx, work.ID, job.Pin.journal)
+		if err != nil {
+			return nil, e.unusable(err)
+		}
+		memory.Shared = shared
+	}
+	return job.Pin.judge(job.Spec, memory), nil
 }
 
-// WillWrite has the most that an apply writes. The offset of a delete is -1.
-func (p *Pin) WillWrite(spec request.Spec, prior history.Log) map[names.Key]int64 {
+// WillWrite has the most that the apply of a pinned job writes. The offset of a delete
+// is -1. Its error is an [UnusableJournal].
+func (e *Engine) WillWrite(ctx context.Context, job Job) (map[names.Key]int64, error) {
+	reviewed, err := e.reviewed(ctx, job)
+	if err != nil {
+		return nil, err
+	}
 	offsets := map[names.Key]int64{}
-	for key, m := range p.judge(spec, prior).byKey {
+	for key, m := range reviewed.byKey {
 		offsets[key] = m.Offset
 	}
-	return offsets
+	return offsets, nil
 }

@@ -11,11 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
@@ -43,6 +44,7 @@ type storedPin struct {
 	Cluster     string                  `json:"cluster_id"`
 	Described   map[string]storedTopic  `json:"described"`
 	Partitions  map[names.Key]storedRow `json:"partitions"`
+	Journal     journal.Extent          `json:"journal,omitzero"`
 }
 
 type storedTopic struct {
@@ -76,9 +78,12 @@ type storedLookup struct {
 func (p *Pin) Encode() (string, error) {
 	r, s := p.request, p.survey
 	stored := storedPin{
-		pinFormat, r.Group, r.Topics, r.AllTopics, r.Clamp, r.Direction, r.AllowActiveSource,
-		s.at.UTC(), s.group.Type, s.group.Coordinator, s.group.CanAlter, s.group.Err, s.found.AllTopics, s.unlisted,
-		s.metadata.ClusterID, map[string]storedTopic{}, map[names.Key]storedRow{},
+		Format: pinFormat, Group: r.Group, Topics: r.Topics, AllTopics: r.AllTopics,
+		Clamp: r.Clamp, Direction: r.Direction, AllowActiveSource: r.AllowActiveSource,
+
+		At: s.at.UTC(), GroupType: s.group.Type, Coordinator: s.group.Coordinator, CanAlter: s.group.CanAlter, GroupErr: s.group.Err,
+		Listed: s.cluster.AllTopics, Unlisted: s.unlisted, Cluster: s.metadata.ClusterID, Journal: p.journal,
+		Described: map[string]storedTopic{}, Partitions: map[names.Key]storedRow{},
 	}
 	for name, topic := range s.metadata.Topics {
 		stored.Described[name] = storedTopic{topic.ID, topic.Partitions, topic.Err}
@@ -119,14 +124,14 @@ func DecodePin(text string) (*Pin, error) {
 
 	s := &survey{
 		at: stored.At, group: kafka.Group{Type: stored.GroupType, Coordinator: stored.Coordinator, CanAlter: stored.CanAlter, Err: stored.GroupErr},
-		found: history.Discovered{AllTopics: stored.Listed}, unlisted: stored.Unlisted,
+		unlisted: stored.Unlisted,
 		metadata: kafka.Metadata{ClusterID: stored.Cluster, Topics: map[string]kafka.Topic{}},
 		readings: map[names.Key]position.Reading{}, lookups: map[names.Key]lookup{},
 	}
 	for name, topic := range stored.Described {
 		s.metadata.Topics[name] = kafka.Topic{ID: topic.ID, Partitions: topic.Partitions, Err: topic.Err}
 	}
-	s.countPartitions()
+	s.cluster = withMetadata(run.Cluster{AllTopics: stored.Listed}, s.metadata)
 	for key, row := range stored.Partitions {
 		s.readings[key] = position.Reading{
 			Offset: shareoffsets.Offset{Start: row.Start, Lag: row.Lag, Err: row.Err},
@@ -137,8 +142,9 @@ func DecodePin(text string) (*Pin, error) {
 			s.lookups[key] = lookup{l.Offset, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err}
 		}
 	}
-	return &Pin{request.Spec{
+	spec := request.Spec{
 		Group: stored.Group, Topics: stored.Topics, AllTopics: stored.AllTopics, Clamp: stored.Clamp, Direction: stored.Direction,
 		AllowActiveSource: stored.AllowActiveSource, Pinned: true,
-	}, s}, nil
+	}
+	return &Pin{spec, s, stored.Journal}, nil
 }

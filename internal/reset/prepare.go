@@ -8,23 +8,24 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 const none = kafka.None
 
-// Prepared is work that has been compared with the cluster. It is what a plan
+// prepared is work that has been compared with the cluster. It is what a plan
 // previews, and what an apply writes if it has no problems.
-type Prepared struct {
+type prepared struct {
 	spec request.Spec
-	work history.Work
+	work run.Work
 	*survey
 	// reviewed is the plan that the work is held to, or nil.
-	reviewed *Prepared
-	stamp    history.Stamp
+	reviewed *prepared
+	stamp    run.Stamp
 
 	// moves are to be written, and unneeded are those that the direction leaves out.
 	moves, unneeded []*Move
@@ -38,25 +39,27 @@ type Prepared struct {
 	refused map[names.Key]Problem
 }
 
-// Prepare finds every problem that it can, and changes nothing in the cluster. The
-// pin may be nil.
-func (e *Engine) Prepare(ctx context.Context, spec request.Spec, past history.Past, pin *Pin) (*Prepared, error) {
-	work := past.Decide(spec, pin.found())
-	if !work.Runs() && !work.ExpandsAllTopics {
-		return &Prepared{spec: spec, work: work}, nil
+// prepare finds every problem that it can, and changes nothing in the cluster.
+func (e *Engine) prepare(ctx context.Context, job Job, start start) (*prepared, error) {
+	if start.work.IsForbidden() || !needsCheck(start.work) {
+		return &prepared{spec: job.Spec, work: start.work, survey: &survey{cluster: start.cluster}, problems: forbidden(start.work)}, nil
 	}
-	var reviewed *Prepared
-	if pin != nil {
+	var reviewed *prepared
+	if job.Pin != nil {
+		var err error
+		if reviewed, err = e.reviewed(ctx, job); err != nil {
+			return nil, err
+		}
 		// What the plan could not expand, the cluster must not.
-		if reviewed = pin.judge(spec, past.Log); !work.IsExpanded() {
-			return judge(spec, work, pin.survey, reviewed), nil
+		if !start.work.IsExpanded() {
+			return judge(job.Spec, start.work, job.Pin.survey, reviewed), nil
 		}
 	}
-	s, work, err := e.survey(ctx, spec, past, work, pin)
+	s, work, err := e.survey(ctx, job, start)
 	if err != nil {
 		return nil, err
 	}
-	p := judge(spec, work, s, reviewed)
+	p := judge(job.Spec, work, s, reviewed)
 	p.stamp = e.newStamp()
 	for _, m := range p.byKey {
 		m.Stamp = p.stamp
@@ -64,8 +67,10 @@ func (e *Engine) Prepare(ctx context.Context, spec request.Spec, past history.Pa
 	return p, nil
 }
 
-func (e *Engine) newStamp() history.Stamp {
-	stamp := history.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second)}
+func needsCheck(work run.Work) bool { return work.MayWrite() || work.ExpandsAllTopics }
+
+func (e *Engine) newStamp() run.Stamp {
+	stamp := run.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second)}
 	if e.journal != nil {
 		stamp.Actor = e.journal.Actor
 	}
@@ -74,32 +79,48 @@ func (e *Engine) newStamp() history.Stamp {
 
 // judge is the whole check. It is pure, so a plan's frozen survey and an apply's live
 // one go through the same rules.
-func judge(spec request.Spec, work history.Work, s *survey, reviewed *Prepared) *Prepared {
-	p := &Prepared{spec: spec, work: work, survey: s, reviewed: reviewed, byKey: map[names.Key]*Move{}, refused: map[names.Key]Problem{}}
+func judge(spec request.Spec, work run.Work, s *survey, reviewed *prepared) *prepared {
+	p := &prepared{spec: spec, work: work, survey: s, reviewed: reviewed, byKey: map[names.Key]*Move{}, refused: map[names.Key]Problem{}}
 	switch {
-	case !work.Runs() && !work.ExpandsAllTopics:
-		return p
+	case work.IsForbidden():
+		p.problems = forbidden(work)
+	case !needsCheck(work):
 	case !canBeReset(s.group):
 		p.problems = []Problem{UnusableGroup{s.group}}
-		return p
-	case work.Size() > request.MaxEntries:
-		p.problems = []Problem{TooManyEntries{work.Size()}}
-		return p
-	}
-	p.checkSources()
-	p.checkExpansions()
-	p.checkEntries()
-	p.problems = append(p.problems, guardProblems(spec, p.moves)...)
-
-	// With nothing to write, it does not matter who is in the group, or how late it is.
-	// But a mistyped group must not pass because all_topics found nothing in it.
-	if mistyped := s.group.Type == kafka.NoGroup && work.ExpandsAllTopics; len(p.moves) > 0 || len(p.problems) > 0 || mistyped {
+	case len(work.Request) > request.MaxEntries:
+		p.problems = []Problem{TooManyEntries{len(work.Request)}}
+	default:
+		p.checkSources()
+		p.checkExpansions()
+		p.checkEntries()
+		p.problems = append(p.problems, guardProblems(spec, p.moves)...)
 		p.problems = append(p.groupProblems(), p.problems...)
+		p.noteLateWrites()
 	}
 	return p
 }
 
-func (p *Prepared) groupProblems() (problems []Problem) {
+// forbidden has what the rules of a run refuse. No change in the cluster cures it.
+func forbidden(work run.Work) (problems []Problem) {
+	switch {
+	case work.Reverts != nil:
+		return []Problem{Reverted{work.Reverts.ID, work.Reverts.RanAt}}
+	case work.Repeats != nil:
+		return []Problem{Repeated(*work.Repeats)}
+	}
+	for _, retarget := range work.Retargeted {
+		problems = append(problems, Retargeted(retarget))
+	}
+	return problems
+}
+
+func (p *prepared) groupProblems() (problems []Problem) {
+	// With nothing to write, it does not matter who is in the group, or how late it is.
+	// But a mistyped group must not pass because all_topics found nothing in it.
+	mayBeMistyped := p.group.Type == kafka.NoGroup && p.work.ExpandsAllTopics
+	if len(p.moves) == 0 && len(p.problems) == 0 && !mayBeMistyped {
+		return nil
+	}
 	if !p.spec.NotAfter.IsZero() && p.at.After(p.spec.NotAfter) {
 		problems = append(problems, TooLate{p.at})
 	}
@@ -112,23 +133,21 @@ func (p *Prepared) groupProblems() (problems []Problem) {
 	return problems
 }
 
-func (p *Prepared) checkSources() {
+func (p *prepared) checkSources() {
 	for _, id := range slices.Sorted(maps.Keys(p.sources)) {
-		if members := p.sources[id].group.Members; len(members) > 0 && !p.spec.AllowActiveSource {
+		members := p.sources[id].group.Members
+		if len(members) > 0 && !p.spec.AllowActiveSource {
 			p.problems = append(p.problems, ActiveSource{id, members})
 		}
 	}
 }
 
-func (p *Prepared) checkExpansions() {
-	switch {
-	case p.work.UnexpandedAllTopics:
+func (p *prepared) checkExpansions() {
+	if p.work.UnexpandedAllTopics {
 		p.problems = append(p.problems, UnlistedTopics{holderOfAllTopics(p.spec), p.unlisted})
-	case !p.work.ExpandsAllTopics || len(p.found.AllTopics) > 0:
-	case p.spec.AllTopics.Target.Kind == request.FromGroup || p.spec.AllTopics.Target.Kind != request.Delete && len(p.spec.Topics) == 0:
-		p.problems = append(p.problems, NoTopics{holderOfAllTopics(p.spec)})
-	default:
-		p.warnings = append(p.warnings, NoTopics{holderOfAllTopics(p.spec)})
+	}
+	if p.work.ExpandsAllTopics && len(p.cluster.AllTopics) == 0 {
+		p.noteNoTopics()
 	}
 	for _, topic := range slices.Sorted(maps.Keys(p.work.UnexpandedTopics)) {
 		if err := p.metadata.Topics[topic].Err; err != nil {
@@ -139,20 +158,35 @@ func (p *Prepared) checkExpansions() {
 	}
 }
 
-func (p *Prepared) checkEntries() {
+// noteNoTopics only warns where the reset makes sense without all_topics.
+func (p *prepared) noteNoTopics() {
+	noTopics, kind := NoTopics{holderOfAllTopics(p.spec)}, p.spec.AllTopics.Target.Kind
+	hasOtherTopics := len(p.spec.Topics) > 0 && kind != request.FromGroup
+	if kind == request.Delete || hasOtherTopics {
+		p.warnings = append(p.warnings, noTopics)
+	} else {
+		p.problems = append(p.problems, noTopics)
+	}
+}
+
+func (p *prepared) checkEntries() {
 	concerned := map[Concern][]names.Key{}
 	for _, key := range p.work.Keys() {
 		m, problem := p.checkEntry(key)
 		switch {
 		case problem != nil:
-			p.problems, p.refused[key] = append(p.problems, problem), problem
+			p.problems = append(p.problems, problem)
+			p.refused[key] = problem
 			continue
 		case m == nil:
 			continue
-		case m.Outcome == history.NotNeeded:
+		case m.Outcome == run.NotNeeded:
 			p.unneeded = append(p.unneeded, m)
 		default:
 			p.moves = append(p.moves, m)
+		}
+		if m.earlier != nil && m.earlier.Written != nil {
+			m.KeepRollbackOf(*m.earlier.Written)
 		}
 		p.byKey[key] = m
 		for _, concern := range m.concerns {
@@ -162,23 +196,34 @@ func (p *Prepared) checkEntries() {
 	for _, concern := range slices.Sorted(maps.Keys(concerned)) {
 		p.warnings = append(p.warnings, Caution{concern, concerned[concern]})
 	}
-	p.warnings = append(p.warnings, inexact(p.partitionsOf(names.SortedKeys(p.byKey)...), func(key names.Key) *kafka.Error {
+	inexact := position.InexactAmong(p.partitionsOf(names.SortedKeys(p.byKey)...), func(key names.Key) *kafka.Error {
 		return cmp.Or(p.readings[key].Exact.Err, p.lookups[key].inexact)
-	})...)
+	})
+	if inexact != nil {
+		p.warnings = append(p.warnings, Inexact(*inexact))
+	}
 }
 
-// checkEntry returns neither a move nor a problem for a retry that is not to be made.
-func (p *Prepared) checkEntry(key names.Key) (*Move, Problem) {
+// checkEntry returns neither a move nor a problem for a retry that is held.
+func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 	step := p.work.Step(key)
 	m := &Move{Attempt: step.Attempt, earlier: step.Retries()}
-	if _, surveyed := p.metadata.Topics[key.Topic]; !surveyed {
+	m.Outcome = run.Intended
+	if _, isSurveyed := p.metadata.Topics[key.Topic]; !isSurveyed {
 		return m.outsideThePlan()
 	}
-	unreadable := p.noteStanding(m)
-	canCompare := unreadable == nil || unreadable.Code == kafka.UnknownTopicOrPartition
+	unreadable := p.noteBefore(m)
+
+	change := run.NotHeld
+	if canCompare := unreadable == nil || unreadable.Code == kafka.UnknownTopicOrPartition; canCompare && m.earlier != nil {
+		change = m.ChangeSince(m.earlier.Attempt)
+	}
 	switch {
-	case m.earlier != nil && !step.Asked && canCompare && p.hold(m):
+	case change != run.NotHeld && !step.Asked:
+		p.hold(m, change)
 		return nil, nil
+	case change == run.OtherCluster || change == run.TopicRecreated:
+		return nil, OtherLog{*m.earlier, change}
 	case p.reviewed != nil:
 		return p.followPlan(m, unreadable)
 	case unreadable != nil:
@@ -186,6 +231,7 @@ func (p *Prepared) checkEntry(key names.Key) (*Move, Problem) {
 	case isDelete(m):
 		return m, nil
 	}
+
 	r := p.readings[key]
 	if problem := m.aim(r, p.lookups[key], p.spec); problem != nil {
 		return nil, problem
@@ -196,32 +242,56 @@ func (p *Prepared) checkEntry(key names.Key) (*Move, Problem) {
 	return m, nil
 }
 
-// noteStanding notes where an entry stands, or returns why that is not known.
-func (p *Prepared) noteStanding(m *Move) (unreadable *kafka.Error) {
+// noteBefore notes where an entry stands, or returns why that is not known.
+func (p *prepared) noteBefore(m *Move) *kafka.Error {
 	topic := p.metadata.Topics[m.Key.Topic]
-	m.Origin, unreadable = history.Origin{Cluster: p.metadata.ClusterID, TopicID: topic.ID, Partitions: topic.Partitions}, p.metadata.Missing(m.Key)
-	if m.earlier != nil && m.Origin.IsSameLog(m.earlier.Origin) {
+	m.Origin = run.Origin{Log: run.Log{Cluster: p.metadata.ClusterID, TopicID: topic.ID}, Partitions: topic.Partitions}
+	if m.earlier != nil && m.Origin.Log == m.earlier.Origin.Log {
 		m.Origin = m.earlier.Origin // Drift counts new partitions from the first attempt.
 	}
+	unreadable := p.metadata.Missing(m.Key)
 	for _, partition := range p.partitionsOf(m.Key) {
-		if r := p.readings[partition]; r.Err() != nil {
+		r := p.readings[partition]
+		if r.Err() != nil {
 			unreadable = r.Err()
-		} else {
-			m.Before = append(m.Before, history.Standing{Partition: partition.Partition, Position: r.Position(), Resume: r.ResumePoint()})
+			continue
 		}
+		m.Before = append(m.Before, run.Before{Partition: partition.Partition, Position: r.Position(), Rollback: r.ResumePoint()})
 	}
 	return unreadable
 }
 
-// hold holds a retry if things have changed since the attempt before it.
-func (p *Prepared) hold(m *Move) (isHeld bool) {
+func (p *prepared) hold(m *Move, reason run.Reason) {
 	held := Held{Entry: *m.earlier}
-	if held.Entry.Held = m.ChangeSince(m.earlier.Attempt); held.Entry.Held == history.Unchanged {
-		return false
-	}
+	held.Entry.Hold = run.Hold{Reason: reason, At: p.at.UTC().Truncate(time.Second)}
 	if len(m.Before) > 0 {
 		held.Now = &m.Before[0].Position
 	}
 	p.holds = append(p.holds, held)
-	return true
+}
+
+// noteLateWrites names each earlier run whose write to a move's partitions is in doubt.
+// Kafka can apply such a write long after it has answered, and so after this one.
+func (p *prepared) noteLateWrites() {
+	others := p.work.OtherWrites()
+	var late []LateWrite
+	for _, m := range p.moves {
+		writes := others.To(m.Origin.Log, m.Partitions())
+		i := slices.IndexFunc(writes, func(w run.Write) bool { return w.Run != p.work.ID && w.Outcome != kafka.Succeeded })
+		if i < 0 {
+			continue
+		}
+		doubtful := writes[i]
+		if !doubtful.Key.IsTopic() && doubtful.Offset != m.Offset {
+			m.LateOffset = &doubtful.Offset
+		}
+		if len(late) == 0 || late[len(late)-1].First.ID != doubtful.ID {
+			late = append(late, LateWrite{First: doubtful})
+		}
+		last := &late[len(late)-1]
+		last.Keys = append(last.Keys, m.Key)
+	}
+	for _, notice := range late {
+		p.warnings = append(p.warnings, notice)
+	}
 }

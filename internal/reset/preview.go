@@ -5,117 +5,135 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 // Preview is what applying a reset would do.
 type Preview struct {
-	// Runs is true if anything is left to write, as far as the history says.
-	Runs bool
+	// MayWrite is true if anything is left to write, as far as the run says.
+	MayWrite bool
 	// Moves are to be written, and Unneeded are those that the direction leaves out.
 	Moves, Unneeded []*Move
 	// LeftWithoutOffset has the partitions that the moves leave unset in their topics.
 	LeftWithoutOffset []names.Key
-	// Problems may be gone by the time of the apply. Refusals are frozen in a pin.
+	// Problems may be gone by the time of the apply. Refusals are frozen in a pin, or
+	// follow from the rules of a run.
 	Problems, Refusals []Problem
 	Notices            []Notice
 }
 
-func (p *Prepared) preview() Preview {
-	return Preview{Runs: p.work.Runs(), Moves: p.moves, Unneeded: p.unneeded, Notices: p.warnings}
-}
-
-// Preview writes nothing. With a pin, which may be nil, its moves and refusals come from
-// that alone, and there is no error.
-func (e *Engine) Preview(ctx context.Context, spec request.Spec, prior history.Log, pin *Pin) (Preview, error) {
-	var ofJournal Preview
-	past := e.previewJournal(ctx, spec, prior, pin, &ofJournal)
-	var p *Prepared
-	var preview Preview
-	if pin != nil {
-		p = pin.review(spec, past)
-		preview = p.preview()
+func (p *prepared) preview() Preview {
+	preview := Preview{MayWrite: p.work.MayWrite(), Moves: p.moves, Unneeded: p.unneeded, Notices: p.warnings}
+	if p.spec.Pinned || p.work.IsForbidden() {
 		preview.Refusals = p.problems
 	} else {
-		var err error
-		if p, err = e.Prepare(ctx, spec, past, nil); err != nil {
-			return Preview{}, err
-		}
-		preview = p.preview()
 		preview.Problems = p.problems
 	}
-	preview.Problems, preview.LeftWithoutOffset = append(ofJournal.Problems, preview.Problems...), e.leftWithoutOffset(ctx, p)
-	preview.Notices = slices.Concat(ofJournal.Notices, heldNotices(slices.Concat(p.holds, e.heldEntries(ctx, spec.Group, p.work.Held))),
+	return preview
+}
+
+// Preview writes nothing. With a pin, its moves come from that alone.
+func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
+	read, unusable := e.recallForPlan(ctx, job)
+	start, err := e.startFrom(ctx, job, read)
+	if err != nil {
+		return Preview{}, err
+	}
+	p, err := e.prepareForPlan(ctx, job, start)
+	if err != nil {
+		return Preview{}, err
+	}
+
+	preview := p.preview()
+	preview.LeftWithoutOffset = e.leftWithoutOffset(ctx, p)
+	if p.work.IsForbidden() {
+		return preview, nil
+	}
+	if unusable != nil && p.work.MayWrite() {
+		preview.Problems = append([]Problem{e.unusable(unusable)}, preview.Problems...)
+	}
+	// The apply settles an open intent before it holds anything.
+	isOpen := func(entry run.Entry) bool { return read.IsOpen(entry.ID) }
+	held := e.heldEntries(ctx, job.Spec.Group, slices.DeleteFunc(slices.Clone(p.work.Held), isOpen))
+	preview.Notices = slices.Concat(
+		e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(p.holds, held)),
 		adoptions(p.work), p.warnings, e.alreadyAtTarget(p), editNotices(p.work))
 	return preview, nil
 }
 
-// Forecast is as much of a preview as needs no cluster. The pin may be nil.
-func Forecast(spec request.Spec, prior history.Log, pin *Pin) Preview {
-	p := &Prepared{work: Decide(spec, prior, pin)}
-	if pin != nil {
-		p = pin.judge(spec, prior)
+// recallForPlan can return a read beside the reason why an apply could not add to it.
+func (e *Engine) recallForPlan(ctx context.Context, job Job) (journal.Snapshot, error) {
+	work := job.Decide()
+	if e.journal == nil || work.IsSettled() {
+		return journal.Snapshot{}, nil
+	}
+	read, err := e.journal.Recall(ctx, work.ID)
+	if err != nil {
+		return journal.Snapshot{}, err
+	}
+	return read, e.journal.Check(ctx)
+}
+
+func (e *Engine) prepareForPlan(ctx context.Context, job Job, start start) (*prepared, error) {
+	if job.Pin == nil {
+		return e.prepare(ctx, job, start)
+	}
+	reviewed, err := e.reviewed(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	return judge(job.Spec, start.work, job.Pin.survey, reviewed), nil
+}
+
+func (e *Engine) journalNotices(job Job, start start, isUsable bool) []Notice {
+	intent, isBlocked := start.blocker()
+	switch {
+	case isBlocked:
+		return []Notice{OpenIntent(intent)}
+	case !start.work.MayWrite():
+	case e.journal == nil && job.Spec.Invocation == "":
+		return []Notice{Unprotected{}}
+	case e.journal != nil && isUsable && start.read.TopicID == "":
+		return []Notice{MissingJournal{e.journal.Topic}}
+	}
+	return nil
+}
+
+// Forecast is as much of a preview as needs no cluster.
+func Forecast(job Job) Preview {
+	p := &prepared{work: job.Decide()}
+	if p.work.IsForbidden() {
+		// The journal may know better.
+		return Preview{Problems: forbidden(p.work)}
+	}
+	if job.Pin != nil {
+		p = job.Pin.judge(job.Spec, run.Memory{State: job.Prior})
 	}
 	held := slices.Clone(p.holds)
 	for _, entry := range p.work.Held {
 		held = append(held, Held{Entry: entry})
 	}
 	preview := p.preview()
-	preview.Refusals, preview.Notices = p.problems, slices.Concat(heldNotices(held), p.warnings, editNotices(p.work))
+	preview.Notices = slices.Concat(heldNotices(held), p.warnings, editNotices(p.work))
 	return preview
 }
 
-// alreadyAtTarget is not needed with a journal and a trigger, which would have an
-// earlier apply's attempt.
-func (e *Engine) alreadyAtTarget(p *Prepared) []Notice {
-	if e.journal != nil && p.work.Run.HasTrigger {
+// alreadyAtTarget is not needed with a journal, which would have an earlier apply's attempt.
+func (e *Engine) alreadyAtTarget(p *prepared) []Notice {
+	if e.journal != nil {
 		return nil
 	}
 	return caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))
-}
-
-// previewJournal returns what the apply would start from, as far as that can be told.
-func (e *Engine) previewJournal(ctx context.Context, spec request.Spec, prior history.Log, pin *Pin, preview *Preview) history.Past {
-	if e.journal == nil {
-		return history.Past{Log: prior}
-	}
-	work := Decide(spec, prior, pin)
-	read, err := e.journal.Recall(ctx, work.Run)
-	if err != nil {
-		if work.Runs() { // Otherwise the refresh has warned.
-			preview.Problems = append(preview.Problems, e.unusable(err))
-		}
-		return history.Past{Log: prior}
-	}
-
-	s := newStart(spec, prior, pin, read)
-	runs, copies := s.work.Runs(), prior.Unrecorded(work.Run, read.Recorded) != nil
-	tell := func(condition bool, notice Notice) {
-		if condition {
-			preview.Notices = append(preview.Notices, notice)
-		}
-	}
-	intent, blocked := s.blocker()
-	tell(blocked, OpenIntent(intent))
-	tell(runs && spec.Trigger == nil, Unprotected{})
-	tell(copies, UncopiedHistory{e.journal.Topic})
-	tell((runs || copies) && read.TopicID == "", MissingJournal{e.journal.Topic})
-	if work.Runs() || copies {
-		if err := e.journal.Check(ctx); err != nil {
-			preview.Problems = append(preview.Problems, e.unusable(err))
-		}
-	}
-	return s.past
 }
 
 // siblingsTimeout is short: a partition that the reset does not touch must not
 // hold up its plan.
 const siblingsTimeout = 3 * time.Second
 
-func (e *Engine) leftWithoutOffset(ctx context.Context, p *Prepared) []names.Key {
+func (e *Engine) leftWithoutOffset(ctx context.Context, p *prepared) []names.Key {
 	var siblings []names.Key
 	for _, topic := range names.TopicsOf(keysOf(where(p.moves, isAlter))) {
 		for _, key := range p.metadata.PartitionsOf(topic) {
@@ -126,23 +144,4 @@ func (e *Engine) leftWithoutOffset(ctx context.Context, p *Prepared) []names.Key
 	}
 	offsets, _ := e.offsets.QueryGroup(ctx, p.spec.Group, shareoffsets.Only(siblings...), siblingsTimeout) // On any error it has no partitions.
 	return offsets.Where(func(o shareoffsets.Offset) bool { return o.Err == nil && o.Start == none }).Partitions()
-}
-
-// heldEntries reads where each held partition stands now.
-func (e *Engine) heldEntries(ctx context.Context, group string, entries []history.Entry) []Held {
-	var partitions []names.Key
-	for _, entry := range entries {
-		if !entry.Key.IsTopic() && entry.Lapse == nil {
-			partitions = append(partitions, entry.Key)
-		}
-	}
-	readings, _ := e.positions.Bounds(ctx, group, partitions) // Without them, the notices say "not read".
-	held := make([]Held, len(entries))
-	for i, entry := range entries {
-		held[i].Entry = entry
-		if r, read := readings[entry.Key]; read && r.Err() == nil {
-			held[i].Now = new(r.Position())
-		}
-	}
-	return held
 }

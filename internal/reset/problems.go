@@ -7,6 +7,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Problem stops a run before anything is written.
@@ -15,6 +16,20 @@ import (
 type Problem interface{ problem() }
 
 type (
+	// Retargeted is an entry for which a run that has written has another target.
+	Retargeted run.Retarget
+	// Reverted is a run that has written, and that neither the state nor the journal has any more.
+	Reverted struct {
+		Run   run.ID
+		RanAt time.Time
+	}
+	// Repeated is a write that a new resource without a trigger could be repeating.
+	Repeated run.Write
+	// OtherLog is a retry whose offset was for another cluster or topic ID.
+	OtherLog struct {
+		Entry  run.Entry
+		Change run.Reason
+	}
 	// UnusableGroup cannot be described, is of another type, or is on a Kafka that cannot reset.
 	UnusableGroup struct{ Group kafka.Group }
 	// MissingGroup does not exist, and was not to be created.
@@ -79,7 +94,7 @@ type (
 		Key    names.Key
 		Reason Staleness
 	}
-	// Unplanned is an entry that the history asks for, and that a pin lacks.
+	// Unplanned is an entry that the run asks for, and that a pin lacks.
 	Unplanned struct{ Key names.Key }
 	// NothingToCopy is a partition in which the source group has no offset.
 	NothingToCopy struct {
@@ -121,8 +136,13 @@ const (
 	SourceMoved
 	LeftTheLog
 	SkipsMore
+	TriedSince
 )
 
+func (Retargeted) problem()       {}
+func (Reverted) problem()         {}
+func (Repeated) problem()         {}
+func (OtherLog) problem()         {}
 func (MovingSource) problem()     {}
 func (TooLate) problem()          {}
 func (Unanswered) problem()       {}

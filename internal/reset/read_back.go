@@ -22,7 +22,8 @@ func (w writer) readBackAlters(ctx context.Context, moves []*Move) {
 		if r.Err() != nil {
 			continue
 		}
-		if m.now = new(r.Position()); m.now.IsAt(m.Offset) && m.now.Differs(before) && !before.IsAt(m.Offset) {
+		m.now = new(r.Position())
+		if m.now.IsAt(m.Offset) && m.now.Differs(before) && !before.IsAt(m.Offset) {
 			landed = append(landed, m)
 		}
 	}
@@ -39,27 +40,23 @@ func (m *Move) isDoubtfulDelete() bool {
 	return nothingToDelete || confirmedOnRetry || isUnknown(m)
 }
 
-// readBackDeletes counts a delete as succeeded if its topic has no offsets, and as
-// failed if they are intact after Kafka gave the request up. It selects the
-// partitions, because a partial delete hides them from "all".
+// readBackDeletes counts a delete as succeeded if its topic has no offsets. That they are
+// intact proves nothing: a share coordinator that is down can still apply it.
 func (w writer) readBackDeletes(ctx context.Context, moves []*Move) {
 	for _, m := range moves {
-		offsets, err := w.positions.GroupOffsets(ctx, w.group, shareoffsets.Only(m.Partitions()...))
-		gone := err == nil && offsets.Err == nil && len(offsets.Failed().Partitions()) == 0
-		intact := gone
-		for _, before := range m.Before {
-			start := offsets.Partitions[names.Partition(m.Key.Topic, before.Partition)].Start
-			gone, intact = gone && start == none, intact && start == before.Position.Start
-		}
-		switch {
-		case gone && w.isUnlisted(ctx, m):
+		if w.hasNoOffsets(ctx, m) && w.isUnlisted(ctx, m) {
 			m.succeed()
-		case isSucceeded(m):
+		} else if isSucceeded(m) {
 			m.doubt("Kafka confirmed the delete only on a retry, and a read did not show the offsets gone.")
-		case intact && m.result.Ended:
-			m.Outcome = kafka.Failed
 		}
 	}
+}
+
+// hasNoOffsets selects the partitions, because a partial delete hides them from "all".
+func (w writer) hasNoOffsets(ctx context.Context, m *Move) bool {
+	offsets, err := w.positions.GroupOffsets(ctx, w.group, shareoffsets.Only(m.Partitions()...))
+	mayRemain := func(o shareoffsets.Offset) bool { return o.Err != nil || o.Start != none }
+	return err == nil && offsets.Err == nil && offsets.Where(mayRemain).IsEmpty()
 }
 
 // isUnlisted tells a deleted offset from one that Kafka fails to read, which is -1 too.

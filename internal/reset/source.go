@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // source is a group that from_group names.
@@ -88,22 +88,22 @@ const CommitWatch = 6 * time.Second
 
 // watchCommits finds the sources that are running though they have no members, as
 // consumers that use assign() leave them. What it cannot read, the check reports.
-func (e *Engine) watchCommits(ctx context.Context, job Job, work history.Work) (problems []Problem, err error) {
+func (e *Engine) watchCommits(ctx context.Context, job Job, work run.Work) ([]Problem, error) {
 	first, topics := map[string]*source{}, work.Topics()
 	for try := range kafka.Poll(time.Second).Tries(ctx) {
 		for _, id := range work.Sources() {
-			var now *source
-			if err := within(ctx, job.Budget, func(ctx context.Context) (err error) {
-				now, err = e.readSource(ctx, id)
-				return err
-			}); err != nil || len(now.group.Members) > 0 {
+			limited, cancel := context.WithTimeout(ctx, job.Budget)
+			now, err := e.readSource(limited, id)
+			cancel()
+			if err != nil || len(now.group.Members) > 0 {
 				return nil, err
 			}
 			if first[id] == nil && now.commits != nil {
 				first[id] = now
 			}
 			for _, key := range names.SortedKeys(now.commits) {
-				if (work.UnexpandedAllTopics || slices.Contains(topics, key.Topic)) && now.commits[key].Offset != first[id].commits[key].Offset {
+				isCopied := work.UnexpandedAllTopics || slices.Contains(topics, key.Topic)
+				if isCopied && now.commits[key].Offset != first[id].commits[key].Offset {
 					return []Problem{MovingSource{id, key}}, nil
 				}
 			}

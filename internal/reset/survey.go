@@ -5,20 +5,20 @@ import (
 	"context"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 // survey is what the cluster said of a reset. It is plain values, so that a [Pin] can
 // freeze it.
 type survey struct {
-	at    time.Time
-	group kafka.Group
-	found history.Discovered
+	at      time.Time
+	group   kafka.Group
+	cluster run.Cluster
 	// unlisted is why the topics of all_topics could not be read.
 	unlisted *kafka.Error
 	metadata kafka.Metadata
@@ -44,51 +44,64 @@ type lookup struct {
 }
 
 // survey reads what judging a reset needs, and returns the work as it is then expanded.
-// With a pin, which may be nil, it expands and resolves nothing anew.
-func (e *Engine) survey(ctx context.Context, spec request.Spec, past history.Past, work history.Work, pin *Pin) (*survey, history.Work, error) {
-	s := &survey{at: e.now(), found: pin.found(), lookups: map[names.Key]lookup{}, sources: map[string]*source{}}
+// With a pin, it expands and resolves nothing anew.
+func (e *Engine) survey(ctx context.Context, job Job, start start) (*survey, run.Work, error) {
+	s := &survey{at: e.now(), cluster: start.cluster, lookups: map[names.Key]lookup{}, sources: map[string]*source{}}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	inspected := kafka.Async(func() (kafka.Group, error) { return e.cluster.Inspect(ctx, spec.Group) })
-	var err error
-	if work.UnexpandedAllTopics && pin == nil {
-		if s.group, err = inspected(); err != nil || !canBeReset(s.group) {
-			return s, work, err
-		}
-		if err := e.listTopics(ctx, s, spec); err != nil {
-			return nil, work, err
-		}
-		work = past.Decide(spec, s.found)
-	}
-	if s.metadata, err = e.cluster.Metadata(ctx, work.Topics()); err != nil {
-		return nil, work, err
-	}
-	if len(work.UnexpandedTopics) > 0 && pin == nil {
-		s.countPartitions()
-		work = past.Decide(spec, s.found)
-	}
-	var partitions []names.Key
-	if work.Size() <= request.MaxEntries {
-		partitions = s.partitionsOf(work.Keys()...)
-	}
-	logs := kafka.Async(func() (map[names.Key]kafka.Log, error) { return e.cluster.Logs(ctx, partitions) })
+	inspect := kafka.Async(func() (kafka.Group, error) { return e.cluster.Inspect(ctx, job.Spec.Group) })
 
-	// The members come before the offsets, or one could acknowledge and leave between the two.
-	if s.group, err = inspected(); err != nil || !canBeReset(s.group) || work.Size() > request.MaxEntries {
-		return s, work, err
-	}
-	before, err := logs()
-	if err == nil {
-		s.readings, err = e.positions.ReadAfter(ctx, spec.Group, before)
-	}
+	work, err := e.expand(ctx, s, job, start, inspect)
 	if err != nil {
 		return nil, work, err
 	}
-	return s, work, e.lookUp(ctx, s, work, pin != nil)
+	var partitions []names.Key
+	isWithinLimit := len(work.Request) <= request.MaxEntries
+	if isWithinLimit {
+		partitions = s.partitionsOf(work.Keys()...)
+	}
+	readLogs := kafka.Async(func() (map[names.Key]kafka.Log, error) { return e.cluster.Logs(ctx, partitions) })
+
+	// The members come before the offsets, or one could acknowledge and leave between the two.
+	s.group, err = inspect()
+	if err != nil || !canBeReset(s.group) || !isWithinLimit {
+		return s, work, err
+	}
+	before, err := readLogs()
+	if err != nil {
+		return nil, work, err
+	}
+	s.readings, err = e.positions.ReadAfter(ctx, job.Spec.Group, before)
+	if err != nil {
+		return nil, work, err
+	}
+	return s, work, e.lookUp(ctx, s, work, job.Pin != nil)
+}
+
+// expand reads the topics, and decides again with what they turn out to be.
+func (e *Engine) expand(ctx context.Context, s *survey, job Job, start start, inspect func() (kafka.Group, error)) (work run.Work, err error) {
+	work = start.work
+	if job.Pin == nil && work.UnexpandedAllTopics {
+		group, err := inspect()
+		if err != nil || !canBeReset(group) {
+			return work, err
+		}
+		if err := e.listTopics(ctx, s, job.Spec); err != nil {
+			return work, err
+		}
+		work = run.Decide(job.Spec, start.memory, s.cluster)
+	}
+	s.metadata, err = e.cluster.Metadata(ctx, work.Topics())
+	if err != nil || job.Pin != nil {
+		return work, err
+	}
+	s.cluster = withMetadata(s.cluster, s.metadata)
+	return run.Decide(job.Spec, start.memory, s.cluster), nil
 }
 
 func canBeReset(group kafka.Group) bool {
-	return group.Err == nil && group.CanAlter && (group.Type == kafka.ShareGroup || group.Type == kafka.NoGroup)
+	isOfAnotherType := group.Type != kafka.ShareGroup && group.Type != kafka.NoGroup
+	return group.Err == nil && group.CanAlter && !isOfAnotherType
 }
 
 // holderOfAllTopics is the group whose topics all_topics stands for.
@@ -114,17 +127,9 @@ func (e *Engine) listTopics(ctx context.Context, s *survey, spec request.Spec) e
 }
 
 func (s *survey) noteTopics(partitions []names.Key, err *kafka.Error) {
-	if s.unlisted = err; err == nil {
-		s.found.AllTopics = names.TopicsOf(partitions) // Empty, and not nil, without partitions.
-	}
-}
-
-func (s *survey) countPartitions() {
-	s.found.Partitions = map[string]int32{}
-	for name, topic := range s.metadata.Topics {
-		if topic.Err == nil {
-			s.found.Partitions[name] = topic.Partitions
-		}
+	s.unlisted = err
+	if err == nil {
+		s.cluster.AllTopics = names.TopicsOf(partitions) // Empty, and not nil, without partitions.
 	}
 }
 
@@ -142,7 +147,7 @@ func (s *survey) partitionsOf(keys ...names.Key) (partitions []names.Key) {
 
 // lookUp asks what the targets of first attempts still need. If their offsets are pinned,
 // that is only whether their sources have moved.
-func (e *Engine) lookUp(ctx context.Context, s *survey, work history.Work, pinned bool) error {
+func (e *Engine) lookUp(ctx context.Context, s *survey, work run.Work, pinned bool) error {
 	var shifts []names.Key
 	times, copies := map[names.Key]time.Time{}, map[string][]names.Key{}
 	for _, key := range work.Keys() {
@@ -161,7 +166,7 @@ func (e *Engine) lookUp(ctx context.Context, s *survey, work history.Work, pinne
 			times[key] = s.at.Add(-time.Duration(target.Number) * time.Millisecond)
 		}
 	}
-	if err := e.positions.Sharpen(ctx, work.Run.Group, len(s.group.Members) == 0, shifts, s.readings); err != nil {
+	if err := e.positions.Sharpen(ctx, work.ID.Group, len(s.group.Members) == 0, shifts, s.readings); err != nil {
 		return err
 	}
 	for group, partitions := range copies {

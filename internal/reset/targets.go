@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // aim sets the offset of a partition's move.
@@ -27,10 +27,12 @@ func (m *Move) aim(r position.Reading, found lookup, spec request.Spec) Problem 
 	if !spec.Clamp {
 		return OutOfRange{m.Key, m.Offset, log, m.earlier != nil}
 	}
-	if moved := cmp.Compare(inRange, r.ShiftBase()); m.earlier == nil && m.Target.Kind == request.ShiftBy && moved*cmp.Compare(m.Target.Number, 0) < 0 {
+	isReversed := cmp.Compare(inRange, r.ShiftBase())*cmp.Compare(m.Target.Number, 0) < 0
+	if m.earlier == nil && m.Target.Kind == request.ShiftBy && isReversed {
 		return ReversedShift{m.Key, r.ShiftBase(), log}
 	}
-	m.Offset, m.Estimate, m.concerns = inRange, true, append(m.concerns, Clamped)
+	m.Offset, m.Estimate = inRange, true
+	m.concerns = append(m.concerns, Clamped)
 	return nil
 }
 
@@ -72,7 +74,8 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 			m.concerns = append(m.concerns, OlderRecordsGone)
 		}
 	}
-	m.Estimate = kind != request.ToOffset && (kind != request.ToTime || len(m.concerns) > 0)
+	isAtARecord := kind == request.ToTime && len(m.concerns) == 0
+	m.Estimate = kind != request.ToOffset && !isAtARecord
 	return nil
 }
 
@@ -86,13 +89,15 @@ func (m *Move) setDistance(distance position.Distance, measured bool) {
 // without an offset has to be given one either way.
 func (m *Move) judgeDirection(direction request.Direction, resume, frontier int64) {
 	now := m.Before[0].Position
+	m.resume = resume
 	switch {
 	case now.HasOffset() && direction == request.BackOnly && frontier <= m.Offset:
-		if m.Outcome, m.concerns = history.NotNeeded, nil; m.Replayed > 0 || !m.Measured {
+		m.Outcome, m.concerns = run.NotNeeded, nil
+		if m.Replayed > 0 || !m.Measured {
 			m.concerns = []Concern{MayHideFinished}
 		}
 	case now.HasOffset() && direction == request.ForwardOnly && resume >= m.Offset:
-		m.Outcome, m.concerns = history.NotNeeded, nil
+		m.Outcome, m.concerns = run.NotNeeded, nil
 	case !m.Distance.Skipped.IsExact():
 		m.concerns = append(m.concerns, MayDropUnfinished)
 	}

@@ -35,22 +35,23 @@ func (e *Engine) newWait(ctx context.Context, spec request.Spec) (wait, context.
 
 // awaitQuiet returns when the groups look stopped, or the wait is over. It leaves it to
 // the check to refuse a group that still has members, or that cannot be described.
-func (e *Engine) awaitQuiet(ctx context.Context, job Job, w wait) ([]Problem, error) {
-	if work := Decide(job.Spec, job.Prior, job.Pin); w.over.Err() != nil && len(work.Sources()) == 0 {
-		return nil, nil
+func (e *Engine) awaitQuiet(ctx context.Context, job Job, w wait) (Report, error) {
+	if w.over.Err() != nil && len(job.Decide().Sources()) == 0 {
+		return Report{}, nil
 	}
 	start, err := e.catchUp(ctx, job)
-	switch {
-	case err != nil || !start.work.Runs():
-		return nil, err
-	case job.Spec.AllowActiveSource:
+	if err != nil || !start.work.MayWrite() || start.work.IsForbidden() {
+		return Report{}, err
+	}
+	if job.Spec.AllowActiveSource {
 		e.awaitEmpty(job, w, job.Spec.Group)
-		return nil, ctx.Err()
+		return Report{}, ctx.Err()
 	}
 	for _, id := range append(start.work.Sources(), job.Spec.Group) {
 		e.awaitEmpty(job, w, id)
 	}
-	return e.watchCommits(ctx, job, start.work)
+	problems, err := e.watchCommits(ctx, job, start.work)
+	return Report{Problems: problems, refused: &start.work}, err
 }
 
 func (e *Engine) awaitEmpty(job Job, w wait, id string) {

@@ -15,9 +15,9 @@ import (
 )
 
 // PlanProblems has a dry run's problems by key, with "*" for those of the whole group.
-func (v Voice) PlanProblems(run reset.DryRun) map[string]string {
+func (v Voice) PlanProblems(dry reset.DryRun) map[string]string {
 	texts := map[string]string{}
-	for _, note := range each(run.Problems, v.problem) {
+	for _, note := range each(dry.Problems, v.problem) {
 		key := position.WholeGroup
 		if note.Key.Topic != "" {
 			key = note.Key.String()
@@ -34,9 +34,9 @@ const (
 )
 
 // Markdown is a dry run for a pull request.
-func (v Voice) Markdown(run reset.DryRun) string {
-	blocks := []string{fmt.Sprintf("**Reset of group** %s: %s", code(v.Spec.Group), totals(run.Moves))}
-	if problems := v.PlanProblems(run); len(problems) > 0 {
+func (v Voice) Markdown(dry reset.DryRun) string {
+	blocks := []string{fmt.Sprintf("**Reset of group** %s: %s", code(v.Spec.Group), totals(dry.Moves))}
+	if problems := v.PlanProblems(dry); len(problems) > 0 {
 		list := "**It cannot run:**\n"
 		for _, key := range slices.Sorted(maps.Keys(problems))[:min(len(problems), maxMarkdownProblems)] {
 			list += "\n- " + code(problems[key])
@@ -45,19 +45,19 @@ func (v Voice) Markdown(run reset.DryRun) string {
 			list += fmt.Sprintf("\n- And %d more.", more)
 		}
 		blocks = append(blocks, list)
-	} else if !run.GroupExists {
+	} else if !dry.GroupExists {
 		blocks = append(blocks, "The group does not exist, so the reset needs `create_group = true`.")
 	}
-	if len(run.Moves) > 0 {
-		blocks = append(blocks, "It resets "+scope(run.Moves, code)+".", markdownTable(run))
+	if len(dry.Moves) > 0 {
+		blocks = append(blocks, "It resets "+scope(dry.Moves, code)+".", markdownTable(dry))
 	}
-	if len(run.Moves) > maxMarkdownRows {
-		blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d moves. The totals count them all.", maxMarkdownRows, len(run.Moves)))
+	if len(dry.Moves) > maxMarkdownRows {
+		blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d moves. The totals count them all.", maxMarkdownRows, len(dry.Moves)))
 	}
-	if len(run.Unneeded) > 0 {
-		blocks = append(blocks, fmt.Sprintf("Not needed for now, as `direction` is `%s`: %s.", v.Spec.Direction, code(listKeys(keysOf(run.Unneeded)))))
+	if len(dry.Unneeded) > 0 {
+		blocks = append(blocks, fmt.Sprintf("Not needed for now, as `direction` is `%s`: %s.", v.Spec.Direction, code(listKeys(keysOf(dry.Unneeded)))))
 	}
-	for _, notice := range run.Notices {
+	for _, notice := range dry.Notices {
 		if caution, ok := notice.(reset.Caution); ok {
 			words := concerns[caution.Concern]
 			blocks = append(blocks, fmt.Sprintf("> "+words.summary+". %s", code(listKeys(caution.Keys)), words.detail))
@@ -66,15 +66,15 @@ func (v Voice) Markdown(run reset.DryRun) string {
 	return strings.Join(blocks, "\n\n") + "\n"
 }
 
-func markdownTable(run reset.DryRun) string {
+func markdownTable(dry reset.DryRun) string {
 	times := map[names.Key]string{}
-	for _, row := range run.Rows {
+	for _, row := range dry.Rows {
 		if !row.TargetTime.IsZero() {
 			times[row.Key] = Timestamp(row.TargetTime)
 		}
 	}
 	table := "| Partition | Now | Target | Time of the target | Replayed | Skipped |\n|---|--:|--:|---|--:|--:|"
-	for _, m := range largest(run.Moves, maxMarkdownRows) {
+	for _, m := range largest(dry.Moves, maxMarkdownRows) {
 		now, target, replayed, skipped := cells(m)
 		table += fmt.Sprintf("\n| %s | %s | %s | %s | %s | %s |", code(m.Key.String()), now, target, times[m.Key], replayed, skipped)
 	}

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/drift"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 var findingMeanings = map[position.Finding]string{
@@ -24,24 +24,37 @@ var findingMeanings = map[position.Finding]string{
 }
 
 // Drift has one note for each finding, and for each thing that was not checked.
-func (v Voice) Drift(drift reset.Drift) (notes []Note) {
-	for _, name := range slices.Sorted(maps.Keys(drift.Findings)) {
+func (v Voice) Drift(report drift.Report) (notes []Note) {
+	for _, name := range slices.Sorted(maps.Keys(report.Findings)) {
 		key, _ := names.ParseKey(name)
 		place := fmt.Sprintf("%s of group %q", name, v.Spec.Group)
 		if name == position.WholeGroup {
 			key, place = names.Key{}, fmt.Sprintf("group %q", v.Spec.Group)
 		}
-		for _, finding := range drift.Findings[name] {
+		for _, finding := range report.Findings[name] {
 			detail := findingMeanings[finding] + " Drift never causes a write: to run the reset again, change trigger."
-			if lost := drift.Lost[key]; finding == position.BelowLogStart && lost > 0 {
+			if lost := report.Lost[key]; finding == position.BelowLogStart && lost > 0 {
 				detail = fmt.Sprintf("Retention has removed at least %s that the group had not finished. %s", count(lost, "offset"), detail)
 			}
-			if finding == position.NoOffset && drift.StillListed[key] {
+			if finding == position.NoOffset && report.StillListed[key] {
 				detail = "Kafka reports no offset, but the group still lists the partition, and this reset wrote one there. Kafka may be failing to " +
 					"read it: it answers the same way when its brokers cannot reach the share coordinator. Look for errors in the brokers' logs first."
 			}
 			notes = append(notes, Note{Key: key, Cause: string(finding), NamesGroup: true, Summary: fmt.Sprintf("Drift in %s: %s", place, finding), Detail: detail})
 		}
 	}
-	return append(notes, v.Notices(drift.Notices)...)
+	for _, key := range names.SortedKeys(report.Unchecked) {
+		err := report.Unchecked[key]
+		notes = append(notes, Note{
+			Key:        key,
+			Cause:      err.Code.String(),
+			NamesGroup: true,
+			Summary:    fmt.Sprintf("Drift in %s of group %q was not checked: %s", key, v.Spec.Group, err.Code),
+			Detail:     Explain(err) + " Its last findings are kept.",
+		})
+	}
+	if report.Inexact != nil {
+		notes = append(notes, Inexact(*report.Inexact))
+	}
+	return notes
 }

@@ -8,6 +8,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
@@ -49,7 +50,12 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 	if refusal, ok := errors.AsType[*kafka.Error](p.Err); ok {
 		fix = Explain(refusal)
 		if refusal.ACL.Name != "" {
-			fix += fmt.Sprintf(" An apply needs READ on topic %[1]q, WRITE on topic %[1]q and DESCRIBE_CONFIGS on topic %[1]q.", p.Topic)
+			fix += fmt.Sprintf(" An apply needs all of these, and CREATE only until the topic exists:\n\n"+
+				"  kafka-acls.sh --bootstrap-server BROKER --add --allow-principal PRINCIPAL --topic %s \\\n"+
+				"    --operation Read --operation Write --operation DescribeConfigs --operation Create\n\n", p.Topic)
+		}
+		if _, isUncreated := errors.AsType[journal.NotCreated](p.Err); isUncreated {
+			fix = strings.TrimRight(fix, "\n") + "\n\nSomeone else can create the topic:\n\n" + createCommand(p.Topic) + "\n\n"
 		}
 		return fmt.Sprintf("%s answered %s", subject, refusal.Code), fix
 	}
@@ -59,8 +65,42 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 	return subject + " could not be reached", fmt.Sprintf("The cause: %v.", p.Err)
 }
 
+func createCommand(topic string) string {
+	command := fmt.Sprintf("  kafka-topics.sh --bootstrap-server BROKER --create --topic %s --partitions 1", topic)
+	for _, setting := range journal.RequiredSettings() {
+		command += " \\\n    --config " + setting
+	}
+	return command
+}
+
+const withoutJournal = "To reset without a journal, so that only the state remembers, set journal_enabled = false in the provider block."
+
+// UnrepeatablePlan is for a pin whose part of the journal cannot be read again.
+func UnrepeatablePlan(p reset.UnusableJournal) Note {
+	why, fix := explainJournal(p)
+	return Note{
+		Argument: "plan",
+		Summary:  "The offsets to write cannot be planned: " + why,
+		Detail:   joinSentences("They rest on what the journal had when share_group_offset_plan was read. "+fix, "Then plan again. Nothing was written."),
+	}
+}
+
+// Replaced refuses to replace a reset whose writes nothing else is known to remember.
+func Replaced(written []names.Key, cause error) Note {
+	why := Sentence(cause)
+	if unusable, ok := errors.AsType[reset.UnusableJournal](cause); ok {
+		reason, fix := explainJournal(unusable)
+		why = joinSentences(Sentence(errors.New(reason)), fix)
+	}
+	return Note{
+		Summary: "The reset has already written " + listKeys(written) + ", and cannot be replaced",
+		Detail: joinSentences("A replacement starts without state, and would write that again unless it finds the run in the journal. "+why,
+			"To go on from the state, run terraform untaint on this resource if it is tainted, and do not replace it. To write everything again, change trigger."),
+	}
+}
+
 func flawAdvice(topic string, flaw journal.Flaw) string {
-	const moveOn = "Give journal_topic a new name. The next apply of each configuration copies its history there, and writes no offset."
+	const moveOn = "Give journal_topic a new name. The next apply of each configuration copies its run there, and writes no offset."
 	switch f := flaw.(type) {
 	case journal.ManyPartitions:
 		return "Runners must agree on one order of records, which takes a single partition. " + moveOn
@@ -73,8 +113,16 @@ func flawAdvice(topic string, flaw journal.Flaw) string {
 		return "Kafka could not store an intent safely. Bring the topic's other brokers back."
 	case journal.NewerFormat:
 		return "A later release of the provider wrote it. Upgrade the provider."
-	case journal.DamagedRecord, journal.TooLong:
+	case journal.DamagedRecord:
 		return moveOn
 	}
 	return "" // The linter checks that each type has a case.
+}
+
+// JournalCopy explains an update that only fills the journal.
+func JournalCopy(topic, group string) Note {
+	return Note{
+		Summary: fmt.Sprintf("The finished reset of group %q is copied to the journal", group),
+		Detail:  fmt.Sprintf("The journal %q may lack it. This update writes no offset.", topic),
+	}
 }

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Notices words failures, holds and warnings.
@@ -30,20 +31,6 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Detail: fmt.Sprintf("The reset waited for %s. One that hung until its session ended, or that unsubscribed and was not closed, keeps the broker's "+
 				"old state alive, and new consumers then see none of a replay. Its process must exit before you start them.", listMembers(n.Members)),
 		}
-	case reset.Cancelled:
-		return Note{
-			NamesGroup: n.Group == v.Spec.Group,
-			Summary:    fmt.Sprintf("The pending reset of group %q is cancelled", n.Group),
-			Detail: "It had written nothing, and the configuration is back at the run before it. What that run wrote is not repeated, " +
-				"and any other entry is still tried. Another trigger, the cancelled one too, writes every entry.",
-		}
-	case reset.Reverted:
-		return Note{
-			Argument: "trigger",
-			Summary:  fmt.Sprintf("This looks like a revert: trigger %q has run before", *v.Spec.Trigger),
-			Detail: fmt.Sprintf("It ran %s, and another run has written since. Applying this runs the whole reset again. "+
-				"If you did not mean that, put the later trigger back.", when(n.RanAt)),
-		}
 	case reset.Overwritten:
 		return Note{
 			Key:     n.Ours.Key,
@@ -58,16 +45,16 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Summary:  fmt.Sprintf("The decision for %s does nothing", n.Key),
 			Detail:   "No entry with that key is waiting for one. To run an entry again that has succeeded or been accepted, change trigger.",
 		}
-	case reset.UncheckedDrift:
+	case reset.LateWrite:
 		return Note{
-			Key:        n.Key,
-			Cause:      n.Err.Code.String(),
-			NamesGroup: true,
-			Summary:    fmt.Sprintf("Drift in %s of group %q was not checked: %s", n.Key, v.Spec.Group, n.Err.Code),
-			Detail:     Explain(n.Err) + " Its last findings are kept.",
+			Key:     n.Keys[0],
+			Summary: "An earlier write may still land in " + listKeys(n.Keys),
+			Detail: fmt.Sprintf("%s sent %s %s, and Kafka never confirmed it. Kafka can apply such a write late, as when a share coordinator "+
+				"comes back, and it would then replace this one. Before you start the consumers, check drift with terraform plan -refresh-only.",
+				describeRun(n.First.Run), describeWrite(n.First.Attempt), when(n.First.At)),
 		}
 	case reset.Inexact:
-		return Inexact(n)
+		return Inexact(position.Inexact(n))
 	case reset.Adopted:
 		return v.adopted(n)
 	case reset.OpenIntent:
@@ -78,8 +65,8 @@ func (v Voice) notice(notice reset.Notice) Note {
 		}
 	case reset.Unprotected:
 		return Note{
-			Summary: "The journal does not protect a reset without a trigger",
-			Detail:  "It is recorded, but lost state, a rename or -replace would run it again. Set trigger, as to the incident's number.",
+			Summary: "The journal is off, so only the state will remember this reset",
+			Detail:  "A kill, lost state or a rename would run it again. To prevent that, remove journal_enabled = false from the provider block.",
 		}
 	case reset.MissingJournal:
 		return journalNote(n.Topic, "does not exist", "The apply creates it, which needs CREATE on the topic. If it should exist, check "+
@@ -87,14 +74,9 @@ func (v Voice) notice(notice reset.Notice) Note {
 	case reset.ReplacedJournal:
 		return journalNote(n.Topic, "has been deleted since the last apply", "The next apply refills it from this state, and writes no offset. "+
 			"Runs that no state has any more are no longer protected.")
-	case reset.UncopiedHistory:
-		return journalNote(n.Topic, "lacks some of this reset's history", "An update copies it there, which writes no offset.")
 	case reset.Unjournaled:
 		why, fix := explainJournal(reset.UnusableJournal(n))
 		return Note{Summary: "The results were not recorded: " + why, Detail: fix + " " + v.unjournaledAdvice()}
-	case reset.UncheckedJournal:
-		why, fix := explainJournal(reset.UnusableJournal(n))
-		return Note{Summary: "The history was not checked: " + why, Detail: fix}
 	case reset.NoTopics:
 		return v.noTopics(n.Group)
 	}
@@ -102,7 +84,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 }
 
 // Inexact words partitions for which the bounds stand in.
-func Inexact(n reset.Inexact) Note {
+func Inexact(n position.Inexact) Note {
 	return Note{
 		Summary: "No exact position in " + listKeys(n.Keys),
 		Detail:  Explain(n.Err) + " The bounds from Kafka's describe are used, as without exact_positions.",
@@ -122,7 +104,7 @@ var concerns = map[reset.Concern]struct{ summary, detail string }{
 	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so previous_offsets and rollback_csv leave it out."},
 	reset.AlreadyAtTarget: {"Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
 		"The rollback then leads to the target, not to where the group stood before that apply."},
-	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there, and nothing else since. To run it again, change trigger."},
+	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},
 }
 
 func (v Voice) unsettled(h reset.Held) Note {
@@ -144,28 +126,29 @@ func (v Voice) unsettled(h reset.Held) Note {
 	return note
 }
 
-func (v Voice) lapsed(entries []history.Entry) Note {
+func (v Voice) lapsed(entries []run.Entry) Note {
 	keys, first := make([]names.Key, len(entries)), entries[0]
 	for i, e := range entries {
 		keys[i] = e.Key
 	}
-	detail := fmt.Sprintf(`An apply with on_failure = "continue" went on without it %s. %s`, when(first.Lapse.At), first.Lapse.Err.Message)
+	detail := fmt.Sprintf(`An apply with on_failure = "continue" went on without it %s. %s`, when(first.Hold.At), first.Hold.Cause)
 	if v.remembers() {
 		detail += " It is not tried again by itself. To run the whole reset now, change trigger. Or take each entry by itself. " + v.howToResolve(first)
 	}
 	return Note{Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
 }
 
-var changes = map[history.Change]string{
-	history.OtherCluster:   "the provider now talks to another cluster",
-	history.TopicDeleted:   "the topic has been deleted",
-	history.TopicRecreated: "the topic has been deleted and created again",
-	history.GroupMoved:     "the group has moved since",
+var changes = map[run.Reason]string{
+	run.OtherCluster:   "the provider now talks to another cluster",
+	run.TopicDeleted:   "the topic has been deleted",
+	run.TopicRecreated: "the topic has been deleted and created again",
+	run.GroupMoved:     "the group has moved since",
+	run.Lapsed:         "it has lapsed",
 }
 
 func (v Voice) held(h reset.Held) Note {
 	e := h.Entry
-	why, detail := changes[e.Held], "It was not written, and is no longer retried by itself."
+	why, detail := changes[e.Hold.Reason], "It was not written, and is no longer retried by itself."
 	if e.Outcome == kafka.Unknown {
 		why, detail = "it may or may not have been reset", "The write is not sent again unless you ask."
 	}
@@ -188,10 +171,10 @@ func comparison(h reset.Held) string {
 	return fmt.Sprintf("  before  %s\n  target  %d\n  now     %s\n\n", describePosition(h.Entry.Before[0].Position), h.Entry.Offset, now)
 }
 
-func (v Voice) howToResolve(e history.Entry) string {
+func (v Voice) howToResolve(e run.Entry) string {
 	if !v.remembers() {
 		return "Read the group's offsets to see whether the write has landed."
 	}
-	return fmt.Sprintf("Decide with one of these lines.\n\n  resolve = { %q = %q } # send it again\n  resolve = { %[1]q = %[3]q } # leave it as it is",
-		e.Key, e.NextRetry, e.NextAccept)
+	retry, accept := e.Spent.With(v.Spec.Resolve[e.Key]).Next()
+	return fmt.Sprintf("Decide with one of these lines.\n\n  resolve = { %q = %q } # send it again\n  resolve = { %[1]q = %[3]q } # leave it as it is", e.Key, retry, accept)
 }

@@ -63,6 +63,23 @@ func (v Voice) entryProblem(key names.Key, cause, why, detail string) Note {
 
 func (v Voice) problem(problem reset.Problem) Note {
 	switch p := problem.(type) {
+	case reset.Retargeted:
+		return v.entryProblem(p.Key, "another target", "its run has written, and has another target for it", fmt.Sprintf(
+			"The target was %s %s. A run writes each partition once, and keeps its rollback. "+
+				"To write another target, change trigger, or set one. Otherwise put the target back.", describeTarget(p.Fixed.Target), when(p.Fixed.At)))
+	case reset.Reverted:
+		return v.groupProblem("trigger", "this run has written before", fmt.Sprintf(
+			"%s ran %s, and the journal does not account for all of this configuration there. "+
+				"If this is a revert, put the later trigger back. To write again, give trigger a new value.", describeRun(p.Run), when(p.RanAt)))
+	case reset.Repeated:
+		return v.groupProblem("", fmt.Sprintf("%s has been reset before, and there is no trigger", p.Key), fmt.Sprintf(
+			"%s sent %s %s. Without a trigger, lost state cannot be told from a new reset. "+
+				"If this is that reset, remove the block. To write again, set trigger, as to the incident's number.", describeRun(p.Run), describeWrite(p.Attempt), when(p.At)))
+	case reset.OtherLog:
+		_, accept := p.Entry.Spent.Next()
+		return v.entryProblem(p.Entry.Key, "another log", changes[p.Change], fmt.Sprintf(
+			"A retry keeps the offset of its first attempt, which means nothing in this log. "+
+				"To reset this log, change trigger. Or give up with resolve = { %q = %q }.", p.Entry.Key, accept))
 	case reset.UnusableGroup:
 		return v.unusableGroup(p.Group)
 	case reset.MissingGroup:
@@ -123,7 +140,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.brokenGuard(p)
 	case reset.UnusableJournal:
 		why, fix := explainJournal(p)
-		return v.groupProblem("", why, fix)
+		return v.groupProblem("", why, joinSentences(fix, withoutJournal))
 	case reset.BlindGuard:
 		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
@@ -149,6 +166,7 @@ var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 	reset.TopicRecreated: {"the topic has been deleted and created again", "Its offsets were those of the old topic."},
 	reset.SourceMoved:    {"the source group has moved", "Both groups would receive the records in between, or neither. Stop the source's consumers first."},
 	reset.LeftTheLog:     {"its offset is no longer in the log", "Retention has removed it, or the log has been truncated."},
+	reset.TriedSince:     {"the journal has an attempt that the plan did not know of", "A retry keeps the offset of its first attempt. The plan must be made by a principal who may READ the journal."},
 	reset.SkipsMore:      {"it could now skip more than was reviewed", "Since the plan was read, something has moved the group back or removed its offset, or consumers have released records below the target."},
 }
 
@@ -213,7 +231,6 @@ func (v Voice) outOfRange(p reset.OutOfRange) Note {
 		side = "before the start"
 	}
 	if p.IsRetry {
-		// A new target would also write the topic's partitions that have succeeded.
 		advice = fmt.Sprintf(`A retry keeps the offset of the first attempt. Set out_of_range = "clamp", or give up with resolve = { %q = "accept" }.`, p.Key)
 	}
 	return v.entryProblem(p.Key, "out of range", fmt.Sprintf("offset %d is %s of the log", p.Offset, side),

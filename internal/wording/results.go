@@ -2,32 +2,28 @@ package wording
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Outcome is an entry's value in `outcomes`.
-func Outcome(e history.Entry) string {
+func Outcome(e run.Entry) string {
 	if e.Accepted {
 		return "accepted"
 	}
 	if e.NotNeeded {
-		return string(history.NotNeeded)
+		return string(run.NotNeeded)
 	}
 	return string(e.Outcome)
 }
 
 // Error is an unsettled entry's value in `errors`.
-func Error(e history.Entry) string {
-	if e.Lapse != nil {
-		return fmt.Sprintf("%s (Held: it has lapsed.)", e.Err)
-	}
-	if e.Held != history.Unchanged {
-		return fmt.Sprintf("%s (Held: %s.)", e.Err, changes[e.Held])
+func Error(e run.Entry) string {
+	if e.Hold.Reason != run.NotHeld {
+		return fmt.Sprintf("%s (Held: %s.)", e.Err, changes[e.Hold.Reason])
 	}
 	return e.Err.Error()
 }
@@ -47,8 +43,8 @@ func (v Voice) Failures(report reset.Report) []Note {
 	if len(notes) == 0 || v.Stage == Action {
 		return notes
 	}
-	results := report.Log.Results()
-	if len(results.Rollback) == 0 || !slices.ContainsFunc(results.Entries, history.Entry.MayHaveWritten) {
+	results := report.State.Results()
+	if len(results.Rollback) == 0 {
 		return notes
 	}
 	detail := "To undo what was or may have been written, reset the group to the offsets of rollback_csv in state. " +
@@ -60,4 +56,16 @@ func (v Voice) Failures(report reset.Report) []Note {
 		}
 	}
 	return append(notes, Note{NamesGroup: true, Summary: fmt.Sprintf("The reset of group %q is incomplete, and can be rolled back", v.Spec.Group), Detail: detail})
+}
+
+// Tainted says how to go on from a first apply that saves its state and fails.
+func (v Voice) Tainted(report reset.Report) []Note {
+	if len(report.Failures) == 0 || v.Spec.Continue {
+		return nil
+	}
+	detail := "The next apply replaces it, finds the run in the journal, and writes only the rest."
+	if !report.Journal.HasAll {
+		detail = "Run terraform untaint on it. The next apply then writes only the rest."
+	}
+	return []Note{{NamesGroup: true, Summary: fmt.Sprintf("Terraform marks the reset of group %q as tainted", v.Spec.Group), Detail: detail}}
 }

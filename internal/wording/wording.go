@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/history"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Note is one diagnostic's text.
@@ -45,12 +45,15 @@ const (
 type Voice struct {
 	Spec  request.Spec
 	Stage Stage
-	// HasJournal is true if the provider has a journal_topic.
+	// HasJournal is false if the journal is off.
 	HasJournal bool
 }
 
 // remembers reports whether the next run will know what this one did.
-func (v Voice) remembers() bool { return v.Stage != Action || v.HasJournal && v.Spec.Trigger != nil }
+func (v Voice) remembers() bool {
+	isJournaled := v.HasJournal && v.Spec.Trigger != nil
+	return v.Stage != Action || isJournaled
+}
 
 func each[T any](items []T, word func(T) Note) []Note {
 	notes := make([]Note, len(items))
@@ -119,6 +122,14 @@ func Failure(err error, budget time.Duration) string {
 func Sentence(err error) string {
 	text := strings.TrimSuffix(err.Error(), ".")
 	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+// joinSentences goes on after a text that may end in a paragraph of its own.
+func joinSentences(first, second string) string {
+	if strings.HasSuffix(first, "\n") {
+		return first + second
+	}
+	return first + " " + second
 }
 
 // explainForReset names the ACL that the write will need, which implies the one
@@ -191,9 +202,16 @@ func describeTarget(t request.Target) string {
 	}
 }
 
-func describeWrite(a history.Attempt) string {
+func describeWrite(a run.Attempt) string {
 	if a.Key.IsTopic() {
 		return fmt.Sprintf("a delete of the offsets of %s", a.Key)
 	}
 	return fmt.Sprintf("offset %d to %s (%s)", a.Offset, a.Key, describeTarget(a.Target))
+}
+
+func describeRun(id run.ID) string {
+	if id.HasTrigger {
+		return fmt.Sprintf("Trigger %q", id.Trigger)
+	}
+	return "A reset without a trigger"
 }

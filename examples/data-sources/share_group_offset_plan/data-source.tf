@@ -8,11 +8,4 @@ resource "share_group_offset_reset" "replay" {
   plan       = data.share_group_offset_plan.replay.plan
   trigger    = "INC-4312"
   max_replay = 50000
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

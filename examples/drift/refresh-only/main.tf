@@ -3,11 +3,4 @@ resource "share_group_offset_reset" "replay" {
   topics = {
     orders = { to_offset = 40 }
   }
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

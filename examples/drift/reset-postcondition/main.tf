@@ -7,10 +7,6 @@ resource "share_group_offset_reset" "replay" {
 
   lifecycle {
     postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-    postcondition {
       condition     = length(self.drift) == 0
       error_message = "The group has drifted: ${jsonencode(self.drift)}"
     }

@@ -1,11 +1,4 @@
 resource "share_group_offset_reset" "from_file" {
   group_id = "billing-workers"
   topics   = provider::share::parse_offsets_csv(file("${path.module}/offsets.csv"), "billing-workers")
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

@@ -18,11 +18,4 @@ resource "share_group_offset_reset" "migration" {
   create_group   = true
   wait_for_empty = "2m"
   depends_on     = [share_group.workers]
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

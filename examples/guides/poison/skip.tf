@@ -9,11 +9,4 @@ resource "share_group_offset_reset" "skip" {
   trigger    = "INC-4313"
   max_skip   = 1
   max_replay = 2000
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

@@ -10,11 +10,4 @@ resource "share_group_offset_reset" "replay" {
     "orders:0" = "retry"  # still where it was: send the write again
     "orders:1" = "accept" # leave it as it is
   }
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

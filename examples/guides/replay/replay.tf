@@ -16,11 +16,4 @@ resource "share_group_offset_reset" "replay" {
   max_replay     = 50000 # refuse a time that is far off
   max_skip       = 0     # a replay must lose no record
   wait_for_empty = "2m"  # stopped consumers may take a while to leave
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

@@ -5,12 +5,5 @@ data "share_group_offset_plan" "rollback" {
 
 resource "share_group_offset_reset" "rollback" {
   plan    = data.share_group_offset_plan.rollback.plan
-  trigger = "INC-4312"
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
+  trigger = "INC-4312-rollback"
 }

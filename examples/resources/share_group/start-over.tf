@@ -4,11 +4,4 @@ resource "share_group_offset_reset" "start_over" {
   topics = {
     orders = { delete = true }
   }
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

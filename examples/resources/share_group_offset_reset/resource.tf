@@ -6,11 +6,4 @@ resource "share_group_offset_reset" "replay" {
   }
   trigger    = "INC-4312"
   max_replay = 100000
-
-  lifecycle {
-    postcondition {
-      condition     = self.complete
-      error_message = "The reset is incomplete: ${jsonencode(self.errors)}"
-    }
-  }
 }

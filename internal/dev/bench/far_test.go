@@ -14,27 +14,14 @@ func farRead(t *testing.T, lab *lab, table *table) {
 
 func farReset(t *testing.T, lab *lab, table *table) {
 	direct, pinned := lab.far().newReset(t, 10), lab.far().newReset(t, 10)
-	pinned.plain.WriteFile("provider.tf", lab.far().providerBlock("journal_topic = \"journal-far\"\nexact_positions = true"))
-	triggers := 0
-	applyPinned := func() run {
-		triggers++
-		pinned.plain.Configure(`
-			data "share_group_offset_plan" "replay" {
-			  group_id = %q
-			  topics   = { %s }
-			}
-			resource "share_group_offset_reset" "replay" {
-			  plan    = data.share_group_offset_plan.replay.plan
-			  trigger = "INC-%d"
-			}`, pinned.group, pinned.targets, triggers)
-		return pinned.apply()
-	}
-	applyPinned() // It creates the journal.
+	pinned.isPinned = true
+	bare := lab.far().newReset(t, 10).useProvider("journal_enabled = false\nexact_positions = false")
+	pinned.apply() // It creates the journal.
 	counted := func(work side) side { return func() run { return lab.link.count(work) } }
 
-	runs := interleave(t, *rounds, direct.tool, counted(applyPinned), counted(direct.apply), counted(func() run { return noOpPlan(direct.plain) }))
+	runs := interleave(t, *rounds, direct.tool, counted(pinned.apply), counted(direct.apply), counted(func() run { return noOpPlan(direct.plain) }), bare.apply)
 	table.faster("At 100 ms: apply of a reset of 10 partitions", runs[2], runs[0], 1)
-	table.within("The same pinned, with a journal and `exact_positions`", runs[1].times(), "direct, with neither", runs[2].times(), 2)
+	table.within("The same pinned", runs[1].times(), "direct, with no journal and no exact positions", runs[4].times(), 2)
 	table.atMost("At 100 ms: round trips that a no-op plan of one reset waits for", runs[3].roundTrips(), 8)
 	t.Logf("round trips of an apply: direct %s, pinned %s", runs[2].roundTrips(), runs[1].roundTrips())
 }

@@ -23,30 +23,32 @@ type journaled struct {
 	*reset
 	topic string
 	// records counts those that were seeded.
-	records, triggers int
+	records int
 }
 
 // newJournaled fills a journal with copies of a real run's records, spread over groups
 // of which the reset's own is one.
 func (l *lab) newJournaled(t *testing.T, runs, groups int) *journaled {
 	j := &journaled{reset: l.newReset(t, 10), topic: fmt.Sprintf("journal-%d-%d", runs, groups)}
-	block := l.providerBlock(fmt.Sprintf("journal_topic = %q", j.topic))
-	j.plain.WriteFile("provider.tf", block)
-	j.metered.WriteFile("provider.tf", block)
+	j.useProvider(fmt.Sprintf("journal_topic = %q", j.topic))
 	j.apply()
 
 	model := l.kafka.Records(t, j.topic)
 	require.Len(t, model, 2)
 	ids := regexp.MustCompile(`"id":"(\w+)"`)
 	intentID, outcomeID := ids.FindStringSubmatch(model[0].Value)[1], ids.FindStringSubmatch(model[1].Value)[1]
+	trigger := regexp.MustCompile(`"trigger":("\w+")`).FindStringSubmatch(model[0].Value)[1]
+	lastIDs := map[string]string{j.group: outcomeID}
 	var records []kafkatest.Record
 	for n := 1; n < runs; n++ {
 		group := j.group
 		if n%groups > 0 {
 			group = fmt.Sprintf("billing-workers-%d", n%groups)
 		}
-		copied := strings.NewReplacer(intentID, rand.Text(), outcomeID, rand.Text(), strconv.Quote(j.group), strconv.Quote(group),
-			`"INC-1"`, fmt.Sprintf(`"earlier-%d"`, n), `"budget_ms"`, fmt.Sprintf(`"read_to":%d,"budget_ms"`, 2*n))
+		after := lastIDs[group]
+		lastIDs[group] = rand.Text()
+		copied := strings.NewReplacer(intentID, rand.Text(), outcomeID, lastIDs[group], strconv.Quote(j.group), strconv.Quote(group),
+			trigger, fmt.Sprintf(`"earlier-%d"`, n), `"budget_ms"`, fmt.Sprintf(`"after":%q,"budget_ms"`, after))
 		for _, r := range model {
 			records = append(records, kafkatest.Record{Key: group, Value: copied.Replace(r.Value)})
 		}
@@ -56,21 +58,6 @@ func (l *lab) newJournaled(t *testing.T, runs, groups int) *journaled {
 	}
 	j.records = len(records)
 	return j
-}
-
-func (j *journaled) nextTrigger() {
-	j.triggers++
-	j.configure(fmt.Sprintf(`trigger = "INC-%d"`, j.triggers))
-}
-
-func (j *journaled) apply() run {
-	j.nextTrigger()
-	return j.reset.apply()
-}
-
-func (j *journaled) meteredApply() run {
-	j.nextTrigger()
-	return j.reset.meteredApply()
 }
 
 // read starts from a new client, and must find the last run that was seeded.
@@ -90,7 +77,7 @@ func (j *journaled) read() run {
 
 func withAJournal(t *testing.T, lab *lab, table *table) {
 	spread, crowded, large := lab.newJournaled(t, 10_000, 1000), lab.newJournaled(t, 10_000, 1), lab.newJournaled(t, 100_000, 1000)
-	runs := interleave(t, *rounds, lab.newReset(t, 10).apply, spread.apply, crowded.apply, spread.read, large.read, large.meteredApply)
+	runs := interleave(t, *rounds, lab.newReset(t, 10).useProvider("journal_enabled = false").apply, spread.apply, crowded.apply, spread.read, large.read, large.meteredApply)
 	table.within("Apply of a reset of 10 partitions, after 10,000 runs of 1,000 groups in the journal", runs[1].times(), "no journal", runs[0].times(), 2)
 	table.within("The same, if all 10,000 were of this group", runs[2].times(), "no journal", runs[0].times(), 2)
 	table.within("Read of a journal of 100,000 runs, without Terraform", runs[4].times(), "10,000", runs[3].times(), 12)

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,15 +28,16 @@ func (l *lab) newManyResets(t *testing.T, count int) manyResets {
 	for i := range count {
 		m.groups = append(m.groups, fmt.Sprintf("many-%d", i))
 	}
-	m.w.Configure(`resource "share_group_offset_reset" "many" {
-	  count    = %d
-	  group_id = "many-${count.index}"
-	  topics   = { %s = { to = "earliest" } }
-	}`, count, Topic)
 	return m
 }
 
 func (m manyResets) apply() run {
+	m.w.Configure(`resource "share_group_offset_reset" "many" {
+	  count    = %d
+	  group_id = "many-${count.index}"
+	  topics   = { %s = { to = "earliest" } }
+	  trigger  = %q
+	}`, len(m.groups), Topic, rand.Text())
 	require.NoError(m.t, os.RemoveAll(filepath.Join(m.w.Dir, "terraform.tfstate")))
 	m.lab.seed(m.t, m.groups)
 	r := metered(m.w, func() run { return timed(func() { m.w.Run("apply", "-auto-approve").Exits(0) }) })

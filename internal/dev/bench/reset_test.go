@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,21 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
+const directForm = `resource "share_group_offset_reset" "replay" {
+  group_id = %q
+  topics   = { %s }
+  trigger  = %q
+}`
+
+const pinnedForm = `data "share_group_offset_plan" "replay" {
+  group_id = %q
+  topics   = { %s }
+}
+resource "share_group_offset_reset" "replay" {
+  plan    = data.share_group_offset_plan.replay.plan
+  trigger = %q
+}`
+
 // widestTopic keeps the creation of a topic within what the controller does at once.
 const widestTopic = 1000
 
@@ -26,6 +42,7 @@ type reset struct {
 	topics     []string
 	partitions int
 	targets    string
+	isPinned   bool
 
 	plain, metered *clitest.Workspace
 }
@@ -45,14 +62,13 @@ func (l *lab) newReset(t *testing.T, partitions int) *reset {
 	}
 	r.targets = targets.String()
 	r.plain, r.metered = l.workspace(t, l.provider), l.workspace(t, l.metered)
-	r.configure("")
 	return r
 }
 
-func (r *reset) configure(arguments string) {
-	const config = "resource \"share_group_offset_reset\" \"replay\" {\n  group_id = %q\n  topics = {\n%s  }\n%s\n}\n"
-	r.plain.Configure(config, r.group, r.targets, arguments)
-	r.metered.Configure(config, r.group, r.targets, arguments)
+func (r *reset) useProvider(arguments string) *reset {
+	r.plain.WriteFile("provider.tf", r.lab.providerBlock(arguments))
+	r.metered.WriteFile("provider.tf", r.lab.providerBlock(arguments))
+	return r
 }
 
 // rewinds moves the group on, and checks on the broker that work brings it back.
@@ -70,6 +86,11 @@ func (r *reset) rewinds(work side) run {
 }
 
 func (r *reset) applyIn(w *clitest.Workspace) run {
+	config := directForm
+	if r.isPinned {
+		config = pinnedForm
+	}
+	w.Configure(config, r.group, r.targets, rand.Text())
 	require.NoError(r.t, os.RemoveAll(filepath.Join(w.Dir, "terraform.tfstate")))
 	return r.rewinds(func() run { return timed(func() { w.Run("apply", "-auto-approve").Exits(0) }) })
 }

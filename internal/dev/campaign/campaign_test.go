@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 )
 
 var (
@@ -20,22 +22,28 @@ var (
 )
 
 const (
-	appliesInARun = 6
+	appliesInARun = 8
 	budget        = 2 * time.Minute
 )
 
-func TestNoRunBreaksThePromise(t *testing.T) {
-	campaign(t, (*run).playWithState, "succeeded", "failed", "unknown", "not_attempted", "accepted", "refused", "asked again", "resent", "undone", "untriggered", "rolled back",
-		"pinned", "pinned earlier", "not_needed", "lapsed", "revived")
+var alwaysSeen = []string{
+	"succeeded", "failed", "unknown", "not_needed", "accepted", "lapsed", "held", "refused by the plan", "refused by the apply",
+	"retried", "asked again", "resent", "rolled back", "guarded", "pinned", "pinned earlier", "untriggered", "time", "group", "completed",
 }
 
-func TestNoRunWithAJournalWritesTwice(t *testing.T) {
-	campaign(t, (*run).playWithJournal, "succeeded", "failed", "unknown", "killed", "raced", "lost state", "reverted", "adopted", "asked again", "rolled back",
-		"pinned", "pinned earlier", "not_needed", "lapsed", "revived")
+func TestNoRunWithoutAJournalBreaksARule(t *testing.T) {
+	campaign(t, func(r *trial) { r.play() }, append(alwaysSeen, "untainted")...)
+}
+
+func TestNoRunWithAJournalBreaksARule(t *testing.T) {
+	campaign(t, func(r *trial) {
+		r.journal = journal.DefaultTopic
+		r.play()
+	}, append(alwaysSeen, "replaced", "killed", "raced", "lost state", "adopted")...)
 }
 
 // campaign fails unless it sees each event: one that never got that far would prove nothing.
-func campaign(t *testing.T, play func(*run), events ...string) {
+func campaign(t *testing.T, play func(*trial), events ...string) {
 	var seen tally
 	if *onlySeed != 0 {
 		playSeed(t, *onlySeed, play, &seen)
@@ -72,8 +80,8 @@ func (t *tally) add(event string) {
 	t.counts[event]++
 }
 
-// run is one seed's world.
-type run struct {
+// trial is one seed's world.
+type trial struct {
 	*testing.T
 	random *rand.Rand
 	story  []string
@@ -82,19 +90,17 @@ type run struct {
 	world
 	config config
 	// configs has each one that was applied, to go back to.
-	configs []config
-	// state is the encoded log, or nil before the first apply that saved one.
-	state  []byte
-	told   told
-	lapses lapses
+	configs  []config
+	resource resource
+	ledger   ledger
 	// journal is the topic, or "".
 	journal string
 }
 
 // playSeed also fails if a goroutine is left, as synctest waits for them all.
-func playSeed(t *testing.T, seed uint64, play func(*run), seen *tally) {
+func playSeed(t *testing.T, seed uint64, play func(*trial), seen *tally) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &run{T: t, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, told: newTold(), lapses: lapses{}}
+		r := &trial{T: t, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, ledger: ledger{}}
 		defer func() {
 			if t.Failed() || seed == *onlySeed {
 				t.Logf("seed %d; replay with: go test ./internal/dev/campaign -seed %[1]d -v\n%s", seed, strings.Join(r.story, "\n"))
@@ -106,8 +112,8 @@ func playSeed(t *testing.T, seed uint64, play func(*run), seen *tally) {
 	})
 }
 
-func (r *run) tell(format string, args ...any) {
+func (r *trial) tell(format string, args ...any) {
 	r.story = append(r.story, fmt.Sprintf(format, args...))
 }
 
-func pick[T any](r *run, choices ...T) T { return choices[r.random.IntN(len(choices))] }
+func pick[T any](r *trial, choices ...T) T { return choices[r.random.IntN(len(choices))] }

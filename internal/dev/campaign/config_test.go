@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -25,10 +26,12 @@ type manner struct {
 	pinned, continues bool
 	// direction counts only in the pinned form, and without a delete.
 	direction request.Direction
+	// maxReplay and maxSkip are 0 when not set.
+	maxReplay, maxSkip int64
 }
 
-func (r *run) randomManner() manner {
-	return manner{pick(r, true, false), pick(r, true, false, false, false), pick(r, "", "", request.BackOnly, request.ForwardOnly)}
+func (r *trial) randomManner() manner {
+	return manner{pick(r, true, false), pick(r, true, false, false, false), pick(r, "", "", request.BackOnly, request.ForwardOnly), pick[int64](r, 0, 0, 0, 0, 0, 12), pick[int64](r, 0, 0, 0, 0, 0, 30)}
 }
 
 func (c config) blocks() []block { return append(slices.Collect(maps.Values(c.topics)), c.allTopics) }
@@ -82,6 +85,12 @@ func (c config) spec() request.Spec {
 	if c.trigger != "" {
 		spec.Trigger = &c.trigger
 	}
+	if c.maxReplay > 0 {
+		spec.MaxReplay = &c.maxReplay
+	}
+	if c.maxSkip > 0 {
+		spec.MaxSkip = &c.maxSkip
+	}
 	for topic, b := range c.topics {
 		spec.Topics[topic] = b.topicTarget()
 	}
@@ -96,18 +105,21 @@ func (c config) spec() request.Spec {
 }
 
 // randomBlock draws from few targets, so that edits often return to an earlier one.
-func (r *run) randomBlock(mayBeEmpty bool) block {
+func (r *trial) randomBlock(mayBeEmpty bool) block {
 	b := block{target: pick(r,
 		request.Target{Kind: request.ToOffset, Number: 5}, request.Target{Kind: request.ToOffset, Number: 20},
 		request.Target{Kind: request.ToEarliest}, request.Target{Kind: request.ToLatest},
-		request.Target{Kind: request.ShiftBy, Number: -2}, request.Target{Kind: request.Delete})}
+		request.Target{Kind: request.ShiftBy, Number: -2}, request.Target{Kind: request.Delete},
+		request.Target{Kind: request.ToTime, Number: r.began.Add(-10 * time.Minute).UnixMilli()},
+		request.Target{Kind: request.ByDuration, Number: (20 * time.Minute).Milliseconds()},
+		request.Target{Kind: request.FromGroup, Group: sourceGroup})}
 	if b.target.Kind != request.Delete && r.random.IntN(3) == 0 {
 		b.narrowed, b.only = true, [2]bool{!mayBeEmpty || pick(r, true, false), pick(r, true, false)}
 	}
 	return b
 }
 
-func (r *run) firstConfig() config {
+func (r *trial) firstConfig() config {
 	c := config{group: groups[0], trigger: pick(r, "", "INC-1"), topics: map[string]block{"orders": r.randomBlock(true)}, manner: r.randomManner()}
 	if pick(r, true, false, false) {
 		return config{group: c.group, trigger: c.trigger, allTopics: r.randomBlock(false), manner: c.manner}
@@ -116,14 +128,14 @@ func (r *run) firstConfig() config {
 	return c
 }
 
-// edited makes one edit of any kind. An accept is meant to last, so it cannot be undone.
-func (r *run) edited(c config, mayAccept bool) config {
+// edited makes one edit of any kind.
+func (r *trial) edited(c config) config {
 	c.topics = maps.Collect(maps.All(c.topics))
 	topic, earlier := pick(r, topics...), pick(r, append(r.configs, c)...)
 	switch r.random.IntN(18) {
 	case 0, 1:
 		c.trigger = pick(r, "", "INC-1", "INC-2")
-	case 2, 3:
+	case 2, 3, 14, 15:
 		c.trigger = fmt.Sprint("INC-", r.random.Int32())
 	case 4:
 		c.group = pick(r, groups...)
@@ -143,12 +155,9 @@ func (r *run) edited(c config, mayAccept bool) config {
 		earlier.resolve, earlier.manner = c.resolve, c.manner
 		return earlier
 	case 11, 12, 13:
-		decisions := []string{"", "retry", "retry:2"}
-		if c.resolve = map[string]string{}; mayAccept {
-			decisions = append(decisions, "accept", "accept:2")
-		}
-		for _, key := range []string{"orders", "orders:0", "orders:1", "payments", "payments:0", "payments:1"} {
-			if decision := pick(r, decisions...); decision != "" {
+		c.resolve = map[string]string{}
+		for _, key := range []string{"*", "orders", "orders:0", "orders:1", "payments", "payments:0", "payments:1"} {
+			if decision := pick(r, "", "retry", "retry", "retry:2", "retry:3", "accept", "accept:2"); decision != "" {
 				c.resolve[key] = decision
 			}
 		}

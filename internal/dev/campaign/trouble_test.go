@@ -15,10 +15,7 @@ import (
 
 // trouble is the faults of one apply.
 type trouble struct {
-	// hidesRows is a top-level error after the write, and landsLate a write after its reply.
-	hidesRows, landsLate bool
-
-	*run
+	*trial
 	group string
 	// interrupt and disconnect are set once the faults are in place.
 	interrupt, disconnect func()
@@ -70,7 +67,7 @@ func (t *trouble) install(api kafkatest.API, fault kafkatest.Fault) {
 }
 
 func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
-	topic, partition := pick(t.run, "orders", "orders", "payments"), pick(t.run, nil, nil, []int32{0}, []int32{1})
+	topic, partition := pick(t.trial, "orders", "orders", "payments"), pick(t.trial, nil, nil, []int32{0}, []int32{1})
 	where := " " + topic
 	if partition != nil {
 		where = " " + kafkatest.Key(topic, partition[0])
@@ -82,7 +79,7 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 		}
 		return faults
 	}
-	late := pick(t.run, time.Millisecond, 10*time.Second, 150*time.Second)
+	late := pick(t.trial, time.Millisecond, 10*time.Second, 150*time.Second)
 
 	switch t.random.IntN(30) {
 	case 0:
@@ -106,30 +103,28 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 	case 8:
 		return "coordinators move", whole(kafkatest.Before(t.kafka.MoveCoordinators))
 	case 9:
-		return "turned away" + where, some(kafkatest.Reject(pick(t.run, kerr.NotCoordinator, kerr.CoordinatorNotAvailable)))
+		return "turned away" + where, some(kafkatest.Reject(pick(t.trial, kerr.NotCoordinator, kerr.CoordinatorNotAvailable)))
 	case 10:
-		return "refused whole", whole(kafkatest.Reject(pick(t.run, kerr.GroupAuthorizationFailed, kerr.CoordinatorLoadInProgress, kerr.RequestTimedOut)))
+		return "refused whole", whole(kafkatest.Reject(pick(t.trial, kerr.GroupAuthorizationFailed, kerr.CoordinatorLoadInProgress, kerr.RequestTimedOut)))
 	case 11:
-		t.landsLate = true
 		return "lands " + late.String() + " after a timeout" + where, some(kafkatest.FailThenApply(kerr.RequestTimedOut, late))
 	case 12, 22:
 		t.turnsAway++
-		t.landsLate = true
 		return "lands " + late.String() + " after being turned away" + where, some(kafkatest.FailThenApply(kerr.CoordinatorNotAvailable, late))
 	case 13, 23:
 		t.mayForget = true
 		faults := some(kafkatest.LoseShareCoordinator)
-		faults[0].API, faults[0].Times = kafkatest.Alter, pick(t.run, 1, 3)
+		faults[0].API, faults[0].Times = kafkatest.Alter, pick(t.trial, 1, 3)
 		return "share coordinator lost" + where, faults
 	case 14:
 		faults := whole(kafkatest.Before(t.join))
 		faults[0].API = kafkatest.Alter
 		return "a member joins after the check", faults
 	case 15:
-		return "Ctrl-C", whole(pick(t.run, kafkatest.Before(t.cancel), kafkatest.After(t.cancel)))
+		return "Ctrl-C", whole(pick(t.trial, kafkatest.Before(t.cancel), kafkatest.After(t.cancel)))
 	case 16, 17:
 		code := t.anyCode()
-		return fmt.Sprint("code ", code.Code, " before the write", where), pick(t.run, whole(kafkatest.Reject(code)), some(kafkatest.Reject(code)))
+		return fmt.Sprint("code ", code.Code, " before the write", where), pick(t.trial, whole(kafkatest.Reject(code)), some(kafkatest.Reject(code)))
 	case 18, 19, 20:
 		return t.codeAfterTheWrite(where, some)
 	case 21:
@@ -138,7 +133,6 @@ func (t *trouble) mutationFault() (string, []kafkatest.Fault) {
 		if slices.Contains(asksForResend, code.Code) {
 			faults[0].API = kafkatest.Delete // An alter gets these only before it writes.
 		}
-		t.hidesRows = true
 		return fmt.Sprint("code ", code.Code, " after the whole write"), faults
 	default:
 		return "denied" + where, some(kafkatest.Reject(kerr.TopicAuthorizationFailed))
@@ -153,7 +147,7 @@ var asksForResend = []int16{14, 15, 16}
 
 // anyCode favours those that a client acts on, and includes some from the future.
 func (t *trouble) anyCode() *kerr.Error {
-	return &kerr.Error{Code: pick(t.run, -1, pick(t.run, asksForResend...), pick(t.run, beforeTheWrite...), int16(1+t.random.IntN(150)))}
+	return &kerr.Error{Code: pick(t.trial, -1, pick(t.trial, asksForResend...), pick(t.trial, beforeTheWrite...), int16(1+t.random.IntN(150)))}
 }
 
 func (t *trouble) vagueCode() *kerr.Error {
@@ -172,6 +166,8 @@ func (t *trouble) codeAfterTheWrite(where string, some func(...kafkatest.Effect)
 	return fmt.Sprint("code ", code.Code, " after the write", where), some(kafkatest.FailAfterApplying(code))
 }
 
+func calm(*trouble) {}
+
 // refuseEverything lets the check pass, and has Kafka then say no.
 func (t *trouble) refuseEverything() {
 	t.injected, t.isPrompt = true, true
@@ -186,13 +182,13 @@ func (t *trouble) faultARead(afterTheWrite bool) {
 		name  string
 		fault kafkatest.Fault
 	}
-	c := pick(t.run,
+	c := pick(t.trial,
 		choice{"describe lost", kafkatest.Fault{API: kafkatest.Describe, Times: 2, Effect: kafkatest.DropReply}},
 		choice{"describe denied", kafkatest.Fault{API: kafkatest.Describe, Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)}},
-		choice{"slow no-offset", kafkatest.Fault{API: kafkatest.Describe, Topic: pick(t.run, topics...), Times: pick(t.run, 1, 0), Effect: kafkatest.NoOffsetAfter(30 * time.Second)}},
+		choice{"slow no-offset", kafkatest.Fault{API: kafkatest.Describe, Topic: pick(t.trial, topics...), Times: pick(t.trial, 1, 0), Effect: kafkatest.NoOffsetAfter(30 * time.Second)}},
 		choice{"describe past the deadline", kafkatest.Fault{API: kafkatest.Describe, Times: 1, Effect: kafkatest.DelayReply(2 * budget)}},
 		choice{"Ctrl-C in a read", kafkatest.Fault{API: kafkatest.FindCoordinator, Times: 1, Effect: kafkatest.Before(t.cancel)}},
-		choice{"metadata without a cluster", kafkatest.Fault{API: kafkatest.Metadata, Times: 4, Effect: pick(t.run, kafkatest.AskForNewBootstrap, kafkatest.NoBrokers)}},
+		choice{"metadata without a cluster", kafkatest.Fault{API: kafkatest.Metadata, Times: 4, Effect: pick(t.trial, kafkatest.AskForNewBootstrap, kafkatest.NoBrokers)}},
 		choice{"logs garbled", kafkatest.Fault{API: kafkatest.ListOffsets, Times: 2, Effect: kafkatest.GarbleReply}},
 	)
 	t.tell("  fault: %s (after the write: %t)", c.name, afterTheWrite)
@@ -215,7 +211,7 @@ func (t *trouble) progress(step reset.Step) {
 func (t *trouble) killCoordinator() {
 	node := t.kafka.Coordinator(t, t.group)
 	t.kafka.Kill(t, node)
-	restart := time.AfterFunc(pick(t.run, 20*time.Second, time.Hour), func() { t.kafka.Restart(t, node) })
+	restart := time.AfterFunc(pick(t.trial, 20*time.Second, time.Hour), func() { t.kafka.Restart(t, node) })
 	t.undo = append(t.undo, func() {
 		if restart.Stop() {
 			t.kafka.Restart(t, node)

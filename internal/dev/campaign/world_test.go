@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"strings"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
@@ -11,7 +12,12 @@ var (
 	topics = []string{"orders", "payments"}
 )
 
-const recordsAtFirst = 30
+const (
+	// recordsAtFirst are a minute apart, and the last is from when the run began.
+	recordsAtFirst = 30
+	// sourceGroup is a consumer group, for from_group.
+	sourceGroup = "source"
+)
 
 // world is the cluster, and what the run has done to it behind the reset's back.
 type world struct {
@@ -20,12 +26,11 @@ type world struct {
 	ends        map[string][]int64
 	generations map[string]int
 	members     []kafkatest.Member
-	// hasShrunk is true once a topic has been created again with fewer partitions.
-	hasShrunk bool
+	began       time.Time
 }
 
-func (r *run) createWorld() {
-	r.world = world{kafka: kafkatest.New(r, kafkatest.Options{Brokers: 2, InMemory: true}), ends: map[string][]int64{}, generations: map[string]int{}}
+func (r *trial) createWorld() {
+	r.world = world{kafka: kafkatest.New(r, kafkatest.Options{Brokers: 2, InMemory: true}), ends: map[string][]int64{}, generations: map[string]int{}, began: time.Now()}
 	for _, topic := range topics {
 		r.createTopic(topic)
 	}
@@ -35,13 +40,20 @@ func (r *run) createWorld() {
 	}
 }
 
-func (r *run) createTopic(topic string) {
-	r.kafka.CreateTopic(r, topic, 2, recordsAtFirst)
+func (r *trial) createTopic(topic string) {
+	r.kafka.CreateTopic(r, topic, 2, 0)
+	times := make([]time.Time, recordsAtFirst)
+	for i := range times {
+		times[i] = r.began.Add(time.Duration(i+1-recordsAtFirst) * time.Minute)
+	}
+	r.kafka.ProduceAt(r, topic, 0, times...)
+	r.kafka.ProduceAt(r, topic, 1, times...)
+	r.kafka.Commit(r, sourceGroup, topic, 12, 12)
 	r.ends[topic] = []int64{recordsAtFirst, recordsAtFirst}
 	r.generations[topic]++
 }
 
-func (r *run) changeWorld() {
+func (r *trial) changeWorld() {
 	topic := pick(r, topics...)
 	switch r.random.IntN(12) {
 	case 0, 4:
@@ -52,7 +64,6 @@ func (r *run) changeWorld() {
 		r.tell("%s is created again", topic)
 		r.emptyGroup()
 		r.kafka.DeleteTopic(r, topic)
-		r.hasShrunk = r.hasShrunk || len(r.ends[topic]) > 2
 		r.createTopic(topic)
 	case 2:
 		r.tell("records arrive in %s:0", topic)
@@ -72,9 +83,9 @@ func (r *run) changeWorld() {
 	}
 }
 
-func (r *run) join() { r.members = append(r.members, r.kafka.Join(r, r.config.group, "orders")) }
+func (r *trial) join() { r.members = append(r.members, r.kafka.Join(r, r.config.group, "orders")) }
 
-func (r *run) emptyGroup() {
+func (r *trial) emptyGroup() {
 	for _, member := range r.members {
 		member.Leave()
 	}
@@ -82,7 +93,7 @@ func (r *run) emptyGroup() {
 }
 
 // consume moves progress, and as in Kafka leaves the start offsets behind.
-func (r *run) consume() {
+func (r *trial) consume() {
 	r.emptyGroup()
 	now := r.observe(r.config.group)
 	for _, topic := range topics {
@@ -104,10 +115,8 @@ type place struct {
 
 // snapshot is the truth at one moment.
 type snapshot struct {
-	places    map[string]place
-	listed    map[string]kafkatest.StoredOffset
-	members   int
-	hasShrunk bool
+	places map[string]place
+	listed map[string]kafkatest.StoredOffset
 	// writes and requests count what the ledger has so far.
 	writes   int
 	requests map[kafkatest.API]int
@@ -115,8 +124,8 @@ type snapshot struct {
 
 var mutations = []kafkatest.API{kafkatest.Alter, kafkatest.Delete}
 
-func (r *run) observe(group string) snapshot {
-	s := snapshot{places: map[string]place{}, requests: map[kafkatest.API]int{}, members: len(r.members), hasShrunk: r.hasShrunk}
+func (r *trial) observe(group string) snapshot {
+	s := snapshot{places: map[string]place{}, requests: map[kafkatest.API]int{}}
 	selection := map[string][]int32{}
 	for topic, ends := range r.ends {
 		for partition := range ends {

@@ -1,3 +1,0 @@
-provider "share" {
-  journal_topic = "terraform-share-journal"
-}

@@ -1,0 +1,113 @@
+// Package drift compares a cluster with what a reset wrote. It only reads.
+package drift
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// Report is what a refresh found.
+type Report struct {
+	Findings position.Drift
+	// StillListed has the partitions that read as having no offset, though the group
+	// lists them. Kafka answers so too when its brokers fail to reach each other.
+	StillListed map[names.Key]bool
+	// Lost counts the offsets of each partition that is below the log's start.
+	Lost map[names.Key]int64
+	// Epochs is nil unless exact states were read.
+	Epochs Epochs
+	// Unchecked has the entries and topics that could not be read, and keep their last findings.
+	Unchecked map[names.Key]*kafka.Error
+	Inexact   *position.Inexact
+}
+
+// Checker checks the resets of one cluster.
+type Checker struct {
+	Cluster   *kafka.Client
+	Positions *position.Reader
+}
+
+// Check takes the findings and epochs of the last refresh.
+func (c Checker) Check(ctx context.Context, state run.State, last position.Drift, epochs Epochs) (Report, error) {
+	watched := slices.DeleteFunc(state.Results().Entries, func(entry run.Entry) bool { return !shouldLast(entry) })
+	if len(watched) == 0 {
+		return Report{}, nil
+	}
+	d, groupID := newComparison(watched, last), state.ID.Group
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	inspect := kafka.Async(func() (kafka.Group, error) { return c.Cluster.Inspect(ctx, groupID) })
+
+	// The resets of a plan share the metadata and the logs. What they miss by seconds, the next refresh finds.
+	metadata, err := c.Cluster.RecentMetadata(ctx, names.SortedKeys(d.altered))
+	if err != nil {
+		return Report{}, err
+	}
+	if slices.ContainsFunc(watched, func(entry run.Entry) bool { return entry.Origin.Cluster != metadata.ClusterID }) {
+		return ofWholeGroup(position.ClusterChanged), nil
+	}
+	sameTopic := d.compareTopics(metadata)
+	readLogs := kafka.Async(func() (map[names.Key]kafka.Log, error) { return c.Cluster.RecentLogs(ctx, metadata, sameTopic) })
+
+	group, err := inspect()
+	switch {
+	case err != nil:
+		return Report{}, err
+	case group.Err != nil:
+		return Report{}, group.Err
+	case group.Type != kafka.ShareGroup:
+		return ofWholeGroup(position.GroupDeleted), nil
+	}
+	before, err := readLogs()
+	if err != nil {
+		return Report{}, err
+	}
+	readings, err := c.Positions.Glance(ctx, groupID, before)
+	denied, isDenied := errors.AsType[position.ExactDenied](err)
+	if err != nil && !isDenied {
+		return Report{}, err
+	}
+
+	for _, key := range sameTopic {
+		d.comparePartition(key, readings[key])
+	}
+	if c.Positions.IsExact() {
+		d.compareEpochs(epochs, readings, group.Epoch)
+	}
+	d.StillListed = c.stillListed(ctx, groupID, readings)
+	d.Inexact = position.InexactAmong(sameTopic, func(key names.Key) *kafka.Error { return cmp.Or(denied.Err, readings[key].Exact.Err) })
+	return d.Report, nil
+}
+
+func ofWholeGroup(finding position.Finding) Report {
+	return Report{Findings: position.Drift{position.WholeGroup: {finding}}}
+}
+
+func (c Checker) stillListed(ctx context.Context, group string, readings map[names.Key]position.Reading) map[names.Key]bool {
+	listing := sync.OnceValue(func() map[names.Key]shareoffsets.Offset {
+		offsets, _ := c.Positions.GroupOffsets(ctx, group, shareoffsets.All()) // On any error it has no partitions.
+		return offsets.Partitions
+	})
+	listed := map[names.Key]bool{}
+	for key, r := range readings {
+		if r.Err() == nil && !r.Position().HasOffset() {
+			_, listed[key] = listing()[key]
+		}
+	}
+	return listed
+}
+
+// shouldLast reports whether an entry had an effect that a refresh can watch.
+func shouldLast(entry run.Entry) bool {
+	deletedNothing := entry.Key.IsTopic() && !entry.HadOffsets()
+	return entry.Outcome == kafka.Succeeded && !deletedNothing
+}

@@ -1,0 +1,90 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Results is what a run shows of one request.
+type Results struct {
+	// Entries are in order.
+	Entries []Entry
+	// Rollback has where each partition stood before the run wrote there. A partition
+	// that the run certainly never touched must not move, and has none.
+	Rollback map[names.Key]int64
+	// Previous also has those of the entries that were refused.
+	Previous map[names.Key]int64
+	// RanAt is when an entry last may have been written. It is zero if none was, or
+	// only under state format 1.
+	RanAt time.Time
+	// Replayed and Skipped add up the entries that succeeded.
+	Replayed, Skipped int64
+}
+
+// Results derives a state's results.
+func (s State) Results() Results { return s.Run.Results(s.Request) }
+
+// Results derives those of a request, from a run that has attempts of one log for each entry.
+func (r Run) Results(asked Request) Results {
+	results := Results{Entries: r.Attempts.entries(asked), Rollback: map[names.Key]int64{}, Previous: map[names.Key]int64{}}
+	for _, entry := range results.Entries {
+		if entry.Written == nil {
+			entry.addRollbackTo(results.Previous)
+			r.addOtherTargetsRollback(results.Rollback, entry)
+			continue
+		}
+		entry.Written.addRollbackTo(results.Rollback)
+		if entry.Written.At.After(results.RanAt) {
+			results.RanAt = entry.Written.At
+		}
+		if entry.Outcome == kafka.Succeeded {
+			results.Replayed += entry.Replayed
+			results.Skipped += entry.Skipped
+		}
+	}
+	maps.Copy(results.Previous, results.Rollback)
+	return results
+}
+
+// addOtherTargetsRollback is for an entry that the run has written with another target.
+func (r Run) addOtherTargetsRollback(offsets map[names.Key]int64, entry Entry) {
+	others := r.Attempts.overlapping(entry.Key)
+	if entry.Key == names.AllTopics {
+		others = r.Attempts
+	}
+	ofOthers := map[names.Key]int64{}
+	for _, attempt := range others.where(Attempt.MayHaveWritten) {
+		attempt.addRollbackTo(ofOthers)
+	}
+	for partition, offset := range ofOthers {
+		if partition == entry.Key || entry.Key.IsTopic() {
+			offsets[partition] = offset
+		}
+	}
+}
+
+func (a Attempt) addRollbackTo(offsets map[names.Key]int64) {
+	for _, before := range a.Before {
+		if before.Rollback != none {
+			offsets[names.Partition(a.Key.Topic, before.Partition)] = before.Rollback
+		}
+	}
+}
+
+func (all Attempts) entries(asked Request) (entries []Entry) {
+	for _, key := range names.SortedKeys(asked) {
+		if entry := all.entry(key, asked[key]); entry != nil {
+			entries = append(entries, *entry)
+		}
+	}
+	return entries
+}
+
+// Complete reports whether every entry is settled.
+func (r Results) Complete() bool {
+	return !slices.ContainsFunc(r.Entries, func(entry Entry) bool { return !entry.IsSettled() })
+}

@@ -1,0 +1,44 @@
+package run
+
+import (
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Write is an attempt that may have written, and its run.
+type Write struct {
+	Run ID
+	Attempt
+}
+
+// Writes has the last write to each partition of one group.
+type Writes map[partitionOfLog]Write
+
+type partitionOfLog struct {
+	partition names.Key
+	log       Log
+}
+
+// Note takes in those of a run's attempts that may have written.
+func (w Writes) Note(id ID, attempts Attempts) {
+	for _, attempt := range attempts.where(Attempt.MayHaveWritten) {
+		for _, partition := range attempt.Partitions() {
+			at := partitionOfLog{partition, attempt.Origin.Log}
+			last := w[at]
+			isConfirmed := last.isCopyOf(attempt) && last.Outcome == kafka.Succeeded
+			if !isConfirmed && !last.At.After(attempt.At) {
+				w[at] = Write{id, attempt}
+			}
+		}
+	}
+}
+
+// To lists the last writes to those partitions of a log that have had one.
+func (w Writes) To(log Log, partitions []names.Key) (writes []Write) {
+	for _, partition := range partitions {
+		if write, ok := w[partitionOfLog{partition, log}]; ok {
+			writes = append(writes, write)
+		}
+	}
+	return writes
+}
