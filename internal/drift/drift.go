@@ -80,7 +80,7 @@ func (c Checker) Check(ctx context.Context, state run.State, last position.Drift
 	for _, key := range sameTopic {
 		d.comparePartition(key, readings[key])
 	}
-	if c.Positions.IsExact() {
+	if c.Positions.MayBeExact() {
 		d.compareEpochs(epochs, readings, group.Epoch)
 	}
 	d.StillListed = c.stillListed(ctx, groupID, readings)

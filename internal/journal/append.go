@@ -73,6 +73,11 @@ func (j *Journal) Copy(ctx context.Context, read Snapshot, own run.Run, asked ru
 	return j.append(ctx, copied)
 }
 
+// MarkUndone makes each later intent of a run void.
+func (j *Journal) MarkUndone(ctx context.Context, id run.ID) error {
+	return j.append(ctx, j.newRecord(undoneRecord, id))
+}
+
 func (j *Journal) newRecord(kind recordType, id run.ID) record {
 	return record{Type: kind, ID: rand.Text(), Group: id.Group, Trigger: id.TriggerOrNil(), Invocation: id.Invocation, Actor: j.Actor}
 }

@@ -71,6 +71,10 @@ type Snapshot struct {
 	// Others has the writes of the group's other runs, and Open its open intents, of any run.
 	Others run.Writes
 	Open   []Intent
+	// Skips has the last of the other runs' writes that skipped records.
+	Skips run.Writes
+	// IsUndone is true once an undo of the run has begun. It then writes no more.
+	IsUndone bool
 	// LastAppended is the broker's time of the group's last record.
 	LastAppended time.Time
 
@@ -125,7 +129,7 @@ func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Sna
 	records := l.records[id]
 	return Snapshot{
 		ID: id, TopicID: j.topic.ID, Run: runOf(records), Records: len(records),
-		Others: maps.Clone(l.others), Open: slices.Clone(l.open), LastAppended: l.now,
+		IsUndone: l.undone[id], Others: maps.Clone(l.others), Skips: maps.Clone(l.skips), Open: slices.Clone(l.open), LastAppended: l.now,
 		records: records, lastID: l.lastID, end: j.next,
 	}, l.damage
 }

@@ -26,9 +26,10 @@ type Intent struct {
 type ledger struct {
 	isWanted func(run.ID) bool
 	records  map[run.ID][]counted
-	// others has the writes of the runs that are not wanted.
-	others run.Writes
-	open   []Intent
+	// others has the writes of the runs that are not wanted, and skips those that skipped records.
+	others, skips run.Writes
+	undone        map[run.ID]bool
+	open          []Intent
 	// damage is why the ledger has stopped, if it has.
 	damage error
 
@@ -55,7 +56,7 @@ const notCounted = -1
 
 func newLedger(isWanted func(run.ID) bool) *ledger {
 	return &ledger{
-		isWanted: isWanted, records: map[run.ID][]counted{}, others: run.Writes{}, decoder: decoder{},
+		isWanted: isWanted, records: map[run.ID][]counted{}, others: run.Writes{}, skips: run.Writes{}, undone: map[run.ID]bool{}, decoder: decoder{},
 		offsets: map[string]int64{}, void: map[string]record{}, touched: map[names.Key]int64{}, touchedIn: map[string]int64{},
 	}
 }
@@ -81,6 +82,8 @@ func (l *ledger) judge(r record, offset int64) error {
 	}
 	l.offsets[r.ID] = notCounted
 	switch {
+	case r.Type == undoneRecord:
+		l.undone[r.runID()] = true
 	case r.Type == intentRecord && l.isVoid(r, offset):
 		l.void[r.ID] = r
 	case r.Type == intentRecord, r.Type == historyRecord:
@@ -107,7 +110,7 @@ func (l *ledger) isVoid(intent record, offset int64) bool {
 	keys := intent.Touches.keys()
 	isOvertaken := slices.ContainsFunc(keys, func(key names.Key) bool { return l.lastTouched(key) >= readTo })
 	isInTheWay := func(other Intent) bool { return names.Overlap(other.Keys, keys) }
-	return isOvertaken || readTo > offset || slices.ContainsFunc(l.open, isInTheWay)
+	return isOvertaken || readTo > offset || l.undone[intent.runID()] || slices.ContainsFunc(l.open, isInTheWay)
 }
 
 // lastTouched returns the offset of the last record that counted and overlaps a key.
@@ -181,13 +184,18 @@ func (l *ledger) intentOf(r record) Intent {
 // noteWrites leaves an intent until it is closed, as a refusal must not hide the write before it.
 func (l *ledger) noteWrites(r record) {
 	if r.Type == historyRecord {
-		l.others.Note(r.runID(), r.attempts())
+		l.noteOthers(r.runID(), r.attempts())
 	}
 	for _, intent := range l.open {
 		if r.Type == outcomeRecord && intent.ID == r.Closes[0] {
 			attempts := slices.Clone(intent.Attempts)
 			r.teach(attempts.Learn)
-			l.others.Note(intent.Run, attempts)
+			l.noteOthers(intent.Run, attempts)
 		}
 	}
+}
+
+func (l *ledger) noteOthers(id run.ID, attempts run.Attempts) {
+	l.others.Note(id, attempts)
+	l.skips.Note(id, attempts.Skips())
 }

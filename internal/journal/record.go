@@ -23,6 +23,8 @@ const (
 	outcomeRecord recordType = "outcome"
 	// historyRecord has what only a state knew: copied attempts, late outcomes, holds and accepts.
 	historyRecord recordType = "history"
+	// undoneRecord ends a run: an undo of it has begun, and its later intents are void.
+	undoneRecord recordType = "undone"
 	// partRecord is a piece of a record that is too large for the topic.
 	partRecord recordType = "part"
 )

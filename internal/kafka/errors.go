@@ -43,6 +43,7 @@ const (
 	PolicyViolation            Code = 44
 	NonEmptyGroup              Code = 68
 	GroupIDNotFound            Code = 69
+	ShareSessionNotFound       Code = 122
 
 	// Cancelled is not Kafka's: the caller gave up.
 	Cancelled Code = -100
@@ -99,6 +100,11 @@ func (e *Error) Error() string { return e.Code.String() + ": " + e.Message }
 
 // HasCode reports whether e, which may be nil, has the code.
 func (e *Error) HasCode(code Code) bool { return e != nil && e.Code == code }
+
+// IsDenial reports whether e, which may be nil, is for want of an ACL.
+func (e *Error) IsDenial() bool {
+	return e.HasCode(TopicAuthorizationFailed) || e.HasCode(GroupAuthorizationFailed) || e.HasCode(ClusterAuthorizationFailed)
+}
 
 // BrokerError returns nil for code 0.
 func BrokerError(code int16, message *string) *Error {

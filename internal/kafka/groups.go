@@ -33,6 +33,9 @@ type Group struct {
 	// CanAlter is false if the coordinator is older than Kafka 4.2.
 	CanAlter bool
 	Err      *Error
+
+	// rights is known only for a share group that was described by itself.
+	rights rights
 }
 
 // Member is one client in a group.
@@ -72,6 +75,7 @@ func (c *Client) DescribeShareGroups(ctx context.Context, ids []string) (map[str
 func (c *Client) describeShareGroups(ctx context.Context, to Coordinator, ids []string) (map[string]Group, Failures) {
 	request := kmsg.NewPtrShareGroupDescribeRequest()
 	request.GroupIDs = ids
+	request.IncludeAuthorizedOperations = len(ids) == 1
 	response, err := request.RequestWith(ctx, to)
 	if err != nil {
 		return nil, failAll(ids, to.TransportError(err))
@@ -91,6 +95,7 @@ func (c *Client) describeShareGroups(ctx context.Context, to Coordinator, ids []
 			continue
 		}
 		group := Group{Type: ShareGroup, State: answer.GroupState, Epoch: answer.GroupEpoch, Coordinator: to.ID, CanAlter: to.apis.canAlter()}
+		group.rights = rights(answer.AuthorizedOperations)
 		for _, m := range answer.Members {
 			member := Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost}
 			for _, topic := range m.Assignment.TopicPartitions {

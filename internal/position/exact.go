@@ -15,7 +15,7 @@ import (
 const largeRead = 1000
 
 // statesOf reads the exact state of each reading that has an offset, or finds why it cannot.
-// Only a denial is an error, as other failures leave the bounds to go on with.
+// Failures leave the bounds to go on with. Only a denial is an error, and only to a reader that insists.
 func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq2[names.Key, Reading]]) (map[string]map[names.Key]sharestate.Result, error) {
 	var queries []*sharestate.Query
 	partitions := map[names.Key]bool{names.Partition(sharestate.Topic, 0): true}
@@ -42,7 +42,11 @@ func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq
 	}
 	states := map[string]map[names.Key]sharestate.Result{}
 	for _, q := range queries {
-		if q.Result.Err.HasCode(kafka.TopicAuthorizationFailed) {
+		if q.Result.Err != nil && r.exactness == WherePossible {
+			r.isUnavailable.CompareAndSwap(false, q.Result.Err.IsDenial() || metadata.Topics[sharestate.Topic].Err != nil)
+			continue
+		}
+		if q.Result.Err.IsDenial() {
 			return nil, ExactDenied{q.Result.Err}
 		}
 		if states[q.Group] == nil {

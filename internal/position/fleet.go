@@ -28,6 +28,8 @@ type FleetQuery struct {
 	// WithPositions asks for readings and ages, and WithResumeTimes for those too.
 	WithPositions, WithResumeTimes bool
 	Checks
+	// IfAllowed has the subjects that may be left unread for want of an ACL.
+	IfAllowed []Subject
 }
 
 // Checks are the findings to look for. Each is off at its zero value.
@@ -122,8 +124,14 @@ func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err 
 		gaps = listing.Gaps
 		query.Groups, refused = query.pick(listing)
 	}
-	if fleet, err = r.observe(ctx, query); err != nil {
+	findHidden := kafka.Async(func() (kafka.Failures, error) { return r.findHiddenTopics(ctx, query.Groups) })
+	fleet, err = r.observe(ctx, query)
+	hidden, unanswered := findHidden()
+	if err = cmp.Or(err, unanswered); err != nil {
 		return Fleet{}, err
+	}
+	for id, err := range hidden {
+		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: err}
 	}
 	observed := time.Now()
 	if query.WithPositions {
@@ -139,9 +147,24 @@ func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err 
 		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: err}
 	}
 	fleet.Gaps = gaps
+	fleet.Unread = slices.DeleteFunc(fleet.Unread, func(u Unread) bool { return u.Err.IsDenial() && slices.Contains(query.IfAllowed, u.What) })
 	slices.SortFunc(fleet.Unread, func(a, b Unread) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
 	fleet.Unread = slices.CompactFunc(fleet.Unread, func(a, b Unread) bool { return a.What == b.What && a.Name == b.Name })
 	return fleet, nil
+}
+
+// findHiddenTopics finds the groups with a topic that "all partitions" leaves out in silence.
+// Kafka gives a sign of one only while a member is assigned to it.
+func (r *Reader) findHiddenTopics(ctx context.Context, selections map[string]shareoffsets.Selection) (kafka.Failures, error) {
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(selections)), func(id string) bool { return !selections[id].IsAll() })
+	groups, err := r.cluster.DescribeShareGroups(ctx, ids)
+	hidden := kafka.Failures{}
+	for id, group := range groups {
+		if group.Err.HasCode(kafka.TopicAuthorizationFailed) {
+			hidden[id] = group.Err
+		}
+	}
+	return hidden, err
 }
 
 func (q FleetQuery) pick(listing kafka.Listing) (picked map[string]shareoffsets.Selection, refused kafka.Failures) {

@@ -21,7 +21,7 @@ func (r *Reader) observe(ctx context.Context, query FleetQuery) (f Fleet, err er
 	}
 	// A log that is read only afterwards can overstate progress. That raises no false
 	// alarm, but a resume point from it would lose records.
-	isExact := r.isExact && (query.WithPositions || query.needReadings())
+	isExact := r.MayBeExact() && (query.WithPositions || query.needReadings())
 	isBounded := isExact || query.WithPositions || query.ObserveFor > 0
 	if isBounded {
 		err = r.describeAfterLogs(ctx, &f, query.Groups, describe)

@@ -20,7 +20,7 @@ type summary = map[string]string
 
 func read(f clienttest.Fixture, selection shareoffsets.Selection) summary {
 	f.Helper()
-	offsets, err := position.NewReader(f.Client, shareoffsets.New(f.Client), false).GroupOffsets(f.Context(), group, selection)
+	offsets, err := position.NewReader(f.Client, shareoffsets.New(f.Client), position.Never).GroupOffsets(f.Context(), group, selection)
 	require.NoError(f, err)
 	return clienttest.Rows(offsets)
 }

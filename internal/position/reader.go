@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -22,18 +23,31 @@ type Querier interface {
 
 // Reader reads positions from one cluster. It is safe for concurrent use.
 type Reader struct {
-	cluster *kafka.Client
-	offsets Querier
-	isExact bool
+	cluster   *kafka.Client
+	offsets   Querier
+	exactness Exactness
+	// isUnavailable spares the broker, and its audit log, the same refusal for each read.
+	isUnavailable atomic.Bool
 }
 
-// NewReader returns a reader. An exact one also reads which offsets are unfinished.
-func NewReader(cluster *kafka.Client, offsets Querier, isExact bool) *Reader {
-	return &Reader{cluster, offsets, isExact}
+// Exactness says when a reader also reads which offsets are unfinished.
+type Exactness int
+
+// The choices.
+const (
+	// WherePossible falls back to the bounds without a word.
+	WherePossible Exactness = iota
+	Always
+	Never
+)
+
+// NewReader does not dial.
+func NewReader(cluster *kafka.Client, offsets Querier, exactness Exactness) *Reader {
+	return &Reader{cluster: cluster, offsets: offsets, exactness: exactness}
 }
 
-// IsExact is as given to [NewReader].
-func (r *Reader) IsExact() bool { return r.isExact }
+// MayBeExact is false if exact states are not asked for, or are not to be had.
+func (r *Reader) MayBeExact() bool { return r.exactness != Never && !r.isUnavailable.Load() }
 
 // Read returns a reading for each partition. Beside [ExactDenied] it returns the bounds.
 func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key) (map[names.Key]Reading, error) {
@@ -65,7 +79,7 @@ func (r *Reader) Glance(ctx context.Context, group string, before map[names.Key]
 type logReader func(context.Context, []names.Key) (map[names.Key]kafka.Log, error)
 
 func (r *Reader) withStates(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader) (map[names.Key]Reading, error) {
-	if !r.isExact {
+	if !r.MayBeExact() {
 		return r.between(ctx, group, before, readLogs)
 	}
 	var expecting sync.WaitGroup
@@ -121,7 +135,7 @@ const blurWindow = 3 * time.Second
 // The group must not be moving for readings to narrow each other.
 func (r *Reader) Sharpen(ctx context.Context, group string, isIdle bool, partitions []names.Key, readings map[names.Key]Reading) error {
 	isSharp := func(p names.Key) bool {
-		return r.isExact || readings[p].Err() != nil || readings[p].Position().IsExact()
+		return readings[p].Exact.Err != nil || readings[p].Err() != nil || readings[p].Position().IsExact()
 	}
 	blurred := slices.DeleteFunc(slices.Clone(partitions), isSharp)
 	for try := range kafka.Poll(20 * time.Millisecond).Tries(ctx) {

@@ -107,8 +107,8 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		  check_dead_letters = true
 		  fail_on_error      = true
 		}`, offsets{"ORDERS:0": 50}},
-		"Read with `exact_positions`":          {"", readWith(withPositions), offsets{"ORDERS:0": 50}},
-		"Reset offsets with `exact_positions`": {"", resetBlock(shiftBack), offsets{"ORDERS:0": 20}},
+		"Read with `exact_positions = true`":          {"", readWith(withPositions), offsets{"ORDERS:0": 50}},
+		"Reset offsets with `exact_positions = true`": {"", resetBlock(shiftBack), offsets{"ORDERS:0": 20}},
 		"Read a `share_group_offset_plan`": {"", `data "share_group_offset_plan" "test" {
 		  group_id = "GROUP"
 		  topics   = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }
@@ -193,10 +193,20 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		s := b.restrictedStory(t).reset(`topics = { "ORDERS" = { to_offset = 10 } }`)
 		toPlan := append(documented[readOrders], acl{"READ", "topic", s.journal()}, acl{"DESCRIBE_CONFIGS", "topic", s.journal()})
 		s.permitOnly(s.group, toPlan)
-		require.NotContains(t, s.Plan().Exits(2).Warns(s.named("ORDERS:0")).Output, "AUTHORIZATION")
+		planned := s.Plan().Exits(2).Warns(s.named("ORDERS:0")).Warns(s.named(`READ on group "GROUP", READ on topic "ORDERS", WRITE on topic`))
+		require.NotContains(t, planned.Output, "AUTHORIZATION")
 		s.permitOnly(s.group, append(toPlan, acl{"WRITE", "topic", s.journal()}))
 		s.Apply().Fails(s.named(`READ on group "GROUP"`))
 		s.expectStarts(offsets{"ORDERS:0": 50})
+	})
+
+	t.Run("without the state topic an idle group is replayed and undone with no word of exactness", func(t *testing.T) {
+		s := b.restrictedStory(t).reset("topics = { ORDERS = { to_offset = 70 } }\ntrigger = \"INC-1\"")
+		s.kafka.Consume(t, s.group, s.orders, 50)
+		s.permitOnly(s.group, documented["Reset offsets"])
+		require.NotRegexp(t, "(?i)exact|share_group_state|up to", s.Apply().Exits(0).Warns("30 to replay, 0 to skip").Output)
+		s.undo("INC-1").Apply().Exits(0)
+		s.expectStarts(offsets{"ORDERS:0": 100})
 	})
 
 	t.Run("a refresh that is denied the exact states warns, and judges the rest", func(t *testing.T) {

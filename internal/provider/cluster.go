@@ -36,6 +36,7 @@ type cluster struct {
 	journalTopic types.String
 	timeout      time.Duration
 	written      *writtenResets
+	claims       claims
 }
 
 // connect takes a provider block whose values are all known. It does not dial.
@@ -55,10 +56,20 @@ func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.
 		c.journal = journal.New(c.client, topic, cmp.Or(model.JournalActor.ValueString(), journal.DefaultActor(os.Getenv)))
 	}
 	offsets := shareoffsets.New(c.client)
-	c.positions = position.NewReader(c.client, offsets, model.ExactPositions.ValueBool())
+	c.positions = position.NewReader(c.client, offsets, exactnessOf(model.ExactPositions))
 	c.drift = &drift.Checker{Cluster: c.client, Positions: c.positions}
 	c.engine = reset.NewEngine(c.client, offsets, c.positions, c.journal, time.Now)
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
+}
+
+func exactnessOf(exactPositions types.Bool) position.Exactness {
+	switch {
+	case exactPositions.IsNull():
+		return position.WherePossible
+	case exactPositions.ValueBool():
+		return position.Always
+	}
+	return position.Never
 }
 
 func (c *cluster) voice(spec request.Spec, stage wording.Stage) wording.Voice {

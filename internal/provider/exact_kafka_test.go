@@ -24,12 +24,12 @@ func (s *story) oneBehind() *story {
 }
 
 func TestExactGuardsAndRollbacks(t *testing.T) {
-	s := newStory(t).oneBehind()
+	s := newStory(t).inexact().oneBehind()
 	const before = `topics = { ORDERS = { to_offset = 100 } }`
-	s.pinned(before, "max_skip = 0").Plan().Fails("skip up to 1 offset", "exact_positions = true")
+	s.pinned(before, "max_skip = 0").Plan().Fails("skip up to 1 offset", "__share_group_state")
 
 	s.exact().pinned(before, "max_skip = 0\nmax_replay = 198").Plan().Fails("it would replay 199 offsets")
-	result := s.pinned(before, "max_skip = 0").Apply().Exits(0).Warns("199 replayed, 0 skipped")
+	result := s.pinned(before, "max_skip = 0").Apply().Exits(0).Warns("199 to replay, 0 to skip")
 	require.Nil(t, result.Find("warning", "may be skipped"))
 	require.Equal(t, s.named("ORDERS,0,137\n"), s.results().RollbackCSV)
 	s.Plan().Quiet()
@@ -37,19 +37,19 @@ func TestExactGuardsAndRollbacks(t *testing.T) {
 
 func TestAnExactShiftCountsFromTheFirstUnfinishedOffset(t *testing.T) {
 	s := newStory(t).oneBehind().exact()
-	s.reset("topics = { ORDERS = { shift_by = 1 } }\nmax_skip = 1").Apply().Exits(0).Warns("162 replayed, 1 skipped")
+	s.reset("topics = { ORDERS = { shift_by = 1 } }\nmax_skip = 1").Apply().Exits(0).Warns("162 to replay, 1 to skip")
 	s.expectStarts(offsets{"ORDERS:0": 138})
 }
 
 func TestAnExactDirectionSeesFinishedRecordsAboveAHole(t *testing.T) {
 	s := newStory(t).exact()
 	s.release(s.orders, 100, below(50))
-	s.pinned("topics = { ORDERS = { to_offset = 70 } }\ndirection = \"back_only\"", "").Apply().Exits(0).Warns("30 replayed, 50 skipped")
+	s.pinned("topics = { ORDERS = { to_offset = 70 } }\ndirection = \"back_only\"", "max_skip = 50").Apply().Exits(0).Warns("30 to replay, 50 to skip")
 	s.expectStarts(offsets{"ORDERS:0": 70})
 }
 
 func TestThePoisonRecordGuide(t *testing.T) {
-	s := newStory(t).oneBehind().exact()
+	s := newStory(t).oneBehind()
 	s.kafka.ConsumeWith(t, s.group, s.orders, 1, func(int64) kgo.AckStatus { return kgo.AckRelease })
 	s.useExample("guides/poison/find.tf")
 	s.Apply().Quiet()
@@ -58,7 +58,7 @@ func TestThePoisonRecordGuide(t *testing.T) {
 	require.GreaterOrEqual(t, found.Deliveries, int64(2))
 
 	s.useExample("guides/poison/skip.tf")
-	s.Apply().Exits(0).Warns("162 replayed, 1 skipped")
+	s.Apply().Exits(0).Warns("162 to replay, 1 to skip")
 	require.Equal(t, kafkatest.Span(138, 299), s.kafka.Drain(t, s.group, s.orders, 162)[s.orders+":0"])
 }
 
@@ -88,7 +88,7 @@ func TestASkipByHandIsDrift(t *testing.T) {
 }
 
 func TestRetentionThatTakesAHoleIsDriftWhenExact(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).inexact()
 	s.release(s.orders, 300, below(100))
 	s.kafka.DeleteRecords(t, s.orders, 0, 100)
 	s.expectFindings("check_drift = true", findings{})
@@ -97,7 +97,7 @@ func TestRetentionThatTakesAHoleIsDriftWhenExact(t *testing.T) {
 
 func TestAnExpiredMarkerIsNotCalledARecord(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.reset(`topics = { ORDERS = { to_offset = 50 } }`).Apply().Exits(0)
 	s.kafka.Consume(t, s.group, s.orders, 50)
 	s.kafka.ProduceInTransaction(t, s.orders, 0, kgo.TryCommit, time.Time{})
@@ -115,8 +115,8 @@ func TestABackupIsRestoredThroughTheFunctionOrKafkasTool(t *testing.T) {
 			s.release(s.orders, 300, func(offset int64) bool { return offset == 299 })
 			other := s.group + ", eu"
 			s.kafka.SetOffsets(t, other, s.orders, 290)
-			if c.exact {
-				s.exact()
+			if !c.exact {
+				s.inexact()
 			}
 			s.useExample("guides/backup/backup.tf")
 			s.useExample("guides/backup/backup.sh")
@@ -159,7 +159,7 @@ func TestLagSecondsKeepsItsBound(t *testing.T) {
 		"markers":      {age: func(i int) time.Duration { return time.Duration(200-i) * time.Minute }, markers: true, isLoose: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, times := newStory(t), make([]time.Time, 200)
+			s, times := newStory(t).inexact(), make([]time.Time, 200)
 			for i := range times {
 				times[i] = ago(c.age(i))[0]
 			}

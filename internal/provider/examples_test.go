@@ -1,7 +1,11 @@
 package provider_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +19,7 @@ import (
 // These tests apply the examples that the docs show.
 
 func TestTheResetAndOffsetsExamples(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
 	s.kafka.ProduceAt(t, s.orders, 0, time.Date(2026, 12, 24, 13, 4, 0, 0, time.UTC), time.Date(2026, 12, 24, 13, 5, 0, 0, time.UTC))
 	s.kafka.SetOffsets(t, s.group, s.orders, 2)
@@ -23,7 +27,7 @@ func TestTheResetAndOffsetsExamples(t *testing.T) {
 
 	s.useExample("resources/share_group_offset_reset/resource.tf")
 	s.Apply().Exits(0)
-	s.expectStarts(offsets{"ORDERS:0": 1, "PAYMENTS:0": 42, "PAYMENTS:1": 84})
+	s.expectStarts(offsets{"ORDERS:0": 1, "PAYMENTS:0": 100, "PAYMENTS:1": 100})
 
 	s.useExample("data-sources/share_group_offsets/data-source.tf")
 	s.Apply().Quiet()
@@ -32,39 +36,72 @@ func TestTheResetAndOffsetsExamples(t *testing.T) {
 	require.Nil(t, lag[s.group+"-audit"])
 }
 
-func TestTheReplayGuideThenTheRollbackGuideThroughTheFunction(t *testing.T) {
-	needsCLI(t, "1.8.0", true)
-	s := newStory(t).measurable()
-	s.kafka.CreateTopic(t, s.orders, 1, 0)
-	s.kafka.ProduceAt(t, s.orders, 0, hourly(0, 100)...)
-	s.kafka.SetOffsets(t, s.group, s.orders, 0)
-	s.kafka.Consume(t, s.group, s.orders, 100)
-	s.Env = []string{"TF_VAR_deployed_at=" + hourly(40, 1)[0].Format(time.RFC3339)}
-
-	s.useExample("guides/replay/replay.tf")
-	s.Apply().Exits(0).Warns("60 replayed, 0 skipped")
-	s.expectStarts(offsets{"ORDERS:0": 40})
-
-	s.saveRollback()
-	s.useExample("guides/rollback/rollback.tf")
-	s.Apply().Exits(0).Warns("0 replayed, 60 skipped")
-	s.expectStarts(offsets{"ORDERS:0": 100})
-	if s.hasNoLagAfterAReset() {
-		s.Plan().Exits(0).Warns("reset_elsewhere") // With exact positions, the replay sees its rollback.
-	} else {
-		s.Plan().Quiet()
-	}
+// afterTheDeploy gives a topic 100 records, of which the last 60 are from after the time that the guides replay from.
+func (s *story) afterTheDeploy(topic string, finished int) {
+	s.t.Helper()
+	deploy := time.Date(2026, 12, 24, 13, 5, 0, 0, time.UTC)
+	s.kafka.CreateTopicWith(s.t, topic, 1, map[string]string{"retention.ms": "-1"})
+	s.kafka.ProduceAt(s.t, topic, 0, slices.Concat(slices.Repeat([]time.Time{deploy.Add(-time.Hour)}, 40), slices.Repeat([]time.Time{deploy}, 60))...)
+	s.kafka.SetOffsets(s.t, s.group, topic, 0)
+	s.kafka.Consume(s.t, s.group, topic, finished)
 }
 
-func TestTheReplayGuideDropsABacklogAsTheIncidentPageSays(t *testing.T) {
-	s := newStory(t).measurable()
-	s.seed(s.orders, 20)
-	s.useExample("guides/replay/replay.tf")
-	edit := strings.NewReplacer("to_datetime = var.deployed_at", `to = "latest"`, "back_only", "forward_only", "max_skip       = 0", "max_skip = 80")
-	s.WriteFile("replay.tf", edit.Replace(s.ReadFile("replay.tf")))
+// expectDelivery has a consumer take all that the group has left in a topic of one partition.
+func (s *story) expectDelivery(topic string, first, last int64) {
+	s.t.Helper()
+	require.Equal(s.t, kafkatest.Span(first, last), s.kafka.Drain(s.t, s.group, topic, int(last-first+1))[topic+":0"])
+}
 
-	s.Apply("-var=deployed_at=").Exits(0).Warns("0 replayed, 80 skipped")
-	s.expectStarts(offsets{"ORDERS:0": 100})
+func TestTheReplayGuideThenTheRollbackGuide(t *testing.T) {
+	s := newStory(t)
+	s.afterTheDeploy(s.orders, 100)
+	s.useExample("guides/replay/replay.tf")
+	s.Apply().Exits(0).Warns("60 to replay, 0 to skip")
+	require.Equal(t, kafkatest.Span(40, 49), s.kafka.Consume(t, s.group, s.orders, 10)[s.orders+":0"])
+	s.kafka.Produce(t, s.orders, 0, 5)
+
+	s.useExample("guides/rollback/undo.tf")
+	s.Apply().Exits(0)
+	s.expectDelivery(s.orders, 100, 104)
+	s.Plan().Exits(0)
+
+	// A later incident in the replay's block does not fire the undo again.
+	s.WriteFile("replay.tf", strings.Replace(s.ReadFile("replay.tf"), "INC-4312", "INC-4400", 1))
+	s.Apply().Exits(0)
+	s.expectDelivery(s.orders, 40, 104)
+}
+
+func TestNoExampleDropsARecordOfAGroupThatIsBehindOnOneTopic(t *testing.T) {
+	t.Parallel()
+	const deployedAt = "2026-12-24T14:05:00+01:00"
+	for example, refusal := range map[string]string{
+		"guides/replay/replay.tf":                             "would skip 30 unfinished offsets in PAYMENTS:0",
+		"guides/incident/incident.tf":                         "",
+		"guides/many-groups/fleet.tf":                         "",
+		"guides/recover/recover.tf":                           "",
+		"resources/share_group_offset_reset/resource.tf":      "",
+		"data-sources/share_group_offset_plan/data-source.tf": "",
+		"drift/refresh-only/main.tf":                          "",
+		"drift/reset-postcondition/main.tf":                   "",
+	} {
+		t.Run(example, func(t *testing.T) {
+			s := newStory(t)
+			s.afterTheDeploy(s.orders, 100)
+			s.kafka.CreateTopicWith(t, s.payments, 1, map[string]string{"retention.ms": "-1"})
+			s.kafka.ProduceAt(t, s.payments, 0, append(hourly(0, 40), time.Now())...)
+			s.kafka.SetOffsets(t, s.group, s.payments, 10)
+			s.Env = []string{"TF_VAR_not_after=" + inAnHour(), fmt.Sprintf(`TF_VAR_incident={ id = "INC-1", deployed_at = %q, not_after = %q }`, deployedAt, inAnHour())}
+			require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "scale.sh"), []byte("#!/bin/sh\n"), 0o755))
+			s.useExample(example)
+
+			if refusal == "" {
+				s.Apply().Exits(0)
+			} else {
+				s.Apply().Fails(s.named(refusal), `direction = "back_only"`)
+			}
+			s.expectDelivery(s.payments, 10, 40)
+		})
+	}
 }
 
 func TestTheMigrationGuideDeliversEveryRecordOnce(t *testing.T) {

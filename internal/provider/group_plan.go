@@ -36,6 +36,9 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if diags.HasError() || req.Plan.Raw.IsNull() {
 		return
 	}
+	if req.State.Raw.IsNull() {
+		noteSuccessor(ctx, resp.Private, plan, diags)
+	}
 	r.checkDeadLetters(ctx, plan, state, diags)
 	if plan.Config.Equal(state.Config) {
 		diags.Append(resp.Plan.SetAttribute(ctx, path.Root("unmanaged_config"), state.UnmanagedConfig)...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -79,7 +80,7 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 	plan.validate(diags)
 	ctx, cancel := r.begin(ctx, budget, diags)
 	defer cancel()
-	if diags.HasError() || !r.change(ctx, plan.id(), kafka.ChangeBetween(state.settings(), plan.settings()), budget, diags) {
+	if diags.HasError() || !r.change(ctx, plan.id(), state.settings(), plan.settings(), budget, diags) {
 		return false
 	}
 	if !plan.UnmanagedConfig.IsUnknown() {
@@ -102,12 +103,20 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 	return true
 }
 
-// change reports whether Kafka confirmed the change.
-func (r *groupResource) change(ctx context.Context, id string, change kafka.SettingsChange, budget time.Duration, diags *diag.Diagnostics) bool {
+// change reports whether Kafka confirmed the change. It removes no setting that another
+// resource has applied in this process.
+func (r *groupResource) change(ctx context.Context, id string, from, to map[string]string, budget time.Duration, diags *diag.Diagnostics) bool {
+	claimed := r.cluster.claims.of(id)
+	claimed.Lock()
+	defer claimed.Unlock()
+	change := kafka.ChangeBetween(from, to)
+	change.Remove = slices.DeleteFunc(change.Remove, func(name string) bool { return slices.Contains(claimed.names, name) })
+
 	switch result, err := r.cluster.client.ChangeSettings(ctx, id, change); {
 	case err != nil:
 		diags.AddError(fmt.Sprintf("The settings of group %q were not changed", id), wording.Failure(err, budget))
 	case result.Outcome == kafka.Succeeded:
+		claimed.names = append(claimed.names, sortedKeys(to)...)
 		return true
 	case result.Outcome == kafka.Unknown:
 		diags.AddError(fmt.Sprintf("The settings of group %q may or may not have been changed: %s", id, result.Err.Code),
@@ -155,9 +164,14 @@ func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	if !diags.HasError() && state.DeleteOnDestroy.ValueBool() {
 		r.deleteGroup(ctx, state.id(), budget, diags)
 	}
-	if !diags.HasError() {
-		r.change(ctx, state.id(), kafka.ChangeBetween(state.settings(), nil), budget, diags)
+	if diags.HasError() {
+		return
 	}
+	settings := state.settings()
+	for _, name := range successorsSettings(ctx, req.Private, state.id()) {
+		delete(settings, name)
+	}
+	r.change(ctx, state.id(), settings, nil, budget, diags)
 }
 
 func (r *groupResource) deleteGroup(ctx context.Context, id string, budget time.Duration, diags *diag.Diagnostics) {

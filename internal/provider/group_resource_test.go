@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/statecheck"
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
 	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -288,4 +289,22 @@ func TestAnUnreachableClusterWarnsInAPlanAndFailsARefresh(t *testing.T) {
 
 	type settings struct{ Config texts }
 	require.Equal(t, texts{autoOffsetReset: "earliest"}, clitest.Attributes[settings](s.Workspace, groupAddress).Config)
+}
+
+func TestAGroupThatIsReplacedKeepsItsSettings(t *testing.T) {
+	t.Parallel()
+	for _, createsFirst := range []bool{false, true} {
+		t.Run(fmt.Sprint("create_before_destroy=", createsFirst), func(t *testing.T) {
+			s := newStory(t)
+			lifecycle := fmt.Sprintf("\nlifecycle { create_before_destroy = %t }", createsFirst)
+			s.manage(`config = { "share.auto.offset.reset" = "earliest", "share.isolation.level" = "read_committed" }` + lifecycle).Apply().Exits(0)
+			s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.AlterConfigs, Group: s.group, Effect: kafkatest.After(func() {
+				assert.Equal(t, "earliest", s.kafka.GroupConfigs(t, s.group)[autoOffsetReset], "not even for a moment")
+			})})
+
+			s.manage(`config = { "share.auto.offset.reset" = "earliest" }` + lifecycle).Apply("-replace=" + groupAddress).Exits(0)
+
+			s.expectSettings(texts{autoOffsetReset: "earliest"})
+		})
+	}
 }

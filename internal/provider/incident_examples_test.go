@@ -31,10 +31,10 @@ func (s *story) consumeHistory(groups ...string) (deployedAt string) {
 func inAnHour() string { return time.Now().Add(time.Hour).Format(time.RFC3339) }
 
 func TestThePlanExample(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.consumeHistory(s.group)
 	s.useExample("data-sources/share_group_offset_plan/data-source.tf")
-	s.Apply().Exits(0).Warns("60 replayed, 0 skipped")
+	s.Apply().Exits(0).Warns("60 to replay, 0 to skip")
 	s.expectStarts(offsets{"ORDERS:0": 40})
 	s.Plan().Quiet()
 }
@@ -43,13 +43,13 @@ func TestTheIncidentGuideStartsTheConsumersWhateverBecomesOfTheReset(t *testing.
 	t.Parallel()
 	for _, refused := range []bool{false, true} {
 		t.Run(fmt.Sprint("refused=", refused), func(t *testing.T) {
-			s := newStory(t).measurable()
+			s := newStory(t)
 			s.Env = []string{fmt.Sprintf(`TF_VAR_incident={ id = "INC-1", deployed_at = %q, not_after = %q }`, s.consumeHistory(s.group), inAnHour())}
 			s.useExample("guides/incident/incident.tf")
 			s.WriteFile("replicas", "")
 			require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "scale.sh"), []byte("#!/bin/sh\necho $1 >> replicas\n"), 0o755))
 			member := s.kafka.Join(t, s.group, s.orders)
-			require.Nil(t, s.Plan("-out="+savedPlan).Exits(2).Warns("60 replayed").Find("warning", "not known"))
+			require.Nil(t, s.Plan("-out="+savedPlan).Exits(2).Warns("60 to replay").Find("warning", "not known"))
 			grant, writes := func() {}, counts{"ORDERS:0": 1}
 			if refused {
 				grant, writes = s.kafka.DenyGroup(t, kadm.OpRead, s.group), counts{}
@@ -75,7 +75,7 @@ func TestTheIncidentGuideStartsTheConsumersWhateverBecomesOfTheReset(t *testing.
 }
 
 func TestTheManyGroupsGuide(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	matching := []string{s.group + "-a", s.group + "-b", s.group + "-c"}
 	s.consumeHistory(append(matching, "other-"+s.group)...)
 	s.useExample("guides/many-groups/fleet.tf")
@@ -86,7 +86,6 @@ func TestTheManyGroupsGuide(t *testing.T) {
 	s.WriteFile("fleet.tf", strings.Replace(s.ReadFile("fleet.tf"), "  trigger ", s.named("  resolve = { \"ORDERS:0\" = \"retry\" }\n  trigger "), 1))
 	s.Apply().Exits(0)
 	s.Plan().Exits(0)
-	require.Equal(t, matching, clitest.Output[[]string](s.Workspace, "groups_reset"))
 	for _, group := range matching {
 		require.Equal(t, keys(s, offsets{"ORDERS:0": 40}), s.kafka.StartOffsets(t, group))
 		require.Equal(t, keys(s, counts{"ORDERS:0": 1}), s.kafka.Writes(group))
@@ -99,7 +98,7 @@ func TestTheManyGroupsGuide(t *testing.T) {
 }
 
 func TestTheReviewGuide(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 50)
 	s.kafka.CreateTopic(t, s.payments, 101, 0)
 	for _, file := range []string{"comment.sh", "check.sh", "policy.jq"} {
@@ -138,7 +137,7 @@ func TestTheReviewGuide(t *testing.T) {
 }
 
 func TestTheReviewCommentOfARetrySaysWhatIsLeftToWrite(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 50)
 	s.useExample("guides/review/comment.sh")

@@ -79,6 +79,9 @@ func TestEachTargetLandsWhereKafkasToolDoes(t *testing.T) {
 			args = append(args, "--topic", s.orders)
 		}
 		s.shareGroupsTool(args...)
+		if i > 0 {
+			s.kafka.SetOffsets(t, s.group, s.orders, 20, 15, 0) // So that no target skips.
+		}
 		s.reset(fmt.Sprintf("trigger = %d\ncreate_group = true\nout_of_range = \"clamp\"\ntopics = { ORDERS = { %s } }", i, target[0])).Apply().Exits(0)
 		require.Equal(t, s.kafka.StartOffsets(t, theirs), s.kafka.StartOffsets(t, s.group), target[0])
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -52,6 +53,7 @@ type offsetsModel struct {
 	RetentionMargin  types.String   `tfsdk:"retention_margin"`
 	ObserveFor       types.String   `tfsdk:"observe_for"`
 	CheckDeadLetters types.Bool     `tfsdk:"check_dead_letters"`
+	ChecksIfAllowed  types.List     `tfsdk:"checks_if_allowed"`
 	GroupsPerRequest types.Int64    `tfsdk:"groups_per_request"`
 	Timeouts         timeouts.Value `tfsdk:"timeouts"`
 
@@ -97,6 +99,9 @@ func (m offsetsModel) query(diags *diag.Diagnostics) position.FleetQuery {
 			ObserveFor:      parsed(r, path.Root("observe_for"), m.ObserveFor, positiveDuration),
 		},
 	}
+	for _, name := range m.ChecksIfAllowed.Elements() {
+		query.IfAllowed = append(query.IfAllowed, optionalChecks[name.(types.String).ValueString()])
+	}
 	groups, selected := m.Groups.Elements(), 0
 	r = r.within(path.Root("groups"), groups)
 	for id, group := range groups {
@@ -113,6 +118,9 @@ func (m offsetsModel) query(diags *diag.Diagnostics) position.FleetQuery {
 	}
 	return query
 }
+
+// optionalChecks are those that need more rights than a read of offsets.
+var optionalChecks = map[string]position.Subject{"retention_margin": position.Retention, "check_dead_letters": position.DeadLetterSettings}
 
 func positiveDuration(text string) (time.Duration, error) {
 	duration, err := request.ParseDuration(text)
@@ -134,7 +142,9 @@ func (r reader) selection(at path.Path, byTopic types.Map) shareoffsets.Selectio
 		if !r.check(at, names.ValidateTopic(topic)) || !r.element(at, numbers) {
 			continue
 		}
-		for _, number := range r.partitionNumbers(at, numbers.(types.List)) {
+		var list []tftypes.Value
+		_ = untyped(numbers).As(&list) // The schema makes it one.
+		for _, number := range r.partitionNumbers(at, list) {
 			partitions = append(partitions, names.Partition(topic, number))
 		}
 	}

@@ -140,7 +140,7 @@ func TestAPatternFindsAFleetAndItsDrift(t *testing.T) {
 			lookups++
 		}
 	}
-	require.Equal(t, 2, lookups, "one for each end of the log, for all three groups")
+	require.Equal(t, 4, lookups, "each end of the log, before the offsets and after, for all three groups")
 	require.Len(t, s.kafka.Requests(kafkatest.Describe, s.group+"-fine")[0].Groups, 1)
 }
 

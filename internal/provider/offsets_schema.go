@@ -5,6 +5,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
@@ -95,6 +97,12 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 			"check_dead_letters": schema.BoolAttribute{
 				MarkdownDescription: "A dead-letter topic that Kafka would not write to is the finding `dead_letters_dropped`. Defaults to `false`.",
 				Optional:            true,
+			},
+			"checks_if_allowed": schema.ListAttribute{
+				MarkdownDescription: "`retention_margin`, `check_dead_letters` or both. What such a check may not read is left out, and is no error.",
+				ElementType:         types.StringType,
+				Optional:            true,
+				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(stringvalidator.OneOf(sortedKeys(optionalChecks)...))},
 			},
 			"summary_only": schema.BoolAttribute{
 				MarkdownDescription: "Leave each group's `partitions` and `positions` null, for very large fleets. Defaults to `false`.",

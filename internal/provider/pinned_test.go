@@ -16,7 +16,7 @@ import (
 )
 
 func TestASavedPlanWritesExactlyTheOffsetsThatItShowed(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	// Records come each 200 ms around the point two hours ago, so each moment has another answer.
 	var times []time.Time
 	for i := range 1000 {
@@ -77,9 +77,6 @@ func TestAStalePlanIsRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
-			if c.arguments != "" {
-				s.measurable()
-			}
 			s.seed(s.orders, 50)
 			s.kafka.Commit(t, s.group+"-old", s.orders, 30)
 			s.kafka.SetOffsets(t, s.group+"-shared", s.orders, 30)
@@ -133,7 +130,7 @@ func TestAPlanFromAnotherClusterIsRefused(t *testing.T) {
 }
 
 func TestEarliestFollowsTheStartOfTheLog(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 50)
 	s.pinned(`topics = { ORDERS = { to = "earliest" } }`, "max_skip = 0").save()
 	s.kafka.DeleteRecords(t, s.orders, 0, 70)
@@ -142,7 +139,7 @@ func TestEarliestFollowsTheStartOfTheLog(t *testing.T) {
 }
 
 func TestWhatIsFrozenInAPlanFailsItOnlyWithSomethingToWrite(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 100)
 	const past = `not_after = "2020-01-01T00:00:00Z"`
 	fails := func(selection, arguments, want string) {
@@ -157,7 +154,7 @@ func TestWhatIsFrozenInAPlanFailsItOnlyWithSomethingToWrite(t *testing.T) {
 	s.Apply().Fails("not_after has passed", "Nothing was written")
 
 	member := s.kafka.Join(t, s.group, s.orders)
-	require.Nil(t, s.pinned(shiftBack, "").Plan().Exits(2).Find("warning", "member"))
+	s.pinned(shiftBack, "").Plan().Exits(2).Warns("it has 1 member")
 	member.Leave()
 	s.Apply().Exits(0)
 
@@ -180,7 +177,7 @@ func TestASavedPlanExpiresAtNotAfter(t *testing.T) {
 }
 
 func TestAfterAFailedFirstApplyWillWriteHasOnlyTheRest(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 50)
 	s.seed(s.orders+"-old", 50)
@@ -211,7 +208,7 @@ func TestAfterAFailedFirstApplyWillWriteHasOnlyTheRest(t *testing.T) {
 }
 
 func TestAResetThatAnotherPipelineFinishedAfterThePlanIsAdopted(t *testing.T) {
-	s := newStory(t).journaled().measurable()
+	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
 	const arguments = "trigger = \"INC-1\"\nmax_replay = 30\n"
 	s.pinned(shiftBack, arguments).save()
@@ -277,7 +274,7 @@ func TestAReleasedResetMovesToThePinnedFormWithNoWrite(t *testing.T) {
 }
 
 func TestUnknownValuesBesideAPlanNeverConfuseTerraform(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 100)
 	revision := 0
 	late := func(selection, arguments string) *story {
@@ -318,7 +315,7 @@ func TestAPlanIsTakenWholeAndAlone(t *testing.T) {
 
 func TestAnActionTakesAPlanOnTerraform114(t *testing.T) {
 	needsCLI(t, "1.14.0", false)
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 19)
 	configure := func(arguments string) *story {
 		s.WriteFile("main.tf", s.named(planBlock(`topics = { ORDERS = { to = "latest" } }`))+`action "share_group_offset_reset" "replay" {
@@ -335,7 +332,7 @@ func TestAnActionTakesAPlanOnTerraform114(t *testing.T) {
 	configure(`on_failure = "continue"`).Apply(invoke).Exits(0).Warns("it has 1 member")
 	member.Leave()
 
-	configure("max_skip = 81").Plan(invoke, "-out="+savedPlan).Warns("81 skipped")
+	configure("max_skip = 81").Plan(invoke, "-out="+savedPlan).Warns("81 to skip")
 	s.kafka.Produce(t, s.orders, 0, 50)
 	s.applySaved().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 100})

@@ -2,18 +2,13 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
-	resourceschema "github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -37,13 +32,8 @@ var (
 )
 
 type planModel struct {
-	GroupID           types.String   `tfsdk:"group_id"`
-	Topics            types.Dynamic  `tfsdk:"topics"`
-	AllTopics         types.Dynamic  `tfsdk:"all_topics"`
-	OutOfRange        types.String   `tfsdk:"out_of_range"`
-	Direction         types.String   `tfsdk:"direction"`
-	AllowActiveSource types.Bool     `tfsdk:"allow_active_source"`
-	Timeouts          timeouts.Value `tfsdk:"timeouts"`
+	selectionArguments
+	Timeouts timeouts.Value `tfsdk:"timeouts"`
 
 	Plan       types.Object `tfsdk:"plan"`
 	Partitions types.Map    `tfsdk:"partitions"`
@@ -68,19 +58,16 @@ func (d *planDataSource) Metadata(_ context.Context, req datasource.MetadataRequ
 }
 
 func (d *planDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	described := func(name string) string { return resetArgumentsSchema()[name].GetMarkdownDescription() }
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Turns a reset's targets into offsets and pins them, so that what is reviewed is what runs. It only reads.",
 		Attributes: map[string]schema.Attribute{
-			"group_id":     schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
-			"topics":       schema.DynamicAttribute{MarkdownDescription: "Exactly one target for each topic, by topic name.", Optional: true},
-			"all_topics":   schema.DynamicAttribute{MarkdownDescription: resetArgumentsSchema()["all_topics"].GetMarkdownDescription(), Optional: true},
-			"out_of_range": schema.StringAttribute{MarkdownDescription: outOfRangeDescription, Optional: true, Validators: outOfRangeChoices},
-			"direction": schema.StringAttribute{
-				MarkdownDescription: "`back_only` or `forward_only` leaves the partitions that would move the other way, or not at all.",
-				Optional:            true,
-				Validators:          []validator.String{stringvalidator.OneOf(string(request.BackOnly), string(request.ForwardOnly))},
-			},
-			"allow_active_source": schema.BoolAttribute{MarkdownDescription: "Let `from_group` copy a group that is running, as for staging. It can repeat records.", Optional: true},
+			"group_id":            schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
+			"topics":              schema.DynamicAttribute{MarkdownDescription: described("topics"), Optional: true},
+			"all_topics":          schema.DynamicAttribute{MarkdownDescription: described("all_topics"), Optional: true},
+			"out_of_range":        schema.StringAttribute{MarkdownDescription: described("out_of_range"), Optional: true, Validators: outOfRangeChoices},
+			"direction":           schema.StringAttribute{MarkdownDescription: described("direction"), Optional: true, Validators: directionChoices},
+			"allow_active_source": schema.BoolAttribute{MarkdownDescription: described("allow_active_source"), Optional: true},
 
 			"plan":       schema.ObjectAttribute{MarkdownDescription: "For the reset's `plan` argument.", AttributeTypes: planType.AttrTypes, Computed: true},
 			"partitions": schema.MapAttribute{MarkdownDescription: "A row for each partition, by key.", ElementType: planRowType, Computed: true},
@@ -100,40 +87,13 @@ func (d *planDataSource) Configure(_ context.Context, req datasource.ConfigureRe
 func (d *planDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
 	var config planModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		config.spec(ctx, &resp.Diagnostics)
+		config.spec(&resp.Diagnostics)
 	}
 }
 
-// planTargetType is a reset's target, with missing and without the slips.
-func planTargetType(target map[string]resourceschema.Attribute) types.ObjectType {
-	fields := map[string]attr.Type{"missing": types.StringType}
-	for name, attribute := range target {
-		fields[name] = attribute.GetType()
-	}
-	return types.ObjectType{AttrTypes: fields}
-}
-
-func (m planModel) spec(ctx context.Context, diags *diag.Diagnostics) request.Spec {
-	// Terraform cannot follow a path into a dynamic value.
-	topics, allTopics := reader{diags, new(path.Root("topics"))}, reader{diags, new(path.Root("all_topics"))}
-	typed := func(r reader, value types.Dynamic, want attr.Type) attr.Value {
-		given, _ := value.ToTerraformValue(ctx) // It came from one.
-		conformed, _ := want.ValueFromTerraform(ctx, r.conform(*r.deepest, given, want.TerraformType(ctx)))
-		return conformed
-	}
-	spec := selectionArguments{
-		GroupID:    m.GroupID,
-		Topics:     typed(topics, m.Topics, types.MapType{ElemType: planTargetType(topicTargetSchema())}).(types.Map),
-		AllTopics:  typed(allTopics, m.AllTopics, planTargetType(targetSchema())).(types.Object),
-		OutOfRange: m.OutOfRange,
-	}.selection(topics, allTopics)
-	spec.Direction, spec.AllowActiveSource = request.Direction(m.Direction.ValueString()), m.AllowActiveSource.ValueBool()
-
-	r := newReader(diags)
-	if r.timeouts(m.Timeouts.Object); spec.Direction != request.AnyDirection && spec.Deletes() {
-		r.check(path.Root("direction"), errors.New("a delete can move a group either way: give it a reset of its own, or remove direction"))
-	}
-	return spec
+func (m planModel) spec(diags *diag.Diagnostics) request.Spec {
+	newReader(diags).timeouts(m.Timeouts.Object)
+	return m.selection(diags)
 }
 
 // Read says nothing of the group's condition, as every later plan reads it too. The reset
@@ -142,7 +102,7 @@ func (d *planDataSource) Read(ctx context.Context, req datasource.ReadRequest, r
 	diags := &resp.Diagnostics
 	var config planModel
 	diags.Append(req.Config.Get(ctx, &config)...)
-	spec := config.spec(ctx, diags)
+	spec := config.spec(diags)
 	if d.cluster.requireKnown(diags); diags.HasError() {
 		return
 	}

@@ -42,7 +42,7 @@ func (s *story) dryRun(selection string) dryRun {
 func figure(n int64) *int64 { return &n }
 
 func TestADryRunShowsEachPartitionAndWritesNothing(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
 	s.kafka.ProduceAt(t, s.orders, 0, hourly(0, 100)...)
 	s.kafka.SetOffsets(t, s.group, s.orders, 0)
@@ -104,7 +104,7 @@ func TestAPlanRefusesBadArgumentsAtValidate(t *testing.T) {
 		`topics = { orders = { to = "latest", partitions = 0 } }`:      {"partitions", "must be a list"},
 		`topics = { orders = { to_offset = 1.5 } }`:                    {"to_offset", "whole number"},
 		`topics = { orders = { offsets = { 0 = null } } }`:             {`offsets["0"]`, "Null is not allowed"},
-		`topics = { orders = { to = ["latest"] } }`:                    {"must be text"},
+		`topics = { orders = { to = ["latest"] } }`:                    {"must be a single value"},
 		`topics = { orders = { delete = "yes" } }`:                     {"true or false"},
 		`topics = { orders = { to = "latest", to_offset = 1 } }`:       {"exactly one target"},
 		`topics = { orders = { to = "latest", missing = "latest" } }`:  {"Missing is for"},
@@ -150,7 +150,7 @@ func TestDirectionLeavesWhatWouldMoveTheOtherWay(t *testing.T) {
 		csv           string
 	}{"back_only": {"ORDERS:0", "ORDERS:2", "ORDERS,0,40\n"}, "forward_only": {"ORDERS:2", "ORDERS:0", "ORDERS,2,40\n"}} {
 		t.Run(direction, func(t *testing.T) {
-			s := newStory(t).measurable()
+			s := newStory(t)
 			s.seed(s.orders, 70, 40, 10)
 			const target = "topics = { ORDERS = { to_offset = 40 } }\n"
 			selection := target + fmt.Sprintf("direction = %q", direction)
@@ -216,7 +216,7 @@ func TestASourceThatKeepsUpWithItsLogCanBeCopied(t *testing.T) {
 		s.kafka.Commit(t, s.group+"-old", s.orders, 105)
 	})})
 
-	s.pinned("topics = { ORDERS = { from_group = \"GROUP-old\" } }\nallow_active_source = true", "").Apply().Exits(0)
+	s.pinned("topics = { ORDERS = { from_group = \"GROUP-old\" } }\nallow_active_source = true", "max_skip = 55").Apply().Exits(0)
 
 	s.expectStarts(offsets{"ORDERS:0": 105})
 }

@@ -7,22 +7,25 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
-// planType is what share_group_offset_plan hands to a reset.
-var planType = types.ObjectType{AttrTypes: map[string]attr.Type{
-	"group_id": types.StringType,
-	"offsets":  types.MapType{ElemType: types.Int64Type},
-	"deletes":  types.ListType{ElemType: types.StringType},
-	"replayed": types.Int64Type,
-	"skipped":  types.Int64Type,
-	"problems": types.MapType{ElemType: types.StringType},
-	"snapshot": types.StringType,
-}}
+// planSchema is what share_group_offset_plan hands to a reset.
+var planSchema = map[string]schema.Attribute{
+	"group_id": schema.StringAttribute{Description: "The group.", Required: true},
+	"offsets":  schema.MapAttribute{Description: "The offset for each partition.", ElementType: types.Int64Type, Required: true},
+	"deletes":  schema.ListAttribute{Description: "The topics whose offsets are deleted.", ElementType: types.StringType, Required: true},
+	"replayed": schema.Int64Attribute{Description: "The most that is replayed, if every entry can be measured.", Optional: true},
+	"skipped":  schema.Int64Attribute{Description: "The same for what is skipped.", Optional: true},
+	"problems": schema.MapAttribute{Description: "Why the plan cannot run, by key.", ElementType: types.StringType, Required: true},
+	"snapshot": schema.StringAttribute{Description: "What the cluster said. It is no secret, and is marked only to keep it out of diffs.", Required: true, Sensitive: true},
+}
+
+var planType = schema.SingleNestedAttribute{Attributes: planSchema}.GetType().(types.ObjectType)
 
 // planValue follows from the pin alone, so that a reset can tell if it was edited.
 func planValue(pin *reset.Pin, snapshot string) types.Object {

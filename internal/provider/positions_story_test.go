@@ -9,22 +9,22 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
-// exact turns on exact_positions, which only real Kafka has the topic for.
+// inexact leaves a story the bounds alone.
+func (s *story) inexact() *story {
+	s.t.Helper()
+	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", "{\n  exact_positions = false", 1))
+	return s
+}
+
+// exact insists on exact positions, which only real Kafka has the topic for.
 func (s *story) exact() *story {
 	s.t.Helper()
-	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", "{\n  exact_positions = true", 1))
+	block := strings.Replace(s.ReadFile("provider.tf"), "exact_positions = false", "", 1)
+	s.WriteFile("provider.tf", strings.Replace(block, "{", "{\n  exact_positions = true", 1))
 	return s
 }
 
 func (s *story) hasNoLagAfterAReset() bool { return s.kafka.Version() == "4.2.0" }
-
-// measurable lets guards count for a group that has only been seeded.
-func (s *story) measurable() *story {
-	if s.hasNoLagAfterAReset() {
-		s.exact()
-	}
-	return s
-}
 
 type shownPosition struct {
 	Progress      *int64

@@ -61,5 +61,5 @@ func TestALargeResetLogsItsProgress(t *testing.T) {
 	s.kafka.CreateTopic(t, s.orders, 1000, 2)
 	s.kafka.SetOffsets(t, s.group, s.orders, slices.Repeat([]int64{2}, 1000)...)
 	s.reset(`topics = { ORDERS = { to = "earliest" } }`)
-	requireInOrder(t, s.applyAndLog(), "Checking group", "2000 replayed, 0 skipped", "has ended", "unsettled=0")
+	requireInOrder(t, s.applyAndLog(), "Checking group", "2000 to replay, 0 to skip", "has ended", "unsettled=0")
 }

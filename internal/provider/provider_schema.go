@@ -32,8 +32,8 @@ var providerArguments = map[string]schema.Attribute{
 	"journal_topic": textArgument("The journal's topic, which the first reset that writes creates. Defaults to `terraform-share-journal`."),
 	"journal_actor": textArgument("Who is running, for the journal. Defaults to the actor and run URL of GitHub Actions, GitLab CI, Buildkite, " +
 		"CircleCI or Jenkins, and otherwise to `user@host`."),
-	"exact_positions": switchArgument("Read which records are unfinished from `__share_group_state`, which needs READ on that topic. Rollbacks, guards and " +
-		"backups are then exact. Defaults to `false`. See the [guide](guides/positions.md)."),
+	"exact_positions": switchArgument("By default, positions are exact where the principal may READ `__share_group_state`, and bounds otherwise. " +
+		"`true` makes a denial an error, and `false` never reads that topic. See the [guide](guides/positions.md)."),
 
 	"tls_enabled":           switchArgument("Connect with TLS. Defaults to `true`. Variable: `KAFKA_ENABLE_TLS`."),
 	"skip_tls_verify":       switchArgument("Accept any certificate from a broker. Only for test clusters. Variable: `KAFKA_SKIP_VERIFY`."),

@@ -181,6 +181,22 @@ func TestTheStatesAndJournalsOfF096eb6OpenWholeAndWriteOnlyTheirPendingRetries(t
 	}
 }
 
+func TestReleasedArgumentsShowNoDiffUnderTheDynamicSchema(t *testing.T) {
+	t.Parallel()
+	for _, folder := range []string{
+		"record-format-1/finished", "record-format-1/delete", "record-format-1/all-topics", "record-format-1/accepted",
+		"record-format-2/direct-finished", "record-format-2/direct-all-topics", "record-format-2/pinned-finished",
+	} {
+		t.Run(folder, func(t *testing.T) {
+			s := newStory(t).withoutJournal().openReleased(folder)
+			s.Plan().Exits(0)
+			// A typed variable gives the same targets another type.
+			s.WriteFile("main.tf", regexp.MustCompile(`(?m)^(\s*all_topics\s*=\s*)(\{.*\})`).ReplaceAllString(s.ReadFile("main.tf"), "${1}tomap($2)"))
+			s.Plan().Exits(0)
+		})
+	}
+}
+
 func TestAFinishedResetWhosePrincipalMayNotUseTheJournalAppliesAndHasAnEmptyPlan(t *testing.T) {
 	t.Parallel()
 	for _, operation := range []kadm.ACLOperation{kadm.OpAll, kadm.OpWrite} {

@@ -8,7 +8,7 @@ import (
 
 func TestARefreshOnlyPlanExits2WhenFindingsChange(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.useExample("drift/refresh-only/main.tf")
 	s.Apply().Exits(0)
 	s.kafka.Consume(t, s.group, s.orders, 10)
@@ -24,13 +24,14 @@ func TestARefreshOnlyPlanExits2WhenFindingsChange(t *testing.T) {
 
 func TestAResetsPostconditionFailsUntilItsDriftIsPutRight(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.useExample("drift/reset-postcondition/main.tf")
 	s.Apply().Exits(0)
 
 	s.kafka.SetOffsets(t, s.group, s.orders, 5)
 	s.Run("plan", "-json").Fails("The group has drifted", "rewound")
 
+	s.kafka.Consume(t, s.group, s.orders, 95)
 	s.editExample("INC-4312", "INC-4313")
 	s.Apply().Exits(0)
 	s.Run("plan", "-json").Quiet()
@@ -55,7 +56,7 @@ func TestAFleetsPostconditionsFailOnDriftAndLag(t *testing.T) {
 
 func TestACheckBlockWarnsOfDriftAndExits0(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.useExample("drift/check/main.tf")
 	s.Run("plan", "-json").Quiet()
 
@@ -65,7 +66,7 @@ func TestACheckBlockWarnsOfDriftAndExits0(t *testing.T) {
 
 func TestTheDriftScriptSeesOnlyChangedFindingsBesideDataSources(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.useExample("drift/refresh-only/check.sh")
 	s.pinned(`topics = { ORDERS = { to_offset = 40 } }`, "").Apply().Exits(0)
 	s.kafka.Consume(t, s.group, s.orders, 10)

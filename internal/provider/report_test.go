@@ -3,6 +3,7 @@ package provider_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"html"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
@@ -84,6 +86,7 @@ func TestTheReportPutsTheWorstFirstAndHidesNothing(t *testing.T) {
 	s.kafka.SetOffsets(t, s.group+"-unjudged", "refunds", 0)
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.ListOffsets, Topic: "refunds", Effect: kafkatest.RejectLog(kerr.UnknownServerError)})
 	s.useReport()
+	s.editExample("lag_thresholds", "max_age = null\nlag_thresholds")
 
 	report := s.applyReport()
 
@@ -122,6 +125,25 @@ func TestTheReportIsHealthyOnlyIfItHasSeenThatAllIsWell(t *testing.T) {
 	require.Equal(t, new(int64(10)), report.Groups[0].Lag)
 }
 
+func TestWithOnlyAPatternTheReportFindsWhatItsRightsAllow(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopicWith(t, s.orders, 1, map[string]string{"retention.ms": fmt.Sprint((6*day + 5*time.Minute).Milliseconds())})
+	s.kafka.ProduceAt(t, s.orders, 0, ago(6*day, 6*day)...)
+	s.startWithLag(s.group, s.orders, 1)
+	s.useReport()
+	s.editExample("lag_thresholds", "# lag_thresholds")
+	require.Equal(t, keys(s, findings{"*": {"no_consumers"}, "ORDERS:0": {"overdue", "expiring"}}), s.applyReport().Groups[0].Drift)
+
+	s.kafka.DenyTopic(t, kadm.OpDescribeConfigs, s.orders)
+	s.kafka.DenyGroup(t, kadm.OpDescribeConfigs, s.group)
+	report := s.applyReport()
+	require.True(t, report.Complete)
+	require.Equal(t, keys(s, findings{"*": {"no_consumers"}, "ORDERS:0": {"overdue"}}), report.Groups[0].Drift)
+
+	s.editExample("# lag_thresholds", "retention_margin = \"1h\"\n#")
+	require.False(t, s.applyReport().Complete, "a check that was asked for is not left out")
+}
+
 func TestGroupIDsStayTextInTheReport(t *testing.T) {
 	s := newStory(t)
 	s.kafka.CreateTopic(t, s.orders, 1, 1)
@@ -146,7 +168,7 @@ func TestGroupIDsStayTextInTheReport(t *testing.T) {
 	var page bytes.Buffer
 	require.NoError(t, goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert([]byte(report.markdown), &page))
 	var rendered, inJSON []string
-	for _, row := range regexp.MustCompile(`<tr>\n<td>\w+</td>\n<td><code>([^<]*)</code></td>\n<td[^>]*>\w+</td>\n<td></td>\n</tr>`).FindAllStringSubmatch(page.String(), -1) {
+	for _, row := range regexp.MustCompile(`<tr>\n<td>\w+</td>\n<td><code>([^<]*)</code></td>\n<td[^>]*>\w+</td>\n<td[^>]*>[\w ]+</td>\n<td></td>\n</tr>`).FindAllStringSubmatch(page.String(), -1) {
 		rendered = append(rendered, html.UnescapeString(row[1]))
 	}
 	for _, group := range report.Groups {

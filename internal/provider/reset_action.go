@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	resourceschema "github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
@@ -57,7 +57,7 @@ func (a *resetAction) Schema(ctx context.Context, _ action.SchemaRequest, resp *
 func forAction(attributes map[string]resourceschema.Attribute) map[string]schema.Attribute {
 	converted := make(map[string]schema.Attribute, len(attributes))
 	for name, attribute := range attributes {
-		text, optional := cmp.Or(attribute.GetMarkdownDescription(), attribute.GetDescription()), attribute.IsOptional()
+		text, optional := attribute.GetMarkdownDescription(), attribute.IsOptional()
 		switch a := attribute.(type) {
 		case resourceschema.StringAttribute:
 			converted[name] = schema.StringAttribute{MarkdownDescription: text, Optional: optional, Validators: a.Validators}
@@ -65,19 +65,12 @@ func forAction(attributes map[string]resourceschema.Attribute) map[string]schema
 			converted[name] = schema.Int64Attribute{MarkdownDescription: text, Optional: optional, Validators: a.Validators}
 		case resourceschema.BoolAttribute:
 			converted[name] = schema.BoolAttribute{MarkdownDescription: text, Optional: optional}
-		case resourceschema.ListAttribute:
-			converted[name] = schema.ListAttribute{MarkdownDescription: text, Optional: optional, ElementType: a.ElementType}
 		case resourceschema.MapAttribute:
 			converted[name] = schema.MapAttribute{MarkdownDescription: text, Optional: optional, ElementType: a.ElementType}
-		case resourceschema.ObjectAttribute:
-			converted[name] = schema.ObjectAttribute{MarkdownDescription: text, Optional: optional, AttributeTypes: a.AttributeTypes}
 		case resourceschema.DynamicAttribute:
 			converted[name] = schema.DynamicAttribute{MarkdownDescription: text, Optional: optional}
 		case resourceschema.SingleNestedAttribute:
-			converted[name] = schema.SingleNestedAttribute{MarkdownDescription: text, Optional: optional, Attributes: forAction(a.Attributes)}
-		case resourceschema.MapNestedAttribute:
-			nested := schema.NestedAttributeObject{Attributes: forAction(a.NestedObject.Attributes)}
-			converted[name] = schema.MapNestedAttribute{MarkdownDescription: text, Optional: optional, NestedObject: nested}
+			converted[name] = schema.ObjectAttribute{MarkdownDescription: text, Optional: optional, AttributeTypes: a.GetType().(types.ObjectType).AttrTypes}
 		default:
 			panic(fmt.Sprintf("forAction cannot convert %s, a %T", name, attribute))
 		}

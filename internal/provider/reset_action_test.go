@@ -12,12 +12,12 @@ const invoke = "-invoke=action.share_group_offset_reset.replay"
 
 func TestTheActionResetsEachTimeItIsInvokedOnTerraform114(t *testing.T) {
 	needsCLI(t, "1.14.0", false)
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 100)
 	s.useExample("actions/share_group_offset_reset/action.tf")
 
 	s.Apply().Quiet()
-	s.Plan(invoke).Warns("60 replayed")
+	s.Plan(invoke).Warns("60 to replay")
 	s.expectWrites(counts{})
 
 	progress := strings.Join(s.Apply(invoke).Exits(0).Messages, "\n")

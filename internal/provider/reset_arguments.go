@@ -36,11 +36,10 @@ func (a resetArguments) spec(diags *diag.Diagnostics) (spec request.Spec, pin *r
 	case a.Plan.IsNull() && a.GroupID.IsNull():
 		diags.AddError("No group to reset", "Set plan to that of a share_group_offset_plan data source, or set group_id and topics.")
 	case a.Plan.IsNull():
-		spec = a.selection(r, r)
-		a.reportSlips(diags)
+		spec = a.selection(diags)
 	case isSet(a.Plan):
-		for name, value := range map[string]attr.Value{"group_id": a.GroupID, "topics": a.Topics, "all_topics": a.AllTopics, "out_of_range": a.OutOfRange} {
-			if isSet(value) {
+		for name, value := range a.byName() {
+			if given := untyped(value); given.IsKnown() && !given.IsNull() {
 				r.check(path.Root(name), fmt.Errorf("plan takes the place of %s: move it to the share_group_offset_plan data source", name))
 			}
 		}
@@ -56,6 +55,9 @@ func (a resetArguments) spec(diags *diag.Diagnostics) (spec request.Spec, pin *r
 	if isSet(a.Trigger) {
 		spec.Trigger = a.Trigger.ValueStringPointer()
 	}
+	if !a.Trigger.IsUnknown() && slices.Contains(spec.Undoes(), a.Trigger.ValueString()) {
+		r.check(path.Root("trigger"), fmt.Errorf("an undo is a run of its own: give it another trigger, such as %q", a.Trigger.ValueString()+"-undo"))
+	}
 	return spec, pin
 }
 
@@ -65,7 +67,7 @@ func (a resetArguments) equal(other resetArguments) bool {
 
 func (a resetArguments) values() []attr.Value {
 	return []attr.Value{
-		a.GroupID, a.Topics, a.AllTopics, a.OutOfRange, a.Plan,
+		a.GroupID, a.Topics, a.AllTopics, a.OutOfRange, a.Direction, a.AllowActiveSource, a.Plan,
 		a.CreateGroup, a.MaxReplay, a.MaxSkip, a.WaitForEmpty, a.NotAfter, a.OnFailure, a.Trigger, a.Resolve,
 	}
 }

@@ -18,7 +18,7 @@ type findings = map[string][]string
 // resetTo40 is the reset whose drift the tests watch.
 func (s *story) resetTo40() {
 	s.t.Helper()
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.reset(`topics = { ORDERS = { to_offset = 40 } }`).Apply().Exits(0)
 }
 
@@ -83,7 +83,7 @@ func TestRunningAResetAgainClearsItsDrift(t *testing.T) {
 	s := newStory(t)
 	s.resetTo40()
 	s.kafka.SetOffsets(t, s.group, s.orders, 10)
-	s.reset("topics = { ORDERS = { to_offset = 40 } }\ntrigger = \"again\"").Apply().Exits(0)
+	s.reset("topics = { ORDERS = { shift_by = 30 } }\ntrigger = \"again\"").Apply().Exits(0)
 	require.Empty(t, s.results().Drift)
 	s.Plan("-refresh-only").Quiet()
 }

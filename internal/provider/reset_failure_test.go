@@ -64,7 +64,7 @@ func TestADeniedDeleteIsKeyedByTopic(t *testing.T) {
 
 func TestATriggerThatIsRefusedStillRunsLater(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	topics := "topics = { ORDERS = { to_offset = 40 } }\n"
 	s.reset(topics + `trigger = "INC-1"`).Apply().Exits(0)
 
@@ -198,7 +198,7 @@ func TestAMemberThatJoinsAfterTheCheckFailsTheWrite(t *testing.T) {
 
 func TestFirstTimePartitionsThatKafkaForgetsAreSentOnceMore(t *testing.T) {
 	s := newSimulatedStory(t, kafkatest.Options{})
-	s.seed(s.payments, 10)
+	s.seed(s.payments, 100)
 	s.kafka.CreateTopic(t, s.orders, 2, 100)
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Partitions: []int32{1}, Times: 1, Effect: kafkatest.LoseShareCoordinator})
 
@@ -220,7 +220,7 @@ func TestAFirstTimePartitionIsCheckedEvenAfterACleanReply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSimulatedStory(t, kafkatest.Options{})
-			s.seed(s.payments, 10)
+			s.seed(s.payments, 100)
 			s.kafka.CreateTopic(t, s.orders, 1, 100)
 			if c.forgotten > 0 {
 				s.inject(kafkatest.Alter, c.forgotten, kafkatest.ForgetFirstTimers)

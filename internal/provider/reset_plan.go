@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -29,6 +30,9 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if diags.HasError() {
 		return
 	}
+	if r.cluster.isKnown() {
+		r.cluster.engine.ExpectUndo(job.Spec)
+	}
 	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Read)
 	if req.State.Raw.IsNull() {
 		r.planCreate(ctx, &plan, job, req, diags)
@@ -41,7 +45,7 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 func (r *resetResource) planCreate(ctx context.Context, plan *resetModel, job reset.Job, req resource.ModifyPlanRequest, diags *diag.Diagnostics) {
 	limited, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
-	r.cluster.checkReplacement(limited, job.Spec, plan.knowsItsEntries(ctx), diags)
+	r.cluster.checkReplacement(limited, job.Spec, plan.knowsItsEntries(), diags)
 	if diags.HasError() {
 		return
 	}
@@ -62,6 +66,9 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 	isSamePlan := hasSameRequest(state.Plan, job.Pin)
 	if isSamePlan && (unreadable != nil || !work.MayWrite()) {
 		plan.Plan = state.Plan
+	}
+	if plan.hasSameTargets(state.resetArguments) {
+		plan.Topics, plan.AllTopics = state.Topics, state.AllTopics
 	}
 	plan.resetResults, plan.Drift, plan.WillWrite = state.resetResults, state.Drift, state.WillWrite
 	isEdited := !plan.resetArguments.equal(state.resetArguments) || !plan.Timeouts.Equal(state.Timeouts)
@@ -97,6 +104,18 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 	}
 }
 
+// hasSameTargets looks past types and spellings, which are no reason for an update.
+func (a resetArguments) hasSameTargets(stored resetArguments) bool {
+	isKnown := untyped(a.Topics).IsFullyKnown() && untyped(a.AllTopics).IsFullyKnown()
+	isSetAlike := untyped(a.Topics).IsNull() == untyped(stored.Topics).IsNull()
+	if !isKnown || !isSetAlike || !a.Plan.IsNull() {
+		return false
+	}
+	var ignored diag.Diagnostics
+	now, then := a.selection(&ignored), stored.selection(&ignored)
+	return reflect.DeepEqual(now.Topics, then.Topics) && reflect.DeepEqual(now.AllTopics, then.AllTopics)
+}
+
 // Terraform lets plan be planned as the prior value or the new one, and never as unknown.
 const unknownTriggerAdvice = "They decide whether the finished plan stands or the new one runs, so with plan they must be known before the apply. " +
 	"Take them from a variable or a literal, and order the reset with depends_on. Or apply what they refer to first, with -target."
@@ -106,11 +125,9 @@ func (a resetArguments) knowsWhatRuns() bool {
 	return !a.Trigger.IsUnknown() && !a.Resolve.IsUnknown() && !slices.ContainsFunc(decisions, attr.Value.IsUnknown)
 }
 
-func (a resetArguments) knowsItsEntries(ctx context.Context) bool {
-	return !slices.ContainsFunc([]attr.Value{a.GroupID, a.Topics, a.AllTopics, a.Plan, a.Trigger}, func(value attr.Value) bool {
-		raw, err := value.ToTerraformValue(ctx)
-		return err != nil || !raw.IsFullyKnown()
-	})
+func (a resetArguments) knowsItsEntries() bool {
+	isUnknown := func(value attr.Value) bool { return !untyped(value).IsFullyKnown() }
+	return !slices.ContainsFunc([]attr.Value{a.GroupID, a.Topics, a.AllTopics, a.Plan, a.Trigger}, isUnknown)
 }
 
 // willWrite is for a create or an update. While any argument is unknown, an update that

@@ -29,6 +29,7 @@ type resetResource struct {
 var (
 	_ resource.ResourceWithConfigure      = (*resetResource)(nil)
 	_ resource.ResourceWithValidateConfig = (*resetResource)(nil)
+	_ resource.ResourceWithUpgradeState   = (*resetResource)(nil)
 	_ resource.ResourceWithModifyPlan     = (*resetResource)(nil)
 )
 
@@ -41,6 +42,7 @@ const resetTypeName = "share_group_offset_reset"
 func (r *resetResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Resets a share group's offsets once, and remembers what became of each partition.",
+		Version:             1,
 		Attributes:          resetResourceSchema(),
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
 			Create: true, CreateDescription: "How long the first run may take, such as `5m`. Defaults to the provider's `timeout`.",
@@ -190,7 +192,7 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 // learnEpochs looks at a group right after a write, before anyone else can have reset it.
 // The plan has promised drift's value, so the findings wait for the next refresh.
 func (r *resetResource) learnEpochs(ctx context.Context, model resetModel, record run.State, private privateState, diags *diag.Diagnostics) {
-	if !r.cluster.positions.IsExact() {
+	if !r.cluster.positions.MayBeExact() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, model.Timeouts.Read)))

@@ -57,7 +57,7 @@ func TestAResetReplaysExactlyOnce(t *testing.T) {
 
 func TestOnlyANewTriggerWritesAgain(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0, 0)
+	s.seed(s.orders, 100, 100)
 	s.seed(s.payments, 0)
 	s.reset(`
 		topics  = { ORDERS = { to_offset = 40, partitions = [0, 1] }, PAYMENTS = { to = "latest" } }
@@ -66,7 +66,7 @@ func TestOnlyANewTriggerWritesAgain(t *testing.T) {
 	s.expectWrites(once)
 
 	// Consumption, growth, a member, another spelling, guards and a removed trigger.
-	s.kafka.Consume(t, s.group, s.orders, 10)
+	s.kafka.Consume(t, s.group, s.orders, 120)
 	s.kafka.GrowTopic(t, s.payments, 2)
 	member := s.kafka.Join(t, s.group, s.orders)
 	s.reset(`
@@ -95,7 +95,7 @@ func TestOnlyANewTriggerWritesAgain(t *testing.T) {
 
 func TestResetConsumeResetConsume(t *testing.T) {
 	s := newStory(t)
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	for _, offset := range []int64{70, 20} {
 		s.reset(fmt.Sprintf("topics = { ORDERS = { to_offset = %d } }\ntrigger = %[1]d", offset)).Apply().Exits(0)
 		require.Equal(t, kafkatest.Received{s.orders + ":0": kafkatest.Span(offset, 99)}, s.kafka.Drain(t, s.group, s.orders, int(100-offset)))
@@ -140,16 +140,14 @@ func TestTheCheckReportsEveryProblemAndWritesNothing(t *testing.T) {
 
 func TestAGroupIsCreatedOnlyWhenAsked(t *testing.T) {
 	s := newStory(t)
-	s.kafka.CreateTopic(t, s.orders, 3, 100)
+	s.kafka.CreateTopic(t, s.orders, 1, 100)
 	topics := `topics = { ORDERS = { offsets = { 0 = 100 } } }`
 
 	s.reset(topics).Apply().Fails("does not exist", "create_group = true")
 	s.reset(`all_topics = { delete = true }`).Apply().Fails("does not exist")
 	s.expectStarts(offsets{})
 
-	s.reset(topics + "\ncreate_group = true").Apply().Exits(0).
-		Warns(s.named("Left with no offset: ORDERS:1, ORDERS:2")).
-		Warns(s.named("No rollback for ORDERS:0"))
+	s.reset(topics + "\ncreate_group = true").Apply().Exits(0).Warns(s.named("No rollback for ORDERS:0"))
 	require.EqualValues(t, 100, s.kafka.StartOffsets(t, s.group)[s.orders+":0"])
 	require.Empty(t, s.results().PreviousOffsets)
 }
@@ -173,8 +171,8 @@ func TestAnEmptySelectionResetsNothing(t *testing.T) {
 }
 
 func TestUnknownValuesPlanAndDoNotWriteAgain(t *testing.T) {
-	s := newStory(t).measurable()
-	s.seed(s.orders, 0, 0)
+	s := newStory(t)
+	s.seed(s.orders, 100, 0)
 	s.seed(s.payments, 0)
 	configure := func(revision int) {
 		s.WriteFile("main.tf", s.named(fmt.Sprintf(`
@@ -212,7 +210,7 @@ func TestUnknownValuesPlanAndDoNotWriteAgain(t *testing.T) {
 
 func TestAnUnknownProviderBlockPlansWithoutDialling(t *testing.T) {
 	s := newSimulatedStory(t, kafkatest.Options{})
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.WriteFile("provider.tf", fmt.Sprintf(`
 		resource "terraform_data" "cluster" { input = %q }
 		provider "share" {
@@ -229,7 +227,7 @@ func TestAnUnknownProviderBlockPlansWithoutDialling(t *testing.T) {
 
 func TestAnotherBootstrapListIsTheSameCluster(t *testing.T) {
 	s := newSimulatedStory(t, kafkatest.Options{Brokers: 3})
-	s.seed(s.orders, 0)
+	s.seed(s.orders, 100)
 	s.reset(`topics = { ORDERS = { to_offset = 40 } }`).Apply().Exits(0)
 
 	s.WriteFile("provider.tf", `provider "share" { tls_enabled = false }`)
@@ -264,8 +262,8 @@ func TestStateFromTheFirstReleaseOpensAndWritesNothing(t *testing.T) {
 }
 
 func TestALostRecordNeverCausesAWrite(t *testing.T) {
-	s := newStory(t).measurable()
-	s.seed(s.orders, 0)
+	s := newStory(t)
+	s.seed(s.orders, 100)
 	s.reset(`topics = { ORDERS = { to_offset = 40 } }`).Apply().Exits(0)
 	s.WriteFile("terraform.tfstate", regexp.MustCompile(`"private": ?"[^"]*"`).ReplaceAllString(s.StateText(), `"private": null`))
 

@@ -127,11 +127,11 @@ func TestWithoutAJournalARevertIsRefused(t *testing.T) {
 }
 
 func TestAResetSaysWhenItRanAndHowFarItWent(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 100, 10)
 	s.seed(s.payments, 100)
 	started := time.Now().Truncate(time.Second)
-	s.withoutPayments(`all_topics = { to_offset = 40 }`).Exits(1)
+	s.withoutPayments("all_topics = { to_offset = 40 }\nmax_skip = 30").Exits(1)
 	require.WithinRange(t, *s.results().RanAt, started, time.Now())
 	require.Equal(t, []int64{60, 30}, []int64{*s.results().Replayed, *s.results().Skipped}, "what was refused went nowhere")
 

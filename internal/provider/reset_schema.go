@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
 var notNegative = []validator.Int64{int64validator.AtLeast(0)}
@@ -15,20 +17,27 @@ var notNegative = []validator.Int64{int64validator.AtLeast(0)}
 // resetArgumentsSchema has the arguments that the resource and the action share.
 func resetArgumentsSchema() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"plan": schema.ObjectAttribute{
-			MarkdownDescription: "The `plan` of a `share_group_offset_plan`, in place of `group_id`, `topics`, `all_topics` and `out_of_range`. The apply writes its offsets, or nothing.",
-			AttributeTypes:      planType.AttrTypes,
+		"plan": schema.SingleNestedAttribute{
+			MarkdownDescription: "The `plan` of a `share_group_offset_plan`, as it is, in place of `group_id` and the arguments that say where to. The apply writes its offsets, or nothing.",
+			Attributes:          planSchema,
 			Optional:            true,
 		},
 		"group_id": schema.StringAttribute{MarkdownDescription: "The share group to reset. Required without `plan`.", Optional: true},
-		"topics": schema.MapNestedAttribute{
+		"topics": schema.DynamicAttribute{
 			MarkdownDescription: "Exactly one target for each topic, by topic name. Empty selects nothing.",
-			NestedObject:        schema.NestedAttributeObject{Attributes: withSlips(topicTargetSchema(), false)},
 			Optional:            true,
 		},
-		"all_topics": schema.SingleNestedAttribute{
-			MarkdownDescription: "One target for every topic in which the group has offsets, or with `from_group` the source group. `topics` overrides it.",
-			Attributes:          withSlips(targetSchema(), true),
+		"all_topics": schema.DynamicAttribute{
+			MarkdownDescription: "One target for every topic in which the group has offsets. With `from_group` they are the source's, and with `undo` that run's. `topics` overrides it.",
+			Optional:            true,
+		},
+		"direction": schema.StringAttribute{
+			MarkdownDescription: "`back_only` or `forward_only` leaves the partitions that would move the other way, or not at all. `forward_only` is consent to skip.",
+			Optional:            true,
+			Validators:          directionChoices,
+		},
+		"allow_active_source": schema.BoolAttribute{
+			MarkdownDescription: "Let `from_group` copy a group that is running, as for staging. It can repeat records.",
 			Optional:            true,
 		},
 		"create_group": schema.BoolAttribute{
@@ -36,7 +45,7 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 			Optional:            true,
 		},
 		"out_of_range": schema.StringAttribute{
-			MarkdownDescription: outOfRangeDescription,
+			MarkdownDescription: "What to do with a target outside the log: `error` (default), or `clamp` it to the nearer end. The log's start and end are both in range.",
 			Optional:            true,
 			Validators:          outOfRangeChoices,
 		},
@@ -46,7 +55,7 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 			Validators:          notNegative,
 		},
 		"max_skip": schema.Int64Attribute{
-			MarkdownDescription: "As `max_replay`, for unfinished offsets that are skipped.",
+			MarkdownDescription: "As `max_replay`, for unfinished offsets that are skipped. Without it, only a target that says so may skip any.",
 			Optional:            true,
 			Validators:          notNegative,
 		},
@@ -72,55 +81,10 @@ func resetArgumentsSchema() map[string]schema.Attribute {
 	}
 }
 
-const outOfRangeDescription = "What to do with a target outside the log: `error` (default), or `clamp` it to the nearer end. The log's start and end are both in range."
-
-var outOfRangeChoices = []validator.String{stringvalidator.OneOf("error", "clamp")}
-
-func topicTargetSchema() map[string]schema.Attribute {
-	targets := targetSchema()
-	targets["offsets"] = schema.MapAttribute{
-		MarkdownDescription: "Target: an offset for each partition, by partition number. Empty selects nothing.",
-		ElementType:         types.Int64Type,
-		Optional:            true,
-	}
-	return targets
-}
-
-// targetSchema has no validators, as their paths are not safe: see canPointInto.
-func targetSchema() map[string]schema.Attribute {
-	return map[string]schema.Attribute{
-		"to": schema.StringAttribute{
-			MarkdownDescription: "Target: `earliest` or `latest`, the start or end of the log.",
-			Optional:            true,
-		},
-		"to_offset": schema.Int64Attribute{MarkdownDescription: "Target: this offset, in each partition.", Optional: true},
-		"to_datetime": schema.StringAttribute{
-			MarkdownDescription: "Target: the first record at or after a time, which needs a zone: `2026-12-24T14:05:00+01:00`. The end of the log if no record is that late.",
-			Optional:            true,
-		},
-		"by_duration": schema.StringAttribute{
-			MarkdownDescription: "Target: as `to_datetime`, for this long before the reset runs: `90m`, `2d` or `PT1H30M`.",
-			Optional:            true,
-		},
-		"shift_by": schema.Int64Attribute{
-			MarkdownDescription: "Target: this many offsets from the group's progress. Negative replays. Needs the group to have an offset.",
-			Optional:            true,
-		},
-		"from_group": schema.StringAttribute{
-			MarkdownDescription: "Target: where a consumer, streams or share group stopped. That group must have no members.",
-			Optional:            true,
-		},
-		"delete": schema.BoolAttribute{
-			MarkdownDescription: "Target: remove the group's offsets for the topic. It then starts where `share.auto.offset.reset` says.",
-			Optional:            true,
-		},
-		"partitions": schema.ListAttribute{
-			MarkdownDescription: "Apply the target to these partitions only. Empty selects nothing. Not with `offsets` or `delete`.",
-			ElementType:         types.Int64Type,
-			Optional:            true,
-		},
-	}
-}
+var (
+	outOfRangeChoices = []validator.String{stringvalidator.OneOf("error", "clamp")}
+	directionChoices  = []validator.String{stringvalidator.OneOf(string(request.BackOnly), string(request.ForwardOnly))}
+)
 
 var findingsType = types.ListType{ElemType: types.StringType}
 
@@ -147,7 +111,7 @@ func resetResourceSchema() map[string]schema.Attribute {
 			Computed:            true,
 		},
 		"rollback_csv": schema.StringAttribute{
-			MarkdownDescription: "`previous_offsets` of the partitions that were or may have been written, for `parse_offsets_csv` or `kafka-share-groups.sh --from-file`.",
+			MarkdownDescription: "`previous_offsets` of the partitions that were or may have been written, for `kafka-share-groups.sh --from-file`.",
 			Computed:            true,
 		},
 		"ran_at": schema.StringAttribute{

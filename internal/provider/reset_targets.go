@@ -1,163 +1,180 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/agext/levenshtein"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
-// selectionArguments say what is reset, and to where. The reset has them in its direct
-// form, and share_group_offset_plan for the pinned one.
-type selectionArguments struct {
-	GroupID    types.String `tfsdk:"group_id"`
-	Topics     types.Map    `tfsdk:"topics"`
-	AllTopics  types.Object `tfsdk:"all_topics"`
-	OutOfRange types.String `tfsdk:"out_of_range"`
-}
-
-// selection reads the targets with a reader that may be limited in where it points.
-func (a selectionArguments) selection(topicsReader, allTopicsReader reader) request.Spec {
-	diags := topicsReader.diags
-	spec := request.Spec{
-		Group:  parsed(newReader(diags), path.Root("group_id"), a.GroupID, valid(names.ValidateGroupID)),
-		Topics: map[string]request.TopicTarget{},
-		Clamp:  a.OutOfRange.ValueString() == "clamp",
-	}
-	if a.Topics.IsNull() && a.AllTopics.IsNull() {
-		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)
-	}
-	if isSet(a.AllTopics) {
-		r := &targetReader{reader: allTopicsReader, group: a.GroupID}
-		spec.AllTopics = new(r.topicTarget(path.Root("all_topics"), a.AllTopics))
-	}
-
-	topics := a.Topics.Elements()
-	r := &targetReader{reader: topicsReader.within(path.Root("topics"), topics), group: a.GroupID}
-	for _, topic := range sortedKeys(topics) {
-		at := path.Root("topics").AtMapKey(topic)
-		if r.check(at, names.ValidateTopic(topic)) && r.element(at, topics[topic]) {
-			spec.Topics[topic] = r.topicTarget(at, topics[topic].(types.Object))
-		}
-	}
-	if r.entries > request.MaxEntries {
-		addNotes(diags, diag.SeverityError, spec, []wording.Note{wording.TooManyEntries(r.entries)}, "")
-	}
-	return spec
-}
-
+// targetReader is the one parser of targets.
 type targetReader struct {
 	reader
-	group types.String
-	// entries is a lower bound: a whole topic counts as one.
-	entries int
+	group string
 }
 
-var targetNames = []string{"offsets", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "delete"}
+var (
+	targetNames = []string{"offsets", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "undo", "delete"}
+	modifiers   = []string{"partitions", "missing"}
+)
 
-func (r *targetReader) topicTarget(at path.Path, object types.Object) request.TopicTarget {
-	fields := object.Attributes()
-	if at.Equal(path.Root("all_topics")) {
-		delete(fields, "offsets") // It is only a slip there.
+// readTopics takes a null topic to be absent, so that it can be conditional.
+func (r targetReader) readTopics(at path.Path, value tftypes.Value, into map[string]request.TopicTarget) {
+	topics, _ := r.fields(at, value, "a map, in braces")
+	for _, topic := range sortedKeys(withoutNulls(topics)) {
+		if r.check(at.AtMapKey(topic), names.ValidateTopic(topic)) {
+			into[topic] = r.read(at.AtMapKey(topic), topics[topic], true)
+		}
 	}
-	name := r.chosenTarget(at, fields)
-	topicTarget := r.selectPartitions(at, name, fields)
-	if missing, offered := fields["missing"].(types.String); offered && isSet(missing) {
-		if topicTarget.Missing = parsed(r.reader, at.AtName("missing"), missing, parseMissing); name != "from_group" && name != "" {
+}
+
+func (r targetReader) read(at path.Path, value tftypes.Value, isOneTopic bool) request.TopicTarget {
+	offered := targetNames
+	if !isOneTopic {
+		offered = targetNames[1:]
+	}
+	fields, isRead := r.fields(at, value, `a target, such as { to = "earliest" }`)
+	fields = withoutNulls(fields)
+	if !isRead || !r.knowsKeys(at, fields, slices.Concat(offered, modifiers)) {
+		return request.TopicTarget{}
+	}
+
+	name := r.chosenTarget(at, fields, offered)
+	target := r.selectPartitions(at, name, fields)
+	if missing, isGiven := fields["missing"]; isGiven {
+		target.Missing, _ = scalar(r.reader, at.AtName("missing"), missing, parseMissing)
+		if name != "from_group" && name != "" {
 			r.check(at.AtName("missing"), errors.New("missing is for a partition that from_group has no offset for: remove it"))
 		}
 	}
-	return topicTarget
+	return target
 }
 
-func (r *targetReader) selectPartitions(at path.Path, name string, fields map[string]attr.Value) request.TopicTarget {
-	partitions := fields["partitions"].(types.List)
-	if (name == "offsets" || name == "delete") && isSet(partitions) {
-		r.check(at.AtName("partitions"), map[string]error{
-			"offsets": errors.New("offsets already names its partitions: remove partitions"),
-			"delete":  errors.New("a delete is for a whole topic, as Kafka has no other: remove partitions"),
-		}[name])
+func (r targetReader) knowsKeys(at path.Path, fields attributes, known []string) bool {
+	unknown := slices.DeleteFunc(sortedKeys(fields), func(key string) bool { return slices.Contains(known, key) })
+	for _, key := range unknown {
+		r.check(at, fmt.Errorf("%q is not a key of a target. %s", key, adviceOnKey(key, known)))
 	}
-	if name == "offsets" {
-		return r.offsets(at.AtName(name), fields[name].(types.Map))
-	}
+	return len(unknown) == 0
+}
 
-	target := r.target(at.AtName(name), name, fields[name])
-	if partitions.IsNull() {
-		r.entries++
-		return request.WholeTopic(target)
+func adviceOnKey(key string, known []string) string {
+	switch {
+	case key == "offsets":
+		return "Offsets are for one topic: put them in topics, beside group_id."
+	case key == "topics" || key == "exclude":
+		return "Name topics in topics, beside group_id. To leave one out of all_topics, give it no partitions there, as in orders = { offsets = {} }."
+	case selectionArguments{}.byName()[key] != nil:
+		return "Move it out of the target, beside group_id."
+	case resetArgumentsSchema()[key] != nil:
+		return "Move it out of the target, to the top level of the reset."
 	}
-	numbers := r.partitionNumbers(at.AtName("partitions"), partitions)
-	r.entries += len(numbers)
-	return request.SomePartitions(target, numbers...)
+	likeness := func(name string) float64 { return levenshtein.Match(strings.ToLower(key), name, nil) }
+	nearest := slices.MaxFunc(known, func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) })
+	return fmt.Sprintf("The nearest one is %q.", nearest)
 }
 
 // chosenTarget returns the name of the one target that is set, or "".
-func (r *targetReader) chosenTarget(at path.Path, fields map[string]attr.Value) string {
-	offered := slices.DeleteFunc(slices.Clone(targetNames), func(name string) bool { return fields[name] == nil })
-	// delete = false is as good as unset, so that it can be conditional.
-	chosen := slices.DeleteFunc(slices.Clone(offered), func(name string) bool {
-		return !isSet(fields[name]) || fields[name].Equal(types.BoolValue(false))
-	})
+func (r targetReader) chosenTarget(at path.Path, fields attributes, offered []string) string {
+	var chosen []string
+	mayBeChosen := false
+	for _, name := range offered {
+		value, isGiven := fields[name]
+		switch {
+		case !isGiven:
+		case !value.IsKnown():
+			mayBeChosen = true
+		case name != "delete":
+			chosen = append(chosen, name)
+		default:
+			// delete = false is as good as unset, so that it can be conditional.
+			if isOn, isRead := scalar(r.reader, at.AtName(name), value, parseFlag); isOn || !isRead {
+				chosen = append(chosen, name)
+			}
+		}
+	}
 	switch {
 	case len(chosen) == 1:
 		return chosen[0]
 	case len(chosen) > 1:
 		r.check(at, fmt.Errorf("a topic takes exactly one target, and this has %s", strings.Join(chosen, " and ")))
-	case !slices.ContainsFunc(offered, func(name string) bool { return fields[name].IsUnknown() }):
-		// Terraform drops a misspelled name without a word.
-		r.check(at, fmt.Errorf("no target is set: give exactly one of %s, and check its spelling", strings.Join(offered, ", ")))
+	case !mayBeChosen:
+		r.check(at, fmt.Errorf("no target is set: give exactly one of %s", strings.Join(offered, ", ")))
 	}
 	return ""
 }
 
-func (r *targetReader) target(at path.Path, name string, value attr.Value) request.Target {
-	text, _ := value.(types.String)
-	number, _ := value.(types.Int64)
-	switch name {
-	case "to":
-		return request.Target{Kind: parsed(r.reader, at, text, parseEnd)}
-	case "to_offset":
-		r.check(at, validateOffset(number.ValueInt64()))
-		return request.Target{Kind: request.ToOffset, Number: number.ValueInt64()}
-	case "to_datetime":
-		return request.Target{Kind: request.ToTime, Number: parsed(r.reader, at, text, request.ParseTime).UnixMilli()}
-	case "by_duration":
-		return request.Target{Kind: request.ByDuration, Number: parsed(r.reader, at, text, request.ParseDuration).Milliseconds()}
-	case "shift_by":
-		return request.Target{Kind: request.ShiftBy, Number: number.ValueInt64()}
-	case "from_group":
-		if text.Equal(r.group) {
-			r.check(at, errors.New("from_group names the group being reset: name the group to copy from"))
-		}
-		return request.Target{Kind: request.FromGroup, Group: parsed(r.reader, at, text, valid(names.ValidateGroupID))}
-	case "delete":
-		return request.Target{Kind: request.Delete}
+func (r targetReader) selectPartitions(at path.Path, name string, fields attributes) request.TopicTarget {
+	partitions, isNarrowed := fields["partitions"]
+	switch {
+	case name == "offsets" && isNarrowed && partitions.IsKnown():
+		r.check(at.AtName("partitions"), errors.New("offsets already names its partitions: remove partitions"))
+	case name == "delete" && isNarrowed && partitions.IsKnown():
+		r.check(at.AtName("partitions"), errors.New("a delete is for a whole topic, as Kafka has no other: remove partitions"))
 	}
-	return request.Target{}
+	if name == "offsets" {
+		return r.offsets(at.AtName(name), fields[name])
+	}
+
+	var target request.Target
+	if name != "" {
+		target, _ = scalar(r.reader, at.AtName(name), fields[name], func(text string) (request.Target, error) { return r.parseTarget(name, text) })
+	}
+	if !isNarrowed {
+		return request.WholeTopic(target)
+	}
+	var list []tftypes.Value
+	if partitions.IsKnown() {
+		r.check(at.AtName("partitions"), expect(partitions.As(&list) == nil, "a list, such as [0, 1]"))
+	}
+	return request.SomePartitions(target, r.partitionNumbers(at.AtName("partitions"), list)...)
 }
 
-func (r *targetReader) offsets(at path.Path, byPartition types.Map) request.TopicTarget {
+func (r targetReader) parseTarget(name, text string) (request.Target, error) {
+	switch name {
+	case "to":
+		kind, err := parseEnd(text)
+		return request.Target{Kind: kind}, err
+	case "to_offset":
+		offset, err := parseOffset(text)
+		return request.Target{Kind: request.ToOffset, Number: offset}, err
+	case "to_datetime":
+		at, err := request.ParseTime(text)
+		return request.Target{Kind: request.ToTime, Number: at.UnixMilli()}, err
+	case "by_duration":
+		length, err := request.ParseDuration(text)
+		return request.Target{Kind: request.ByDuration, Number: length.Milliseconds()}, err
+	case "shift_by":
+		shift, err := parseWhole(text)
+		return request.Target{Kind: request.ShiftBy, Number: shift}, err
+	case "from_group":
+		if text != "" && text == r.group {
+			return request.Target{}, errors.New("from_group names the group being reset: name the group to copy from")
+		}
+		return request.Target{Kind: request.FromGroup, Group: text}, names.ValidateGroupID(text)
+	case "undo":
+		return request.Target{Kind: request.Undo, Trigger: text}, nil
+	}
+	return request.Target{Kind: request.Delete}, nil
+}
+
+func (r targetReader) offsets(at path.Path, value tftypes.Value) request.TopicTarget {
 	offsets := map[int32]int64{}
-	elements := byPartition.Elements()
-	inside := r.within(at, elements)
-	for key, value := range elements {
-		at := at.AtMapKey(key)
-		if partition, err := names.ParsePartition(key); inside.check(at, err) && inside.element(at, value) {
-			offsets[partition] = value.(types.Int64).ValueInt64()
-			inside.check(at, validateOffset(offsets[partition]))
+	byPartition, _ := r.fields(at, value, "a map, such as { 0 = 42 }")
+	for key, offset := range byPartition {
+		partition, err := names.ParsePartition(key)
+		if r.check(at.AtMapKey(key), err) {
+			offsets[partition], _ = scalar(r.reader, at.AtMapKey(key), offset, parseOffset)
 		}
 	}
-	r.entries += len(offsets)
 	return request.ExactOffsets(offsets)
 }
 
@@ -175,9 +192,10 @@ func parseMissing(text string) (request.Kind, error) {
 	return "", fmt.Errorf(`%q is not a choice: use "error", "earliest" or "latest"`, text)
 }
 
-func validateOffset(offset int64) error {
-	if offset < 0 {
-		return fmt.Errorf(`offset %d is negative: for the ends of the log use to = "earliest" or "latest"`, offset)
+func parseOffset(text string) (int64, error) {
+	offset, err := parseWhole(text)
+	if err == nil && offset < 0 {
+		err = fmt.Errorf(`offset %d is negative: for the ends of the log use to = "earliest" or "latest"`, offset)
 	}
-	return nil
+	return offset, err
 }

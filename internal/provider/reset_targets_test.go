@@ -26,9 +26,9 @@ func TestADatetimeNeverResolvesToMinusOne(t *testing.T) {
 	s.kafka.ProduceAt(t, s.orders, 1, hourly(0, 3)...)
 	s.kafka.ProduceAt(t, s.orders, 3, hourly(0, 18)...)
 	s.kafka.DeleteRecords(t, s.orders, 3, 10)
-	trigger := "INC-1"
+	trigger, needs := "INC-1", "create_group = true"
 	at := func(datetime string) *story {
-		return s.reset(fmt.Sprintf("create_group = true\ntrigger = %q\ntopics = { ORDERS = { to_datetime = %q } }", trigger, datetime))
+		return s.reset(fmt.Sprintf("%s\ntrigger = %q\ntopics = { ORDERS = { to_datetime = %q } }", needs, trigger, datetime))
 	}
 
 	at("2026-03-01T10:00:00+05:30").Apply().Exits(0).
@@ -39,7 +39,7 @@ func TestADatetimeNeverResolvesToMinusOne(t *testing.T) {
 	at("2026-03-01T04:30:00.000Z").Apply().Quiet()
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1, "ORDERS:2": 1, "ORDERS:3": 1})
 
-	trigger = "INC-2"
+	trigger, needs = "INC-2", `direction = "forward_only"`
 	at("2026-03-02T00:00:00Z").Apply().Exits(0).Warns(s.named("No record is that late in ORDERS:0"))
 	s.expectStarts(offsets{"ORDERS:0": 18, "ORDERS:1": 3, "ORDERS:2": 0, "ORDERS:3": 18})
 }
@@ -108,13 +108,13 @@ func TestFromGroupReadsAtApplyAndCopiesAShareGroupsResumePoint(t *testing.T) {
 }
 
 func TestThePreviewAndTheGuardsCountFromProgress(t *testing.T) {
-	s := newStory(t).measurable()
+	s := newStory(t)
 	s.seed(s.orders, 0)
 	s.kafka.Consume(t, s.group, s.orders, 100)
 	s.seed(s.payments, 10)
 	topics := "topics = { ORDERS = { to_offset = 40 }, PAYMENTS = { to_offset = 15 } }\n"
 
-	preview := s.reset(topics).Plan().Exits(2).Find("warning", "60 replayed, 5 skipped")
+	preview := s.reset(topics).Plan().Exits(2).Find("warning", "60 to replay, 5 to skip")
 	require.NotNil(t, preview)
 	require.Equal(t, strings.Fields(s.named(`
 		It resets the only partition of ORDERS, the only partition of PAYMENTS.
@@ -137,7 +137,7 @@ func TestALargePreviewIsShort(t *testing.T) {
 	starts := make([]int64, 60)
 	starts[59] = 77
 	s.seed(s.orders, starts...)
-	preview := s.reset(`topics = { ORDERS = { to_offset = 1 } }`).Plan().Warns("76 replayed, 59 skipped", s.named("ORDERS:59"), "20 largest of 60").Find("warning")
+	preview := s.reset(`topics = { ORDERS = { to_offset = 1 } }`).Plan().Warns("76 to replay, 59 to skip", s.named("ORDERS:59"), "20 largest of 60").Find("warning")
 	require.Less(t, strings.Count(preview.Detail, "\n"), 27)
 }
 

@@ -12,7 +12,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
-var nestedValue = regexp.MustCompile(`^Invalid (topics\["t"\]|groups\["g"\])\.\w+`)
+var nestedValue = regexp.MustCompile(`^Invalid groups\["g"\]\.\w+`)
 
 func TestValidatePointsAtTheAttributeAtFault(t *testing.T) {
 	t.Parallel()
@@ -27,9 +27,15 @@ func TestValidatePointsAtTheAttributeAtFault(t *testing.T) {
 		{resource, `topics = { "bad topic" = { to = "latest" } } # "bad topic" is not a topic name`},
 		{resource, `topics = { 7 = { to = "first" } } # "first"`},
 		{data, `groups = { 7 = { partitions = { 8 = [4, 4] } } } # 4 is named twice`},
-		{resource, `topics = { t = null } # null is not allowed`},
+		{resource, `topics = { t = { to_datetime = "2026-12-24T14:05:00Z", until = "2026-12-24T15:00:00Z" } } # "until" is not a key`},
+		{resource, `topics = { t = { to = "earliest", partitons = [0] } } # nearest one is "partitions"`},
+		{resource, `topics = { t = { to = "earliest", max_skip = 0 } } # top level of the reset`},
+		{resource, `topics = { t = { to = "earliest", direction = "back_only" } } # beside group_id`},
+		{resource, `all_topics = { offsets = { 0 = 1 } } # are for one topic`},
+		{resource, `all_topics = { to = "earliest", exclude = "t" } # to leave one out`},
+		{resource, `all_topics = { undo = "a" }` + "\n" + `trigger = "a" # a run of its own`},
 		{resource, `topics = { t = { partitions = [0] } } # no target is set`},
-		{resource, `topics = { t = { to_ofset = 1 } } # check its spelling`},
+		{resource, `topics = { t = { to_ofset = 1 } } # nearest one is "to_offset"`},
 		{resource, `topics = { t = { delete = false } } # give exactly one of`},
 		{resource, `topics = { t = { to = "latest", shift_by = 1 } } # this has to and shift_by`},
 		{resource, `topics = { t = { to = "oldest" } } # "oldest"`},

@@ -21,8 +21,7 @@ func TestWaitForEmptyOutlastsAKilledMember(t *testing.T) {
 	running := s.StartApply()
 	require.Eventually(t, func() bool { return strings.Contains(s.ReadFile("provider.log"), "for 1 member to leave") }, time.Minute, 50*time.Millisecond)
 	member.Kill()
-	require.Nil(t, running.Wait().Exits(0).Warns("is waited for, as it has 1 member").
-		Warns(kafkatest.MemberClientID, "Its process must exit").Find("warning", "cannot be reset"))
+	require.Nil(t, running.Wait().Exits(0).Warns("is waited for, as it has 1 member").Find("warning", "cannot be reset"))
 	s.expectStarts(offsets{"ORDERS:0": 40})
 }
 

@@ -12,9 +12,9 @@ import (
 )
 
 func TestTheAuditTrailHasEachRequestNewestFirst(t *testing.T) {
-	s := newStory(t).journaled().measurable()
+	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
-	s.seed(s.payments, 10)
+	s.seed(s.payments, 40)
 	s.withoutPayments("all_topics = { to_offset = 40 }\ntrigger = \"INC-1\"").Exits(1)
 	ranAt := s.results().RanAt
 	partial := auditedRun{s.group, new("INC-1"), new(tester), ranAt, false, 60, 0, keys(s, texts{"ORDERS:0": "succeeded", "PAYMENTS:0": "failed"}), s.named("ORDERS,0,100\n")}

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -47,10 +48,12 @@ func (r reader) check(at path.Path, err error) bool {
 
 func isSet(value attr.Value) bool { return !value.IsNull() && !value.IsUnknown() }
 
+var errNull = errors.New("null is not allowed here: give a value, or leave the element out")
+
 // element reports whether an element of a collection has a value to read.
 func (r reader) element(at path.Path, value attr.Value) bool {
 	if value.IsNull() {
-		r.check(at, errors.New("null is not allowed here: give a value, or leave the element out"))
+		r.check(at, errNull)
 	}
 	return isSet(value)
 }
@@ -70,13 +73,12 @@ func valid(validate func(string) error) func(string) (string, error) {
 	return func(text string) (string, error) { return text, validate(text) }
 }
 
-func (r reader) partitionNumbers(at path.Path, list types.List) (numbers []int32) {
+func (r reader) partitionNumbers(at path.Path, list []tftypes.Value) (numbers []int32) {
 	seen := map[int64]bool{}
-	for i, element := range list.Elements() {
-		if !r.element(at.AtListIndex(i), element) {
-			continue
-		}
-		switch number := element.(types.Int64).ValueInt64(); {
+	for i, element := range list {
+		number, isRead := scalar(r, at.AtListIndex(i), element, parseWhole)
+		switch {
+		case !isRead:
 		case number < 0 || number > math.MaxInt32:
 			r.check(at.AtListIndex(i), fmt.Errorf("%d is not a partition number: use 0, 1, 2 and so on", number))
 		case seen[number]:

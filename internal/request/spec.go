@@ -3,7 +3,6 @@
 package request
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -62,10 +61,40 @@ func (s Spec) Selects(key names.Key) bool {
 	return isSelected
 }
 
+// targets has one for each topic, and that of all_topics.
+func (s Spec) targets() (all []Target) {
+	for _, topic := range s.Topics {
+		all = append(all, topic.Target)
+	}
+	if s.AllTopics != nil {
+		all = append(all, s.AllTopics.Target)
+	}
+	return all
+}
+
 // Deletes reports whether any target is a delete.
-func (s Spec) Deletes() bool {
-	isDelete := func(t TopicTarget) bool { return t.Target.Kind == Delete }
-	return s.AllTopics != nil && isDelete(*s.AllTopics) || slices.ContainsFunc(slices.Collect(maps.Values(s.Topics)), isDelete)
+func (s Spec) Deletes() bool { return slices.Contains(s.targets(), Target{Kind: Delete}) }
+
+// Undoes lists the triggers that undo names, in order.
+func (s Spec) Undoes() (triggers []string) {
+	for _, target := range s.targets() {
+		if target.Kind == Undo {
+			triggers = append(triggers, target.Trigger)
+		}
+	}
+	slices.Sort(triggers)
+	return slices.Compact(triggers)
+}
+
+// LeastEntries counts a whole topic as one.
+func (s Spec) LeastEntries() (entries int) {
+	for _, topic := range s.Topics {
+		entries += len(topic.Partitions)
+		if topic.Partitions == nil {
+			entries++
+		}
+	}
+	return entries
 }
 
 // Direction leaves out the entries that would move the other way.
@@ -90,12 +119,13 @@ const (
 	ByDuration Kind = "duration" // milliseconds before the run
 	ShiftBy    Kind = "shift"    // offsets to add to progress
 	FromGroup  Kind = "group"
+	Undo       Kind = "undo"
 	Delete     Kind = "delete"
 )
 
 // IsKnown reports whether k is one of the kinds above.
 func (k Kind) IsKnown() bool {
-	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Delete}, k)
+	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Undo, Delete}, k)
 }
 
 // Target is where an entry should go, in canonical form: two targets mean the
@@ -104,6 +134,8 @@ type Target struct {
 	Kind   Kind   `json:"kind"`
 	Number int64  `json:"number,omitempty"`
 	Group  string `json:"group,omitempty"`
+	// Trigger is that of the run to undo, or empty for the run without one.
+	Trigger string `json:"trigger,omitempty"`
 }
 
 // TopicTarget is a topic's targets.

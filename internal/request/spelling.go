@@ -15,10 +15,24 @@ import (
 // spacedZone is a zone as logs and consoles print it. Go adds a name after the offset.
 var spacedZone = regexp.MustCompile(` (?:([+-][0-9:]+)(?: [A-Z]+)?|UTC|GMT|Z)$`)
 
-// ParseTime reads RFC 3339, the zones that Kafka's CLI also takes (+01 and +0100), and
-// a zone after a space. A time without a zone is refused: guessing could replay or skip hours.
+// Epoch times have these lengths from 2001 to 2286. A date such as 202612241405 has another.
+var (
+	epochSeconds = regexp.MustCompile(`^[1-9][0-9]{9}(\.[0-9]{1,9})?$`)
+	epochMillis  = regexp.MustCompile(`^[1-9][0-9]{12}$`)
+)
+
+// ParseTime reads RFC 3339, the zones that Kafka's CLI also takes (+01 and +0100), a zone
+// after a space, and epoch seconds or milliseconds. A time without a zone is refused:
+// guessing could replay or skip hours.
 func ParseTime(text string) (time.Time, error) {
 	normal := strings.ToUpper(strings.TrimSpace(text))
+	if epochMillis.MatchString(normal) {
+		normal = normal[:10] + "." + normal[10:]
+	}
+	if epochSeconds.MatchString(normal) {
+		since, err := time.ParseDuration(normal + "s")
+		return time.Unix(0, 0).Add(since), err
+	}
 	if zone := spacedZone.FindStringSubmatch(normal); zone != nil {
 		normal = strings.TrimSuffix(normal, zone[0]) + cmp.Or(zone[1], "Z")
 	}
@@ -33,7 +47,7 @@ func ParseTime(text string) (time.Time, error) {
 			return time.Time{}, fmt.Errorf("%q has no time zone: write %q for UTC, or add an offset such as +01:00", text, normal+"Z")
 		}
 	}
-	return time.Time{}, fmt.Errorf(`%q is not a date and time with a zone, such as "2026-12-24T14:05:00+01:00" or "2026-12-24T13:05:00.000Z"`, text)
+	return time.Time{}, fmt.Errorf(`%q is not a date and time with a zone, such as "2026-12-24T14:05:00+01:00" or "2026-12-24T13:05:00.000Z", nor epoch seconds or milliseconds`, text)
 }
 
 // isoDuration has each unit once and in order. The library would read "PT1H2H" as 2h.

@@ -13,6 +13,7 @@ func TestEverySpellingOfATimeIsTheSameInstant(t *testing.T) {
 		"2026-03-01T04:30:00Z", "2026-03-01T10:00:00+05:30", "2026-03-01T04:30:00.000Z", "2026-03-01T10:00:00.000+0530",
 		"2026-03-01T05:30:00.000+01", "2026-02-28T23:30:00-05:00", "2026-03-01t04:30:00z", " 2026-03-01 04:30:00Z\n", "2026-03-01T04:30Z",
 		"2026-03-01 04:30:00 UTC", "2026-03-01T04:30:00.000 gmt", "2026-03-01 05:30:00 +0100", "2026-03-01 05:30 +01:00", "2026-03-01 05:30:00 +0100 CET",
+		"1772339400", "1772339400000", "1772339400.000",
 	} {
 		parsed, err := ParseTime(text)
 		assert.NoError(t, err)
@@ -29,7 +30,9 @@ func TestATimeThatCouldBeMisreadIsRefused(t *testing.T) {
 		"01/03/2026 04:30 UTC":    "is not a date and time",
 		"2026-02-30T04:30:00Z":    "is not a date and time",
 		"2026-03-01 04:30:00 IST": "is not a date and time",
-		"1772339400000":           "is not a date and time",
+		"202603010430":            "is not a date and time",
+		"20260301":                "is not a date and time",
+		"1772339400000000":        "is not a date and time",
 		"":                        "is not a date and time",
 	} {
 		_, err := ParseTime(text)

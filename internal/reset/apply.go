@@ -68,7 +68,10 @@ func (e *Engine) applyOnceQuiet(ctx context.Context, job Job) (report Report, er
 	if work := job.Decide(); job.KeepsResults || work.IsSettled() {
 		return Report{State: work.Commit(nil)}, nil
 	}
-	wait, stopWaiting := e.newWait(ctx, job.Spec)
+	if err := e.endUndoneRuns(ctx, job); err != nil {
+		return Report{}, err
+	}
+	wait, stopWaiting := e.newWait(ctx, job)
 	defer stopWaiting()
 	// A member can come back between the wait and the write.
 	for range kafka.Poll(membersPollInterval).Tries(wait.over) {
@@ -83,9 +86,7 @@ func (e *Engine) applyOnceQuiet(ctx context.Context, job Job) (report Report, er
 			job.turnedAway = append(job.turnedAway, report.sent[0].ID)
 		}
 	}
-	if slices.ContainsFunc(report.sent, (*Move).MayHaveWritten) {
-		report.Warnings = append(report.Warnings, wait.departures()...)
-	}
+	report.Warnings = append(report.Warnings, e.endSessions(ctx, job, wait, report.sent)...)
 	return report, err
 }
 
@@ -115,6 +116,9 @@ func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 	start, err := e.catchUp(ctx, job)
 	if err != nil {
 		return Report{}, err
+	}
+	if start.isUndone() {
+		return Report{Problems: []Problem{Undone{start.work.ID}}, refused: &start.work}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()

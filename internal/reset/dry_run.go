@@ -15,6 +15,8 @@ type DryRun struct {
 	Preview
 	// GroupExists is false if a reset would have to create the group.
 	GroupExists bool
+	// Skip is no problem of the plan, as the reset can have a max_skip.
+	Skip *UnaskedSkip
 	// Rows has each partition of Moves and Unneeded, in order.
 	Rows []Row
 }
@@ -38,7 +40,13 @@ func (p *Pin) DryRun() DryRun {
 	spec.CreateGroup = true
 	judged := p.judge(spec, run.Memory{})
 	dry := DryRun{Preview: judged.preview(), GroupExists: p.survey.group.Type != kafka.NoGroup}
-	dry.Problems = judged.problems
+	for _, problem := range judged.problems {
+		if skip, is := problem.(UnaskedSkip); is {
+			dry.Skip = &skip
+		} else {
+			dry.Problems = append(dry.Problems, problem)
+		}
+	}
 	for _, key := range names.SortedKeys(judged.byKey) {
 		m := judged.byKey[key]
 		for _, partition := range m.Partitions() {

@@ -9,6 +9,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
@@ -28,11 +29,12 @@ type Engine struct {
 	journal *journal.Journal
 	now     func() time.Time
 
-	mu    sync.Mutex
-	turns map[string]*turn
+	mu     sync.Mutex
+	turns  map[string]*turn
+	toUndo map[run.ID]bool
 }
 
 // NewEngine returns an engine that takes the time from now. The journal may be nil.
 func NewEngine(cluster *kafka.Client, offsets Offsets, positions *position.Reader, journal *journal.Journal, now func() time.Time) *Engine {
-	return &Engine{cluster: cluster, offsets: offsets, positions: positions, journal: journal, now: now, turns: map[string]*turn{}}
+	return &Engine{cluster: cluster, offsets: offsets, positions: positions, journal: journal, now: now, turns: map[string]*turn{}, toUndo: map[run.ID]bool{}}
 }

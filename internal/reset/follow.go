@@ -73,12 +73,11 @@ func (p *prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 	distance, measured := r.DistanceTo(m.Offset)
 	resume, then := r.ResumePoint(), planned.Before[0]
 	hasFallen := r.Position().HasFallenFrom(then.Position)
-	if r.Exact.State == nil && !hasFallen {
+	if r.Exact.State == nil && !hasFallen && !p.mayHaveBeenReset(r.Position()) {
 		resume = max(resume, planned.resume)
 		if planned.Measured {
 			skipped := &distance.Skipped
-			skipped.Most = min(skipped.Most, planned.Skipped)
-			skipped.Least = min(skipped.Least, skipped.Most)
+			skipped.Most = max(skipped.Least, min(skipped.Most, planned.Skipped))
 		}
 	}
 	m.setDistance(distance, measured)
@@ -93,6 +92,13 @@ func (p *prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 		return StalePlan{m.Key, SkipsMore}
 	}
 	return nil
+}
+
+// mayHaveBeenReset is false only if the bounds rule out any reset since the plan. One leaves
+// nothing finished above the start offset, until a new member consumes.
+func (p *prepared) mayHaveBeenReset(now position.Position) bool {
+	mayHaveHadNewMember := p.group.Epoch < p.reviewed.group.Epoch || p.group.Epoch > p.reviewed.lastEpochWithoutNewMember
+	return mayHaveHadNewMember || now.Low == now.Start
 }
 
 // aimingConcerns leaves out those that a new reading judges again.

@@ -2,6 +2,7 @@ package reset
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -25,6 +26,7 @@ type truth struct {
 	finished        []bool
 	start, logStart int64
 	isExact         bool
+	epoch           int32
 }
 
 func (p *truth) end() int64 { return int64(len(p.finished)) }
@@ -57,6 +59,16 @@ func (p *truth) live() {
 	}
 }
 
+// resetFromOutside is somebody else's reset, after which a member may come and go.
+func (p *truth) resetFromOutside() {
+	p.start = []int64{p.start, p.random.Int64N(p.end() + 1)}[p.random.IntN(2)]
+	clear(p.finished)
+	if p.random.IntN(2) == 0 {
+		p.epoch += 2
+		p.live()
+	}
+}
+
 // survey reads the lag between two looks at a log that producers keep adding to.
 func (p *truth) survey() *survey {
 	r := position.Reading{Before: kafka.Log{Start: p.logStart, End: p.end()}}
@@ -74,7 +86,7 @@ func (p *truth) survey() *survey {
 		}
 	}
 	s := &survey{
-		group:    kafka.Group{Type: kafka.ShareGroup, CanAlter: true},
+		group:    kafka.Group{Type: kafka.ShareGroup, CanAlter: true, Epoch: p.epoch},
 		metadata: kafka.Metadata{ClusterID: "c", Topics: map[string]kafka.Topic{"orders": {ID: "t", Partitions: 1}}},
 		readings: map[names.Key]position.Reading{orders: r},
 	}
@@ -87,16 +99,32 @@ func (p *truth) randomSpec() request.Spec {
 		{Kind: request.ToOffset, Number: p.random.Int64N(p.end() + 1)}, {Kind: request.ToEarliest}, {Kind: request.ToLatest},
 		{Kind: request.ShiftBy, Number: p.random.Int64N(21) - 10},
 	}[p.random.IntN(4)]
-	return request.Spec{
+	spec := request.Spec{
 		Group: "workers", Topics: map[string]request.TopicTarget{"orders": request.WholeTopic(target)}, Clamp: true,
 		Direction: []request.Direction{request.AnyDirection, request.BackOnly, request.ForwardOnly}[p.random.IntN(3)],
 		MaxReplay: new(p.random.Int64N(30)), MaxSkip: new(p.random.Int64N(15)),
 	}
+	if p.random.IntN(2) == 0 {
+		spec.MaxSkip = nil
+	}
+	return spec
+}
+
+func consentOf(spec request.Spec) int64 {
+	switch target := spec.Topics["orders"].Target; {
+	case spec.MaxSkip != nil:
+		return *spec.MaxSkip
+	case target.Kind == request.ToLatest, spec.Direction == request.ForwardOnly:
+		return math.MaxInt64
+	case target.Kind == request.ShiftBy:
+		return max(0, target.Number)
+	}
+	return 0
 }
 
 func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(5000) {
+	for seed := range uint64(20_000) {
 		p := &truth{random: rand.New(rand.NewPCG(seed, 0)), isExact: seed%3 == 0}
 		p.live()
 		p.live()
@@ -110,15 +138,9 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 			if reviewed = pin.judge(spec, run.Memory{}); reviewed.problems != nil {
 				continue
 			}
-			// Somebody else may reset the group. Bounds cannot show that if it is to the same
-			// start offset, or if the group has consumed since.
-			startThen := p.start
 			p.live()
-			if to := p.random.Int64N(p.end() + 1); p.random.IntN(5) == 0 && (to != startThen || p.isExact) {
-				p.start = to
-				if clear(p.finished); p.isExact {
-					p.live()
-				}
+			if p.random.IntN(3) == 0 {
+				p.resetFromOutside()
 			}
 		}
 		s := p.survey()
@@ -130,7 +152,7 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 
 		for _, m := range now.moves {
 			skipped, replayed := p.count(false, p.logStart, m.Offset), p.count(true, m.Offset, p.end())
-			require.LessOrEqual(t, skipped, min(m.Skipped, *spec.MaxSkip), "seed %d", seed)
+			require.LessOrEqual(t, skipped, min(m.Skipped, consentOf(spec)), "seed %d", seed)
 			require.LessOrEqual(t, replayed, min(m.Replayed, *spec.MaxReplay), "seed %d", seed)
 			require.True(t, !p.isExact || skipped == m.Skipped && replayed == m.Replayed, "seed %d is not exact", seed)
 			if spec.Pinned {

@@ -17,6 +17,8 @@ type Move struct {
 	// Distance is zero unless Measured.
 	Distance position.Distance
 	Measured bool
+	// UndoRepeats counts the finished offsets above the rollback.
+	UndoRepeats position.Range
 
 	// earlier is the entry as a retry found it, or nil.
 	earlier  *run.Entry

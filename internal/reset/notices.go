@@ -30,8 +30,18 @@ type (
 	Unsettled Held
 	// Lapsed is entries that an apply left unwritten and went on from.
 	Lapsed struct{ Entries []run.Entry }
-	// Departed is members that left while the apply waited for them.
-	Departed struct{ Members []kafka.Member }
+	// Departed is former members whose sessions could not be ended.
+	Departed struct {
+		Members []kafka.Member
+		Err     error
+	}
+	// MissingRights is ACLs that the apply needs, and the plan's principal lacks.
+	MissingRights struct{ ACLs []kafka.ACL }
+	// EarlierSkip is entries in which an undo passes over what another run had skipped.
+	EarlierSkip struct {
+		Run  run.ID
+		Keys []names.Key
+	}
 	// Overwritten is an entry that another reset has written in the same apply.
 	Overwritten struct{ Ours, Theirs run.Attempt }
 	// IdleDecision is a new decision with no entry to act on.
@@ -66,6 +76,8 @@ func (Held) notice()            {}
 func (Unsettled) notice()       {}
 func (Lapsed) notice()          {}
 func (Departed) notice()        {}
+func (MissingRights) notice()   {}
+func (EarlierSkip) notice()     {}
 func (Overwritten) notice()     {}
 func (IdleDecision) notice()    {}
 func (LateWrite) notice()       {}
@@ -90,6 +102,7 @@ const (
 	MayDropUnfinished
 	MayHideFinished
 	NoRollback
+	NotUndone
 	PutBack
 	AlreadyAtTarget
 )

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -18,6 +19,8 @@ type Pin struct {
 	survey  *survey
 	// journal is zero if it was off, or could not be read.
 	journal journal.Extent
+	// members were in the group. Whether it is empty is for the apply to check.
+	members []kafka.Member
 }
 
 // Pin reads a plan. Whatever is wrong with the group is in the plan, and no error.
@@ -32,10 +35,11 @@ func (e *Engine) Pin(ctx context.Context, spec request.Spec) (*Pin, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Who is in a group is for the apply to check.
+	members := s.group.Members
+	s.lastEpochWithoutNewMember = s.group.Epoch + int32(len(members)) + 1 // A new one must also leave again.
 	s.group.Members, s.sources = nil, nil
 	spec.Pinned = true
-	return &Pin{spec, s, extent}, nil
+	return &Pin{spec, s, extent, members}, nil
 }
 
 // Request returns the spec that the pin was read for, without a reset's own arguments.

@@ -17,6 +17,9 @@ import (
 
 const none = kafka.None
 
+// MaxClockLead is how far ahead a target's time may be, as clocks differ.
+const MaxClockLead = 5 * time.Minute
+
 // prepared is work that has been compared with the cluster. It is what a plan
 // previews, and what an apply writes if it has no problems.
 type prepared struct {
@@ -89,13 +92,16 @@ func judge(spec request.Spec, work run.Work, s *survey, reviewed *prepared) *pre
 		p.problems = []Problem{UnusableGroup{s.group}}
 	case len(work.Request) > request.MaxEntries:
 		p.problems = []Problem{TooManyEntries{len(work.Request)}}
+	case p.undoProblems() != nil:
+		p.problems = p.undoProblems()
 	default:
 		p.checkSources()
 		p.checkExpansions()
 		p.checkEntries()
-		p.problems = append(p.problems, guardProblems(spec, p.moves)...)
+		p.problems = slices.Concat(p.problems, guardProblems(spec, p.moves), p.consentProblems())
 		p.problems = append(p.groupProblems(), p.problems...)
 		p.noteLateWrites()
+		p.noteLimitsOfUndo()
 	}
 	return p
 }
@@ -130,6 +136,9 @@ func (p *prepared) groupProblems() (problems []Problem) {
 	case len(p.group.Members) > 0:
 		problems = append(problems, ActiveGroup{p.group.Members})
 	}
+	if p.siblings != nil {
+		problems = append(problems, *p.siblings)
+	}
 	return problems
 }
 
@@ -150,9 +159,13 @@ func (p *prepared) checkExpansions() {
 		p.noteNoTopics()
 	}
 	for _, topic := range slices.Sorted(maps.Keys(p.work.UnexpandedTopics)) {
-		if err := p.metadata.Topics[topic].Err; err != nil {
+		target := p.work.UnexpandedTopics[topic]
+		switch err := p.metadata.Topics[topic].Err; {
+		case err != nil:
 			p.problems = append(p.problems, Unreadable{names.Topic(topic), err})
-		} else {
+		case target.Kind == request.Undo:
+			p.problems = append(p.problems, NoRollbackThere{names.Topic(topic), undoneID(p.spec.Group, target.Trigger)})
+		default:
 			p.problems = append(p.problems, Unplanned{names.Topic(topic)})
 		}
 	}
@@ -230,6 +243,10 @@ func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 		return nil, Unreadable{key, unreadable}
 	case isDelete(m):
 		return m, nil
+	case m.Target.Kind == request.ToTime && m.Target.Number > p.at.Add(MaxClockLead).UnixMilli():
+		return nil, FutureTime{key, m.Target, p.at}
+	case m.Target.Kind == request.Undo && m.earlier == nil && p.lookups[key].offset == none:
+		return nil, NoRollbackThere{key, undoneID(p.spec.Group, m.Target.Trigger)}
 	}
 
 	r := p.readings[key]
@@ -245,7 +262,7 @@ func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 // noteBefore notes where an entry stands, or returns why that is not known.
 func (p *prepared) noteBefore(m *Move) *kafka.Error {
 	topic := p.metadata.Topics[m.Key.Topic]
-	m.Origin = run.Origin{Log: run.Log{Cluster: p.metadata.ClusterID, TopicID: topic.ID}, Partitions: topic.Partitions}
+	m.Origin = run.Origin{Log: p.logOf(m.Key.Topic), Partitions: topic.Partitions}
 	if m.earlier != nil && m.Origin.Log == m.earlier.Origin.Log {
 		m.Origin = m.earlier.Origin // Drift counts new partitions from the first attempt.
 	}
@@ -257,6 +274,8 @@ func (p *prepared) noteBefore(m *Move) *kafka.Error {
 			continue
 		}
 		m.Before = append(m.Before, run.Before{Partition: partition.Partition, Position: r.Position(), Rollback: r.ResumePoint()})
+		back, _ := r.DistanceTo(r.ResumePoint())
+		m.UndoRepeats = m.UndoRepeats.Plus(back.Replayed)
 	}
 	return unreadable
 }

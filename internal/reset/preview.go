@@ -3,12 +3,12 @@ package reset
 import (
 	"context"
 	"slices"
-	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 // Preview is what applying a reset would do.
@@ -17,8 +17,8 @@ type Preview struct {
 	MayWrite bool
 	// Moves are to be written, and Unneeded are those that the direction leaves out.
 	Moves, Unneeded []*Move
-	// LeftWithoutOffset has the partitions that the moves leave unset in their topics.
-	LeftWithoutOffset []names.Key
+	// FoundTopics has those that all_topics has just found in a group.
+	FoundTopics []string
 	// Problems may be gone by the time of the apply. Refusals are frozen in a pin, or
 	// follow from the rules of a run.
 	Problems, Refusals []Problem
@@ -27,6 +27,9 @@ type Preview struct {
 
 func (p *prepared) preview() Preview {
 	preview := Preview{MayWrite: p.work.MayWrite(), Moves: p.moves, Unneeded: p.unneeded, Notices: p.warnings}
+	if p.work.ExpandsAllTopics && p.spec.AllTopics.Target.Kind != request.Undo {
+		preview.FoundTopics = p.cluster.AllTopics
+	}
 	if p.spec.Pinned || p.work.IsForbidden() {
 		preview.Refusals = p.problems
 	} else {
@@ -42,16 +45,20 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
+	if start.isUndone() {
+		return Preview{Problems: []Problem{Undone{start.work.ID}}}, nil
+	}
 	p, err := e.prepareForPlan(ctx, job, start)
 	if err != nil {
 		return Preview{}, err
 	}
 
 	preview := p.preview()
-	preview.LeftWithoutOffset = e.leftWithoutOffset(ctx, p)
 	if p.work.IsForbidden() {
 		return preview, nil
 	}
+	members, rights := e.lookAhead(ctx, p)
+	preview.Problems = append(preview.Problems, members...)
 	if unusable != nil && p.work.MayWrite() {
 		preview.Problems = append([]Problem{e.unusable(unusable)}, preview.Problems...)
 	}
@@ -59,7 +66,7 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	isOpen := func(entry run.Entry) bool { return read.IsOpen(entry.ID) }
 	held := e.heldEntries(ctx, job.Spec.Group, slices.DeleteFunc(slices.Clone(p.work.Held), isOpen))
 	preview.Notices = slices.Concat(
-		e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(p.holds, held)),
+		rights, e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(p.holds, held)),
 		adoptions(p.work), p.warnings, e.alreadyAtTarget(p), editNotices(p.work))
 	return preview, nil
 }
@@ -104,7 +111,7 @@ func (e *Engine) journalNotices(job Job, start start, isUsable bool) []Notice {
 
 // Forecast is as much of a preview as needs no cluster.
 func Forecast(job Job) Preview {
-	p := &prepared{work: job.Decide()}
+	p := &prepared{spec: job.Spec, work: job.Decide()}
 	if p.work.IsForbidden() {
 		// The journal may know better.
 		return Preview{Problems: forbidden(p.work)}
@@ -129,19 +136,37 @@ func (e *Engine) alreadyAtTarget(p *prepared) []Notice {
 	return caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))
 }
 
-// siblingsTimeout is short: a partition that the reset does not touch must not
-// hold up its plan.
-const siblingsTimeout = 3 * time.Second
-
-func (e *Engine) leftWithoutOffset(ctx context.Context, p *prepared) []names.Key {
-	var siblings []names.Key
-	for _, topic := range names.TopicsOf(keysOf(where(p.moves, isAlter))) {
-		for _, key := range p.metadata.PartitionsOf(topic) {
-			if _, read := p.readings[key]; !read {
-				siblings = append(siblings, key)
-			}
-		}
+// lookAhead finds what would stop the apply, and the check has not: missing rights, and the
+// members that a pin leaves out. What it cannot read, the apply reports.
+func (e *Engine) lookAhead(ctx context.Context, p *prepared) (problems []Problem, notices []Notice) {
+	if len(p.moves) == 0 {
+		return nil, nil
 	}
-	offsets, _ := e.offsets.QueryGroup(ctx, p.spec.Group, shareoffsets.Only(siblings...), siblingsTimeout) // On any error it has no partitions.
-	return offsets.Where(func(o shareoffsets.Offset) bool { return o.Err == nil && o.Start == none }).Partitions()
+	group := p.group
+	if p.spec.Pinned {
+		group, _ = e.cluster.Inspect(ctx, p.spec.Group)
+	}
+	if p.spec.Pinned && len(group.Members) > 0 {
+		problems = []Problem{ActiveGroup{group.Members}}
+	}
+	if lacking, _ := e.cluster.Lacking(ctx, e.rightsFor(p), group); len(lacking) > 0 {
+		notices = []Notice{MissingRights{lacking}}
+	}
+	return problems, notices
+}
+
+func (e *Engine) rightsFor(p *prepared) (needed []kafka.ACL) {
+	if slices.ContainsFunc(p.moves, isAlter) {
+		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "group", Name: p.spec.Group})
+	}
+	if slices.ContainsFunc(p.moves, isDelete) {
+		needed = append(needed, kafka.ACL{Operation: "DELETE", Resource: "group", Name: p.spec.Group})
+	}
+	for _, topic := range names.TopicsOf(keysOf(p.moves)) {
+		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "topic", Name: topic})
+	}
+	if e.journal != nil {
+		needed = append(needed, kafka.ACL{Operation: "WRITE", Resource: "topic", Name: e.journal.Topic})
+	}
+	return needed
 }

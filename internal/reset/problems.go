@@ -7,6 +7,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -29,6 +30,44 @@ type (
 	OtherLog struct {
 		Entry  run.Entry
 		Change run.Reason
+	}
+	// Undone is a run that is not complete, and that another has begun to undo.
+	Undone struct{ Run run.ID }
+	// NothingToUndo is a run for which the journal has no rollback, or could not be read.
+	NothingToUndo struct {
+		Run        run.ID
+		Unread     string
+		HasWritten bool
+	}
+	// NoRollbackThere is an entry for which the run to undo has none, in this log.
+	NoRollbackThere struct {
+		Key names.Key
+		Run run.ID
+	}
+	// StaleUndo is a run that has written since its undo was pinned.
+	StaleUndo struct{ Run run.ID }
+	// UnaskedSkip is entries that could skip unfinished records without consent.
+	UnaskedSkip struct {
+		Keys []names.Key
+		// Unplaced are those among them that the group lists without an offset.
+		Unplaced  []names.Key
+		Most      int64
+		IsCertain bool
+		// These say what would let the reset pass. MaxSkip is nil if none would.
+		BackOnlyPasses, ExactMayPass bool
+		MaxSkip                      *int64
+	}
+	// FutureTime is a target more than [MaxClockLead] after the check.
+	FutureTime struct {
+		Key    names.Key
+		Target request.Target
+		Now    time.Time
+	}
+	// ReplayedSiblings is partitions outside the reset that it would start from 0. Pins store it.
+	ReplayedSiblings struct {
+		Keys []names.Key `json:"keys"`
+		// Err is why the group's settings could not be read.
+		Err *kafka.Error `json:"error,omitempty"`
 	}
 	// UnusableGroup cannot be described, is of another type, or is on a Kafka that cannot reset.
 	UnusableGroup struct{ Group kafka.Group }
@@ -142,6 +181,13 @@ const (
 func (Retargeted) problem()       {}
 func (Reverted) problem()         {}
 func (Repeated) problem()         {}
+func (Undone) problem()           {}
+func (NothingToUndo) problem()    {}
+func (NoRollbackThere) problem()  {}
+func (StaleUndo) problem()        {}
+func (UnaskedSkip) problem()      {}
+func (FutureTime) problem()       {}
+func (ReplayedSiblings) problem() {}
 func (OtherLog) problem()         {}
 func (MovingSource) problem()     {}
 func (TooLate) problem()          {}

@@ -55,8 +55,12 @@ func withMetadata(cluster run.Cluster, metadata kafka.Metadata) run.Cluster {
 			delete(topics, name)
 		}
 	}
-	return run.Cluster{ID: metadata.ClusterID, Topics: topics, AllTopics: cluster.AllTopics}
+	cluster.ID, cluster.Topics = metadata.ClusterID, topics
+	return cluster
 }
+
+// isUndone reports whether the work is what is left of a run that has been undone.
+func (s start) isUndone() bool { return s.read.IsUndone && !s.work.IsSettled() }
 
 // blocker returns an open intent that the work cannot go past, if there is one.
 func (s start) blocker() (journal.Intent, bool) {
@@ -96,6 +100,7 @@ func (e *Engine) readStart(ctx context.Context, job Job) (start, error) {
 	}
 	read, err := e.syncJournal(ctx, job.Prior, id)
 	if err == nil {
+		read.IsUndone = read.IsUndone || e.expectsUndo(id)
 		return e.startFrom(ctx, job, read)
 	}
 	if job.Decide().MayWrite() {

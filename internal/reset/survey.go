@@ -16,19 +16,26 @@ import (
 // survey is what the cluster said of a reset. It is plain values, so that a [Pin] can
 // freeze it.
 type survey struct {
-	at      time.Time
-	group   kafka.Group
-	cluster run.Cluster
+	at    time.Time
+	group kafka.Group
+	// lastEpochWithoutNewMember is set in a pin. Each member that joins or leaves raises the group's epoch.
+	lastEpochWithoutNewMember int32
+	cluster                   run.Cluster
 	// unlisted is why the topics of all_topics could not be read.
 	unlisted *kafka.Error
 	metadata kafka.Metadata
 	readings map[names.Key]position.Reading
 	lookups  map[names.Key]lookup
 	sources  map[string]*source
+	// undone is by trigger.
+	undone map[string]undone
+	// unplaced marks the partitions that the group lists, and for which Kafka gives no offset.
+	unplaced map[names.Key]bool
+	siblings *ReplayedSiblings
 }
 
 // lookup is what the cluster said about a target that depends on more than the
-// group's own reading: a time, or another group.
+// group's own reading: a time, another group, or a run to undo.
 type lookup struct {
 	// offset is -1 if no record is late enough, or the group has none.
 	offset int64
@@ -75,12 +82,20 @@ func (e *Engine) survey(ctx context.Context, job Job, start start) (*survey, run
 	if err != nil {
 		return nil, work, err
 	}
+	if err := e.surveyNewPartitions(ctx, s, work); err != nil {
+		return nil, work, err
+	}
 	return s, work, e.lookUp(ctx, s, work, job.Pin != nil)
 }
 
 // expand reads the topics, and decides again with what they turn out to be.
 func (e *Engine) expand(ctx context.Context, s *survey, job Job, start start, inspect func() (kafka.Group, error)) (work run.Work, err error) {
 	work = start.work
+	undone := map[string]undone{}
+	for _, trigger := range work.Undoes() {
+		undone[trigger] = e.readUndone(ctx, job, trigger)
+	}
+	s.noteUndone(undone)
 	if job.Pin == nil && work.UnexpandedAllTopics {
 		group, err := inspect()
 		if err != nil || !canBeReset(group) {
@@ -110,6 +125,10 @@ func holderOfAllTopics(spec request.Spec) string {
 }
 
 func (e *Engine) listTopics(ctx context.Context, s *survey, spec request.Spec) error {
+	if target := spec.AllTopics.Target; target.Kind == request.Undo {
+		s.noteTopics(s.undone[target.Trigger].partitions(true), nil)
+		return nil
+	}
 	holder := holderOfAllTopics(spec)
 	if holder != spec.Group {
 		source, err := e.source(ctx, s, holder)
@@ -131,6 +150,10 @@ func (s *survey) noteTopics(partitions []names.Key, err *kafka.Error) {
 	if err == nil {
 		s.cluster.AllTopics = names.TopicsOf(partitions) // Empty, and not nil, without partitions.
 	}
+}
+
+func (s *survey) logOf(topic string) run.Log {
+	return run.Log{Cluster: s.metadata.ClusterID, TopicID: s.metadata.Topics[topic].ID}
 }
 
 // partitionsOf lists the existing partitions that entries change.
@@ -158,6 +181,8 @@ func (e *Engine) lookUp(ctx context.Context, s *survey, work run.Work, pinned bo
 		case target.Kind == request.FromGroup:
 			copies[target.Group] = append(copies[target.Group], key)
 		case pinned:
+		case target.Kind == request.Undo:
+			s.lookups[key] = lookup{offset: s.rollbackOf(target.Trigger, key)}
 		case target.Kind == request.ShiftBy:
 			shifts = append(shifts, key)
 		case target.Kind == request.ToTime:

@@ -64,7 +64,7 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 		return BlurredShift{m.Key, now}
 	case kind == request.ShiftBy:
 		m.Offset = r.ShiftBase() + min(m.Target.Number, math.MaxInt64-r.ShiftBase())
-	case kind == request.FromGroup:
+	case kind == request.FromGroup, kind == request.Undo:
 		m.Offset = found.offset
 	case found.offset == none:
 		m.Offset, m.concerns = log.End, append(m.concerns, NoLaterRecord)
@@ -75,7 +75,7 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 		}
 	}
 	isAtARecord := kind == request.ToTime && len(m.concerns) == 0
-	m.Estimate = kind != request.ToOffset && !isAtARecord
+	m.Estimate = kind != request.ToOffset && kind != request.Undo && !isAtARecord
 	return nil
 }
 

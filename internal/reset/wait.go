@@ -1,14 +1,13 @@
 package reset
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 const (
@@ -20,17 +19,23 @@ const (
 type wait struct {
 	// over ends with that time, which never runs past not_after.
 	over context.Context
-	// seen has the members that the reset's own group had meanwhile, by client.
-	seen map[[2]string]kafka.Member
+	// seen has the members that the reset's own group had meanwhile, or when it was pinned, by ID.
+	seen map[string]kafka.Member
 }
 
-func (e *Engine) newWait(ctx context.Context, spec request.Spec) (wait, context.CancelFunc) {
+func (e *Engine) newWait(ctx context.Context, job Job) (wait, context.CancelFunc) {
+	spec, seen := job.Spec, map[string]kafka.Member{}
+	if job.Pin != nil {
+		for _, member := range job.Pin.members {
+			seen[member.ID] = member
+		}
+	}
 	length := spec.WaitForEmpty
 	if !spec.NotAfter.IsZero() {
 		length = min(length, spec.NotAfter.Sub(e.now()))
 	}
 	over, cancel := context.WithTimeout(ctx, length)
-	return wait{over, map[[2]string]kafka.Member{}}, cancel
+	return wait{over, seen}, cancel
 }
 
 // awaitQuiet returns when the groups look stopped, or the wait is over. It leaves it to
@@ -40,7 +45,7 @@ func (e *Engine) awaitQuiet(ctx context.Context, job Job, w wait) (Report, error
 		return Report{}, nil
 	}
 	start, err := e.catchUp(ctx, job)
-	if err != nil || !start.work.MayWrite() || start.work.IsForbidden() {
+	if err != nil || !start.work.MayWrite() || start.work.IsForbidden() || start.isUndone() {
 		return Report{}, err
 	}
 	if job.Spec.AllowActiveSource {
@@ -66,7 +71,7 @@ func (e *Engine) awaitEmpty(job Job, w wait, id string) {
 		}
 		for _, member := range group.Members {
 			if id == job.Spec.Group {
-				w.seen[[2]string{member.ClientID, member.Host}] = member
+				w.seen[member.ID] = member
 			}
 		}
 		if !e.now().Before(nextLog) {
@@ -76,15 +81,28 @@ func (e *Engine) awaitEmpty(job Job, w wait, id string) {
 	}
 }
 
-// departures warns of the members that were waited for. Kafka does not tell whether they
-// closed, or hung until their session ended.
-func (w wait) departures() []Notice {
-	if len(w.seen) == 0 {
+// endSessions is for the members that have left. Kafka does not tell whether they closed,
+// or hung and still keep the state from before the write alive.
+func (e *Engine) endSessions(ctx context.Context, job Job, w wait, sent []*Move) []Notice {
+	var written []names.Key
+	for _, m := range where(sent, (*Move).MayHaveWritten) {
+		written = append(written, m.Partitions()...)
+	}
+	if len(w.seen) == 0 || len(written) == 0 {
 		return nil
 	}
-	return []Notice{Departed{slices.SortedFunc(maps.Values(w.seen), func(a, b kafka.Member) int {
-		return cmp.Or(cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.Host, b.Host))
-	})}}
+	ctx, cancel := evenIfEnded(ctx, job.Budget)
+	defer cancel()
+	ids := slices.Sorted(maps.Keys(w.seen))
+	err := e.cluster.EndSessions(ctx, job.Spec.Group, ids, written)
+	if err == nil {
+		return nil
+	}
+	departed := Departed{Err: err}
+	for _, id := range ids {
+		departed.Members = append(departed.Members, w.seen[id])
+	}
+	return []Notice{departed}
 }
 
 // wasStoppedByConsumers reports whether a try wrote nothing, and waiting could help.

@@ -28,6 +28,8 @@ type Cluster struct {
 	Topics map[string]Topic
 	// AllTopics is what all_topics would stand for now, or nil if it is not known.
 	AllTopics []string
+	// Undone has the partitions that an undo stands for, by its trigger and then by topic.
+	Undone map[string]map[string][]int32
 }
 
 // Topic is one of a [Cluster].

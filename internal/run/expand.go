@@ -17,7 +17,9 @@ type Expansion struct {
 	Log
 	Target     request.Target `json:"target"`
 	Partitions int32          `json:"partitions,omitempty"`
-	Topics     []string       `json:"topics,omitempty"`
+	// Only has the partitions of an undo, in place of a count.
+	Only   []int32  `json:"only,omitempty"`
+	Topics []string `json:"topics,omitempty"`
 }
 
 func (e Expansion) isOfSameTarget(other Expansion) bool {
@@ -25,7 +27,8 @@ func (e Expansion) isOfSameTarget(other Expansion) bool {
 }
 
 func (e Expansion) equal(other Expansion) bool {
-	return e.isOfSameTarget(other) && e.Partitions == other.Partitions && slices.Equal(e.Topics, other.Topics)
+	samePartitions := e.Partitions == other.Partitions && slices.Equal(e.Only, other.Only)
+	return e.isOfSameTarget(other) && samePartitions && slices.Equal(e.Topics, other.Topics)
 }
 
 // Expansions are in order of topic.
@@ -103,19 +106,25 @@ func (w *Work) expandTopic(topic string, t request.TopicTarget) {
 	}
 
 	expansion, isFixed := w.fixedExpansion(topic, t.Target)
+	isUndo, undone := t.Target.Kind == request.Undo, w.cluster.Undone[t.Target.Trigger][topic]
 	switch {
 	case isFixed:
 	case w.staysLapsed(names.Topic(topic), t.Target):
 		w.Request[names.Topic(topic)] = t.Target
 		return
-	case w.cluster.Topics[topic].ID == "":
+	case w.cluster.Topics[topic].ID == "", isUndo && len(undone) == 0:
 		w.UnexpandedTopics[topic] = t.Target
 		return
+	case isUndo:
+		expansion = Expansion{Topic: topic, Log: w.logOf(topic), Target: t.Target, Only: undone}
 	default:
 		expansion = Expansion{Topic: topic, Log: w.logOf(topic), Target: t.Target, Partitions: w.cluster.Topics[topic].Partitions}
 	}
 	w.expansions = append(w.expansions, expansion)
 	for number := range expansion.Partitions {
+		w.Request[names.Partition(topic, number)] = t.Target
+	}
+	for _, number := range expansion.Only {
 		w.Request[names.Partition(topic, number)] = t.Target
 	}
 }

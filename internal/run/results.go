@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -87,4 +88,28 @@ func (all Attempts) entries(asked Request) (entries []Entry) {
 // Complete reports whether every entry is settled.
 func (r Results) Complete() bool {
 	return !slices.ContainsFunc(r.Entries, func(entry Entry) bool { return !entry.IsSettled() })
+}
+
+// Rollback is where a run found the group in a partition of a log. Offset is -1 if it had none.
+type Rollback struct {
+	Log
+	Offset int64 `json:"offset"`
+}
+
+// Rollbacks has one for each partition that the run may have written, whatever was asked
+// last. It is that of the first entry to write there, in the last log that was written.
+func (r Run) Rollbacks() map[names.Key]Rollback {
+	written := r.Attempts.where(Attempt.MayHaveWritten)
+	slices.SortStableFunc(written, func(a, b Attempt) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Number, b.Number)) })
+	rollbacks, first := map[names.Key]Rollback{}, map[names.Key]Attempt{}
+	for _, attempt := range written {
+		for _, before := range attempt.Before {
+			key := names.Partition(attempt.Key.Topic, before.Partition)
+			// A retry has the first attempt's rollback, unless the group was moved back in between.
+			if first[key].Origin.Log != attempt.Origin.Log || first[key].isOfSameEntry(attempt) {
+				first[key], rollbacks[key] = attempt, Rollback{attempt.Origin.Log, before.Rollback}
+			}
+		}
+	}
+	return rollbacks
 }

@@ -112,7 +112,17 @@ func (w Work) Topics() []string {
 }
 
 // Sources lists the groups that the work may copy offsets from, in order.
-func (w Work) Sources() (groups []string) {
+func (w Work) Sources() []string {
+	return w.toResolve(request.FromGroup, func(target request.Target) string { return target.Group })
+}
+
+// Undoes lists the triggers of the runs that the work may take offsets from, in order.
+func (w Work) Undoes() []string {
+	return w.toResolve(request.Undo, func(target request.Target) string { return target.Trigger })
+}
+
+// toResolve names the targets of a kind that have no offset yet.
+func (w Work) toResolve(kind request.Kind, name func(request.Target) string) (named []string) {
 	targets := slices.Collect(maps.Values(w.unexpanded()))
 	for _, step := range w.steps {
 		if step.Retries() == nil {
@@ -120,12 +130,12 @@ func (w Work) Sources() (groups []string) {
 		}
 	}
 	for _, target := range targets {
-		if target.Kind == request.FromGroup {
-			groups = append(groups, target.Group)
+		if target.Kind == kind {
+			named = append(named, name(target))
 		}
 	}
-	slices.Sort(groups)
-	return slices.Compact(groups)
+	slices.Sort(named)
+	return slices.Compact(named)
 }
 
 func (w Work) unexpanded() Request {

@@ -33,6 +33,11 @@ func (w Writes) Note(id ID, attempts Attempts) {
 	}
 }
 
+// Skips returns the attempts that may have passed over unfinished records.
+func (all Attempts) Skips() Attempts {
+	return all.where(func(attempt Attempt) bool { return attempt.Skipped > 0 })
+}
+
 // To lists the last writes to those partitions of a log that have had one.
 func (w Writes) To(log Log, partitions []names.Key) (writes []Write) {
 	for _, partition := range partitions {

@@ -57,10 +57,17 @@ func (v Voice) Markdown(dry reset.DryRun) string {
 	if len(dry.Unneeded) > 0 {
 		blocks = append(blocks, fmt.Sprintf("Not needed for now, as `direction` is `%s`: %s.", v.Spec.Direction, code(listKeys(keysOf(dry.Unneeded)))))
 	}
+	blocks = append(blocks, caveats(dry.Preview, code)...)
+	if dry.Skip != nil {
+		blocks = append(blocks, fmt.Sprintf("**It can skip unfinished records** in %s, and is refused without consent, such as `max_skip`.", code(listKeys(dry.Skip.Keys))))
+	}
 	for _, notice := range dry.Notices {
 		if caution, ok := notice.(reset.Caution); ok {
 			words := concerns[caution.Concern]
 			blocks = append(blocks, fmt.Sprintf("> "+words.summary+". %s", code(listKeys(caution.Keys)), words.detail))
+		}
+		if skip, ok := notice.(reset.EarlierSkip); ok {
+			blocks = append(blocks, fmt.Sprintf("> What the run %s skipped in %s stays skipped.", code(skip.Run.Trigger), code(listKeys(skip.Keys))))
 		}
 	}
 	return strings.Join(blocks, "\n\n") + "\n"

@@ -28,8 +28,23 @@ func (v Voice) notice(notice reset.Notice) Note {
 	case reset.Departed:
 		return Note{
 			Summary: "Make sure that the consumers which left have exited",
-			Detail: fmt.Sprintf("The reset waited for %s. One that hung until its session ended, or that unsubscribed and was not closed, keeps the broker's "+
-				"old state alive, and new consumers then see none of a replay. Its process must exit before you start them.", listMembers(n.Members)),
+			Detail: fmt.Sprintf("The group had %s, and their sessions could not be ended. %s One that hung, or that unsubscribed and was not closed, keeps the broker's "+
+				"old state alive, and new consumers then see none of a replay. Its process must exit before you start them.", listMembers(n.Members), Sentence(n.Err)),
+		}
+	case reset.MissingRights:
+		acls := make([]string, len(n.ACLs))
+		for i, acl := range n.ACLs {
+			acls[i] = acl.String()
+		}
+		return Note{
+			Summary: "The plan's principal may not apply this reset",
+			Detail:  fmt.Sprintf("It lacks %s. Grant that, or apply as a principal who has it.", List(acls)),
+		}
+	case reset.EarlierSkip:
+		return Note{
+			Key:     n.Keys[0],
+			Summary: "Records that were skipped before stay skipped in " + listKeys(n.Keys),
+			Detail:  describeRun(n.Run) + " skipped records below the offset that the undo goes back to. Any of them that has not been delivered since never will be.",
 		}
 	case reset.Overwritten:
 		return Note{
@@ -87,7 +102,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 func Inexact(n position.Inexact) Note {
 	return Note{
 		Summary: "No exact position in " + listKeys(n.Keys),
-		Detail:  Explain(n.Err) + " The bounds from Kafka's describe are used, as without exact_positions.",
+		Detail:  Explain(n.Err) + " The bounds from Kafka's describe are used, as with exact_positions = false.",
 	}
 }
 
@@ -97,11 +112,12 @@ var concerns = map[reset.Concern]struct{ summary, detail string }{
 	reset.OlderRecordsGone: {"Older records are gone from %s", "The time is before the oldest record that Kafka still has, so the target is the start of the log."},
 	reset.Clamped:          {"The target is clamped in %s", `The target lies outside the log, and out_of_range = "clamp" moves it to the nearer end.`},
 	reset.MayDropUnfinished: {"Unfinished records may be skipped in %s", "The target lies above the group's start offset, and records below it may " +
-		"not have been acknowledged yet. To be sure of losing none, choose the start offset or less."},
+		"not have been acknowledged yet. READ on topic __share_group_state tells which."},
 	reset.NoCommit: {"The source group has no offset in %s", "The target is the end of the log that missing names."},
 	reset.MayHideFinished: {"Finished records may not be replayed in %s", `direction = "back_only" leaves it, as its progress is not past the target. ` +
 		"But progress is a count: where records are unfinished, finished ones can lie above it."},
-	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so previous_offsets and rollback_csv leave it out."},
+	reset.NotUndone:  {"Not undone: %s", "The group had no offset there before that run. Kafka can remove offsets only for a whole topic, with delete = true."},
+	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so an undo, previous_offsets and rollback_csv leave it out."},
 	reset.AlreadyAtTarget: {"Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
 		"The rollback then leads to the target, not to where the group stood before that apply."},
 	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
@@ -22,15 +23,29 @@ func (v Voice) Preview(preview reset.Preview) (notes []Note) {
 		}
 		if len(preview.Unneeded) > 0 {
 			paragraphs = append(paragraphs, fmt.Sprintf("Not needed, as direction is %s: %s. The apply judges that again, and writes "+
-				"the plan's offset where it is needed by then.", v.Spec.Direction, listKeys(keysOf(preview.Unneeded))))
+				"where it is needed by then.", v.Spec.Direction, listKeys(keysOf(preview.Unneeded))))
 		}
-		if left := preview.LeftWithoutOffset; len(left) > 0 {
-			paragraphs = append(paragraphs, fmt.Sprintf("Left with no offset: %s. Once other partitions of its topic are reset, Kafka may start "+
-				"such a partition from 0, whatever share.auto.offset.reset says.", listKeys(left)))
-		}
+		paragraphs = append(paragraphs, caveats(preview, plain)...)
 		notes = []Note{{NamesGroup: true, Summary: v.summary(preview.Moves), Detail: strings.Join(paragraphs, "\n\n")}}
 	}
 	return slices.Concat(notes, v.Problems(preview.Problems), v.Notices(preview.Notices))
+}
+
+// caveats has what the table cannot show.
+func caveats(preview reset.Preview, spell func(name string) string) (paragraphs []string) {
+	if len(preview.FoundTopics) > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("all_topics found %s. Kafka hides the topics that the principal may not DESCRIBE, "+
+			"so name any that is missing in topics.", spell(List(preview.FoundTopics))))
+	}
+	var repeats position.Range
+	for _, m := range preview.Moves {
+		repeats = repeats.Plus(m.UndoRepeats)
+	}
+	if repeats.Most > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("An undo would repeat %s of the offsets that are finished now: "+
+			"it goes back to the first that may be unfinished.", upTo(repeats)))
+	}
+	return paragraphs
 }
 
 func keysOf(moves []*reset.Move) []names.Key {
@@ -84,10 +99,15 @@ func (v Voice) summary(moves []*reset.Move) string {
 	return fmt.Sprintf("Reset of group %q: %s", v.Spec.Group, totals(moves))
 }
 
+// totals claims nothing as done: Terraform prints a plan's warnings again after an apply that was refused.
 func totals(moves []*reset.Move) string {
 	total, unmeasured := reset.Measure(moves)
-	summary := fmt.Sprintf("%s replayed, %s skipped", upTo(total.Replayed), upTo(total.Skipped))
-	if len(unmeasured) > 0 {
+	summary := fmt.Sprintf("%s to replay, %s to skip", upTo(total.Replayed), upTo(total.Skipped))
+	switch {
+	case len(unmeasured) == 0:
+	case len(unmeasured) == len(moves):
+		summary = "no entry can be measured"
+	default:
 		summary += fmt.Sprintf(", %d of %d entries not measured", len(unmeasured), len(moves))
 	}
 	if slices.ContainsFunc(moves, isEstimate) {
@@ -110,8 +130,12 @@ func table(moves []*reset.Move) string {
 		now, target, replayed, skipped := cells(m)
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", m.Key, now, target, replayed, skipped)
 	}
-	total, _ := reset.Measure(moves)
-	fmt.Fprintf(table, "  total\t\t\t%s\t%s", span(total.Replayed), span(total.Skipped))
+	total, unmeasured := reset.Measure(moves)
+	replayed, skipped := span(total.Replayed), span(total.Skipped)
+	if len(unmeasured) > 0 {
+		replayed, skipped = "?", "?"
+	}
+	fmt.Fprintf(table, "  total\t\t\t%s\t%s", replayed, skipped)
 	table.Flush()
 
 	if len(shown) < len(moves) {

@@ -16,22 +16,22 @@ func (v Voice) Problems(problems []reset.Problem) []Note {
 		note := v.problem(problem)
 		switch {
 		case v.Stage != Plan:
-			note.Detail += " Nothing was written."
+			note.Detail = joinSentences(note.Detail, "Nothing was written.")
 		case note.Cause != waitedFor:
-			note.Detail += " If this still holds at apply, nothing will be written."
+			note.Detail = joinSentences(note.Detail, "If this still holds at apply, nothing will be written.")
 		}
 		return note
 	})
 }
 
-// BlocksDestroy ends each error of a plan.
-const BlocksDestroy = " This error also stops terraform destroy. If the reset is no longer wanted, remove its block."
+// blocksDestroy ends each error of a plan.
+const blocksDestroy = "This error also stops terraform destroy. If the reset is no longer wanted, remove its block."
 
 // Refusals words the problems that are frozen in a plan.
 func (v Voice) Refusals(problems []reset.Problem) []Note {
 	return each(problems, func(problem reset.Problem) Note {
 		note := v.problem(problem)
-		note.Detail += BlocksDestroy
+		note.Detail = joinSentences(note.Detail, blocksDestroy)
 		return note
 	})
 }
@@ -80,6 +80,23 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.entryProblem(p.Entry.Key, "another log", changes[p.Change], fmt.Sprintf(
 			"A retry keeps the offset of its first attempt, which means nothing in this log. "+
 				"To reset this log, change trigger. Or give up with resolve = { %q = %q }.", p.Entry.Key, accept))
+	case reset.Undone:
+		return v.groupProblem("", "its run is undone", describeRun(p.Run)+" is not complete, and another reset undoes it, so the rest is never written. "+
+			"Remove this block, or change trigger to reset again.")
+	case reset.NothingToUndo:
+		return v.nothingToUndo(p)
+	case reset.NoRollbackThere:
+		return v.entryProblem(p.Key, "no rollback", "the run to undo has no rollback for it", describeRun(p.Run)+" did not write there, found no offset there, "+
+			"or wrote to a topic that has been deleted since. Leave it out.")
+	case reset.StaleUndo:
+		return v.groupProblem("", "the plan is stale, as the run to undo has written since", describeRun(p.Run)+" now writes no more. Plan again, and review the new offsets.")
+	case reset.UnaskedSkip:
+		return v.unaskedSkip(p)
+	case reset.ReplayedSiblings:
+		return v.replayedSiblings(p)
+	case reset.FutureTime:
+		return v.entryProblem(p.Key, "time in the future", "its time is in the future", fmt.Sprintf(
+			`The target is %s, and the group was read %s. Check the date and the zone. To skip the backlog, use to = "latest".`, describeTarget(p.Target), when(p.Now)))
 	case reset.UnusableGroup:
 		return v.unusableGroup(p.Group)
 	case reset.MissingGroup:
@@ -133,7 +150,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 			"shift_by moves a group from where it stands. Give this partition another target, or leave it out with partitions.")
 	case reset.NothingToCopy:
 		return v.entryProblem(p.Key, "no offset to copy", fmt.Sprintf("source group %q has no offset for it", p.Group),
-			`No offset is guessed. Set missing = "earliest" or "latest" in the target of a share_group_offset_plan, or leave the partition out with partitions.`)
+			`No offset is guessed. Set missing = "earliest" or "latest" in the target, or leave the partition out with partitions.`)
 	case reset.OutOfRange:
 		return v.outOfRange(p)
 	case reset.BrokenGuard:
@@ -144,7 +161,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.BlindGuard:
 		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
-				"Move such entries to a reset of their own, or remove %s. Where only the lag is missing, the provider's exact_positions can measure them.", guardVerbs[p.Guard], p.Guard))
+				"Move such entries to a reset of their own, or remove %s. Where only the lag is missing, READ on __share_group_state can measure them.", guardVerbs[p.Guard], p.Guard))
 	}
 	return Note{} // The linter checks that each type has a case.
 }
@@ -156,7 +173,7 @@ func (v Voice) brokenGuard(p reset.BrokenGuard) Note {
 	if !p.Actual.IsExact() {
 		why = "it would %s up to %s, and %s is %d"
 		detail = fmt.Sprintf("The true figure is %s: Kafka tells how many records above the start offset are finished, and not which. "+
-			"The guard counts the worst case. Set exact_positions = true in the provider block to count exactly, or raise %s.", span(p.Actual), p.Guard)
+			"The guard counts the worst case. READ on topic __share_group_state counts exactly. Or raise %s.", span(p.Actual), p.Guard)
 	}
 	return v.groupProblem(string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), detail)
 }
@@ -167,7 +184,8 @@ var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 	reset.SourceMoved:    {"the source group has moved", "Both groups would receive the records in between, or neither. Stop the source's consumers first."},
 	reset.LeftTheLog:     {"its offset is no longer in the log", "Retention has removed it, or the log has been truncated."},
 	reset.TriedSince:     {"the journal has an attempt that the plan did not know of", "A retry keeps the offset of its first attempt. The plan must be made by a principal who may READ the journal."},
-	reset.SkipsMore:      {"it could now skip more than was reviewed", "Since the plan was read, something has moved the group back or removed its offset, or consumers have released records below the target."},
+	reset.SkipsMore: {"it could now skip more than was reviewed", "Since the plan was read, something has moved the group back or removed its offset, or consumers have released records below the target. " +
+		"Without exact positions, it is enough that a member has joined and the group has lag."},
 }
 
 var unreadableAdvice = map[kafka.Code]string{

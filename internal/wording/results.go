@@ -47,7 +47,11 @@ func (v Voice) Failures(report reset.Report) []Note {
 	if len(results.Rollback) == 0 {
 		return notes
 	}
-	detail := "To undo what was or may have been written, reset the group to the offsets of rollback_csv in state. " +
+	detail := "To undo what was or may have been written, "
+	if v.HasJournal {
+		detail += fmt.Sprintf("give a reset all_topics = { undo = %q } and a new trigger. Or ", report.State.ID.Trigger)
+	}
+	detail += "reset the group to the offsets of rollback_csv in state. " +
 		"Do not take them from terraform output, which keeps its old value when a resource fails."
 	if len(results.Rollback) <= maxRollbackRows {
 		detail += " They are:\n"

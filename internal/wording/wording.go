@@ -195,6 +195,8 @@ func describeTarget(t request.Target) string {
 		return fmt.Sprintf("shift_by = %d", t.Number)
 	case request.FromGroup:
 		return fmt.Sprintf("from_group = %q", t.Group)
+	case request.Undo:
+		return fmt.Sprintf("undo = %q", t.Trigger)
 	case request.Delete:
 		return "delete = true"
 	default:

@@ -22,16 +22,3 @@ resource "share_group_offset_reset" "replay" {
   not_after  = var.not_after
   max_replay = 50000 # for each group
 }
-
-locals {
-  incomplete = { for id, reset in share_group_offset_reset.replay : id => reset.errors if !reset.complete }
-}
-
-output "groups_reset" {
-  value = keys(share_group_offset_reset.replay)
-
-  precondition {
-    condition     = length(local.incomplete) == 0
-    error_message = "These resets are incomplete: ${jsonencode(local.incomplete)}"
-  }
-}

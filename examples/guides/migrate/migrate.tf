@@ -8,14 +8,8 @@ resource "share_group" "workers" {
   }
 }
 
-data "share_group_offset_plan" "migration" {
-  group_id   = "billing-workers" # a reference to the resource above would defer this read to the apply
-  all_topics = { from_group = "billing-workers-old" }
-}
-
 resource "share_group_offset_reset" "migration" {
-  plan           = data.share_group_offset_plan.migration.plan
-  create_group   = true
-  wait_for_empty = "2m"
-  depends_on     = [share_group.workers]
+  group_id     = share_group.workers.group_id
+  all_topics   = { from_group = "billing-workers-old" }
+  create_group = true
 }

@@ -1,10 +1,7 @@
-data "share_group_offset_plan" "replay" {
+resource "share_group_offset_reset" "replay" {
   group_id = "billing-workers"
   topics   = { orders = { to_offset = 40 } }
-}
-
-resource "share_group_offset_reset" "replay" {
-  plan = data.share_group_offset_plan.replay.plan
+  trigger  = "INC-4312"
 
   resolve = {
     "orders:0" = "retry"  # still where it was: send the write again

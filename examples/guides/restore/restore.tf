@@ -13,12 +13,3 @@ resource "share_group_offset_reset" "restore" {
   plan     = each.value.plan
   trigger  = "INC-4312"
 }
-
-output "groups_restored" {
-  value = keys(share_group_offset_reset.restore)
-
-  precondition {
-    condition     = alltrue([for reset in share_group_offset_reset.restore : reset.complete])
-    error_message = "Some resets are incomplete. The warnings name them."
-  }
-}

@@ -4,9 +4,15 @@ data "share_group_offsets" "fleet" {
   groups_per_request = 1
   with_positions     = local.with_time
   max_age            = var.max_age
-  retention_margin   = var.retention_margin
+  retention_margin   = coalesce(var.retention_margin, "10m")
   observe_for        = var.observe_for
-  check_dead_letters = var.check_dead_letters
+  check_dead_letters = coalesce(var.check_dead_letters, true)
+
+  # A check that was asked for by name must not be left out.
+  checks_if_allowed = concat(
+    var.retention_margin == null ? ["retention_margin"] : [],
+    var.check_dead_letters == null ? ["check_dead_letters"] : [],
+  )
 }
 
 locals {

@@ -24,13 +24,13 @@ variable "with_positions" {
 }
 
 variable "max_age" {
-  description = "Find unfinished records that are older than this, such as 15m: overdue, and no_consumers."
+  description = "Find unfinished records that are older than this, such as 15m: overdue, and no_consumers. null turns it off."
   type        = string
-  default     = null
+  default     = "1h"
 }
 
 variable "retention_margin" {
-  description = "Find unfinished records that retention will take within this time, such as 6h: expiring."
+  description = "Find unfinished records that retention will take within this time, such as 6h: expiring. Unset, it is 10m where the principal may read the retention."
   type        = string
   default     = null
 }
@@ -42,8 +42,7 @@ variable "observe_for" {
 }
 
 variable "check_dead_letters" {
-  description = "Find dead-letter topics that Kafka would not write to: dead_letters_dropped."
+  description = "Find dead-letter topics that Kafka would not write to: dead_letters_dropped. Unset, it is done where the principal may read their settings."
   type        = bool
-  default     = false
-  nullable    = false
+  default     = null
 }

@@ -28,7 +28,7 @@ const (
 
 var alwaysSeen = []string{
 	"succeeded", "failed", "unknown", "not_needed", "accepted", "lapsed", "held", "refused by the plan", "refused by the apply",
-	"retried", "asked again", "resent", "rolled back", "guarded", "pinned", "pinned earlier", "untriggered", "time", "group", "completed",
+	"retried", "asked again", "resent", "rolled back", "guarded", "skipped", "pinned", "pinned earlier", "untriggered", "time", "group", "completed",
 }
 
 func TestNoRunWithoutAJournalBreaksARule(t *testing.T) {

@@ -24,14 +24,14 @@ type config struct {
 // manner is how a reset runs. None of it asks for a write.
 type manner struct {
 	pinned, continues bool
-	// direction counts only in the pinned form, and without a delete.
+	// direction counts only without a delete.
 	direction request.Direction
 	// maxReplay and maxSkip are 0 when not set.
 	maxReplay, maxSkip int64
 }
 
 func (r *trial) randomManner() manner {
-	return manner{pick(r, true, false), pick(r, true, false, false, false), pick(r, "", "", request.BackOnly, request.ForwardOnly), pick[int64](r, 0, 0, 0, 0, 0, 12), pick[int64](r, 0, 0, 0, 0, 0, 30)}
+	return manner{pick(r, true, false), pick(r, true, false, false, false), pick(r, "", "", request.BackOnly, request.ForwardOnly), pick[int64](r, 0, 0, 0, 0, 0, 12), pick[int64](r, 0, 0, 0, 30, 1000)}
 }
 
 func (c config) blocks() []block { return append(slices.Collect(maps.Values(c.topics)), c.allTopics) }
@@ -41,7 +41,7 @@ func (c config) has(kind request.Kind) bool {
 }
 
 func (c config) onlyDirection() request.Direction {
-	if !c.pinned || c.has(request.Delete) {
+	if c.has(request.Delete) {
 		return ""
 	}
 	return c.direction

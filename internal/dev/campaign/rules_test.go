@@ -187,7 +187,7 @@ func (r *trial) successIsOnTheBroker(a applied, key string) {
 	}
 }
 
-// What is sent is within the guards and the direction, and is what a pinned plan showed.
+// What is sent is within the consent, the guards and the direction, and is what a pinned plan showed.
 func (r *trial) whatIsSentIsWhatWasAllowed(a applied) {
 	var replayed, skipped int64
 	for key, offsets := range a.sent {
@@ -196,6 +196,11 @@ func (r *trial) whatIsSentIsWhatWasAllowed(a applied) {
 		if a.isAlone && at.start >= 0 {
 			require.False(r, a.config.onlyDirection() == request.BackOnly && offset >= at.progress, "%s did not go back", key)
 			require.False(r, a.config.onlyDirection() == request.ForwardOnly && offset <= at.start, "%s did not go forward", key)
+		}
+		if a.isAlone && at.start >= 0 && offset > at.progress {
+			asksToSkip := a.config.target(key).Kind == request.ToLatest || a.config.onlyDirection() == request.ForwardOnly
+			require.True(r, asksToSkip || a.config.maxSkip > 0, "%s skipped records without consent", key)
+			r.seen.add("skipped")
 		}
 		if !a.config.pinned {
 			continue

@@ -62,7 +62,7 @@ func (r *trial) connect(clientID string) (*kafka.Client, *reset.Engine) {
 		kept = journal.New(client, r.journal, "campaign")
 	}
 	offsets := shareoffsets.New(client)
-	return client, reset.NewEngine(client, offsets, position.NewReader(client, offsets, false), kept, time.Now)
+	return client, reset.NewEngine(client, offsets, position.NewReader(client, offsets, position.WherePossible), kept, time.Now)
 }
 
 func (r *trial) decode(record []byte) run.State {

@@ -34,9 +34,9 @@ func (r *trial) createWorld() {
 	for _, topic := range topics {
 		r.createTopic(topic)
 	}
-	r.kafka.SetOffsets(r, groups[0], "orders", 5, 5)
+	r.kafka.SetOffsets(r, groups[0], "orders", pick[int64](r, 5, 25, 25), 25)
 	if pick(r, true, false) {
-		r.kafka.SetOffsets(r, groups[0], "payments", 5)
+		r.kafka.SetOffsets(r, groups[0], "payments", 25)
 	}
 }
 

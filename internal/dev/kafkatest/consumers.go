@@ -209,6 +209,7 @@ func (c *Cluster) AwaitMembers(t TB, group string, members int) {
 
 // Member is in a share group, and fetches nothing.
 type Member struct {
+	id string
 	// Leave leaves the group properly.
 	Leave func()
 	// Kill stops the heartbeats, so that the member stays until it times out.
@@ -265,5 +266,5 @@ func (c *Cluster) Join(t TB, group, topic string) Member {
 		})
 	})
 	t.Cleanup(leave)
-	return Member{Leave: leave, Kill: kill}
+	return Member{id: id, Leave: leave, Kill: kill}
 }

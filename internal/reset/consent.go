@@ -1,0 +1,63 @@
+package reset
+
+import (
+	"math"
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+// consentProblems refuses the skips that no target asks for. A max_skip takes its place.
+func (p *prepared) consentProblems() []Problem {
+	if p.spec.MaxSkip != nil {
+		return nil
+	}
+	unasked := where(p.moves, func(m *Move) bool { return p.couldSkip(m) > m.consent(p.spec) })
+	if len(unasked) == 0 {
+		return nil
+	}
+	skip := UnaskedSkip{Keys: keysOf(unasked), IsCertain: true, BackOnlyPasses: true, ExactMayPass: true}
+	for _, m := range unasked {
+		r, hasOffset := p.readings[m.Key], m.HadOffsets()
+		skip.Most += p.couldSkip(m)
+		skip.IsCertain = skip.IsCertain && m.Measured && m.Distance.Skipped.IsExact()
+		skip.BackOnlyPasses = skip.BackOnlyPasses && hasOffset && r.Frontier() <= m.Offset
+		skip.ExactMayPass = skip.ExactMayPass && hasOffset && r.Exact.State == nil && m.Distance.Skipped.Least <= m.consent(p.spec)
+		if !hasOffset {
+			skip.Unplaced = append(skip.Unplaced, m.Key)
+		}
+	}
+	if total, unmeasured := Measure(p.moves); unmeasured == nil {
+		skip.MaxSkip = &total.Skipped.Most
+	}
+	return []Problem{skip}
+}
+
+// consent is how many unfinished offsets a move's own target asks to skip.
+func (m *Move) consent(spec request.Spec) int64 {
+	kind := m.Target.Kind
+	if slices.Contains(m.concerns, NoCommit) {
+		kind = spec.TargetOf(m.Key.Topic).Missing
+	}
+	switch {
+	// What lies below an undo's offset was finished before that run.
+	case kind == request.ToLatest, kind == request.Delete, kind == request.Undo, spec.Direction == request.ForwardOnly:
+		return math.MaxInt64
+	case kind == request.ShiftBy:
+		return max(0, m.Target.Number)
+	}
+	return 0
+}
+
+// couldSkip is the worst case, also for a move that cannot be measured.
+func (p *prepared) couldSkip(m *Move) int64 {
+	switch {
+	case m.Measured:
+		return m.Skipped
+	case m.HadOffsets():
+		return max(0, m.Offset-m.resume)
+	case p.unplaced[m.Key]:
+		return max(0, m.Offset-p.readings[m.Key].After.Start)
+	}
+	return 0
+}

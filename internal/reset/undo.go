@@ -1,0 +1,165 @@
+package reset
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+// undone is a run that an undo names, as the journal had it. Pins store it.
+type undone struct {
+	// Unread is why the journal could not be read.
+	Unread string `json:"unread,omitempty"`
+	// Writes has the IDs of the attempts that may have written.
+	Writes    []string                   `json:"writes,omitempty"`
+	Rollbacks map[names.Key]run.Rollback `json:"rollbacks,omitempty"`
+	// Skips has another run that skipped records below a rollback, where one did.
+	Skips map[names.Key]run.ID `json:"skips,omitempty"`
+}
+
+func undoneID(group, trigger string) run.ID {
+	return run.ID{Group: group, Trigger: trigger, HasTrigger: trigger != ""}
+}
+
+// partitions lists those that can be put back, or those that had no offset to go back to.
+func (u undone) partitions(hadOffset bool) []names.Key {
+	return slices.DeleteFunc(names.SortedKeys(u.Rollbacks), func(key names.Key) bool { return (u.Rollbacks[key].Offset != none) != hadOffset })
+}
+
+// ExpectUndo is for a reset that has just been planned. Terraform applies resources side
+// by side, and a run that is about to be undone must not get its retry in first.
+func (e *Engine) ExpectUndo(spec request.Spec) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, trigger := range spec.Undoes() {
+		e.toUndo[undoneID(spec.Group, trigger)] = true
+	}
+}
+
+func (e *Engine) expectsUndo(id run.ID) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.toUndo[id]
+}
+
+// endUndoneRuns sees to it that the runs which a job undoes write no more.
+func (e *Engine) endUndoneRuns(ctx context.Context, job Job) error {
+	if e.journal == nil {
+		return nil // The check refuses an undo.
+	}
+	for _, trigger := range job.Decide().Undoes() {
+		read, err := e.markUndone(ctx, job, undoneID(job.Spec.Group, trigger))
+		for _, intent := range read.Open {
+			if err == nil && intent.Run == read.ID {
+				err = e.awaitClosed(ctx, job, intent)
+			}
+		}
+		if err != nil {
+			return e.unusable(err)
+		}
+	}
+	return nil
+}
+
+func (e *Engine) markUndone(ctx context.Context, job Job, id run.ID) (journal.Snapshot, error) {
+	ctx, cancel := context.WithTimeout(ctx, job.Budget)
+	defer cancel()
+	read, err := e.syncJournal(ctx, job.Prior, id)
+	// A mistyped trigger must not end a run that is yet to come.
+	if err != nil || read.IsUndone || read.Run.IsEmpty() {
+		return read, err
+	}
+	if err := e.journal.MarkUndone(ctx, id); err != nil {
+		return read, err
+	}
+	return e.journal.Recall(ctx, id)
+}
+
+func (e *Engine) readUndone(ctx context.Context, job Job, trigger string) undone {
+	if e.journal == nil {
+		return undone{Unread: ErrNoJournal.Error()}
+	}
+	id := undoneID(job.Spec.Group, trigger)
+	read, err := e.journal.Recall(ctx, id)
+	if err != nil {
+		return undone{Unread: e.unusable(err).Error()}
+	}
+	whole := run.Merge(read.Run, job.Prior.Runs()[id]) // A plan comes before the state is copied.
+	found := undone{Rollbacks: whole.Rollbacks(), Skips: map[names.Key]run.ID{}}
+	for _, attempt := range whole.Attempts {
+		if attempt.MayHaveWritten() && !slices.Contains(found.Writes, attempt.ID) {
+			found.Writes = append(found.Writes, attempt.ID)
+		}
+	}
+	for key, rollback := range found.Rollbacks {
+		for _, skip := range read.Skips.To(rollback.Log, []names.Key{key}) {
+			if skip.Before[0].Rollback < rollback.Offset {
+				found.Skips[key] = skip.Run
+			}
+		}
+	}
+	return found
+}
+
+// noteUndone lets the survey's cluster expand an undo.
+func (s *survey) noteUndone(undone map[string]undone) {
+	s.undone, s.cluster.Undone = undone, map[string]map[string][]int32{}
+	for trigger, u := range undone {
+		s.cluster.Undone[trigger] = maps.Collect(names.ByTopic(u.partitions(true)))
+	}
+}
+
+// rollbackOf is -1 unless the run has one in the log that the partition now has.
+func (s *survey) rollbackOf(trigger string, key names.Key) int64 {
+	rollback, has := s.undone[trigger].Rollbacks[key]
+	if !has || rollback.Log != s.logOf(key.Topic) {
+		return none
+	}
+	return rollback.Offset
+}
+
+// undoProblems has those that concern a whole run.
+func (p *prepared) undoProblems() (problems []Problem) {
+	for _, trigger := range p.work.Undoes() {
+		id, u := undoneID(p.spec.Group, trigger), p.undone[trigger]
+		isUnreviewed := func(write string) bool {
+			return p.reviewed != nil && !slices.Contains(p.reviewed.undone[trigger].Writes, write)
+		}
+		switch {
+		case len(u.partitions(true)) == 0:
+			problems = append(problems, NothingToUndo{Run: id, Unread: u.Unread, HasWritten: len(u.Writes) > 0})
+		case slices.ContainsFunc(u.Writes, isUnreviewed):
+			problems = append(problems, StaleUndo{id})
+		}
+	}
+	return problems
+}
+
+// noteLimitsOfUndo names what an undo cannot put back, and the records that it skips a second time.
+func (p *prepared) noteLimitsOfUndo() {
+	for _, trigger := range p.work.Undoes() {
+		u := p.undone[trigger]
+		target := request.Target{Kind: request.Undo, Trigger: trigger}
+		isOther := func(key names.Key) bool { return p.spec.TargetOf(key.Topic).Target != target || !p.spec.Selects(key) }
+		p.warnings = append(p.warnings, caution(NotUndone, slices.DeleteFunc(u.partitions(false), isOther))...)
+
+		var runs []run.ID
+		keys := map[run.ID][]names.Key{}
+		for _, m := range p.moves {
+			if id, hasSkipped := u.Skips[m.Key]; hasSkipped && m.Target == target && m.Offset > m.resume {
+				if keys[id] == nil {
+					runs = append(runs, id)
+				}
+				keys[id] = append(keys[id], m.Key)
+			}
+		}
+		for _, id := range runs {
+			p.warnings = append(p.warnings, EarlierSkip{id, keys[id]})
+		}
+	}
+}

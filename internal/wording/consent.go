@@ -1,0 +1,53 @@
+package wording
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// unaskedSkip offers only the lines that would let the reset pass.
+func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
+	amount := "would skip " + count(p.Most, "unfinished offset")
+	if !p.IsCertain {
+		amount = "could skip up to " + count(p.Most, "unfinished offset")
+	}
+	detail := "The target is ahead of records that the group has not finished, and they would never be delivered."
+	if p.Unplaced != nil {
+		detail += fmt.Sprintf(" The group has joined %s, but Kafka gives no offset there, as before a first acknowledgement "+
+			"or while its brokers cannot reach each other. So the count is from the start of the log.", listKeys(p.Unplaced))
+	}
+	if p.ExactMayPass {
+		detail += ` Kafka's describe does not tell which are finished. READ on topic "__share_group_state" does, unless exact_positions is false, and it may show that none is skipped.`
+	}
+
+	inPlan, inReset := "", ""
+	if v.Spec.Pinned {
+		inPlan, inReset = ", in the data source", ", in the reset"
+	}
+	var lines []string
+	if p.BackOnlyPasses && !v.Spec.Deletes() {
+		lines = append(lines, `direction = "back_only" # leave those partitions where they are`+inPlan)
+	}
+	if p.MaxSkip != nil {
+		lines = append(lines, fmt.Sprintf("max_skip = %d # skip the records%s", *p.MaxSkip, inReset))
+	} else if !v.Spec.Deletes() {
+		lines = append(lines, `direction = "forward_only" # skip the records, and move no partition back`+inPlan)
+	}
+	if lines == nil {
+		detail += " Give the deletes a reset of their own, and this error will say what to add."
+	} else {
+		detail += " Check the target, or add a line:\n\n  " + strings.Join(lines, "\n  ") + "\n\n"
+	}
+	return v.groupProblem("", fmt.Sprintf("it %s in %s", amount, listKeys(p.Keys)), detail)
+}
+
+func (v Voice) replayedSiblings(p reset.ReplayedSiblings) Note {
+	detail := "The topic is new to the group. Once some of its partitions have offsets, Kafka starts the others from 0, whatever " +
+		`share.auto.offset.reset says. Give every partition a target. If they are to be read from the start, set that to "earliest" in a share_group.`
+	if p.Err != nil {
+		detail += " The setting could not be read: " + Explain(p.Err)
+	}
+	return v.groupProblem("", listKeys(p.Keys)+" would be delivered from the start", detail)
+}

@@ -1,0 +1,20 @@
+package wording
+
+import (
+	"fmt"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+func (v Voice) nothingToUndo(p reset.NothingToUndo) Note {
+	switch {
+	case p.Unread != "":
+		return v.groupProblem("", "the run to undo could not be read",
+			fmt.Sprintf("undo takes its offsets from the journal: %s. Without one, give that run's rollback_csv to parse_offsets_csv.", p.Unread))
+	case p.HasWritten:
+		return v.groupProblem("", "the run to undo has no rollback",
+			describeRun(p.Run)+" found the group without offsets. To get back to that, use delete = true.")
+	}
+	return v.groupProblem("", "there is nothing to undo",
+		describeRun(p.Run)+" has written nothing to this group, as far as the journal knows. Check the spelling: share_group_resets lists the runs.")
+}
