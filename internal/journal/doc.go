@@ -15,5 +15,7 @@
 //     them. Otherwise they close it as unknown, with a record that counts only if the
 //     broker appended it a whole budget after the intent.
 //
+// An undo first appends a record after which each intent of its run is void.
+//
 // Records overlap if they share a group and a partition. A delete has all of its topic's.
 package journal

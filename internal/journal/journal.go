@@ -156,7 +156,7 @@ func (j *Journal) topicIn(metadata kafka.Metadata) (kafka.Topic, error) {
 	topic := metadata.Topics[j.Topic]
 	switch {
 	case topic.Err != nil && !topic.Err.HasCode(kafka.UnknownTopicOrPartition):
-		return topic, topic.Err
+		return topic, new(*topic.Err).OnTopic("READ", j.Topic) // READ includes the DESCRIBE that was denied.
 	case topic.Partitions > 1:
 		return topic, ManyPartitions{topic.Partitions}
 	}

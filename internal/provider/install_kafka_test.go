@@ -57,7 +57,7 @@ func TestAResetRunsAfterInstalling(t *testing.T) {
 			install(s, filepath.Join(home, ".terraform.d", "plugins"))
 			s.Env = []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + os.DevNull}
 			s.seed(s.orders, 50)
-			s.reset(`topics = { "ORDERS" = { to_offset = 7 } }`)
+			s.reset("topics = { ORDERS = { to_offset = 7 } }\ntrigger = \"moved\"")
 
 			require.Contains(t, s.Run("init", "-no-color").Exits(0).Output, provider.Address+" v"+version)
 			s.Apply().Exits(0)
@@ -112,7 +112,7 @@ func TestAReleasedStateMovesToANewAddressOnANetworkMirror(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, archives, 1)
 	s.Env = newMirror(t, address, archives[0])
-	s.openReleased("finished")
+	s.openReleased("record-format-1/finished")
 	s.WriteFile("versions.tf", fmt.Sprintf(`terraform {
 	  required_providers {
 	    share = { source = %q, version = %q }
@@ -125,6 +125,6 @@ func TestAReleasedStateMovesToANewAddressOnANetworkMirror(t *testing.T) {
 	s.Plan().Exits(0)
 	s.Apply().Exits(0)
 	s.expectWrites(counts{})
-	s.reset(`topics = { "ORDERS" = { to_offset = 7 } }`).Apply().Exits(0)
+	s.reset("topics = { ORDERS = { to_offset = 7 } }\ntrigger = \"moved\"").Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
 }

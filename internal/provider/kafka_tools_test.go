@@ -41,7 +41,7 @@ func (s *story) describedByTool(column string) offsets {
 }
 
 func TestKafkasToolAgreesWithAResetAndItsRewindIsDrift(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).inexact()
 	s.seed(s.orders, 0)
 	s.kafka.Consume(t, s.group, s.orders, 100)
 	s.reset(`topics = { ORDERS = { offsets = { 0 = 40 } } }`).Apply().Exits(0)

@@ -17,7 +17,7 @@ func TestTheCSVFunctionReadsWhatTheConsumerGroupToolExports(t *testing.T) {
 	s := newStory(t)
 	// The tool quotes a name that is long, or has a comma, a space or a quote.
 	topic, plain, awkward := s.orders+".with-a-name-long-enough", s.group+"-old", s.group+`, "old" one`
-	s.seed(topic, 0, 0)
+	s.seed(topic, 100, 100)
 	s.kafka.Commit(t, plain, topic, 10, 20)
 	s.kafka.Commit(t, awkward, topic, 30, 40)
 	export := []string{"--reset-offsets", "--to-current", "--topic", topic, "--dry-run", "--export", "--group", plain}

@@ -100,7 +100,7 @@ func TestWithoutALagAPlanIsStaleOnceTheGroupFallsBelowItsTarget(t *testing.T) {
 		"not at all":       {func(*story) {}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t)
+			s := newStory(t).inexact()
 			s.seed(s.orders, 50)
 			s.inject(kafkatest.Describe, 0, kafkatest.NoLag)
 			require.Nil(t, s.pinned("topics = { ORDERS = { to_offset = 40 } }", "").save().Plan.Skipped)

@@ -48,7 +48,7 @@ func TestADryRunShowsEachPartitionAndWritesNothing(t *testing.T) {
 	s.kafka.SetOffsets(t, s.group, s.orders, 0)
 	s.kafka.Consume(t, s.group, s.orders, 70)
 	repeats := 70 - s.kafka.StartOffsets(t, s.group)[s.orders+":0"]
-	if s.hasNoLagAfterAReset() {
+	if s.kafka.Version() != "" {
 		repeats = 0 // With exact positions, a rollback goes to the first unfinished offset.
 	}
 	s.seed(s.payments, 10)
@@ -185,7 +185,7 @@ func TestDirectionIsJudgedAgainAtApply(t *testing.T) {
 }
 
 func TestBackOnlySaysWhereHolesCouldHideFinishedRecords(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).inexact()
 	s.release(s.orders, 100, below(50))
 	s.pinned("topics = { ORDERS = { to_offset = 60 } }\ndirection = \"back_only\"", "").Plan().Warns(s.named("Finished records may not be replayed in ORDERS:0"))
 }

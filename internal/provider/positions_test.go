@@ -17,7 +17,7 @@ import (
 const withPositions = "with_positions = true\n"
 
 func TestPositionsAndTheBackup(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).inexact()
 	times := ago(3*time.Hour, 2*time.Hour, time.Hour, time.Minute)
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
 	s.kafka.ProduceAt(t, s.orders, 0, times...)

@@ -57,7 +57,7 @@ func TestEachKindOfDriftIsFoundAlone(t *testing.T) {
 		}},
 	} {
 		t.Run(finding, func(t *testing.T) {
-			s := newStory(t)
+			s := newStory(t).inexact() // Exact positions add reset_elsewhere to some.
 			s.resetTo40()
 			c.cause(s)
 			s.expectDrift(c.key, finding)

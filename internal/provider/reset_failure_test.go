@@ -41,6 +41,7 @@ func TestADeniedTopicIsRetriedAloneAndHeldWhereItHasMoved(t *testing.T) {
 
 	s.Apply().Fails(s.named("PAYMENTS:0 is held"), "now     progress 60")
 
+	previous[s.payments+":0"] = *s.lookAtGroup(withPositions).Positions[s.payments+":0"].ResumeOffset
 	s.reset(topics + "\n" + `resolve = { "PAYMENTS:0" = "retry" }`).Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:0": 1, "PAYMENTS:1": 1})
 	s.expectStarts(offsets{"ORDERS:0": 100, "PAYMENTS:0": 20, "PAYMENTS:1": 70})

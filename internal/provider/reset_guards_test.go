@@ -34,7 +34,7 @@ func TestGuardsCountUnfinishedRecordsBelowTheProgress(t *testing.T) {
 }
 
 func TestWhatRetentionHasRemovedIsNotSkipped(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).inexact()
 	s.kafka.CreateTopic(t, s.orders, 1, 172)
 	s.kafka.SetOffsets(t, s.group, s.orders, 0)
 	s.kafka.DeleteRecords(t, s.orders, 0, 172)

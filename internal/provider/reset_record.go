@@ -70,7 +70,7 @@ func loadEpochs(ctx context.Context, private privateState) (epochs drift.Epochs)
 }
 
 func saveEpochs(ctx context.Context, private privateState, epochs drift.Epochs, diags *diag.Diagnostics) {
-	if data, err := json.Marshal(epochs); err == nil && epochs != nil {
+	if data, err := json.Marshal(epochs); err == nil && len(epochs) > 0 {
 		diags.Append(private.SetKey(ctx, epochsKey, data)...)
 	}
 }

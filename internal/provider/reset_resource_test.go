@@ -186,7 +186,7 @@ func TestUnknownValuesPlanAndDoNotWriteAgain(t *testing.T) {
 			  group_id   = local.late.group
 			  topics     = { ORDERS = { offsets = { 0 = local.late.offset } } }
 			  trigger    = local.late.trigger
-			  max_replay = local.late.offset
+			  max_replay = local.late.offset + 20
 			}
 			resource "share_group_offset_reset" "whole_map" {
 			  group_id = "GROUP"

@@ -124,6 +124,9 @@ func (w Work) Undoes() []string {
 // toResolve names the targets of a kind that have no offset yet.
 func (w Work) toResolve(kind request.Kind, name func(request.Target) string) (named []string) {
 	targets := slices.Collect(maps.Values(w.unexpanded()))
+	if w.ExpandsAllTopics && len(w.cluster.AllTopics) == 0 {
+		targets = append(targets, w.spec.AllTopics.Target)
+	}
 	for _, step := range w.steps {
 		if step.Retries() == nil {
 			targets = append(targets, step.Target)

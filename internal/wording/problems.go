@@ -128,7 +128,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 			"An earlier attempt of this run selected it, and the plan's read did not. Name it in topics, or change trigger to start a new run.")
 	case reset.InexactShift:
 		return v.entryProblem(p.Key, "inexact position", "the exact position to shift from could not be read",
-			Explain(p.Err)+" With exact_positions, shift_by counts from the first unfinished offset. Try again, or use to_offset.")
+			Explain(p.Err)+" With exact_positions = true, shift_by counts from the first unfinished offset. Try again, or use to_offset.")
 	case reset.BlurredShift:
 		return v.entryProblem(p.Key, "blurred progress", "producers blur the progress to shift from", fmt.Sprintf(
 			"Records kept arriving while the lag was read, so it is only known to be %s. Try again, or use to_offset.", progress(p.Position)))
