@@ -188,3 +188,10 @@ func TestTheDefaultActorHoldsNoSecret(t *testing.T) {
 	variables = map[string]string{"BUILD_USER_ID": "ada", "BUILD_URL": "https://bot:hunter2@ci.example.com/job/7/?token=hunter2"}
 	assert.Equal(t, "ada https://ci.example.com/job/7/", DefaultActor(getenv))
 }
+
+func TestAnIntentIsVoidOnceItsRunIsUndone(t *testing.T) {
+	s := newStory(t).intend("a", 0, orders0).add(record{Type: undoneRecord}).intend("b", 2, orders1)
+	require.True(t, isOpen(s.ledger.open, "a"), "one that came before is waited for")
+	require.False(t, isOpen(s.ledger.open, "b"))
+	require.True(t, isOpen(newStory(t).intend("a", 0, orders0).intend("b", 1, orders1).ledger.open, "b"))
+}

@@ -86,12 +86,11 @@ func elementPaths[V any](at path.Path, elements map[string]V) func(key string) p
 	return func(string) path.Path { return at }
 }
 
-// addNotes reports a reset's notes on the arguments that they concern, each ending
-// in the postscript.
-func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec request.Spec, notes []wording.Note, postscript string) {
+// addNotes reports a reset's notes on the arguments that they concern.
+func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec request.Spec, notes []wording.Note) {
 	items, topicPath := make([]keyed, len(notes)), elementPaths(path.Root("topics"), spec.Topics)
 	for i, note := range notes {
-		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail + postscript, cause: note.Cause}
+		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail, cause: note.Cause}
 		// Several resets can warn of one key, and must not be folded into one.
 		if severity == diag.SeverityWarning && !note.NamesGroup {
 			items[i].summary += fmt.Sprintf(" (group %q)", spec.Group)

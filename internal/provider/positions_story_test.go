@@ -24,8 +24,6 @@ func (s *story) exact() *story {
 	return s
 }
 
-func (s *story) hasNoLagAfterAReset() bool { return s.kafka.Version() == "4.2.0" }
-
 type shownPosition struct {
 	Progress      *int64
 	ResumeOffset  *int64     `json:"resume_offset"`

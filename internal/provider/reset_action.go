@@ -123,5 +123,5 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	if len(results.Rollback) > 0 {
 		progress("To roll back, use these offsets:\n" + offsetcsv.Format(results.Rollback))
 	}
-	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Failures(report), "")
+	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Failures(report))
 }

@@ -144,7 +144,7 @@ func (r *resetResource) willWrite(ctx context.Context, a resetArguments, job res
 	defer cancel()
 	offsets, err := r.cluster.engine.WillWrite(ctx, job)
 	if unusable, ok := errors.AsType[reset.UnusableJournal](err); ok {
-		addNotes(diags, diag.SeverityError, job.Spec, []wording.Note{wording.UnrepeatablePlan(unusable)}, "")
+		addNotes(diags, diag.SeverityError, job.Spec, []wording.Note{wording.UnrepeatablePlan(unusable)})
 	}
 	if !isKnown && len(offsets) == 0 {
 		return unknown

@@ -83,7 +83,7 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 		diags.Append(resp.State.Set(ctx, plan)...)
 		failures = append(failures, r.cluster.voice(job.Spec, wording.Apply).Tainted(report)...)
 	}
-	addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures, "")
+	addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures)
 }
 
 // isWorthSaving is false for a run that has failed without writing anything. The prior
@@ -102,7 +102,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	if diags.HasError() {
 		return
 	}
-	defer addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures, "")
+	defer addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures)
 	if !isWorthSaving(job, report) {
 		return
 	}
@@ -168,7 +168,7 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	mark, notices := r.cluster.engine.RefreshMark(ctx, record, loadMark(ctx, req.Private))
 	saveMark(ctx, resp.Private, mark, diags)
 	voice := r.cluster.voice(request.Spec{Group: record.ID.Group}, wording.Plan)
-	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Notices(notices), "")
+	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Notices(notices))
 }
 
 // refreshDrift warns of each finding, and keeps the last ones if it cannot look.
@@ -185,7 +185,7 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 	}
 	saveEpochs(ctx, private, found.Epochs, diags)
 	voice := wording.Voice{Spec: request.Spec{Group: group}}
-	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(found), "")
+	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(found))
 	return driftValue(found.Findings)
 }
 

@@ -44,8 +44,8 @@ func (c *cluster) preview(ctx context.Context, arguments resetArguments, job res
 		diags.Append(noPreview(types.StringValue(spec.Group), wording.Failure(err, budget)))
 	}
 	voice := c.voice(spec, wording.Plan)
-	addNotes(diags, diag.SeverityWarning, spec, voice.Preview(preview), "")
-	addNotes(diags, diag.SeverityError, spec, voice.Refusals(preview.Refusals), "")
+	addNotes(diags, diag.SeverityWarning, spec, voice.Preview(preview))
+	addNotes(diags, diag.SeverityError, spec, voice.Refusals(preview.Refusals))
 }
 
 func noPreview(group types.String, why string) diag.Diagnostic {
@@ -85,8 +85,8 @@ func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job,
 	} else if len(report.Problems) == 0 {
 		tflog.Info(ctx, fmt.Sprintf("The reset of group %q has ended", job.Spec.Group), map[string]any{"unsettled": len(report.Failures)})
 	}
-	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Problems(report.Problems), "")
-	addNotes(diags, diag.SeverityWarning, job.Spec, voice.Notices(report.Warnings), "")
+	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Problems(report.Problems))
+	addNotes(diags, diag.SeverityWarning, job.Spec, voice.Notices(report.Warnings))
 	return report
 }
 

@@ -54,7 +54,7 @@ func (a selectionArguments) selection(diags *diag.Diagnostics) request.Spec {
 	}
 
 	if entries := spec.LeastEntries(); entries > request.MaxEntries {
-		addNotes(diags, diag.SeverityError, spec, []wording.Note{wording.TooManyEntries(entries)}, "")
+		addNotes(diags, diag.SeverityError, spec, []wording.Note{wording.TooManyEntries(entries)})
 	}
 	if spec.Direction != request.AnyDirection && spec.Deletes() {
 		r.check(path.Root("direction"), errors.New("a delete can move a group either way: give it a reset of its own, or remove direction"))
