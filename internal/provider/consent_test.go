@@ -121,3 +121,14 @@ func TestTheDirectFormTakesMissingAndAnActiveSource(t *testing.T) {
 		create_group        = true`).Apply().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 30, "ORDERS:1": 100})
 }
+
+func TestARetryKeepsTheConsentOfMissingLatest(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 10)
+	s.kafka.Commit(t, s.group+"-old", s.orders, 30)
+	const target = `{ from_group = "GROUP-old", missing = "latest" }`
+	s.withoutPayments(fmt.Sprintf("topics = { ORDERS = %s, PAYMENTS = %[1]s }\nallow_active_source = true", target)).Fails("TOPIC_AUTHORIZATION_FAILED")
+	s.Apply().Exits(0)
+	s.expectStarts(offsets{"ORDERS:0": 30, "PAYMENTS:0": 100})
+}

@@ -122,8 +122,8 @@ func TestAReleasedStateMovesToANewAddressOnANetworkMirror(t *testing.T) {
 	s.Run("state", "replace-provider", "-auto-approve", provider.Address, address).Exits(0)
 	require.Contains(t, s.Run("init", "-no-color").Exits(0).Output, "Installed "+address)
 
+	s.Apply().Exits(0).Warns("copied to the journal")
 	s.Plan().Exits(0)
-	s.Apply().Exits(0)
 	s.expectWrites(counts{})
 	s.reset("topics = { ORDERS = { to_offset = 7 } }\ntrigger = \"moved\"").Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})

@@ -275,3 +275,21 @@ func TestALostRecordNeverCausesAWrite(t *testing.T) {
 	s.Apply().Fails("has been reset before", "remove the block")
 	s.expectWrites(counts{"ORDERS:0": 1})
 }
+
+func TestTheTypesOfTargetsNeverConfuseTerraform(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	configure := func(revision int, partitions, more string) *story {
+		s.WriteFile("late.tf", fmt.Sprintf("resource \"terraform_data\" \"late\" {\n triggers_replace = %d\n input = 40\n}", revision))
+		return s.reset(fmt.Sprintf("topics = { ORDERS = { to_offset = terraform_data.late.output, partitions = %s } }\n%s", partitions, more))
+	}
+	configure(1, "[0]", "").Apply().Exits(0)
+	configure(1, "toset([0])", "").Plan().Quiet()
+	configure(2, "toset([0])", "").Apply().Exits(0)
+
+	configure(2, "[0]", `all_topics = false ? { to = "earliest" } : null`).Apply().Exits(0)
+	s.Plan().Quiet()
+	configure(2, "toset([0])", "").Apply().Exits(0)
+	s.Plan().Quiet()
+	s.expectWrites(counts{"ORDERS:0": 1})
+}

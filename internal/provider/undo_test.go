@@ -106,3 +106,10 @@ func TestAnUndoNamesAnEarlierSkipAndWhatItCannotPutBack(t *testing.T) {
 
 	s.undo("INC-1").Plan().Exits(2).Warns(s.named("stay skipped in ORDERS:0"), `Trigger "drop"`).Warns(s.named("Not undone: PAYMENTS:0"))
 }
+
+func TestAnEmptyTriggerIsRefusedAsNoUndoCouldNameIt(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.reset(shiftBack + `trigger = ""`).Apply().Fails("its trigger is empty")
+	s.expectWrites(counts{})
+}

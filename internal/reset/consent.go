@@ -35,9 +35,9 @@ func (p *prepared) consentProblems() []Problem {
 
 // consent is how many unfinished offsets a move's own target asks to skip.
 func (m *Move) consent(spec request.Spec) int64 {
-	kind := m.Target.Kind
+	kind, missing := m.Target.Kind, spec.TargetOf(m.Key.Topic).Missing
 	if slices.Contains(m.concerns, NoCommit) {
-		kind = spec.TargetOf(m.Key.Topic).Missing
+		kind = missing
 	}
 	switch {
 	// What lies below an undo's offset was finished before that run.
@@ -45,6 +45,8 @@ func (m *Move) consent(spec request.Spec) int64 {
 		return math.MaxInt64
 	case kind == request.ShiftBy:
 		return max(0, m.Target.Number)
+	case missing == request.ToLatest && m.earlier != nil:
+		return m.earlier.Skipped // A retry does not look at the source again.
 	}
 	return 0
 }

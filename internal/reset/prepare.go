@@ -136,6 +136,9 @@ func (p *prepared) groupProblems() (problems []Problem) {
 	case len(p.group.Members) > 0:
 		problems = append(problems, ActiveGroup{p.group.Members})
 	}
+	if p.work.ID.HasTrigger && p.work.ID.Trigger == "" && !p.work.HasWritten() {
+		problems = append(problems, EmptyTrigger{})
+	}
 	if p.siblings != nil {
 		problems = append(problems, *p.siblings)
 	}

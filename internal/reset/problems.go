@@ -31,6 +31,8 @@ type (
 		Entry  run.Entry
 		Change run.Reason
 	}
+	// EmptyTrigger names a run that undo could not tell from the one without a trigger.
+	EmptyTrigger struct{}
 	// Undone is a run that is not complete, and that another has begun to undo.
 	Undone struct{ Run run.ID }
 	// NothingToUndo is a run for which the journal has no rollback, or could not be read.
@@ -181,6 +183,7 @@ const (
 func (Retargeted) problem()       {}
 func (Reverted) problem()         {}
 func (Repeated) problem()         {}
+func (EmptyTrigger) problem()     {}
 func (Undone) problem()           {}
 func (NothingToUndo) problem()    {}
 func (NoRollbackThere) problem()  {}

@@ -72,6 +72,9 @@ func (s Step) Retries() *Entry {
 	return s.Earlier
 }
 
+// HasWritten is false while the run is a draft.
+func (w Work) HasWritten() bool { return !w.isDraft }
+
 // IsForbidden reports whether the rules refuse the configuration.
 func (w Work) IsForbidden() bool {
 	return len(w.Retargeted) > 0 || w.Reverts != nil || w.Repeats != nil

@@ -80,9 +80,11 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.entryProblem(p.Entry.Key, "another log", changes[p.Change], fmt.Sprintf(
 			"A retry keeps the offset of its first attempt, which means nothing in this log. "+
 				"To reset this log, change trigger. Or give up with resolve = { %q = %q }.", p.Entry.Key, accept))
+	case reset.EmptyTrigger:
+		return v.groupProblem("trigger", "its trigger is empty", "undo could not name this run. Give trigger a value, such as the incident's number.")
 	case reset.Undone:
-		return v.groupProblem("", "its run is undone", describeRun(p.Run)+" is not complete, and another reset undoes it, so the rest is never written. "+
-			"Remove this block, or change trigger to reset again.")
+		return v.groupProblem("", "its run is undone", describeRun(p.Run)+" has been named in an undo for this group, so that run writes no more. "+
+			"Remove this block, or give it a new trigger to reset again.")
 	case reset.NothingToUndo:
 		return v.nothingToUndo(p)
 	case reset.NoRollbackThere:
