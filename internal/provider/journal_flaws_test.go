@@ -53,8 +53,10 @@ func TestAJournalThatMayNotBeUsedNamesTheACL(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
 	s.reset(incident)
-	for _, operation := range []kadm.ACLOperation{kadm.OpRead, kadm.OpWrite, kadm.OpDescribeConfigs, kadm.OpDescribe} {
-		grant := s.kafka.DenyTopic(t, operation, s.journal())
+	for denied, operation := range map[kadm.ACLOperation]string{
+		kadm.OpRead: "READ", kadm.OpWrite: "WRITE", kadm.OpDescribeConfigs: "DESCRIBE_CONFIGS", kadm.OpAll: "READ",
+	} {
+		grant := s.kafka.DenyTopic(t, denied, s.journal())
 		s.Apply().Fails(fmt.Sprintf("Grant the provider's principal %s on topic %q", operation, s.journal()), "kafka-acls.sh", "journal_enabled = false", "Nothing was written")
 		grant()
 	}
