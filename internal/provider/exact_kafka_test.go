@@ -57,8 +57,10 @@ func TestThePoisonRecordGuide(t *testing.T) {
 	require.EqualValues(t, 137, found.Offset)
 	require.GreaterOrEqual(t, found.Deliveries, int64(2))
 
+	expectNoneDropped := s.behindOnPayments()
 	s.useExample("guides/poison/skip.tf")
 	s.Apply().Exits(0).Warns("162 to replay, 1 to skip")
+	expectNoneDropped()
 	require.Equal(t, kafkatest.Span(138, 299), s.kafka.Drain(t, s.group, s.orders, 162)[s.orders+":0"])
 }
 
@@ -113,6 +115,7 @@ func TestABackupIsRestoredThroughTheFunctionOrKafkasTool(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
 			s.release(s.orders, 300, func(offset int64) bool { return offset == 299 })
+			expectNoneDropped := s.behindOnPayments()
 			other := s.group + ", eu"
 			s.kafka.SetOffsets(t, other, s.orders, 290)
 			if !c.exact {
@@ -136,6 +139,7 @@ func TestABackupIsRestoredThroughTheFunctionOrKafkasTool(t *testing.T) {
 				}
 			}
 
+			expectNoneDropped()
 			start := s.kafka.StartOffsets(t, s.group)[s.orders+":0"]
 			require.True(t, start == 299 || !c.exact && start < 299, "the group starts at %d", start)
 			require.Equal(t, kafkatest.Span(start, 299), s.kafka.Drain(t, s.group, s.orders, int(300-start))[s.orders+":0"])

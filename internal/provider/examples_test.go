@@ -52,6 +52,15 @@ func (s *story) expectDelivery(topic string, first, last int64) {
 	require.Equal(s.t, kafkatest.Span(first, last), s.kafka.Drain(s.t, s.group, topic, int(last-first+1))[topic+":0"])
 }
 
+// behindOnPayments leaves the group 30 records short of any time that an example replays from.
+func (s *story) behindOnPayments() (expectNoneDropped func()) {
+	s.t.Helper()
+	s.kafka.CreateTopicWith(s.t, s.payments, 1, map[string]string{"retention.ms": "-1"})
+	s.kafka.ProduceAt(s.t, s.payments, 0, append(hourly(0, 40), time.Now())...)
+	s.kafka.SetOffsets(s.t, s.group, s.payments, 10)
+	return func() { s.expectDelivery(s.payments, 10, 40) }
+}
+
 func TestTheReplayGuideThenTheRollbackGuide(t *testing.T) {
 	s := newStory(t)
 	s.afterTheDeploy(s.orders, 100)
@@ -60,8 +69,11 @@ func TestTheReplayGuideThenTheRollbackGuide(t *testing.T) {
 	require.Equal(t, kafkatest.Span(40, 49), s.kafka.Consume(t, s.group, s.orders, 10)[s.orders+":0"])
 	s.kafka.Produce(t, s.orders, 0, 5)
 
+	expectNoneDropped := s.behindOnPayments()
+
 	s.useExample("guides/rollback/undo.tf")
 	s.Apply().Exits(0)
+	expectNoneDropped()
 	s.expectDelivery(s.orders, 100, 104)
 	s.Plan().Exits(0)
 
@@ -81,17 +93,18 @@ func TestNoExampleDropsARecordOfAGroupThatIsBehindOnOneTopic(t *testing.T) {
 		"guides/recover/recover.tf":                           "",
 		"resources/share_group_offset_reset/resource.tf":      "",
 		"data-sources/share_group_offset_plan/data-source.tf": "",
+		"resources/share_group/start-over.tf":                 "",
 		"drift/refresh-only/main.tf":                          "",
 		"drift/reset-postcondition/main.tf":                   "",
 	} {
 		t.Run(example, func(t *testing.T) {
 			s := newStory(t)
 			s.afterTheDeploy(s.orders, 100)
-			s.kafka.CreateTopicWith(t, s.payments, 1, map[string]string{"retention.ms": "-1"})
-			s.kafka.ProduceAt(t, s.payments, 0, append(hourly(0, 40), time.Now())...)
-			s.kafka.SetOffsets(t, s.group, s.payments, 10)
+			expectNoneDropped := s.behindOnPayments()
 			s.Env = []string{"TF_VAR_not_after=" + inAnHour(), fmt.Sprintf(`TF_VAR_incident={ id = "INC-1", deployed_at = %q, not_after = %q }`, deployedAt, inAnHour())}
 			require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "scale.sh"), []byte("#!/bin/sh\n"), 0o755))
+			s.useExample("resources/share_group/resource.tf")
+			require.NoError(t, os.Rename(filepath.Join(s.Dir, "resource.tf"), filepath.Join(s.Dir, "group.tf")))
 			s.useExample(example)
 
 			if refusal == "" {
@@ -99,7 +112,7 @@ func TestNoExampleDropsARecordOfAGroupThatIsBehindOnOneTopic(t *testing.T) {
 			} else {
 				s.Apply().Fails(s.named(refusal), `direction = "back_only"`)
 			}
-			s.expectDelivery(s.payments, 10, 40)
+			expectNoneDropped()
 		})
 	}
 }
@@ -115,8 +128,11 @@ func TestTheMigrationGuideDeliversEveryRecordOnce(t *testing.T) {
 	s.WriteFile("main.tf", "")
 	leave()
 
+	s.kafka.CreateTopic(t, s.payments, 1, 20)
+	s.kafka.Commit(t, s.group+"-old", s.payments, 3)
 	s.useExample("guides/migrate/migrate.tf")
 	s.Apply().Exits(0)
+	s.expectDelivery(s.payments, 3, 19)
 	require.Equal(t, kafkatest.Received{key: kafkatest.Span(37, 99)}, s.kafka.Drain(t, s.group, s.orders, 63))
 }
 
