@@ -65,8 +65,9 @@ sandbox: ## Keep a throwaway cluster up for your own configuration
 test: ## Run unit, property and acceptance tests on the simulated cluster
 	$(use_cli); SHARE_TEST_KAFKA= $(race) ./...
 
+# These tests mostly wait for the broker, so more of them run at once than there are cores.
 testacc: ## Run the acceptance tests on real Kafka
-	$(use_cli); SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) $(go_test) -count 1 -p 1 -tags kafka $(CLUSTER_PACKAGES)
+	$(use_cli); SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) $(go_test) -count 1 -p 1 -parallel 4 -tags kafka $(CLUSTER_PACKAGES)
 
 lint: ## Run golangci-lint, lint the workflows, and check the examples' format
 	linter=$$(scripts/tool golangci-lint $(LINT_VERSION)); "$$linter" run
