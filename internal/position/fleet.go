@@ -102,14 +102,9 @@ func (f Fleet) Readings(group string) iter.Seq2[names.Key, Reading] {
 	}
 }
 
-// Inexact lists a group's partitions whose exact state could not be used, and why not for the first.
-func (f Fleet) Inexact(group string) (partitions []names.Key, first *kafka.Error) {
-	for _, p := range names.SortedKeys(f.exact[group]) {
-		if err := f.exact[group][p].Err; err != nil {
-			partitions, first = append(partitions, p), cmp.Or(first, err)
-		}
-	}
-	return partitions, first
+// Inexact is nil unless the exact state of some of a group's partitions could not be used.
+func (f Fleet) Inexact(group string) *Inexact {
+	return InexactAmong(names.SortedKeys(f.exact[group]), func(p names.Key) *kafka.Error { return f.exact[group][p].Err })
 }
 
 // Fleet reads groups in one batched query. An exact read that is denied is an error.

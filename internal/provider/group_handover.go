@@ -3,8 +3,6 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -42,7 +40,7 @@ func (c *claims) of(group string) *groupClaims {
 const successorKey = "successor"
 
 func noteSuccessor(ctx context.Context, private privateState, plan groupModel, diags *diag.Diagnostics) {
-	if data, err := json.Marshal(map[string][]string{plan.id(): slices.Collect(maps.Keys(plan.Config.Elements()))}); err == nil {
+	if data, err := json.Marshal(map[string][]string{plan.id(): sortedKeys(plan.Config.Elements())}); err == nil {
 		diags.Append(private.SetKey(ctx, successorKey, data)...)
 	}
 }

@@ -26,12 +26,14 @@ func (s *story) journaled() *story {
 	return s
 }
 
-// withoutJournal leaves only the state to remember.
-func (s *story) withoutJournal() *story {
+func (s *story) withProviderArgument(argument string) *story {
 	s.t.Helper()
-	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", "{\n  journal_enabled = false", 1))
+	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", "{\n  "+argument, 1))
 	return s
 }
+
+// withoutJournal leaves only the state to remember.
+func (s *story) withoutJournal() *story { return s.withProviderArgument("journal_enabled = false") }
 
 func (s *story) untaint() *story {
 	s.t.Helper()

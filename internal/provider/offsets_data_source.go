@@ -233,8 +233,8 @@ func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
 // inexactGroups leave a read complete: their bounds are true, and lose no record.
 func inexactGroups(fleet position.Fleet) (warnings []keyed) {
 	for _, id := range sortedKeys(fleet.Groups) {
-		if keys, err := fleet.Inexact(id); err != nil {
-			note := wording.Inexact(position.Inexact{Keys: keys, Err: err})
+		if inexact := fleet.Inexact(id); inexact != nil {
+			note := wording.Inexact(*inexact)
 			warnings = append(warnings, keyed{key: strconv.Quote(id), cause: "no exact position", summary: fmt.Sprintf("%s (group %q)", note.Summary, id), detail: note.Detail})
 		}
 	}

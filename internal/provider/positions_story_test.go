@@ -10,18 +10,13 @@ import (
 )
 
 // inexact leaves a story the bounds alone.
-func (s *story) inexact() *story {
-	s.t.Helper()
-	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "{", "{\n  exact_positions = false", 1))
-	return s
-}
+func (s *story) inexact() *story { return s.withProviderArgument("exact_positions = false") }
 
 // exact insists on exact positions, which only real Kafka has the topic for.
 func (s *story) exact() *story {
 	s.t.Helper()
-	block := strings.Replace(s.ReadFile("provider.tf"), "exact_positions = false", "", 1)
-	s.WriteFile("provider.tf", strings.Replace(block, "{", "{\n  exact_positions = true", 1))
-	return s
+	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), "exact_positions = false", "", 1))
+	return s.withProviderArgument("exact_positions = true")
 }
 
 type shownPosition struct {

@@ -68,7 +68,7 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 		plan.Plan = state.Plan
 	}
 	meant := plan.resetArguments
-	if plan.hasSameTargets(state.resetArguments) {
+	if !meant.equal(state.resetArguments) && meant.hasSameTargets(state.resetArguments) {
 		meant.Topics, meant.AllTopics = state.Topics, state.AllTopics
 	}
 	plan.resetResults, plan.Drift, plan.WillWrite = state.resetResults, state.Drift, state.WillWrite

@@ -65,10 +65,11 @@ func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
 }
 
 func (e *Engine) applyOnceQuiet(ctx context.Context, job Job) (report Report, err error) {
-	if work := job.Decide(); job.KeepsResults || work.IsSettled() {
+	work := job.Decide()
+	if job.KeepsResults || work.IsSettled() {
 		return Report{State: work.Commit(nil)}, nil
 	}
-	if err := e.endUndoneRuns(ctx, job); err != nil {
+	if err := e.endUndoneRuns(ctx, job, work.Undoes()); err != nil {
 		return Report{}, err
 	}
 	wait, stopWaiting := e.newWait(ctx, job)

@@ -92,9 +92,10 @@ func judge(spec request.Spec, work run.Work, s *survey, reviewed *prepared) *pre
 		p.problems = []Problem{UnusableGroup{s.group}}
 	case len(work.Request) > request.MaxEntries:
 		p.problems = []Problem{TooManyEntries{len(work.Request)}}
-	case p.undoProblems() != nil:
-		p.problems = p.undoProblems()
 	default:
+		if p.problems = p.undoProblems(); p.problems != nil {
+			break
+		}
 		p.checkSources()
 		p.checkExpansions()
 		p.checkEntries()

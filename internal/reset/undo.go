@@ -48,11 +48,11 @@ func (e *Engine) expectsUndo(id run.ID) bool {
 }
 
 // endUndoneRuns sees to it that the runs which a job undoes write no more.
-func (e *Engine) endUndoneRuns(ctx context.Context, job Job) error {
+func (e *Engine) endUndoneRuns(ctx context.Context, job Job, triggers []string) error {
 	if e.journal == nil {
 		return nil // The check refuses an undo.
 	}
-	for _, trigger := range job.Decide().Undoes() {
+	for _, trigger := range triggers {
 		read, err := e.markUndone(ctx, job, undoneID(job.Spec.Group, trigger))
 		for _, intent := range read.Open {
 			if err == nil && intent.Run == read.ID {
