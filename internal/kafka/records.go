@@ -3,8 +3,10 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -50,11 +52,17 @@ func (p *Partition) expect(request kmsg.Request) {
 	}
 }
 
-// Record is one record of a partition. Transaction markers are records too.
+// Record is what a partition has at one offset.
 type Record struct {
 	Offset     int64
 	Time       time.Time
 	Key, Value []byte
+	Headers    []kgo.RecordHeader
+	// IsMarker is true for the end of a transaction, which no consumer is given.
+	IsMarker bool
+	// IsAborted is true for a record of an aborted transaction. From the first open
+	// transaction on, Kafka does not tell.
+	IsAborted bool
 }
 
 // Page is some records, and the bounds of the log that they came from.
@@ -65,33 +73,71 @@ type Page struct {
 	Next int64
 }
 
-// Fetch returns the committed records from an offset on, of which there are none only at
-// the log's end. It exceeds pageBytes only to return a whole batch.
-func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (Page, error) {
-	// A broker answers with nothing while it throttles us, or waits for tiered storage.
-	for range Backoff(Forever).Tries(ctx) {
-		var page *Page
-		err := p.atLeader(ctx, func(leader *broker) (failure *Error) {
-			page, failure = p.fetchFrom(ctx, leader, offset, pageBytes)
-			return failure
-		})
-		if err != nil {
-			return Page{}, err
-		}
-		if page != nil && (page.Next > offset || offset >= page.End) {
-			return *page, nil
-		}
-	}
-	return Page{}, ctx.Err()
+// Starved is the error of a fetch that was still being answered with nothing when its time ran out.
+type Starved struct {
+	Partition   names.Key
+	IsThrottled bool
+	cause       error
 }
 
-// fetchFrom returns neither a page nor an error if it is throttled.
-func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64, pageBytes int32) (*Page, *Error) {
+func (e Starved) Error() string {
+	if e.IsThrottled {
+		return fmt.Sprintf("a quota held back the records of %s until the time ran out: raise the timeout, or this client's consumer_byte_rate", e.Partition)
+	}
+	return fmt.Sprintf("the leader of %s gave none of the records that it has until the time ran out, "+
+		"as it does while tiered storage takes longer than the broker's remote.fetch.max.wait.ms", e.Partition)
+}
+
+func (e Starved) Unwrap() error { return e.cause }
+
+// Fetch returns the records from an offset on. Its page gets no further only at the log's
+// end. It exceeds pageBytes only to return a whole batch.
+func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (Page, error) {
+	var starved *Starved
+	for range Backoff(Forever).Tries(ctx) {
+		var row *fetchedRow
+		err := p.atLeader(ctx, func(leader *broker) (failure *Error) {
+			row, failure = p.fetchFrom(ctx, leader, offset, pageBytes, readCommitted)
+			if row != nil && row.LastStableOffset <= offset && offset < row.HighWatermark {
+				row, failure = p.fetchFrom(ctx, leader, offset, pageBytes, readUncommitted)
+			}
+			return failure
+		})
+		if err != nil && ctx.Err() == nil {
+			return Page{}, err
+		}
+		if err != nil {
+			break
+		}
+		if row != nil {
+			page, err := p.pageOf(row, offset)
+			if err != nil || page.Next > offset || offset >= page.End {
+				return page, err
+			}
+		}
+		starved = &Starved{Partition: p.key, IsThrottled: row == nil}
+	}
+	if starved == nil || errors.Is(ctx.Err(), context.Canceled) {
+		return Page{}, ctx.Err()
+	}
+	starved.cause = ctx.Err()
+	return Page{}, *starved
+}
+
+type fetchedRow = kmsg.FetchResponseTopicPartition
+
+// The isolation levels. Only a committed read lists the aborted transactions, and it stops at an open one.
+const readUncommitted, readCommitted int8 = 0, 1
+
+// fetchFrom returns neither a row nor an error if it is throttled.
+func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64, pageBytes int32, isolation int8) (*fetchedRow, *Error) {
 	asked := kmsg.NewFetchRequestTopicPartition()
 	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = p.key.Partition, offset, pageBytes
 	request := kmsg.NewPtrFetchRequest()
+	request.IsolationLevel = isolation
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.key.Topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
-	reply, err := leader.Request(ctx, fetchByName{request})
+	// kgo holds a request back for as long as the last reply's throttle says.
+	reply, err := leader.SlowRequest(ctx, fetchByName{request})
 	if err != nil {
 		return nil, p.client.transportError(leader.address, err)
 	}
@@ -106,13 +152,28 @@ func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64,
 	if row.ErrorCode != 0 {
 		return nil, BrokerError(row.ErrorCode, nil).OnTopic("READ", p.key.Topic)
 	}
-	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}, row, decompressor, nil)
-	if fetched.Err != nil {
-		return nil, &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p.key, fetched.Err)}
+	return row, nil
+}
+
+func (p *Partition) pageOf(row *fetchedRow, offset int64) (Page, error) {
+	options := kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}
+	all, next := kgo.ProcessFetchPartition(options, row, decompressor, nil)
+	if all.Err != nil {
+		return Page{}, &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p.key, all.Err)}
 	}
-	page := &Page{Start: row.LogStartOffset, End: row.HighWatermark, Next: next, Records: make([]Record, len(fetched.Records))}
-	for i, r := range fetched.Records {
-		page.Records[i] = Record{r.Offset, r.Timestamp, r.Key, r.Value}
+	committed := all
+	if len(row.AbortedTransactions) > 0 {
+		options.IsolationLevel = kgo.ReadCommitted()
+		committed, _ = kgo.ProcessFetchPartition(options, row, decompressor, nil)
+	}
+
+	page := Page{Start: row.LogStartOffset, End: row.HighWatermark, Next: next, Records: make([]Record, len(all.Records))}
+	for i, r := range all.Records {
+		_, isCommitted := slices.BinarySearchFunc(committed.Records, r, func(a, b *kgo.Record) int { return cmp.Compare(a.Offset, b.Offset) })
+		page.Records[i] = Record{
+			Offset: r.Offset, Time: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers,
+			IsMarker: r.Attrs.IsControl(), IsAborted: !isCommitted && !r.Attrs.IsControl(),
+		}
 	}
 	return page, nil
 }
