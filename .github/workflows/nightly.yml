@@ -19,6 +19,7 @@ jobs:
         targets:
           - campaign
           - testfaults
+          - testhardship
           - testmatrix
           - testrelease
     steps:

@@ -1,16 +1,14 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -40,7 +38,15 @@ func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, next run.
 }
 
 // ExpectAppend starts to connect for a record that is likely to follow.
-func (j *Journal) ExpectAppend() { j.log.ExpectAppend() }
+func (j *Journal) ExpectAppend(ctx context.Context) {
+	metadata, _ := j.cluster.RecentMetadata(ctx, []names.Key{names.Partition(j.Topic, 0)})
+	if metadata.Topics[j.Topic].ID == "" {
+		return
+	}
+	if producer, _, err := j.open(ctx); err == nil {
+		producer.Expect(metadata)
+	}
+}
 
 // Close stores the outcomes of an intent's attempts.
 func (j *Journal) Close(ctx context.Context, id run.ID, intent string, attempts run.Attempts) error {
@@ -90,7 +96,7 @@ func (j *Journal) newOutcome(id run.ID, intent string, attempts run.Attempts) re
 
 // append stores a record, and reads back up to it.
 func (j *Journal) append(ctx context.Context, r record) error {
-	maxBytes, err := j.ensureTopic(ctx)
+	producer, maxBytes, err := j.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -100,7 +106,7 @@ func (j *Journal) append(ctx context.Context, r record) error {
 	}
 	var offset int64
 	for _, value := range values {
-		if offset, err = j.log.Append(ctx, []byte(r.Group), value); err != nil {
+		if offset, err = producer.Append(ctx, []byte(r.Group), value); err != nil {
 			return err
 		}
 	}
@@ -116,45 +122,11 @@ func (j *Journal) append(ctx context.Context, r record) error {
 		return err
 	}
 	began := time.Now()
-	if err := j.readOn(ctx, offset+1); err != nil {
+	if err := j.streamUpTo(ctx, &j.next, offset+1, j.take); err != nil {
 		return err
 	}
 	if j.readAt.IsZero() {
 		j.readAt = began // The topic is new.
 	}
 	return nil
-}
-
-// largestValue keeps a record within what a console consumer fetches by default.
-const largestValue = 1 << 20
-
-// ensureTopic creates a missing topic, and returns how large a record it takes.
-func (j *Journal) ensureTopic(ctx context.Context) (maxBytes int, err error) {
-	if err := j.acquire(ctx); err != nil {
-		return 0, err
-	}
-	defer j.release()
-	if j.topic.ID == "" {
-		if err := j.create(ctx); err != nil {
-			return 0, err
-		}
-	}
-	err = j.check(ctx)
-	maxBytes, _ = strconv.Atoi(j.settings["max.message.bytes"])
-	return min(cmp.Or(maxBytes, largestValue), largestValue), err
-}
-
-func (j *Journal) create(ctx context.Context) error {
-	replicas, settings := min(j.brokers, 3), maps.Clone(requiredSettings)
-	settings["min.insync.replicas"] = strconv.Itoa(max(replicas-1, 1))
-	if err := j.cluster.EnsureTopic(ctx, j.Topic, int16(replicas), settings); err != nil {
-		return NotCreated{err}
-	}
-	// The next broker to be asked may not have heard of it yet.
-	for range kafka.Poll(50 * time.Millisecond).Tries(ctx) {
-		if err := j.describe(ctx); err != nil || j.topic.ID != "" {
-			return err
-		}
-	}
-	return ctx.Err()
 }

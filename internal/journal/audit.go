@@ -106,7 +106,10 @@ func (j *Journal) findRuns(ctx context.Context, filter Filter) (map[run.ID]bool,
 			stop(ErrTooManyRows)
 		}
 	})
-	return found, cmp.Or(context.Cause(ctx), err)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, context.Cause(ctx)
+	}
+	return found, err
 }
 
 func (l *ledger) rows() (rows []Row) {

@@ -32,7 +32,7 @@ type Journal struct {
 // contents is what is known of one topic ID.
 type contents struct {
 	topic    kafka.Topic
-	brokers  int
+	producer *kafka.Producer
 	settings map[string]string
 	// next is the offset of the first record that has not been read.
 	next int64
@@ -118,7 +118,7 @@ func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Sna
 		return Snapshot{}, err
 	}
 	if isStale {
-		if err := j.readOn(ctx, 0); err != nil {
+		if err := j.stream(ctx, &j.next, j.take); err != nil {
 			return Snapshot{}, err
 		}
 		j.readAt = began
@@ -147,7 +147,7 @@ func (j *Journal) describe(ctx context.Context) error {
 	if topic.ID != j.topic.ID {
 		j.contents, j.readAt = contents{}, time.Time{}
 	}
-	j.topic, j.brokers = topic, metadata.Brokers()
+	j.topic = topic
 	return nil
 }
 

@@ -18,20 +18,6 @@ const (
 	spanRecords = 256
 )
 
-// readOn reads to the end of the log, and at least up to an offset: a new leader can
-// take a moment to show what the last one had confirmed.
-func (j *Journal) readOn(ctx context.Context, upTo int64) error {
-	if j.topic.ID == "" {
-		return nil
-	}
-	for range kafka.Poll(50 * time.Millisecond).Tries(ctx) {
-		if err := j.stream(ctx, &j.next, j.take); err != nil || j.next >= upTo {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
 // take gives a record to the ledgers of its group, and notes where it is for later ones.
 func (j *Journal) take(group string, r kafka.Record) {
 	if j.spans == nil {
@@ -46,7 +32,37 @@ func (j *Journal) take(group string, r kafka.Record) {
 }
 
 // stream passes on the journal's own records from next to the log's end, and moves next along.
+// A new leader's fetch can show less than the last one confirmed. Asked for the end, it waits until it knows.
 func (j *Journal) stream(ctx context.Context, next *int64, take func(group string, r kafka.Record)) error {
+	if j.topic.ID == "" {
+		return nil
+	}
+	key := names.Partition(j.Topic, 0)
+	findEnd := kafka.Async(func() (map[names.Key]kafka.Located, error) { return j.cluster.Ends(ctx, []names.Key{key}) })
+	unread := j.streamShown(ctx, next, take)
+	ends, err := findEnd()
+	switch end := ends[key]; {
+	case unread != nil || err != nil:
+		return cmp.Or(unread, err)
+	case end.Err != nil:
+		return end.Err
+	case *next < end.Offset:
+		return j.streamUpTo(ctx, next, end.Offset, take)
+	}
+	return nil
+}
+
+// streamUpTo waits, if need be, until the leader shows an offset.
+func (j *Journal) streamUpTo(ctx context.Context, next *int64, upTo int64, take func(group string, r kafka.Record)) error {
+	for range kafka.Poll(50 * time.Millisecond).Tries(ctx) {
+		if err := j.streamShown(ctx, next, take); err != nil || *next >= upTo {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (j *Journal) streamShown(ctx context.Context, next *int64, take func(group string, r kafka.Record)) error {
 	for {
 		from := *next
 		page, err := j.fetch(ctx, from)

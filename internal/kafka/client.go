@@ -37,6 +37,7 @@ type Client struct {
 
 	mu         sync.Mutex
 	brokers    map[string]*broker
+	producers  []*kgo.Client
 	advertised []string // in the order to try them
 	closed     bool
 
@@ -70,11 +71,14 @@ func New(config Config) (*Client, error) {
 // Close closes the client's connections.
 func (c *Client) Close() {
 	c.mu.Lock()
-	brokers := c.brokers
-	c.brokers, c.closed = nil, true
+	brokers, producers := c.brokers, c.producers
+	c.brokers, c.producers, c.closed = nil, nil, true
 	c.mu.Unlock()
 	for _, b := range brokers {
 		b.client.Close()
+	}
+	for _, producer := range producers {
+		producer.Close()
 	}
 }
 

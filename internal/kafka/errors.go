@@ -38,11 +38,13 @@ const (
 	ClusterAuthorizationFailed Code = 31
 	UnsupportedVersion         Code = 35
 	TopicAlreadyExists         Code = 36
+	InvalidReplicationFactor   Code = 38
 	InvalidConfig              Code = 40
 	InvalidRequest             Code = 42
 	PolicyViolation            Code = 44
 	NonEmptyGroup              Code = 68
 	GroupIDNotFound            Code = 69
+	UnstableOffsetCommit       Code = 88
 	ShareSessionNotFound       Code = 122
 
 	// Cancelled is not Kafka's: the caller gave up.

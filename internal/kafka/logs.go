@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -32,6 +33,9 @@ type Located struct {
 
 // ListOffsets gives these timestamps special meanings.
 const logEnd, logStart, newestRecord = -1, -2, -3
+
+// stableEnd is ours. It stands for logEnd in a request of its own, that reads only what is committed.
+const stableEnd = math.MinInt64
 
 // questions has the timestamps to ask each partition for.
 type questions map[names.Key][]int64
@@ -96,15 +100,41 @@ func (c *Client) Ends(ctx context.Context, partitions []names.Key) (map[names.Ke
 }
 
 // Locate finds each partition's first record at or after its time.
+//
+// Kafka looks in one segment only, and takes a segment without timestamps to be as late as
+// its file. So it can find nothing though later records exist. That is an error here.
 func (c *Client) Locate(ctx context.Context, times map[names.Key]time.Time) (map[names.Key]Located, error) {
-	asked := make(map[names.Key][]time.Time, len(times))
+	asked := make(questions, len(times))
 	for p, at := range times {
-		asked[p] = []time.Time{at}
+		asked[p] = []int64{max(at.UnixMilli(), 0)}
 	}
-	return firstAnswers(c.LocateEach(ctx, asked))
+	located, err := firstAnswers(c.listOffsets(ctx, asked))
+	if err != nil {
+		return nil, err
+	}
+	isFound := func(p names.Key) bool { return located[p].Offset != None || located[p].Err != nil }
+	logs, err := c.listOffsets(ctx, askAll(slices.DeleteFunc(names.SortedKeys(located), isFound), newestRecord, logStart))
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(asked, func(p names.Key, _ []int64) bool {
+		log := logs[p]
+		return log == nil || firstError(log) != nil || log[0].Offset < log[1].Offset || log[0].Time.UnixMilli() < asked[p][0]
+	})
+
+	// The later record may just have come.
+	again, err := firstAnswers(c.listOffsets(ctx, asked))
+	for p, found := range again {
+		if found.Offset == None && found.Err == nil {
+			found.Err = &Error{Code: UnknownServerError, Message: fmt.Sprintf("Kafka finds no record from that time on, though the one at offset %d is later. "+
+				"It does so when it searches a segment that compaction has emptied, or that has no timestamps. Go by offset there.", logs[p][0].Offset)}
+		}
+		located[p] = found
+	}
+	return located, err
 }
 
-// LocateEach is [Client.Locate] for several times in a partition, in one round trip.
+// LocateEach has Kafka's own answers for several times in a partition, in one round trip.
 func (c *Client) LocateEach(ctx context.Context, times map[names.Key][]time.Time) (map[names.Key][]Located, error) {
 	asked := make(questions, len(times))
 	for p, each := range times {
@@ -115,7 +145,7 @@ func (c *Client) LocateEach(ctx context.Context, times map[names.Key][]time.Time
 	return c.listOffsets(ctx, asked)
 }
 
-// LocateNewest finds each partition's record with the latest timestamp.
+// LocateNewest finds each partition's record with the latest timestamp, of those that are not in tiered storage alone.
 func (c *Client) LocateNewest(ctx context.Context, partitions []names.Key) (map[names.Key]Located, error) {
 	return firstAnswers(c.listOffsets(ctx, askAll(partitions, newestRecord)))
 }
@@ -225,6 +255,9 @@ func (c *Client) askLeader(ctx context.Context, leader node, timestamps map[name
 		for _, number := range numbers {
 			row := kmsg.NewListOffsetsRequestTopicPartition()
 			row.Partition, row.Timestamp = number, timestamps[names.Partition(topic, number)]
+			if row.Timestamp == stableEnd {
+				row.Timestamp, request.IsolationLevel = logEnd, readCommitted
+			}
 			asked.Partitions = append(asked.Partitions, row)
 		}
 		request.Topics = append(request.Topics, asked)

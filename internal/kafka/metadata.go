@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -35,8 +36,14 @@ type Topic struct {
 	leaders map[int32]int32
 }
 
-// Brokers counts the live brokers.
-func (m Metadata) Brokers() int { return len(m.nodes) }
+// PartitionFor is the partition of one of Kafka's own topics that has a key, by Java's hash of it.
+func (m Metadata) PartitionFor(topic, key string) names.Key {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(key)) {
+		hash = 31*hash + int32(unit)
+	}
+	return names.Partition(topic, max(hash, -hash, 0)%m.Topics[topic].Partitions)
+}
 
 // Missing returns why p cannot be used, or nil if it exists.
 func (m Metadata) Missing(p names.Key) *Error {

@@ -24,6 +24,8 @@ const (
 	NoSuchTopic
 	// NotEnabled is a topic that has not been marked as one for dead letters.
 	NotEnabled
+	// Compacted is a topic that refuses records without a key, as dead letters are.
+	Compacted
 )
 
 // DeadLetterVerdict is what Kafka would make of one dead-letter topic.
@@ -70,6 +72,7 @@ func (r *Reader) JudgeDeadLetters(ctx context.Context, topics []string) (map[str
 		switch {
 		case topic.Err == nil:
 			note(NotEnabled, topic.Values["errors.deadletterqueue.group.enable"] != "true")
+			note(Compacted, strings.Contains(topic.Values["cleanup.policy"], "compact"))
 		case names.ValidateTopic(name) != nil:
 			note(NoSuchTopic, true)
 		case topic.Err.HasCode(kafka.UnknownTopicOrPartition):

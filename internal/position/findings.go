@@ -26,6 +26,7 @@ const (
 	NoConsumers        Finding = "no_consumers"
 	Expiring           Finding = "expiring"
 	Stalled            Finding = "stalled"
+	OpenTransaction    Finding = "open_transaction"
 	DeadLettersDropped Finding = "dead_letters_dropped"
 )
 

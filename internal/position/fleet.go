@@ -38,7 +38,8 @@ type Checks struct {
 	MaxAge, RetentionMargin, ObserveFor time.Duration
 }
 
-func (c Checks) needReadings() bool { return c.Drift || c.MaxAge+c.RetentionMargin+c.ObserveFor > 0 }
+func (c Checks) needRecords() bool  { return c.MaxAge+c.RetentionMargin+c.ObserveFor > 0 }
+func (c Checks) needReadings() bool { return c.Drift || c.needRecords() }
 
 // Fleet is where many groups stand.
 type Fleet struct {
@@ -51,18 +52,22 @@ type Fleet struct {
 	Drift map[string]Drift
 	// Unread has what else could not be read, so that a result or a finding may be missing.
 	Unread []Unread
+	// Transactions has those of the finding [OpenTransaction].
+	Transactions map[names.Key]kafka.OpenTransaction
 
 	// before has the logs as they were before the offsets were read.
-	before    map[names.Key]kafka.Log
-	exact     map[string]map[names.Key]sharestate.Result
-	timelines map[names.Key]*Timeline
+	before          map[names.Key]kafka.Log
+	exact           map[string]map[names.Key]sharestate.Result
+	oldest, resumed map[place]*seek
 }
 
 // Unread is one thing that could not be read. Name is that of the group, topic or partition.
 type Unread struct {
 	What Subject
 	Name string
-	Err  *kafka.Error
+	// Either Err or Doubt is set.
+	Err   *kafka.Error
+	Doubt Doubt
 }
 
 // Subject is a kind of thing to read.
@@ -80,7 +85,7 @@ const (
 
 func (f *Fleet) noteUnread(what Subject, name string, err *kafka.Error) (isUnread bool) {
 	if err != nil {
-		f.Unread = append(f.Unread, Unread{what, name, err})
+		f.Unread = append(f.Unread, Unread{What: what, Name: name, Err: err})
 	}
 	return err != nil
 }
@@ -129,11 +134,12 @@ func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err 
 		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: err}
 	}
 	observed := time.Now()
-	if query.WithPositions {
-		err = r.addTimelines(ctx, &fleet, query.WithResumeTimes)
+	limits, err := r.ageLimits(ctx, &fleet, query.Checks)
+	if err == nil && (query.WithPositions || query.needRecords()) {
+		err = r.addRecords(ctx, &fleet, query.WithResumeTimes, limits)
 	}
 	if err == nil && query.Checks != (Checks{}) {
-		err = r.check(ctx, &fleet, query, observed)
+		err = r.check(ctx, &fleet, query, limits, observed)
 	}
 	if err != nil {
 		return Fleet{}, err

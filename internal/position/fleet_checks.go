@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 // check looks for the findings that the query asks for. observed is when the fleet was read.
-func (r *Reader) check(ctx context.Context, f *Fleet, query FleetQuery, observed time.Time) error {
+func (r *Reader) check(ctx context.Context, f *Fleet, query FleetQuery, limits ageLimits, observed time.Time) error {
 	f.Drift = make(map[string]Drift, len(f.Groups))
 	for id, group := range f.Groups {
 		if group.Err == nil {
@@ -27,10 +25,11 @@ func (r *Reader) check(ctx context.Context, f *Fleet, query FleetQuery, observed
 		run     func() error
 	}{
 		{query.Drift, func() error { return r.checkDrift(ctx, f, query.Groups) }},
-		{query.MaxAge > 0, func() error { return r.checkAge(ctx, f, query.MaxAge) }},
-		{query.RetentionMargin > 0, func() error { return r.checkRetention(ctx, f, query.RetentionMargin) }},
+		{query.MaxAge > 0, func() error { return r.checkAge(ctx, f, limits[Overdue]) }},
+		{query.RetentionMargin > 0, func() error { return r.checkRetention(ctx, f, limits[Expiring]) }},
 		{query.DeadLetters, func() error { return r.checkDeadLetters(ctx, f) }},
 		{query.ObserveFor > 0, func() error { return r.checkProgress(ctx, f, query, observed.Add(query.ObserveFor)) }},
+		{query.MaxAge+query.ObserveFor > 0, func() error { return r.blameTransactions(ctx, f) }},
 	} {
 		if !c.isAsked {
 			continue
@@ -70,68 +69,6 @@ func (r *Reader) checkDrift(ctx context.Context, f *Fleet, selections map[string
 	return nil
 }
 
-func (r *Reader) checkAge(ctx context.Context, f *Fleet, maxAge time.Duration) error {
-	overdue, err := r.findOlder(ctx, f, Overdue, func(string) (time.Duration, bool) { return maxAge, true })
-	if err != nil {
-		return err
-	}
-	members, err := r.countMembers(ctx, f, overdue)
-	for id, count := range members {
-		if count == 0 {
-			f.Drift[id].Add(WholeGroup, NoConsumers)
-		}
-	}
-	return err
-}
-
-func (r *Reader) checkRetention(ctx context.Context, f *Fleet, margin time.Duration) error {
-	settings, err := r.cluster.TopicSettings(ctx, names.TopicsOf(slices.Collect(maps.Keys(f.Logs)))...)
-	if err != nil {
-		return err
-	}
-	for topic, s := range settings {
-		f.noteUnread(Retention, topic, s.Err)
-	}
-	_, err = r.findOlder(ctx, f, Expiring, func(topic string) (time.Duration, bool) {
-		values := settings[topic].Values
-		millis, err := strconv.ParseInt(values["retention.ms"], 10, 64)
-		expires := err == nil && millis >= 0 && millis < math.MaxInt64/int64(time.Millisecond) && strings.Contains(values["cleanup.policy"], "delete")
-		return time.Duration(millis)*time.Millisecond - margin, expires
-	})
-	return err
-}
-
-// findOlder gives a finding to each partition with an unfinished offset above its topic's
-// limit of age, and returns their groups. One probe serves all groups on a partition, as
-// every record before the first that is young enough is too old.
-func (r *Reader) findOlder(ctx context.Context, f *Fleet, finding Finding, limit func(topic string) (time.Duration, bool)) (groups []string, err error) {
-	asked, probes := f.firstAsked(), map[names.Key]time.Time{}
-	for id := range f.Drift {
-		for p, reading := range f.Readings(id) {
-			_, waits := reading.Oldest()
-			if age, applies := limit(p.Topic); applies && waits {
-				probes[p] = asked.Add(-age)
-			}
-		}
-	}
-	young, err := r.cluster.Locate(ctx, probes)
-	for id, drift := range f.Drift {
-		isFound := false
-		for p, reading := range f.Readings(id) {
-			first, probed := young[p]
-			oldest, waits := reading.Oldest()
-			if probed && waits && !f.noteUnread(Timestamps, p.String(), first.Err) && (first.Offset == none || oldest < first.Offset) {
-				drift.Add(p.String(), finding)
-				isFound = true
-			}
-		}
-		if isFound {
-			groups = append(groups, id)
-		}
-	}
-	return groups, err
-}
-
 // countMembers leaves out the groups that cannot be described.
 func (r *Reader) countMembers(ctx context.Context, f *Fleet, ids []string) (map[string]int, error) {
 	groups, err := r.cluster.DescribeShareGroups(ctx, ids)
@@ -147,11 +84,12 @@ func (r *Reader) countMembers(ctx context.Context, f *Fleet, ids []string) (map[
 // checkProgress looks again, at a time, at the groups that have members and lag.
 func (r *Reader) checkProgress(ctx context.Context, f *Fleet, query FleetQuery, at time.Time) error {
 	waiting := map[string][]names.Key{}
-	for id := range f.Drift {
-		for p, reading := range f.Readings(id) {
-			if _, waits := reading.Oldest(); waits {
-				waiting[id] = append(waiting[id], p)
-			}
+	for at, s := range f.oldest {
+		switch d := s.found; {
+		case d.doubt == NotExact:
+			f.noteDoubt(at.partition, d.doubt)
+		case d.offset != none && d.err == nil:
+			waiting[at.group] = append(waiting[at.group], at.partition)
 		}
 	}
 	members, err := r.countMembers(ctx, f, slices.Collect(maps.Keys(waiting)))
@@ -190,6 +128,47 @@ func (r *Reader) checkProgress(ctx context.Context, f *Fleet, query FleetQuery, 
 		}
 	}
 	return nil
+}
+
+// blameTransactions finds the stalled and overdue groups that Kafka holds back itself.
+func (r *Reader) blameTransactions(ctx context.Context, f *Fleet) (err error) {
+	var stuck []place
+	ends := map[names.Key]int64{}
+	for at, s := range f.oldest {
+		findings := f.Drift[at.group][at.partition.String()]
+		if slices.Contains(findings, Stalled) || slices.Contains(findings, Overdue) {
+			stuck = append(stuck, at)
+			ends[at.partition] = max(ends[at.partition], s.found.offset+1)
+		}
+	}
+	open, err := r.cluster.OpenTransactions(ctx, ends)
+	if err != nil {
+		return err
+	}
+	held := map[string][]names.Key{}
+	for _, at := range stuck {
+		if transaction, isOpen := open[at.partition]; isOpen && transaction.FirstOffset <= f.oldest[at].found.offset {
+			held[at.group] = append(held[at.group], at.partition)
+		}
+	}
+
+	settings, err := r.cluster.Settings(ctx, slices.Collect(maps.Keys(held)))
+	f.Transactions = map[names.Key]kafka.OpenTransaction{}
+	for id, group := range settings {
+		if group.Err == nil && !group.ReadsCommitted() {
+			continue
+		}
+		for _, p := range held[id] {
+			key := p.String()
+			f.Drift[id].Add(key, OpenTransaction)
+			f.Transactions[p] = open[p]
+			// Where the isolation level cannot be read, a hung consumer is not ruled out.
+			if group.Err == nil {
+				f.Drift[id][key] = slices.DeleteFunc(f.Drift[id][key], func(finding Finding) bool { return finding == Stalled })
+			}
+		}
+	}
+	return err
 }
 
 func (r *Reader) checkDeadLetters(ctx context.Context, f *Fleet) error {

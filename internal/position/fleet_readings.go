@@ -6,7 +6,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -114,72 +113,4 @@ func partitionsOf(groups map[string]shareoffsets.GroupOffsets) []names.Key {
 		}
 	}
 	return slices.Collect(maps.Keys(seen))
-}
-
-// addTimelines finds the time of each group's oldest unfinished offset. An age needs far
-// fewer probes than an exact time, as groups that stand close together share them.
-func (r *Reader) addTimelines(ctx context.Context, f *Fleet, withResumeTimes bool) (err error) {
-	wanted := map[names.Key][]int64{}
-	for id := range f.Groups {
-		for p, reading := range f.Readings(id) {
-			if oldest, waits := reading.Oldest(); waits {
-				wanted[p] = append(wanted[p], oldest)
-			}
-			if withResumeTimes && reading.resumesAtARecord() {
-				wanted[p] = append(wanted[p], reading.ResumePoint())
-			}
-		}
-	}
-	if len(f.Groups) > 1 && len(wanted) > 0 {
-		r.cluster.Progress(ctx, "Finding the times of %d groups' records in %d partitions", len(f.Groups), len(wanted))
-	}
-	tolerance := ageTolerance(f.firstAsked())
-	if withResumeTimes {
-		tolerance = Exactly
-	}
-	f.timelines, err = SearchTimes(ctx, r.cluster, wanted, tolerance)
-	for p, timeline := range f.timelines {
-		f.noteUnread(Timestamps, p.String(), timeline.Err)
-	}
-	return err
-}
-
-// firstAsked is a time at which no group had got further than it was read to be.
-func (f Fleet) firstAsked() time.Time {
-	first := time.Now()
-	for _, group := range f.Groups {
-		if !group.Asked.IsZero() && group.Asked.Before(first) {
-			first = group.Asked
-		}
-	}
-	return first
-}
-
-// ageTolerance keeps an age in whole seconds within 5% or a second, whichever is more.
-func ageTolerance(now time.Time) Tolerance {
-	return func(at time.Time) time.Duration { return max(0, now.Sub(at)/20-time.Second) }
-}
-
-func (r Reading) resumesAtARecord() bool {
-	return r.Offset.Start != none && r.ResumePoint() < r.After.End
-}
-
-// Age is how long the oldest unfinished offset had waited when the group was read, or 0
-// if none is. It is never too long.
-func (f Fleet) Age(group string, p names.Key) (age time.Duration, known bool) {
-	r := f.Reading(group, p)
-	oldest, waits := r.Oldest()
-	if !waits {
-		return 0, r.IsMeasured()
-	}
-	at, known := f.timelines[p].At(oldest)
-	return max(0, f.Groups[group].Asked.Sub(at)), known
-}
-
-// ResumeTime is the timestamp of the record at a group's resume point.
-func (f Fleet) ResumeTime(group string, p names.Key) (at time.Time, known bool) {
-	if r := f.Reading(group, p); r.Err() == nil && r.resumesAtARecord() {
-		return f.timelines[p].At(r.ResumePoint())
-	}
-	return time.Time{}, false
 }

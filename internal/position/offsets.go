@@ -14,13 +14,16 @@ import (
 // and answers "no offset" in its place.
 const slowReply = 20 * time.Second
 
-// offsetsOf is a query with two habits of the broker hidden.
+// offsetsOf is a query with three habits of the broker hidden.
 //
 // A selected partition that does not exist would stall its whole request for
 // 30 s. It gets its error from metadata, and is never sent.
 //
 // A failing share coordinator looks like "no offset", only slower. Such an
 // answer is asked for again, and if it is slow again becomes an error.
+//
+// A broker that looks up many groups' lag at once stalls, and gives up on some
+// rows. Those are asked for again, one group a request.
 func (r *Reader) offsetsOf(ctx context.Context, query shareoffsets.Query) (map[string]shareoffsets.GroupOffsets, error) {
 	if err := query.Validate(ctx); err != nil {
 		return nil, err
@@ -33,6 +36,9 @@ func (r *Reader) offsetsOf(ctx context.Context, query shareoffsets.Query) (map[s
 	query.Groups = existing
 	results, err := r.query(ctx, query)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.askAgainAfterStall(ctx, query, results); err != nil {
 		return nil, err
 	}
 	if err := r.confirmSlowAbsences(ctx, query, results); err != nil {
@@ -83,6 +89,24 @@ func (r *Reader) splitMissing(ctx context.Context, groups map[string]shareoffset
 		}
 	}
 	return existing, missing, nil
+}
+
+func (r *Reader) askAgainAfterStall(ctx context.Context, query shareoffsets.Query, results map[string]shareoffsets.GroupOffsets) error {
+	query.Groups, query.GroupsPerRequest = map[string]shareoffsets.Selection{}, 1
+	for group, result := range results {
+		if dropped := result.Where(func(o shareoffsets.Offset) bool { return o.Err.HasCode(kafka.NetworkException) }); !dropped.IsEmpty() {
+			query.Groups[group] = dropped
+		}
+	}
+	if len(query.Groups) == 0 {
+		return nil
+	}
+	r.cluster.Progress(ctx, "Asking again about %d groups whose lag the broker gave up on", len(query.Groups))
+	second, err := r.query(ctx, query)
+	for group, result := range second {
+		maps.Copy(results[group].Partitions, result.Partitions)
+	}
+	return err
 }
 
 func (r *Reader) confirmSlowAbsences(ctx context.Context, query shareoffsets.Query, results map[string]shareoffsets.GroupOffsets) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clienttest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
@@ -54,6 +55,19 @@ func TestASlowNoOffsetIsNotBelieved(t *testing.T) {
 				assert.Equal(f, summary{"orders:0": "10", "orders:1": "20", "payments:0": c.want}, read(f, shareoffsets.All()))
 				assert.Len(f, f.Kafka.Requests(kafkatest.Describe, group), c.requests)
 			})
+		})
+	}
+}
+
+func TestRowsThatTheBrokerGaveUpOnAreAskedForAgain(t *testing.T) {
+	for times, want := range map[int]string{1: "30", 0: "NETWORK_EXCEPTION"} {
+		clienttest.Simulate(t, kafkatest.Options{}, func(f clienttest.Fixture) {
+			f.Inject(kafkatest.Fault{API: kafkatest.Describe, Topic: "payments", Times: times, Effect: kafkatest.Reject(kerr.NetworkException)})
+			assert.Equal(f, summary{"orders:0": "10", "orders:1": "20", "payments:0": want}, read(f, shareoffsets.All()))
+
+			requests := f.Kafka.Requests(kafkatest.Describe, group)
+			require.Len(f, requests, 2)
+			assert.Equal(f, []string{"payments:0"}, requests[1].Keys)
 		})
 	}
 }

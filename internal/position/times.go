@@ -2,6 +2,7 @@ package position
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -10,20 +11,22 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
-// Locator finds records by time. That needs only DESCRIBE, and reads nobody's records.
-type Locator interface {
+// locator finds records by time. That needs only DESCRIBE, and reads nobody's records.
+type locator interface {
 	LocateEach(ctx context.Context, times map[names.Key][]time.Time) (map[names.Key][]kafka.Located, error)
 	LocateNewest(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Located, error)
 }
 
-// Timeline is what probes have shown of one partition's timestamps. Every group on the
+// timeline is what probes have shown of one partition's timestamps. Every group on the
 // partition shares it.
-type Timeline struct {
-	// marks are in order, of time and of offset alike.
+type timeline struct {
+	// marks are in order, of time and of offset alike. The first and the last stand for the log's two ends.
 	marks []mark
 	// wanted has the offsets that are still searched for, in order.
 	wanted []int64
-	Err    *kafka.Error
+	err    *kafka.Error
+	// isBlind is true once Kafka has overlooked a record, as [kafka.Client.Locate] explains.
+	isBlind bool
 }
 
 // mark is a record that is later than all before it. Times are in milliseconds.
@@ -33,112 +36,107 @@ type mark struct {
 	ceiling int64
 }
 
-var beforeTheLog = mark{offset: none, time: -1}
+// sharpness reports whether two bounds on the time of a partition's record are close enough.
+type sharpness func(p names.Key, earliest, latest time.Time) bool
 
-// Tolerance says by how much the time of a record may be too late.
-type Tolerance func(at time.Time) time.Duration
+func exactly(_ names.Key, earliest, latest time.Time) bool { return earliest.Equal(latest) }
 
-// Exactly is no tolerance.
-func Exactly(time.Time) time.Duration { return 0 }
-
-// SearchTimes returns a timeline for each partition, which knows the times of these offsets.
-func SearchTimes(ctx context.Context, cluster Locator, offsets map[names.Key][]int64, tolerance Tolerance) (map[names.Key]*Timeline, error) {
+// searchTimes returns a timeline for each partition, which knows the times of these offsets.
+// It does not search beyond a record that is as late as the horizon.
+func searchTimes(ctx context.Context, cluster locator, offsets map[names.Key][]int64, horizon time.Time, isSharp sharpness) (map[names.Key]*timeline, error) {
+	// The newest record only shortens the search: with tiered storage it can be missing, or not the newest.
 	newest, err := cluster.LocateNewest(ctx, names.SortedKeys(offsets))
 	if err != nil {
 		return nil, err
 	}
-	timelines := make(map[names.Key]*Timeline, len(offsets))
-	for p, found := range newest {
-		if timelines[p] = (&Timeline{Err: found.Err}); found.Err == nil && found.Offset != none {
-			at := found.Time.UnixMilli()
-			timelines[p].marks, timelines[p].wanted = []mark{beforeTheLog, {found.Offset, at, at}}, slices.Compact(slices.Sorted(slices.Values(offsets[p])))
+	timelines, probes := make(map[names.Key]*timeline, len(offsets)), map[names.Key][]time.Time{}
+	for p, wanted := range offsets {
+		timelines[p] = &timeline{
+			marks:  []mark{{offset: none, time: firstTimestamp.UnixMilli() - 1}, {math.MaxInt64, math.MaxInt64, math.MaxInt64}},
+			wanted: slices.Compact(slices.Sorted(slices.Values(wanted))),
+		}
+		probes[p] = []time.Time{firstTimestamp, horizon}
+		if at := newest[p].Time; at.After(firstTimestamp) && at.Before(horizon) {
+			probes[p] = []time.Time{firstTimestamp, at, at.Add(time.Millisecond), horizon}
 		}
 	}
-	for round := 0; ; round++ {
-		probes := map[names.Key][]time.Time{}
-		for p, t := range timelines {
-			if times := t.nextProbes(tolerance, round%2 == 0); times != nil {
-				probes[p] = times
-			}
-		}
-		if len(probes) == 0 {
-			return timelines, nil
-		}
+	for round := 0; len(probes) > 0; round++ {
 		located, err := cluster.LocateEach(ctx, probes)
 		if err != nil {
 			return nil, err
 		}
 		for p, found := range located {
-			timelines[p].take(probes[p], found)
+			t := timelines[p]
+			t.take(probes[p], found, newest[p].Time)
+			t.wanted = slices.DeleteFunc(t.wanted, func(offset int64) bool {
+				earliest, latest := t.bounds(offset)
+				return t.err != nil || t.isBlind || t.isExhausted(offset) || !earliest.Before(horizon) || isSharp(p, earliest, latest)
+			})
+			if probes[p] = t.nextProbes(round%2 == 1); probes[p] == nil {
+				delete(probes, p)
+			}
 		}
 	}
+	return timelines, nil
 }
 
-// At returns the timestamp of the record at an offset that was searched for, and is in the
-// log. Where timestamps fall, it is the latest one up to that record. It is never too early.
-func (t *Timeline) At(offset int64) (at time.Time, known bool) {
-	if t == nil || len(t.marks) == 0 {
-		return time.Time{}, false
-	}
-	_, latest := t.bounds(offset)
-	return time.UnixMilli(latest), true
+// around returns the last mark up to an offset, and the next.
+func (t *timeline) around(offset int64) (below, above mark) {
+	i := sort.Search(len(t.marks), func(i int) bool { return t.marks[i].offset > offset })
+	return t.marks[i-1], t.marks[i]
 }
 
-// above is the index of the first mark past an offset.
-func (t *Timeline) above(offset int64) int {
-	return sort.Search(len(t.marks), func(i int) bool { return t.marks[i].offset > offset })
-}
-
-func (t *Timeline) bounds(offset int64) (earliest, latest int64) {
-	i := t.above(offset)
-	below := t.marks[i-1]
+// bounds are on the latest timestamp up to the first record from an offset on. The offset
+// itself may have none, and the record is then at worst the next mark.
+func (t *timeline) bounds(offset int64) (earliest, latest time.Time) {
+	below, above := t.around(offset)
 	switch {
-	case below.offset == offset || i == len(t.marks):
-		return below.time, below.time
-	case below == beforeTheLog && t.marks[i].ceiling == 0:
-		return t.marks[i].time, t.marks[i].time // The offset has no record, and the log's first is later.
+	case below.offset == offset:
+		return time.UnixMilli(below.time), time.UnixMilli(below.time)
+	case above.offset == math.MaxInt64:
+		return time.UnixMilli(below.time), time.UnixMilli(above.ceiling - 1)
 	}
-	return below.time, t.marks[i].ceiling - 1
+	return time.UnixMilli(below.time), time.UnixMilli(above.time)
 }
 
-// nextProbes has one for each gap between marks that still hides a wanted offset. It starts
-// at the oldest record. It then takes turns at halving, which bounds the rounds, and at
-// assuming a steady rate, which usually ends them.
-func (t *Timeline) nextProbes(tolerance Tolerance, halve bool) (probes []time.Time) {
-	t.wanted = slices.DeleteFunc(t.wanted, func(offset int64) bool {
-		earliest, latest := t.bounds(offset)
-		return latest-earliest <= tolerance(time.UnixMilli(latest)).Milliseconds()
-	})
+// isExhausted reports whether no probe could tell more of an offset.
+func (t *timeline) isExhausted(offset int64) bool {
+	below, above := t.around(offset)
+	return above.ceiling <= below.time+1
+}
+
+// nextProbes has one for each gap between marks that still hides a wanted offset. It takes
+// turns at assuming a steady rate, which usually ends the search, and at halving, which bounds it.
+func (t *timeline) nextProbes(halve bool) (probes []time.Time) {
 	for rest := t.wanted; len(rest) > 0; {
-		i := t.above(rest[0])
-		below, above := t.marks[i-1], t.marks[i]
+		below, above := t.around(rest[0])
 		inGap, _ := slices.BinarySearch(rest, above.offset)
 		guess := below.time + (above.ceiling-below.time)/2
-		if below == beforeTheLog {
-			guess = 0
-		} else if !halve {
+		if !halve && above.offset != math.MaxInt64 {
 			share := (float64(rest[inGap/2]-below.offset) - 0.5) / float64(above.offset-below.offset)
 			guess = below.time + int64(share*float64(above.time-below.time))
 		}
-		probes, rest = append(probes, time.UnixMilli(min(max(guess, below.time+1), above.ceiling-1))), rest[inGap:]
+		probes = append(probes, time.UnixMilli(min(max(guess, below.time+1), above.ceiling-1)))
+		rest = rest[inGap:]
 	}
 	return probes
 }
 
-func (t *Timeline) take(probes []time.Time, located []kafka.Located) {
+func (t *timeline) take(probes []time.Time, located []kafka.Located, newest time.Time) {
 	for i, found := range located {
 		probe := probes[i].UnixMilli()
 		gap := sort.Search(len(t.marks), func(i int) bool { return t.marks[i].time >= probe })
 		below, above := t.marks[gap-1], &t.marks[gap]
 		switch at := found.Time.UnixMilli(); {
 		case found.Err != nil:
-			*t = Timeline{Err: found.Err}
-			return
+			t.err = found.Err
+		case found.Offset == none && !newest.Before(probes[i]):
+			t.isBlind = true
 		case below.offset < found.Offset && found.Offset < above.offset && probe <= at && at < above.ceiling:
 			t.marks = slices.Insert(t.marks, gap, mark{found.Offset, at, probe})
 		default:
 			// That is the mark above, unless retention has removed records under the search.
-			above.ceiling = probe
+			above.ceiling = min(above.ceiling, probe)
 		}
 	}
 }

@@ -17,6 +17,8 @@ import (
 type timedLog struct {
 	millis         []int64
 	probes, rounds int
+	// isTiered makes it keep no record on the broker.
+	isTiered bool
 }
 
 func (l *timedLog) at(offset int) kafka.Located {
@@ -37,28 +39,35 @@ func (l *timedLog) LocateEach(_ context.Context, times map[names.Key][]time.Time
 }
 
 func (l *timedLog) LocateNewest(context.Context, []names.Key) (map[names.Key]kafka.Located, error) {
+	if l.isTiered {
+		return map[names.Key]kafka.Located{timed: l.at(none)}, nil
+	}
 	return map[names.Key]kafka.Located{timed: l.at(slices.Index(l.millis, slices.Max(l.millis)))}, nil
 }
 
 var timed = names.Partition("orders", 0)
 
-func (l *timedLog) search(t *testing.T, tolerance Tolerance, offsets ...int64) func(offset int64) int64 {
-	timelines, err := SearchTimes(t.Context(), l, map[names.Key][]int64{timed: offsets}, tolerance)
+const firstMillis = 1_772_000_000_000
+
+func (l *timedLog) search(t *testing.T, isSharp sharpness, offsets ...int64) *timeline {
+	timelines, err := searchTimes(t.Context(), l, map[names.Key][]int64{timed: offsets}, time.UnixMilli(2*firstMillis), isSharp)
 	require.NoError(t, err)
-	return func(offset int64) int64 {
-		at, known := timelines[timed].At(offset)
-		require.True(t, known)
-		return at.UnixMilli()
+	return timelines[timed]
+}
+
+func forAges(now int64) sharpness {
+	return func(_ names.Key, earliest, latest time.Time) bool {
+		return isCloseEnough(time.UnixMilli(now), earliest, latest)
 	}
 }
 
-func TestTheTimeAtAnOffsetIsTheLatestUpToItAndAnAgeIsNeverTooLong(t *testing.T) {
+func TestTheIndexBoundsTheLatestTimeUpToAnOffset(t *testing.T) {
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		log, now := &timedLog{}, []int64{0, 1_772_000_000_000}[random.IntN(2)]
+		log, now := &timedLog{isTiered: seed%2 == 0}, int64(firstMillis)
 		for range 1 + random.IntN(200) {
 			log.millis = append(log.millis, now)
-			now = max(0, now+[]int64{0, 0, 1, 7, 1000, 86_400_000, -50}[random.IntN(7)])
+			now += []int64{0, 0, 1, 7, 1000, 86_400_000, -50}[random.IntN(7)]
 		}
 		now = slices.Max(log.millis) + random.Int64N(5000)
 		offsets := make([]int64, 1+random.IntN(20))
@@ -66,14 +75,19 @@ func TestTheTimeAtAnOffsetIsTheLatestUpToItAndAnAgeIsNeverTooLong(t *testing.T) 
 			offsets[i] = random.Int64N(int64(len(log.millis)))
 		}
 
-		exact := log.search(t, Exactly, offsets...)
-		require.LessOrEqual(t, log.rounds, 2*41, "seed %d", seed)
-		near := log.search(t, ageTolerance(time.UnixMilli(now)), offsets...)
+		exact := log.search(t, exactly, offsets...)
+		require.LessOrEqual(t, log.rounds, 2*42, "seed %d", seed)
+		near := log.search(t, forAges(now), offsets...)
 		for _, offset := range offsets {
-			latest := slices.Max(log.millis[:offset+1])
-			require.Equal(t, latest, exact(offset), "seed %d", seed)
-			age, shown := now-latest, (now-near(offset))/1000*1000
-			require.True(t, shown <= age && age-shown <= max(1000, age/20), "seed %d shows %d ms as %d", seed, age, shown)
+			want := slices.Max(log.millis[:offset+1])
+			found, _ := exact.bounds(offset)
+			require.Equal(t, want, found.UnixMilli(), "seed %d", seed)
+
+			earliest, latest := near.bounds(offset)
+			require.True(t, earliest.UnixMilli() <= want && want <= latest.UnixMilli(), "seed %d", seed)
+			if offset == 0 || want > slices.Max(log.millis[:offset]) {
+				require.True(t, isCloseEnough(time.UnixMilli(now), earliest, latest), "seed %d leaves a record that the index has in doubt", seed)
+			}
 		}
 	}
 }
@@ -86,10 +100,11 @@ func steadyLog() *timedLog {
 	return log
 }
 
-func TestASteadyLogTakesTwoProbes(t *testing.T) {
+func TestASteadyLogTakesTwoRounds(t *testing.T) {
 	log := steadyLog()
-	require.Equal(t, log.millis[31_337], log.search(t, Exactly, 31_337)(31_337))
-	require.Equal(t, 2, log.probes)
+	earliest, _ := log.search(t, exactly, 31_337).bounds(31_337)
+	require.Equal(t, log.millis[31_337], earliest.UnixMilli())
+	require.Equal(t, 2, log.rounds)
 }
 
 func TestGroupsShareTheProbesForTheirAges(t *testing.T) {
@@ -97,6 +112,6 @@ func TestGroupsShareTheProbesForTheirAges(t *testing.T) {
 	for offset := int64(0); offset < 100_000; offset += 10 {
 		offsets = append(offsets, offset)
 	}
-	log.search(t, ageTolerance(time.UnixMilli(slices.Max(log.millis))), offsets...)
+	log.search(t, forAges(slices.Max(log.millis)), offsets...)
 	require.Less(t, log.probes, 300)
 }

@@ -47,6 +47,7 @@ func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
 	check("dlq.sound", enabled, "")
 	check("dlq.missing", nil, "does not exist")
 	check("dlq.plain", texts{}, "errors.deadletterqueue.group.enable=true")
+	check("dlq.compacted", texts{"errors.deadletterqueue.group.enable": "true", "cleanup.policy": "compact"}, "is compacted")
 	check("failures", enabled, `does not start with "dlq."`)
 
 	t.Run("a blank ID spoils only its own result", func(t *testing.T) {

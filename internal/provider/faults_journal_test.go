@@ -79,3 +79,16 @@ func loseTheJournalsLeader(t *testing.T, cluster *kafkatest.Cluster, begin func(
 		require.NotNil(t, thinlyReplicated.result.Find("error", "too few in-sync replicas, 1 of the 2"), "%s", thinlyReplicated.result)
 	})
 }
+
+func TestOutageWhileTheJournalIsCreatedCostsItNoReplica(t *testing.T) {
+	cluster := threeBrokers(t, nil)
+	s := newOutageStory(t, cluster, controllerNode)
+	s.journaled()
+	s.withOffsets().resetting(`trigger = "INC-1"`)
+	cluster.Stop(t, victimNode)
+	s.Apply().Exits(0)
+
+	topics, err := cluster.Admin().ListTopics(t.Context(), s.journal())
+	require.NoError(t, err)
+	require.Len(t, topics[s.journal()].Partitions[0].Replicas, 3)
+}

@@ -23,6 +23,9 @@ func (s *story) journaled() *story {
 	s.t.Helper()
 	block := strings.TrimSuffix(clitest.ProviderBlock(s.kafka), "}\n")
 	s.WriteFile("provider.tf", fmt.Sprintf("%s  journal_topic = %q\n  journal_actor = %q\n}\n", block, s.journal(), tester))
+	if s.clientID != "" {
+		s.withProviderArgument(fmt.Sprintf("client_id = %q", s.clientID))
+	}
 	return s
 }
 

@@ -30,7 +30,7 @@ var cli *clitest.CLI
 var (
 	sharedStarted atomic.Bool
 	sharedCluster = sync.OnceValues(func() (*kafkatest.Cluster, error) {
-		cluster, err := kafkatest.Start(kafkatest.Options{Version: kafkatest.VersionFromEnv(), ACLs: true})
+		cluster, err := kafkatest.Start(kafkatest.Options{Version: kafkatest.VersionFromEnv(), ACLs: true, Managed: true})
 		sharedStarted.Store(err == nil)
 		return cluster, err
 	})
@@ -80,6 +80,8 @@ type story struct {
 	kafka *kafkatest.Cluster
 	// group and the topics do not exist until the test creates them.
 	group, orders, payments string
+	// clientID is empty unless the story has quotas.
+	clientID string
 }
 
 var stories atomic.Int32
@@ -90,7 +92,24 @@ func newStory(t *testing.T) *story {
 	t.Parallel()
 	cluster, err := sharedCluster()
 	require.NoError(t, err)
-	return storyOn(t, cluster)
+	return storyOn(t, cluster).withHardship()
+}
+
+// withHardship is for make testhardship, which runs stories with a journal that is tiered and slow, or under quotas.
+func (s *story) withHardship() *story {
+	switch hardship := os.Getenv("SHARE_TEST_HARDSHIP"); hardship {
+	case "":
+	case "tiered":
+		s.journaled().kafka.KeepTiering(s.t, s.journal())
+		s.kafka.SlowStore(s.t, s.journal(), 700*time.Millisecond, time.Second)
+	case "quotas":
+		s.clientID = s.group
+		s.journaled().kafka.Quota(s.t, s.clientID, kafkatest.Produce, 500)
+		s.kafka.Quota(s.t, s.clientID, kafkatest.Fetch, 5000)
+	default:
+		s.t.Fatalf("SHARE_TEST_HARDSHIP is %q, and not tiered or quotas", hardship)
+	}
+	return s
 }
 
 // newSimulatedStory has a simulated cluster to itself, for faults that a real broker

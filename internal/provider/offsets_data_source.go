@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
@@ -181,7 +180,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		severity = diag.SeverityError
 	}
 	addKeyed(diags, severity, failures)
-	addKeyed(diags, diag.SeverityWarning, inexactGroups(fleet))
+	addKeyed(diags, diag.SeverityWarning, fleetWarnings(fleet, query))
 	setStateDirectly(ctx, resp, withAttributes(whole, fleetValues(fleet, config, len(failures) == 0), diags))
 }
 
@@ -193,60 +192,4 @@ func unreadFleet(query position.FleetQuery) position.Fleet {
 		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &kafka.Error{Code: kafka.Cancelled, Message: wording.Sentence(errClusterUnknown)}}
 	}
 	return fleet
-}
-
-func notReadYet() keyed {
-	return keyed{
-		summary: "Kafka was not read: the provider is not configured yet",
-		detail: wording.Sentence(errClusterUnknown) + " The result is empty and complete is false. To read during the apply, " +
-			"add depends_on for the resources that the provider block refers to.",
-	}
-}
-
-func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
-	failures, groupPath := listingFailures(fleet.Gaps), elementPaths(path.Root("groups"), query.Groups)
-	add := func(key string, at path.Path, err *kafka.Error) {
-		failures = append(failures, keyed{
-			key: key, path: at, cause: err.Code.String(),
-			summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err),
-		})
-	}
-	for _, id := range sortedKeys(fleet.Groups) {
-		at := path.Root("group_pattern")
-		if query.Pattern == nil {
-			at = groupPath(id)
-		}
-		group := fleet.Groups[id]
-		if group.Err != nil {
-			add("Group "+quoteID(id), at, group.Err)
-		}
-		for _, p := range group.Failed().Partitions() {
-			add(fmt.Sprintf("%s of group %q", p, id), at, group.Partitions[p].Err)
-		}
-	}
-	for _, unread := range fleet.Unread {
-		add(wording.Unread(unread), path.Empty(), unread.Err)
-	}
-	return failures
-}
-
-// inexactGroups leave a read complete: their bounds are true, and lose no record.
-func inexactGroups(fleet position.Fleet) (warnings []keyed) {
-	for _, id := range sortedKeys(fleet.Groups) {
-		if inexact := fleet.Inexact(id); inexact != nil {
-			note := wording.Inexact(*inexact)
-			warnings = append(warnings, keyed{key: strconv.Quote(id), cause: "no exact position", summary: fmt.Sprintf("%s (group %q)", note.Summary, id), detail: note.Detail})
-		}
-	}
-	return warnings
-}
-
-func listingFailures(gaps map[string]*kafka.Error) (failures []keyed) {
-	for _, place := range sortedKeys(gaps) {
-		failures = append(failures, keyed{
-			summary: fmt.Sprintf("The groups of %s could not be listed: %s", place, gaps[place].Code),
-			detail:  wording.Explain(gaps[place]) + " Groups may be missing from the result, so complete is false.",
-		})
-	}
-	return failures
 }

@@ -18,17 +18,17 @@ var positionWire = positionType.TerraformType(context.Background())
 // placement is what with_positions adds to a group's result. Its zero value is all null.
 type placement struct {
 	positions, lagByTopic attributes
-	maxAge                time.Duration
-	// hasMaxAge is false if any age is not known, as for total_lag.
-	hasMaxAge bool
+	// maxAge is not known if any age is not, as for total_lag.
+	maxAge position.Age
 }
 
 func place(fleet position.Fleet, id string, summaryOnly bool) placement {
 	group := fleet.Groups[id]
-	placed, topics := placement{lagByTopic: attributes{}, hasMaxAge: len(group.Partitions) > 0}, map[string]map[names.Key]shareoffsets.Offset{}
+	placed, topics := placement{lagByTopic: attributes{}, maxAge: position.Age{IsKnown: len(group.Partitions) > 0}}, map[string]map[names.Key]shareoffsets.Offset{}
 	for p, offset := range group.Partitions {
-		age, known := fleet.Age(id, p)
-		placed.maxAge, placed.hasMaxAge = max(placed.maxAge, age), placed.hasMaxAge && known
+		age := fleet.Age(id, p)
+		placed.maxAge.Duration = max(placed.maxAge.Duration, age.Duration)
+		placed.maxAge.IsKnown = placed.maxAge.IsKnown && age.IsKnown
 		if topics[p.Topic] == nil {
 			topics[p.Topic] = map[names.Key]shareoffsets.Offset{}
 		}
@@ -46,18 +46,16 @@ func place(fleet position.Fleet, id string, summaryOnly bool) placement {
 	return placed
 }
 
-func (p placement) maxLagSeconds() tftypes.Value { return seconds(p.maxAge, p.hasMaxAge) }
-
-func seconds(age time.Duration, known bool) tftypes.Value {
-	if !known {
+func seconds(age position.Age) tftypes.Value {
+	if !age.IsKnown {
 		return nullNumber
 	}
-	return figure(int64(age / time.Second))
+	return figure(int64(age.Duration / time.Second))
 }
 
 func positionValue(fleet position.Fleet, id string, p names.Key) tftypes.Value {
 	r, resumeTime, deliveries, epoch := fleet.Reading(id, p), nullText, nullNumber, nullNumber
-	if at, known := fleet.ResumeTime(id, p); known {
+	if at := fleet.ResumeTime(id, p); !at.IsZero() {
 		resumeTime = tftypes.NewValue(tftypes.String, wording.Timestamp(at))
 	}
 	if state := r.Exact.State; state != nil {

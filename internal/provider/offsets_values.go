@@ -94,7 +94,7 @@ func groupValue(fleet position.Fleet, id string, config offsetsModel) tftypes.Va
 		"drift":         mapValue(findingsWire, findings),
 
 		"positions":       mapValue(positionWire, placed.positions),
-		"max_lag_seconds": placed.maxLagSeconds(),
+		"max_lag_seconds": seconds(placed.maxAge),
 		"lag_by_topic":    mapValue(tftypes.Number, placed.lagByTopic),
 	})
 }

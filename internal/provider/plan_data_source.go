@@ -128,7 +128,7 @@ func (d *planDataSource) read(ctx context.Context, spec request.Spec) (attribute
 		return nil, err
 	}
 	dry := pin.DryRun()
-	if err := d.cluster.engine.AddTimes(ctx, dry.Rows); err != nil {
+	if err := d.cluster.engine.Annotate(ctx, &dry); err != nil {
 		return nil, err
 	}
 

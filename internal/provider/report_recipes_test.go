@@ -1,7 +1,16 @@
 package provider_test
 
 import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
 // These tests run the recipes of the drift guide, and check the exit codes that it gives.
@@ -77,4 +86,34 @@ func TestTheDriftScriptSeesOnlyChangedFindingsBesideDataSources(t *testing.T) {
 
 	s.Apply("-refresh-only").Exits(0)
 	s.Shell(s.ReadFile("check.sh")).Exits(0)
+}
+
+func TestThePushgatewayRecipeReplacesEverySample(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopic(t, s.orders, 1, 100)
+	s.startWithLag(s.group, s.orders, 90)
+	s.useModuleExample("drift/report/main.tf")
+	s.Apply().Exits(0)
+
+	received := make(chan string, 1)
+	gateway := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		received <- fmt.Sprintf("%s %s\n%s", r.Method, r.URL.Path, body)
+	}))
+	defer gateway.Close()
+	s.useExample("drift/report/push.sh")
+	s.Env = append(s.Env, "PUSHGATEWAY="+gateway.URL, "no_proxy=*")
+	s.Shell(s.ReadFile("push.sh")).Exits(0)
+	require.Equal(t, "PUT /metrics/job/share\n"+clitest.Output[string](s.Workspace, "prometheus"), <-received)
+}
+
+func TestABacklogWithoutAnAgeIsNotOK(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopic(t, s.orders, 1, 0)
+	s.kafka.ProduceAt(t, s.orders, 0, time.Now(), time.UnixMilli(0), time.UnixMilli(0))
+	s.startWithLag(s.group, s.orders, 1)
+	s.useModuleExample("drift/report/main.tf")
+	s.Apply().Exits(0).Warns("no timestamp")
+	require.Contains(t, clitest.Output[string](s.Workspace, "markdown"), s.named("| unknown | `GROUP` | 2 | unknown |"))
+	require.Contains(t, clitest.Output[string](s.Workspace, "json"), `"healthy":false`)
 }

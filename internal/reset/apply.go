@@ -127,7 +127,7 @@ func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 	if start.work.MayWrite() {
 		job.Progress(Checking{})
 		if e.journal != nil {
-			e.journal.ExpectAppend()
+			e.journal.ExpectAppend(ctx)
 		}
 	}
 	p, err := e.prepare(ctx, job, start)

@@ -31,10 +31,10 @@ type Row struct {
 	// RollbackRepeats is -1 if it cannot be measured.
 	RollbackRepeats int64
 
-	hasRecord bool
+	log kafka.Log
 }
 
-// DryRun lacks the times, which [Engine.AddTimes] finds.
+// DryRun lacks what [Engine.Annotate] finds.
 func (p *Pin) DryRun() DryRun {
 	spec := p.request
 	spec.CreateGroup = true
@@ -51,7 +51,7 @@ func (p *Pin) DryRun() DryRun {
 		m := judged.byKey[key]
 		for _, partition := range m.Partitions() {
 			r := p.survey.readings[partition]
-			row := Row{Key: partition, Move: m, Now: r.Position(), RollbackRepeats: none, hasRecord: isAlter(m) && m.Offset < r.After.End}
+			row := Row{Key: partition, Move: m, Now: r.Position(), RollbackRepeats: none, log: r.After}
 			if back, measured := r.DistanceTo(r.ResumePoint()); measured {
 				row.RollbackRepeats = back.Replayed.Most
 			}
@@ -61,17 +61,19 @@ func (p *Pin) DryRun() DryRun {
 	return dry
 }
 
-// AddTimes gives the rows the times of the records at their targets.
-func (e *Engine) AddTimes(ctx context.Context, rows []Row) error {
-	targets := map[names.Key][]int64{}
-	for _, row := range rows {
-		if row.hasRecord {
-			targets[row.Key] = []int64{row.Move.Offset}
+// Annotate adds what a pin does not hold: the times of the records at the targets, and
+// the open transactions that it skips.
+func (e *Engine) Annotate(ctx context.Context, dry *DryRun) error {
+	targets, logs := map[names.Key]int64{}, map[names.Key]kafka.Log{}
+	for _, row := range dry.Rows {
+		if isAlter(row.Move) && row.log.Start <= row.Move.Offset && row.Move.Offset < row.log.End {
+			targets[row.Key], logs[row.Key] = row.Move.Offset, row.log
 		}
 	}
-	timelines, err := position.SearchTimes(ctx, e.cluster, targets, position.Exactly)
-	for i, row := range rows {
-		rows[i].TargetTime, _ = timelines[row.Key].At(row.Move.Offset)
+	times, err := e.positions.TimesAt(ctx, targets, logs)
+	for i, row := range dry.Rows {
+		dry.Rows[i].TargetTime = times[row.Key]
 	}
+	dry.Notices = append(dry.Notices, e.skippedTransactions(ctx, dry.Moves)...)
 	return err
 }

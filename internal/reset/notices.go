@@ -42,6 +42,11 @@ type (
 		Run  run.ID
 		Keys []names.Key
 	}
+	// SkippedTransaction is an entry that goes past records which may yet be committed.
+	SkippedTransaction struct {
+		Key names.Key
+		kafka.OpenTransaction
+	}
 	// Overwritten is an entry that another reset has written in the same apply.
 	Overwritten struct{ Ours, Theirs run.Attempt }
 	// IdleDecision is a new decision with no entry to act on.
@@ -71,24 +76,25 @@ type (
 	Unjournaled UnusableJournal
 )
 
-func (Caution) notice()         {}
-func (Held) notice()            {}
-func (Unsettled) notice()       {}
-func (Lapsed) notice()          {}
-func (Departed) notice()        {}
-func (MissingRights) notice()   {}
-func (EarlierSkip) notice()     {}
-func (Overwritten) notice()     {}
-func (IdleDecision) notice()    {}
-func (LateWrite) notice()       {}
-func (Inexact) notice()         {}
-func (NoTopics) notice()        {}
-func (Adopted) notice()         {}
-func (OpenIntent) notice()      {}
-func (Unprotected) notice()     {}
-func (MissingJournal) notice()  {}
-func (ReplacedJournal) notice() {}
-func (Unjournaled) notice()     {}
+func (Caution) notice()            {}
+func (Held) notice()               {}
+func (Unsettled) notice()          {}
+func (Lapsed) notice()             {}
+func (Departed) notice()           {}
+func (MissingRights) notice()      {}
+func (EarlierSkip) notice()        {}
+func (SkippedTransaction) notice() {}
+func (Overwritten) notice()        {}
+func (IdleDecision) notice()       {}
+func (LateWrite) notice()          {}
+func (Inexact) notice()            {}
+func (NoTopics) notice()           {}
+func (Adopted) notice()            {}
+func (OpenIntent) notice()         {}
+func (Unprotected) notice()        {}
+func (MissingJournal) notice()     {}
+func (ReplacedJournal) notice()    {}
+func (Unjournaled) notice()        {}
 
 // Concern is a reason for a [Caution].
 type Concern int

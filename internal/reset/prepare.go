@@ -17,9 +17,6 @@ import (
 
 const none = kafka.None
 
-// MaxClockLead is how far ahead a target's time may be, as clocks differ.
-const MaxClockLead = 5 * time.Minute
-
 // prepared is work that has been compared with the cluster. It is what a plan
 // previews, and what an apply writes if it has no problems.
 type prepared struct {
@@ -247,7 +244,7 @@ func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 		return nil, Unreadable{key, unreadable}
 	case isDelete(m):
 		return m, nil
-	case m.Target.Kind == request.ToTime && m.Target.Number > p.at.Add(MaxClockLead).UnixMilli():
+	case m.Target.Kind == request.ToTime && m.Target.Number > p.at.Add(position.MaxClockLead).UnixMilli():
 		return nil, FutureTime{key, m.Target, p.at}
 	case m.Target.Kind == request.Undo && m.earlier == nil && p.lookups[key].offset == none:
 		return nil, NoRollbackThere{key, undoneID(p.spec.Group, m.Target.Trigger)}

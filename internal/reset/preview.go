@@ -67,7 +67,7 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	held := e.heldEntries(ctx, job.Spec.Group, slices.DeleteFunc(slices.Clone(p.work.Held), isOpen))
 	preview.Notices = slices.Concat(
 		rights, e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(p.holds, held)),
-		adoptions(p.work), p.warnings, e.alreadyAtTarget(p), editNotices(p.work))
+		adoptions(p.work), p.warnings, e.skippedTransactions(ctx, p.moves), e.alreadyAtTarget(p), editNotices(p.work))
 	return preview, nil
 }
 
@@ -153,6 +153,21 @@ func (e *Engine) lookAhead(ctx context.Context, p *prepared) (problems []Problem
 		notices = []Notice{MissingRights{lacking}}
 	}
 	return problems, notices
+}
+
+// skippedTransactions finds the moves that go forward past the start of an open transaction.
+func (e *Engine) skippedTransactions(ctx context.Context, moves []*Move) (notices []Notice) {
+	targets := map[names.Key]int64{}
+	for _, m := range where(moves, isAlter) {
+		if len(m.Before) > 0 && m.Offset > m.Before[0].Rollback {
+			targets[m.Key] = m.Offset
+		}
+	}
+	open, _ := e.cluster.OpenTransactions(ctx, targets) // It stops nothing.
+	for _, key := range names.SortedKeys(open) {
+		notices = append(notices, SkippedTransaction{key, open[key]})
+	}
+	return notices
 }
 
 func (e *Engine) rightsFor(p *prepared) (needed []kafka.ACL) {

@@ -59,7 +59,7 @@ type (
 		BackOnlyPasses, ExactMayPass bool
 		MaxSkip                      *int64
 	}
-	// FutureTime is a target more than [MaxClockLead] after the check.
+	// FutureTime is a target more than [position.MaxClockLead] after the check.
 	FutureTime struct {
 		Key    names.Key
 		Target request.Target

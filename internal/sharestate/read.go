@@ -31,6 +31,8 @@ func (d Described) agreesWith(c change) bool {
 type Result struct {
 	State *State
 	Err   *kafka.Error
+	// aborted counts the offsets that Kafka has as finished, and in no range.
+	aborted int64
 }
 
 const (
@@ -77,7 +79,10 @@ func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 	}
 	// Kafka may have pruned the topic under the read.
 	pruned := slices.DeleteFunc(slices.Clone(queries), func(q *Query) bool { return !q.Result.Err.HasCode(kafka.OffsetOutOfRange) })
-	return read(ctx, client, metadata, pruned)
+	if err := read(ctx, client, metadata, pruned); err != nil {
+		return err
+	}
+	return placeAborted(ctx, client, metadata, queries)
 }
 
 func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) error {
@@ -206,10 +211,16 @@ func (w *wanted) result(failure *kafka.Error) Result {
 		why = c.err.Error()
 	case !w.agreed || c.Start == kafka.None:
 		why = fmt.Sprintf("it does not agree with the describe, which has start offset %d", w.described.Start)
+	case c.complete > c.Progress()-c.Start:
+		return Result{State: new(c.State), aborted: c.complete - (c.Progress() - c.Start)}
 	case c.complete != kafka.None && c.complete != c.Progress()-c.Start:
 		why = fmt.Sprintf("its ranges have %d finished offsets, and Kafka counts %d", c.Progress()-c.Start, c.complete)
 	default:
 		return Result{State: new(c.State)}
 	}
+	return unusable(why)
+}
+
+func unusable(why string) Result {
 	return Result{Err: &kafka.Error{Code: kafka.UnknownServerError, Message: "The group's state in " + Topic + " cannot be used: " + why + "."}}
 }

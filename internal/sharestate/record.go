@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
@@ -19,14 +18,9 @@ type Key struct {
 	Partition names.Key
 }
 
-// storedIn is the partition of the state topic that has the key. Kafka takes it from Java's
-// hash of a string, and tells only those with CLUSTER_ACTION.
+// storedIn is the partition of the state topic that has the key. Kafka tells only those with CLUSTER_ACTION.
 func (k Key) storedIn(metadata kafka.Metadata) names.Key {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(fmt.Sprintf("%s:%s:%d", k.Group, metadata.Topics[k.Partition.Topic].ID, k.Partition.Partition))) {
-		hash = 31*hash + int32(unit)
-	}
-	return names.Partition(Topic, max(hash, -hash, 0)%metadata.Topics[Topic].Partitions)
+	return metadata.PartitionFor(Topic, fmt.Sprintf("%s:%s:%d", k.Group, metadata.Topics[k.Partition.Topic].ID, k.Partition.Partition))
 }
 
 // encoded is a record's key, after its type.

@@ -157,7 +157,7 @@ func TestAStateIsUsedOnlyIfItCanBeTrusted(t *testing.T) {
 			_, l.records[0].Value = encode(change{State: tenFinished.State})
 		}, "no snapshot"},
 		"another count": {func(l *log) { l.records = nil; l.write(change{State: State{Start: 5}, replaces: true}) }, "does not agree"},
-		"a wrong count": {func(l *log) { l.write(change{State: State{Start: 5}, complete: 11}) }, "Kafka counts 11"},
+		"a wrong count": {func(l *log) { l.write(change{State: State{Start: 5}, complete: 9}) }, "Kafka counts 9"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := &log{}
@@ -171,6 +171,37 @@ func TestAStateIsUsedOnlyIfItCanBeTrusted(t *testing.T) {
 				require.ErrorContains(t, result.Err, c.want)
 			}
 		})
+	}
+}
+
+// topic is a log in which each letter is an offset: a record, an aborted one, a marker or a gap.
+type topic string
+
+func (l topic) Fetch(_ context.Context, offset int64, _ int32) (kafka.Page, error) {
+	page := kafka.Page{Next: min(offset+3, int64(len(l)))}
+	for ; offset < page.Next; offset++ {
+		if kind := l[offset]; kind != '.' {
+			page.Records = append(page.Records, kafka.Record{Offset: offset, IsAborted: kind == 'a', IsMarker: kind == 'm'})
+		}
+	}
+	return page, nil
+}
+
+func TestOnlyOffsetsWithNothingToDeliverAreTakenForAborted(t *testing.T) {
+	// Offsets 0 and 1 are with a consumer, and as many as the aborted ones.
+	stored := State{Ranges: []Range{{2, 3, Acknowledged, 1}}}
+	for count, want := range map[int64][]int64{2: {0, 1, 6, 7, 8, 9}, 4: {0, 1, 8, 9}, 5: {0, 1, 8}, 6: nil} {
+		result, err := withAborted(t.Context(), topic("rrrma.amra"), stored, count)
+		require.NoError(t, err)
+		if want == nil {
+			require.ErrorContains(t, result.Err, "in no aborted transaction")
+			continue
+		}
+		var unfinished []int64
+		for next := result.State.NextUnfinished(0); next < 10; next = result.State.NextUnfinished(next + 1) {
+			unfinished = append(unfinished, next)
+		}
+		require.Equal(t, want, unfinished)
 	}
 }
 

@@ -61,10 +61,15 @@ func (v Voice) Markdown(dry reset.DryRun) string {
 	if dry.Skip != nil {
 		blocks = append(blocks, fmt.Sprintf("**It can skip unfinished records** in %s, and is refused without consent, such as `max_skip`.", code(listKeys(dry.Skip.Keys))))
 	}
+	transactions := 0
 	for _, notice := range dry.Notices {
 		if caution, ok := notice.(reset.Caution); ok {
 			words := concerns[caution.Concern]
 			blocks = append(blocks, fmt.Sprintf("> "+words.summary+". %s", code(listKeys(caution.Keys)), words.detail))
+		}
+		if skip, ok := notice.(reset.SkippedTransaction); ok && transactions < maxMarkdownProblems {
+			blocks = append(blocks, fmt.Sprintf("> %s skips records that may yet be committed, from offset %d: %s.", code(skip.Key.String()), skip.FirstOffset, code(skip.Name)))
+			transactions++
 		}
 		if skip, ok := notice.(reset.EarlierSkip); ok {
 			blocks = append(blocks, fmt.Sprintf("> What the run %s skipped in %s stays skipped.", code(skip.Run.Trigger), code(listKeys(skip.Keys))))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
@@ -19,6 +21,34 @@ var subjects = map[position.Subject]string{
 // Unread names what could not be read.
 func Unread(unread position.Unread) string { return fmt.Sprintf(subjects[unread.What], unread.Name) }
 
+var doubts = map[position.Doubt]Note{
+	position.Undated: {Cause: "no timestamp", Detail: "The oldest unfinished record has no timestamp, or one in 1970. " +
+		"Mend its producer, or set message.timestamp.type=LogAppendTime on the topic."},
+	position.DatedAhead: {Cause: "a timestamp in the future", Detail: "The oldest unfinished record is dated after now, or without READ on the topic follows one that is. " +
+		"Check the clocks of its producer and of this machine, or set message.timestamp.type=LogAppendTime on the topic."},
+	position.NotReadable: {Cause: "the offset may have no record", Detail: "Kafka's index of times does not tell whether the oldest unfinished offset is a record, " +
+		"a transaction's marker or a gap that compaction left. Grant the provider's principal READ on the topic."},
+	position.NotExact: {Cause: "no exact position", Detail: "The lag is either offsets without records at the log's end, or records further down. " +
+		"Exact positions tell which. They need READ on topic __share_group_state."},
+}
+
+// UnknownAge says why a partition has none.
+func UnknownAge(partition string, doubt position.Doubt) Note {
+	note := doubts[doubt]
+	note.Summary = fmt.Sprintf("The age of %s is not known: %s", partition, note.Cause)
+	return note
+}
+
+// HeldBack names the transaction behind the finding open_transaction.
+func HeldBack(p names.Key, transaction kafka.OpenTransaction) Note {
+	return Note{
+		Cause:   "open transaction",
+		Summary: fmt.Sprintf("An open transaction holds back %s", p),
+		Detail: fmt.Sprintf("Groups that read only what is committed get nothing from offset %d on, because of %s. "+
+			"Look at its producer. If it is hanging, kafka-transactions.sh can find and abort it.", transaction.FirstOffset, transaction.Name),
+	}
+}
+
 // DeadLetters words a verdict with faults.
 func DeadLetters(group, topic string, verdict position.DeadLetterVerdict) Note {
 	var detail strings.Builder
@@ -28,6 +58,7 @@ func DeadLetters(group, topic string, verdict position.DeadLetterVerdict) Note {
 			position.FeatureOff:  "The cluster has dead letters turned off. On Kafka 4.4 or later, run kafka-features.sh upgrade --feature share.version=2.",
 			position.WrongPrefix: fmt.Sprintf("The name does not start with %q, the brokers' errors.deadletterqueue.topic.name.prefix.", verdict.Prefix),
 			position.NoSuchTopic: "The topic does not exist, and the brokers will not create it. Create it, with errors.deadletterqueue.group.enable=true.",
+			position.Compacted:   "The topic is compacted, so it refuses dead letters, which have no key. Set cleanup.policy=delete.",
 			position.NotEnabled:  "The topic lacks the setting errors.deadletterqueue.group.enable=true.",
 		}[fault])
 	}

@@ -59,6 +59,9 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 		}
 		return fmt.Sprintf("%s answered %s", subject, refusal.Code), fix
 	}
+	if starved, ok := errors.AsType[kafka.Starved](p.Err); ok {
+		return subject + " could not be read to its end", Sentence(starved)
+	}
 	if errors.Is(p.Err, context.DeadlineExceeded) {
 		return subject + " did not answer in time", "Check the broker that leads its partition."
 	}

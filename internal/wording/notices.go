@@ -46,6 +46,14 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Summary: "Records that were skipped before stay skipped in " + listKeys(n.Keys),
 			Detail:  describeRun(n.Run) + " skipped records below the offset that the undo goes back to. Any of them that has not been delivered since never will be.",
 		}
+	case reset.SkippedTransaction:
+		return Note{
+			Key:     n.Key,
+			Cause:   "open transaction",
+			Summary: fmt.Sprintf("%s skips an open transaction", n.Key),
+			Detail: fmt.Sprintf("From offset %d on, the log has records of %s. Those below the target are not delivered, even if it commits later. "+
+				"To keep them, wait until it ends, or reset to offset %[1]d.", n.FirstOffset, n.Name),
+		}
 	case reset.Overwritten:
 		return Note{
 			Key:     n.Ours.Key,

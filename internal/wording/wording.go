@@ -109,6 +109,9 @@ func Failure(err error, budget time.Duration) string {
 	if kafkaErr, ok := errors.AsType[*kafka.Error](err); ok {
 		return Explain(kafkaErr)
 	}
+	if starved, ok := errors.AsType[kafka.Starved](err); ok {
+		return Sentence(starved)
+	}
 	switch {
 	case errors.Is(err, context.Canceled):
 		return "Terraform was interrupted."

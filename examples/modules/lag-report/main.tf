@@ -43,7 +43,8 @@ locals {
       length(coalesce(group.drift, {})) > 0 ? "drift" :
       group.total_lag == null ? "unknown" :
       group.total_lag >= var.lag_thresholds.critical ? "critical" :
-      group.total_lag >= var.lag_thresholds.warning ? "warning" : "ok"
+      group.total_lag >= var.lag_thresholds.warning ? "warning" :
+      local.with_time && group.max_lag_seconds == null ? "unknown" : "ok"
     )
   }, local.with_time ? { lag_seconds = group.max_lag_seconds } : {})]
 

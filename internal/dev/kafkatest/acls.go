@@ -24,7 +24,7 @@ func (c *Cluster) allowEverything(ctx context.Context) error {
 	if !c.options.ACLs {
 		return nil
 	}
-	return c.createACLs(ctx, kadm.NewACLs().Allow(Principal).AllowHosts("*").Topics("*").Groups("*").Clusters().Operations(kadm.OpAll))
+	return c.createACLs(ctx, kadm.NewACLs().Allow(Principal).AllowHosts("*").Topics("*").Groups("*").Clusters().TransactionalIDs("*").Operations(kadm.OpAll))
 }
 
 // DenyTopic takes an operation on a topic away from [Principal], until grant.

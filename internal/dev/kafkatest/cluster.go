@@ -55,6 +55,9 @@ type Options struct {
 	Listeners []Listener
 	// ShareGroupsOff leaves the share.version feature of real Kafka at 0.
 	ShareGroupsOff bool
+	// Managed gives real Kafka what a managed service has: tiered storage, a policy on new
+	// topics, and a log cleaner and quotas that act at once.
+	Managed bool
 	// Benchmark runs real Kafka with no tap, and with a server's JVM settings.
 	Benchmark bool
 }

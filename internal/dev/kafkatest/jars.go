@@ -31,8 +31,8 @@ func ProjectRoot() (string, error) {
 
 // classpath returns a release's jars, which Maven fetches into .cache on first use.
 func classpath(version string) (string, error) {
-	if _, err := exec.LookPath("java"); err != nil {
-		return "", errors.New("real Kafka needs Java 17 or later on PATH: apt install default-jre-headless, or brew install openjdk")
+	if _, err := exec.LookPath("javac"); err != nil {
+		return "", errors.New("real Kafka needs a JDK, 17 or later, on PATH: apt install default-jdk-headless, or brew install openjdk")
 	}
 	root, err := ProjectRoot()
 	if err != nil {

@@ -52,6 +52,11 @@ func (c *Cluster) startReal() (err error) {
 	}
 	c.real = k
 
+	if c.options.Managed {
+		if err := k.compilePlugins(); err != nil {
+			return err
+		}
+	}
 	if err := c.configureNodes(); err != nil {
 		return err
 	}

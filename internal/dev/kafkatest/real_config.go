@@ -157,6 +157,9 @@ func (c *Cluster) serverProperties(node int, controller string, listeners []boun
 	if c.options.ACLs {
 		maps.Copy(properties, authorizerProperties())
 	}
+	if c.options.Managed {
+		maps.Copy(properties, c.managedProperties())
+	}
 	maps.Copy(properties, c.options.Properties)
 	return properties
 }

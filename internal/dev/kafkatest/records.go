@@ -44,14 +44,32 @@ func (c *Cluster) Records(t TB, topic string) (records []Record) {
 	return records
 }
 
-// RecordOffsets lists the offsets of those records. The last offset must not be a marker's.
+// RecordOffsets lists the offsets of those records.
 func (c *Cluster) RecordOffsets(t TB, topic string) (offsets []int64) {
 	t.Helper()
 	c.read(t, topic, func(r *kgo.Record) { offsets = append(offsets, r.Offset) })
 	return offsets
 }
 
-func (c *Cluster) read(t TB, topic string, take func(*kgo.Record)) {
+// ProduceKeyed appends a record with a key to a topic's partition 0 for each timestamp, each in a batch of its own.
+func (c *Cluster) ProduceKeyed(t TB, topic string, key func(i int) string, times ...time.Time) {
+	t.Helper()
+	records := newRecords(topic, 0, times)
+	for i, r := range records {
+		r.Key, r.Value = []byte(key(i)), make([]byte, 300)
+	}
+	c.produce(t, records, kgo.ProducerBatchMaxBytes(512))
+}
+
+// Timestamps has those of the records that a consumer is given from a topic's partition 0, by offset.
+func (c *Cluster) Timestamps(t TB, topic string, isolation kgo.IsolationLevel) map[int64]time.Time {
+	t.Helper()
+	times := map[int64]time.Time{}
+	c.read(t, topic, func(r *kgo.Record) { times[r.Offset] = r.Timestamp }, kgo.FetchIsolationLevel(isolation))
+	return times
+}
+
+func (c *Cluster) read(t TB, topic string, take func(*kgo.Record), options ...kgo.Opt) {
 	t.Helper()
 	var end int64
 	eventually(t, "finding the end of "+topic, func(ctx context.Context) error {
@@ -59,13 +77,15 @@ func (c *Cluster) read(t TB, topic string, take func(*kgo.Record)) {
 		end = ends[topic][0].Offset
 		return errors.Join(err, ends.Error())
 	})
-	consumer, err := c.newClient(kgo.ConsumeTopics(topic), kgo.FetchMaxWait(100*time.Millisecond))
+	consumer, err := c.newClient(append(options, kgo.ConsumeTopics(topic), kgo.FetchMaxWait(100*time.Millisecond), kgo.KeepControlRecords())...)
 	must(t, "creating a consumer", err)
 	defer consumer.Close()
 	do(t, "reading "+topic, func(ctx context.Context) error {
 		for next := int64(0); next < end && ctx.Err() == nil; {
 			consumer.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
-				take(r)
+				if !r.Attrs.IsControl() {
+					take(r)
+				}
 				next = r.Offset + 1
 			})
 		}

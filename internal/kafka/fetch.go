@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -15,42 +13,6 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
-
-// Partition reads and appends the records of one partition. kgo's consumer and
-// producer would each need a client, with its own connections and its own idea of when
-// to give up. It is safe for concurrent use.
-type Partition struct {
-	client *Client
-	key    names.Key
-	// leader is nil until it is looked up, and again after any failure.
-	leader atomic.Pointer[node]
-}
-
-// OpenPartition does not dial.
-func (c *Client) OpenPartition(key names.Key) *Partition { return &Partition{client: c, key: key} }
-
-// OpenPartitionAt spares the lookup of a leader that metadata has.
-func (c *Client) OpenPartitionAt(metadata Metadata, key names.Key) *Partition {
-	p := c.OpenPartition(key)
-	if leader, err := metadata.leader(key); err == nil {
-		p.leader.Store(&leader)
-	}
-	return p
-}
-
-// ExpectFetch opens the connection for [Partition.Fetch] in the background, if the leader is known.
-func (p *Partition) ExpectFetch() { p.expect(kmsg.NewPtrFetchRequest()) }
-
-// ExpectAppend is the same for [Partition.Append].
-func (p *Partition) ExpectAppend() { p.expect(kmsg.NewPtrProduceRequest()) }
-
-func (p *Partition) expect(request kmsg.Request) {
-	if leader := p.leader.Load(); leader != nil {
-		if b, err := p.client.broker(leader.address); err == nil {
-			b.expect(request)
-		}
-	}
-}
 
 // Record is what a partition has at one offset.
 type Record struct {
@@ -92,6 +54,9 @@ func (e Starved) Unwrap() error { return e.cause }
 
 // Fetch returns the records from an offset on. Its page gets no further only at the log's
 // end. It exceeds pageBytes only to return a whole batch.
+//
+// kgo decodes the batches, but its consumer would not do. It reads ahead of what is asked,
+// and is silent alike at the log's end, under a quota and without a leader.
 func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (Page, error) {
 	var starved *Starved
 	for range Backoff(Forever).Tries(ctx) {
@@ -180,84 +145,7 @@ func (p *Partition) pageOf(row *fetchedRow, offset int64) (Page, error) {
 
 var decompressor = kgo.DefaultDecompressor()
 
-// Append returns a record's offset once all replicas in sync have it. It sends the
-// record again after a lost reply, so readers must allow for copies.
-func (p *Partition) Append(ctx context.Context, key, value []byte) (offset int64, err error) {
-	err = p.atLeader(ctx, func(leader *broker) *Error {
-		request := kmsg.NewPtrProduceRequest()
-		request.Acks, request.TimeoutMillis = -1, int32(promptTimeout.Milliseconds())
-		request.Topics = []kmsg.ProduceRequestTopic{{
-			Topic: p.key.Topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: p.key.Partition, Records: batchOf(key, value)}},
-		}}
-		reply, err := leader.Request(ctx, produceByName{request})
-		if err != nil {
-			return p.client.transportError(leader.address, err)
-		}
-		response := reply.(*kmsg.ProduceResponse)
-		if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-			return omitted()
-		}
-		row := response.Topics[0].Partitions[0]
-		offset = row.BaseOffset
-		return BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("WRITE", p.key.Topic)
-	})
-	return offset, err
-}
+// fetchByName stops short of version 13, which has only topic IDs.
+type fetchByName struct{ *kmsg.FetchRequest }
 
-// Version 13 of both has only topic IDs.
-type (
-	fetchByName   struct{ *kmsg.FetchRequest }
-	produceByName struct{ *kmsg.ProduceRequest }
-)
-
-func (fetchByName) MaxVersion() int16   { return 12 }
-func (produceByName) MaxVersion() int16 { return 12 }
-
-// batchOf encodes a batch of one record. Its lengths and checksum cover what follows them.
-func batchOf(key, value []byte) []byte {
-	const afterLength, afterChecksum = 12, 21
-	record := kmsg.Record{Key: key, Value: value}
-	record.Length = int32(len(record.AppendTo(nil)) - 1)
-	now := time.Now().UnixMilli()
-	batch := kmsg.RecordBatch{
-		PartitionLeaderEpoch: None, Magic: 2, FirstTimestamp: now, MaxTimestamp: now,
-		ProducerID: None, ProducerEpoch: None, FirstSequence: None, NumRecords: 1, Records: record.AppendTo(nil),
-	}
-	draft := batch.AppendTo(nil)
-	batch.Length, batch.CRC = int32(len(draft)-afterLength), int32(crc32.Checksum(draft[afterChecksum:], crc32.MakeTable(crc32.Castagnoli)))
-	return batch.AppendTo(draft[:0])
-}
-
-// atLeader retries a request through a change of leader. A refusal is an [*Error].
-func (p *Partition) atLeader(ctx context.Context, ask func(*broker) *Error) error {
-	var failure *Error
-	for try := range p.client.throughFailover(ctx) {
-		if try.IsRetry {
-			p.client.Progress(ctx, "Asking the leader of %s again after %v", p.key, failure)
-		}
-		leader := p.leader.Load()
-		if failure = nil; leader == nil {
-			metadata, err := p.client.leadersOf(ctx, []names.Key{p.key}, try)
-			if err != nil {
-				return err
-			}
-			leader = new(node)
-			*leader, failure = metadata.leader(p.key)
-		}
-		if failure == nil {
-			b, err := p.client.broker(leader.address)
-			if err != nil {
-				return err
-			}
-			failure = ask(b)
-		}
-		if failure == nil {
-			p.leader.Store(leader)
-			return nil
-		}
-		if p.leader.Store(nil); !failure.Code.retriable() {
-			break
-		}
-	}
-	return cmp.Or(ctx.Err(), error(failure))
-}
+func (fetchByName) MaxVersion() int16 { return 12 }

@@ -1,0 +1,2 @@
+# PUT replaces all of the job's samples. After a POST, those of a finding that has cleared would stay.
+terraform output -raw prometheus | curl --fail --silent --show-error --request PUT --data-binary @- "$PUSHGATEWAY/metrics/job/share"

@@ -1,0 +1,87 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Producer appends to a topic's partition 0. It is safe for concurrent use.
+type Producer struct {
+	owner  *Client
+	client *kgo.Client
+	topic  string
+}
+
+// NewProducer does not dial. It is closed with the client.
+func (c *Client) NewProducer(topic string, maxMessageBytes int) (*Producer, error) {
+	// By name, as in a fetch, so that both mean the same topic if it is created again.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.Produce.Int16(), 12)
+	client, err := kgo.NewClient(slices.Concat([]kgo.Opt{
+		kgo.SeedBrokers(c.knownAddresses()...),
+		kgo.DisableClientMetrics(),
+		kgo.MaxVersions(versions),
+		kgo.DefaultProduceTopic(topic),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		// An idempotent producer would go on sending a record whose context has ended.
+		kgo.DisableIdempotentWrite(),
+		kgo.ProducerLinger(0),
+		kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ProducerBatchMaxBytes(int32(maxMessageBytes)),
+		kgo.MetadataMinAge(100 * time.Millisecond),
+	}, c.config.Options)...)
+	if err != nil {
+		return nil, err
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		client.Close()
+		return nil, kgo.ErrClientClosed
+	}
+	c.producers = append(c.producers, client)
+	return &Producer{c, client, topic}, nil
+}
+
+// Expect starts to connect to the leader, for a record that is likely to follow.
+func (p *Producer) Expect(metadata Metadata) {
+	if leader, missing := metadata.leader(names.Partition(p.topic, 0)); missing == nil {
+		go p.client.EnsureProduceConnectionIsOpen(p.client.Context(), leader.id) //nolint:errcheck // The record will meet any failure.
+	}
+}
+
+// Append returns a record's offset once all replicas in sync have it. It sends the record
+// again after a lost reply, so readers must allow for copies. A refusal is an [*Error].
+func (p *Producer) Append(ctx context.Context, key, value []byte) (offset int64, err error) {
+	for ctx.Err() == nil {
+		record, done := &kgo.Record{Key: key, Value: value}, make(chan error, 1)
+		p.client.Produce(ctx, record, func(_ *kgo.Record, err error) { done <- err })
+		// ProduceSync would wait for a frozen broker, whatever the context says.
+		select {
+		case err = <-done:
+		case <-ctx.Done():
+			return None, ctx.Err()
+		}
+		refusal, isRefused := errors.AsType[*kerr.Error](err)
+		switch {
+		case err == nil:
+			return record.Offset, nil
+		case isRefused:
+			return None, BrokerError(refusal.Code, nil).OnTopic("WRITE", p.topic)
+		// When one record's context ends, kgo fails all that wait behind it.
+		case !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded):
+			return None, p.owner.transportError("the leader of "+p.topic, err)
+		}
+	}
+	return None, ctx.Err()
+}
