@@ -31,7 +31,7 @@ lacking_terraform = $(if $(filter 1.5.%,$(TERRAFORM_VERSION)),OnTerraform114|Fun
 go_test           = go test -timeout 30m $(if $(lacking_$(CLI)),-skip '$(lacking_$(CLI))') $(TESTFLAGS)
 
 # The packages whose tests run on whichever cluster is selected.
-CLUSTER_PACKAGES := ./internal/dev/kafkatest ./internal/shareoffsets ./internal/sharestate ./internal/provider
+CLUSTER_PACKAGES := ./internal/dev/kafkatest ./internal/shareoffsets ./internal/sharestate ./internal/acknowledge ./internal/provider
 
 export CHECKPOINT_DISABLE := 1
 

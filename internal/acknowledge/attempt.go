@@ -1,0 +1,87 @@
+package acknowledge
+
+import (
+	"cmp"
+	"fmt"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+)
+
+// attempt is what is known of one partition's wish so far. It does no I/O.
+type attempt struct {
+	partition names.Key
+	wish      Wish
+	log       kafka.Log
+
+	// The offsets from next up to, and without, end are still to be acquired.
+	next, end int64
+	held      Spans
+	// redelivered is what is held, and was not on its first delivery.
+	redelivered Spans
+	// outcome is that of the acknowledgement of what is held.
+	outcome  kafka.Outcome
+	err      *kafka.Error
+	mayRetry bool
+
+	// wasAlone is true if the group had no member up to the end of the session.
+	wasAlone bool
+	// after is nil if the partition could not be read back.
+	after *position.Reading
+}
+
+// admit reports whether there is something to acquire, and it is safe to.
+func (a *attempt) admit(before position.Reading) bool {
+	if a.err = cmp.Or(before.Err(), notAsAltered(before, a.wish.Start)); a.err != nil {
+		return false
+	}
+	a.log = before.After
+	a.next = max(a.wish.Start, a.log.Start)
+	a.end = a.wish.offsets().Within(between(a.next, a.log.End)).end()
+	return a.missing() > 0
+}
+
+// notAsAltered returns an error unless no delivery shows since an alter to start.
+func notAsAltered(reading position.Reading, start int64) *kafka.Error {
+	state := reading.Exact.State
+	hasDeliveries := state != nil && len(state.Ranges) > 0
+	if reading.Position().IsAt(start) && !hasDeliveries {
+		return nil
+	}
+	if !reading.Position().HasOffset() {
+		return &kafka.Error{Code: kafka.CoordinatorNotAvailable, Message: fmt.Sprintf(
+			"Kafka shows no offset after the reset to %d. Its share coordinator may be down.", start)}
+	}
+	return &kafka.Error{Code: kafka.InvalidRecordState, Message: fmt.Sprintf(
+		"The partition is not as a reset to %d leaves it: it has been moved, or records have been delivered since.", start)}
+}
+
+func (a *attempt) missing() int64 { return a.end - a.next }
+
+// take notes a fetch.
+func (a *attempt) take(fetched kafka.Acquisition) {
+	a.err, a.mayRetry = fetched.Err, fetched.MayRetry && len(a.held) == 0
+	var acquired, redelivered []Span
+	for _, r := range fetched.Ranges {
+		acquired = append(acquired, Span{r.First, r.Last})
+		if r.DeliveryCount > 1 {
+			redelivered = append(redelivered, Span{r.First, r.Last})
+		}
+	}
+	// The leader has lost our locks, or serves a state from before the alter.
+	unexpected := Union(redelivered, Union(acquired).Within(between(0, a.next)))
+	if len(unexpected) > 0 {
+		a.err = &kafka.Error{Code: kafka.InvalidRecordState, Message: fmt.Sprintf(
+			"Kafka handed out offsets %v, which it had delivered before or which lie below the reset. Stop every consumer of the group, hung ones too.", unexpected)}
+	}
+	a.held, a.redelivered = Union(a.held, acquired), Union(a.redelivered, redelivered)
+	a.next = max(a.next, a.held.end())
+}
+
+// sent is the part of the wish that was in the acknowledgement.
+func (a *attempt) sent() Spans { return a.wish.offsets().Within(a.held) }
+
+// passedOver is the offsets that Kafka left out between those that it handed out. They are
+// compacted or aborted, unless a consumer has taken them.
+func (a *attempt) passedOver() Spans { return between(a.wish.Start, a.held.end()).Without(a.held) }

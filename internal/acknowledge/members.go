@@ -1,0 +1,60 @@
+package acknowledge
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+)
+
+// watch looks for members that have come since the alter. Sessions share its looks.
+type watch struct {
+	cluster *kafka.Client
+	group   string
+	epoch   int32
+
+	mu sync.Mutex
+	// emptyAt is when the last look began.
+	emptyAt time.Time
+	// err is final: a group that could not be seen may have had a member.
+	err *kafka.Error
+}
+
+// emptySince returns nil if the group has had no member, up to some time after the given one.
+func (w *watch) emptySince(ctx context.Context, since time.Time) *kafka.Error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err != nil || w.emptyAt.After(since) {
+		return w.err
+	}
+	w.emptyAt = time.Now()
+	groups, err := w.cluster.DescribeShareGroups(ctx, []string{w.group})
+	if err != nil && ctx.Err() != nil {
+		w.emptyAt = time.Time{}
+		return kafka.SessionCutShort(context.Cause(ctx))
+	}
+	if err != nil {
+		w.err = kafka.SessionCutShort(err)
+	} else {
+		w.err = joined(groups[w.group], w.epoch)
+	}
+	return w.err
+}
+
+// joined returns an error if a group has had a member since it was empty at an epoch. One that
+// has come and gone has raised the epoch twice. Creating or altering the group may raise it once.
+func joined(group kafka.Group, epoch int32) *kafka.Error {
+	switch {
+	case group.Err != nil:
+		return group.Err
+	case len(group.Members) > 0:
+		member := group.Members[0]
+		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: fmt.Sprintf(
+			"A consumer (client %q at %s) joined the group after the reset. Stop the consumers.", member.ClientID, member.Host)}
+	case group.Epoch > epoch+1:
+		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: "A consumer joined and left the group after the reset. Stop the consumers."}
+	}
+	return nil
+}

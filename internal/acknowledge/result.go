@@ -1,0 +1,130 @@
+package acknowledge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+)
+
+const (
+	// A rejected record counts as finished only once Kafka has written its dead letter.
+	deadLetterWait = 5 * time.Second
+	// readBackTimeout is less than a describe takes to fail when a share coordinator is down.
+	readBackTimeout = 20 * time.Second
+)
+
+// readBack reads the partitions from which something was acquired.
+func (r *runner) readBack(attempts []*attempt) {
+	pending := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return len(a.held) == 0 })
+	if len(pending) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.requests, readBackTimeout)
+	defer cancel()
+	acquired := slices.Clone(pending)
+	for range kafka.Backoff(deadLetterWait).Tries(ctx) {
+		readings, err := r.read(ctx, pending)
+		if err != nil {
+			break
+		}
+		for _, a := range pending {
+			if reading := readings[a.partition]; reading.IsMeasured() {
+				a.after = &reading
+			}
+		}
+		if pending = slices.DeleteFunc(pending, func(a *attempt) bool { return !a.isContradicted() }); len(pending) == 0 {
+			break
+		}
+	}
+	// Last, so that it covers the readings too.
+	wasAlone := r.members.emptySince(r.requests, time.Now()) == nil
+	for _, a := range acquired {
+		a.wasAlone = wasAlone
+	}
+}
+
+// isContradicted reports whether the read-back lacks what Kafka has confirmed.
+func (a *attempt) isContradicted() bool {
+	switch {
+	case a.outcome != kafka.Succeeded || a.after == nil:
+		return false
+	case a.after.Exact.State != nil:
+		return len(a.sent().Without(finished(*a.after.Exact.State))) > 0
+	}
+	return a.after.Position().High < a.wish.Start+a.sent().Count()
+}
+
+func finished(state sharestate.State) Spans {
+	return Union(between(0, state.Start), FinishedIn(state))
+}
+
+// stored returns the offsets that Kafka is known to have finished.
+func (a *attempt) stored() Spans {
+	switch {
+	case a.after != nil && a.after.Exact.State != nil:
+		return finished(*a.after.Exact.State)
+	case a.outcome == kafka.Succeeded && !a.isContradicted():
+		return a.sent()
+	case a.outcome == kafka.Unknown && a.lagConfirms():
+		return a.sent()
+	}
+	return nil
+}
+
+// lagConfirms reports whether the lag has fallen by what was sent, and nothing else can have lowered it.
+func (a *attempt) lagConfirms() bool {
+	isOnlyCause := a.wasAlone && len(a.passedOver()) == 0 && len(a.redelivered) == 0
+	return isOnlyCause && a.after != nil && a.after.Position().Low >= a.wish.Start+a.sent().Count()
+}
+
+// recordless returns the offsets that are known to have no record to deliver.
+func (a *attempt) recordless() Spans {
+	deleted := between(0, a.log.Start)
+	// A leader that serves a state from before the alter passes over anything, and cannot write.
+	if a.wasAlone && a.outcome == kafka.Succeeded && len(a.redelivered) == 0 {
+		return Union(deleted, a.passedOver())
+	}
+	return deleted
+}
+
+func (a *attempt) atRisk() Spans {
+	released := a.redelivered.Without(a.wish.offsets())
+	if a.after == nil || a.after.Exact.State == nil || a.outcome != kafka.Succeeded {
+		return released
+	}
+	available := rangesWhere(*a.after.Exact.State, func(r sharestate.Range) bool { return r.Delivery == availableState })
+	return released.Without(available)
+}
+
+const availableState sharestate.Delivery = 0
+
+func (a *attempt) result() Result {
+	done := Union(a.stored(), a.recordless())
+	result := Result{Done: a.wish.within(done), Left: a.wish.without(done), AtRisk: a.atRisk()}
+	if result.Left.IsEmpty() && len(result.AtRisk) == 0 {
+		return result
+	}
+	left := result.Left.offsets()
+	mayBeStored := a.outcome == kafka.Unknown || a.outcome == kafka.Succeeded
+	result.IsUncertain = mayBeStored && len(left.Within(a.held)) > 0
+	result.Err = cmp.Or(a.err, a.whyLeft(left))
+	return result
+}
+
+// whyLeft explains what is left after a session without an error.
+func (a *attempt) whyLeft(left Spans) *kafka.Error {
+	if unconfirmed := left.Within(a.held); len(unconfirmed) > 0 {
+		return &kafka.Error{Code: kafka.UnknownServerError, Message: fmt.Sprintf(
+			"Kafka confirmed the acknowledgement of offsets %v, but does not show them as finished.", unconfirmed)}
+	}
+	if passedOver := left.Within(a.passedOver()); len(passedOver) > 0 {
+		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: fmt.Sprintf(
+			"Kafka did not hand out offsets %v, and a consumer may have taken them. Stop the consumers.", passedOver)}
+	}
+	return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: fmt.Sprintf("Offsets %v are past the end of the log, which is at %d.", left, a.log.End)}
+}

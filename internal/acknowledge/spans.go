@@ -1,0 +1,110 @@
+package acknowledge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Span is the offsets from First to Last.
+type Span struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+}
+
+// Spans is a set of offsets: spans in order, which neither overlap nor touch.
+type Spans []Span
+
+// Union makes a set of any spans. It drops the empty ones.
+func Union(lists ...[]Span) (set Spans) {
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
+	for _, span := range all {
+		last := len(set) - 1
+		switch {
+		case span.Last < span.First:
+		case last >= 0 && span.First-1 <= set[last].Last:
+			set[last].Last = max(set[last].Last, span.Last)
+		default:
+			set = append(set, span)
+		}
+	}
+	return set
+}
+
+// SpansOf makes a set of offsets.
+func SpansOf(offsets ...int64) Spans {
+	spans := make([]Span, len(offsets))
+	for i, offset := range offsets {
+		spans[i] = Span{offset, offset}
+	}
+	return Union(spans)
+}
+
+// between is the offsets from one up to, and without, another.
+func between(from, to int64) Spans { return Union([]Span{{from, to - 1}}) }
+
+// Without returns the offsets that others does not have.
+func (s Spans) Without(others Spans) (rest Spans) {
+	for _, span := range s {
+		for len(others) > 0 && others[0].Last < span.First {
+			others = others[1:]
+		}
+		for _, other := range others {
+			if other.First > span.Last {
+				break
+			}
+			rest = append(rest, Span{span.First, other.First - 1})
+			span.First = other.Last + 1
+		}
+		rest = append(rest, span)
+	}
+	return Union(rest)
+}
+
+// Within returns the offsets that others has too.
+func (s Spans) Within(others Spans) Spans { return s.Without(s.Without(others)) }
+
+// Count counts the offsets.
+func (s Spans) Count() (count int64) {
+	for _, span := range s {
+		count += span.Last - span.First + 1
+	}
+	return count
+}
+
+// Offsets lists the offsets.
+func (s Spans) Offsets() (offsets []int64) {
+	for _, span := range s {
+		for offset := span.First; offset <= span.Last; offset++ {
+			offsets = append(offsets, offset)
+		}
+	}
+	return offsets
+}
+
+// end is the offset after the last, or 0 for an empty set.
+func (s Spans) end() int64 {
+	if len(s) == 0 {
+		return 0
+	}
+	return s[len(s)-1].Last + 1
+}
+
+// String returns a text such as "137, 140 to 299". It counts what follows the tenth span.
+func (s Spans) String() string {
+	const mostShown = 10
+	var shown []string
+	for _, span := range s[:min(len(s), mostShown)] {
+		if span.First == span.Last {
+			shown = append(shown, fmt.Sprint(span.First))
+		} else {
+			shown = append(shown, fmt.Sprintf("%d to %d", span.First, span.Last))
+		}
+	}
+	if len(s) > mostShown {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), s[mostShown:].Count())
+	}
+	return strings.Join(shown, ", ")
+}

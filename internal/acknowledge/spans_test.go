@@ -1,0 +1,47 @@
+package acknowledge
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestSpansBehaveAsSetsOfOffsets(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() (offsets []int64) {
+		for offset := range int64(30) {
+			if random.IntN(3) > 0 {
+				offsets = append(offsets, offset)
+			}
+		}
+		return offsets
+	}
+	for range 500 {
+		a, b := some(), some()
+		var either, both, onlyA []int64
+		for offset := range int64(30) {
+			inA, inB := slices.Contains(a, offset), slices.Contains(b, offset)
+			if inA || inB {
+				either = append(either, offset)
+			}
+			if inA && inB {
+				both = append(both, offset)
+			}
+			if inA && !inB {
+				onlyA = append(onlyA, offset)
+			}
+		}
+		require.Equal(t, a, SpansOf(a...).Offsets())
+		require.EqualValues(t, len(a), SpansOf(a...).Count())
+		require.Equal(t, SpansOf(either...), Union(SpansOf(a...), SpansOf(b...)))
+		require.Equal(t, SpansOf(both...), SpansOf(a...).Within(SpansOf(b...)))
+		require.Equal(t, SpansOf(onlyA...), SpansOf(a...).Without(SpansOf(b...)))
+	}
+}
+
+func TestSpansAreShownBriefly(t *testing.T) {
+	require.Equal(t, "137, 140 to 142", SpansOf(142, 137, 140, 141, 137).String())
+	require.Equal(t, "0, 2, 4, 6, 8, 10, 12, 14, 16, 18 and 3 more", SpansOf(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 21, 30).String())
+}
