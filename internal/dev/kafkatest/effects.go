@@ -267,3 +267,20 @@ func (b *Barrier) hold(ctx context.Context) error {
 	b.reach.Do(func() { close(b.reached) })
 	return await(ctx, b.released)
 }
+
+// RefuseSession answers a share fetch with an error for the whole request, and acquires nothing.
+func RefuseSession(err *kerr.Error) Effect {
+	return func(c call) (kmsg.Response, error) {
+		response := c.request.ResponseKind().(*kmsg.ShareFetchResponse)
+		response.ErrorCode = err.Code
+		return response, nil
+	}
+}
+
+// ThrottleShareFetch acquires the records and leaves them out of the reply, as Kafka does over a quota.
+func ThrottleShareFetch(c call) (kmsg.Response, error) {
+	return c.then(func(reply kmsg.Response) {
+		response := reply.(*kmsg.ShareFetchResponse)
+		response.ThrottleMillis, response.Topics = 1, nil
+	})
+}

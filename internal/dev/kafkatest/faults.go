@@ -27,11 +27,14 @@ const (
 	Produce         = API(kmsg.Produce)
 	Fetch           = API(kmsg.Fetch)
 	CreateTopics    = API(kmsg.CreateTopics)
+
+	ShareFetch       = API(kmsg.ShareFetch)
+	ShareAcknowledge = API(kmsg.ShareAcknowledge)
 )
 
 var decodedAPIs = []API{
 	Describe, Alter, Delete, FindCoordinator, Metadata, ListOffsets, ListGroups, DescribeGroup, DeleteGroups, DescribeConfigs, AlterConfigs,
-	Produce, Fetch, CreateTopics,
+	Produce, Fetch, CreateTopics, ShareFetch, ShareAcknowledge,
 }
 
 // FaultMessage is the text of every injected error.

@@ -50,6 +50,10 @@ func groupsOf(request kmsg.Request) (groups []string) {
 		groups = r.CoordinatorKeys
 	case *kmsg.ShareGroupDescribeRequest:
 		groups = r.GroupIDs
+	case *kmsg.ShareFetchRequest:
+		groups = []string{*r.GroupID}
+	case *kmsg.ShareAcknowledgeRequest:
+		groups = []string{*r.GroupID}
 	case *kmsg.DeleteGroupsRequest:
 		groups = r.Groups
 	case *kmsg.DescribeConfigsRequest:

@@ -137,7 +137,7 @@ func (t *tap) proxy(ctx context.Context, client net.Conn) {
 }
 
 func (t *tap) answer(ctx context.Context, broker *upstream, frame requestFrame) ([]byte, error) {
-	movesRecords := API(frame.key) == Produce || API(frame.key) == Fetch
+	movesRecords := slices.Contains([]API{Produce, Fetch, ShareFetch, ShareAcknowledge}, API(frame.key))
 	if !slices.Contains(decodedAPIs, API(frame.key)) || (movesRecords && frame.fromCluster()) {
 		reply, err := broker.roundTrip(frame.raw)
 		if err == nil && kmsg.Key(frame.key) == kmsg.ApiVersions && !frame.fromCluster() {
