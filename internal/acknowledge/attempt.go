@@ -70,7 +70,8 @@ func (a *attempt) take(fetched kafka.Acquisition) {
 		}
 	}
 	// The leader has lost our locks, or serves a state from before the alter.
-	unexpected := Union(redelivered, Union(acquired).Within(between(0, a.next)))
+	behind := Union(between(0, a.wish.Start), a.held)
+	unexpected := Union(redelivered, Union(acquired).Within(behind))
 	if len(unexpected) > 0 {
 		a.err = &kafka.Error{Code: kafka.InvalidRecordState, Message: fmt.Sprintf(
 			"Kafka handed out offsets %v, which it had delivered before or which lie below the reset. Stop every consumer of the group, hung ones too.", unexpected)}

@@ -1,0 +1,144 @@
+package acknowledge_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+)
+
+// These tests run on the simulated cluster and on real Kafka.
+
+// holes leaves 10, 30 and all from 60 unfinished.
+var holes = wish{Start: 10, Accept: spans{{First: 11, Last: 29}, {First: 31, Last: 58}}, Reject: acknowledge.SpansOf(59)}
+
+func storyOf100(t *testing.T, on func(*testing.T) *kafkatest.Cluster) *story {
+	t.Parallel()
+	s := newStory(t, on(t), position.WherePossible)
+	s.kafka.CreateTopic(t, s.topic, 1, 100)
+	return s
+}
+
+func (s *story) expectNothingDone(result acknowledge.Result, w wish, code kafka.Code) {
+	s.Helper()
+	require.True(s, result.Err.HasCode(code), "%v", result.Err)
+	require.Equal(s, acknowledge.Result{Done: wish{Start: w.Start}, Left: w, Err: result.Err}, result)
+}
+
+func TestAConsumerGetsJustWhatTheWishLeaves(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.grant(holes)
+	s.expectDelivered(without(kafkatest.Span(0, 99), holes))
+}
+
+func TestTheNextAlterHoldsAtOnce(t *testing.T) {
+	s := storyOf100(t, strict)
+	for range 3 {
+		s.grant(holes)
+	}
+	s.alter(0)
+	s.expectDelivered(kafkatest.Span(0, 99))
+}
+
+func TestAnEmptyWishSendsNothing(t *testing.T) {
+	t.Parallel()
+	s := newStory(t, kafkatest.New(t, kafkatest.Options{}), position.WherePossible)
+	require.Nil(t, s.run(t.Context(), wish{Start: 5}).Err)
+	_, err := s.client.Run(t.Context(), acknowledge.Job{Group: s.group, Wishes: map[names.Key]wish{s.partition(): {Start: 5, Reject: acknowledge.SpansOf(4)}}})
+	require.ErrorIs(t, err, kafka.ErrInvalid)
+	require.ErrorContains(t, err, s.topic+":0: offset 4 is below the start offset, 5")
+	require.Zero(t, s.kafka.Connections().Total)
+}
+
+func TestNothingIsAcquiredWithoutAFreshAlter(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.grant(holes)
+	fetches := s.sent(kafkatest.ShareFetch)
+	s.expectNothingDone(s.run(t.Context(), holes), holes, kafka.InvalidRecordState)
+
+	s.alter(holes.Start)
+	s.kafka.Join(t, s.group, s.topic).Leave()
+	s.expectNothingDone(s.run(t.Context(), holes), holes, kafka.NonEmptyGroup)
+
+	s.alter(holes.Start)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	s.expectNothingDone(s.run(ended, holes), holes, kafka.Cancelled)
+	require.Equal(t, fetches, s.sent(kafkatest.ShareFetch))
+}
+
+func TestOffsetsPastTheLogsEndAreLeft(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.alter(90)
+	result := s.run(t.Context(), wish{Start: 90, Accept: spans{{First: 91, Last: 109}}})
+	require.Equal(t, spans{{First: 100, Last: 109}}, result.Left.Accept)
+	require.True(t, result.Err.HasCode(kafka.OffsetOutOfRange), "%v", result.Err)
+	s.expectDelivered([]int64{90})
+}
+
+func TestAFetchThatWasTurnedAwayIsSentAgain(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.inject(kafkatest.ShareFetch, 0, kafkatest.RefuseSession(kerr.ShareSessionLimitReached))
+	s.grant(holes)
+	s.expectDelivered(without(kafkatest.Span(0, 99), holes))
+}
+
+func TestAThrottledFetchIsNotTakenForAGap(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.inject(kafkatest.ShareFetch, 0, kafkatest.ThrottleShareFetch)
+	s.alter(holes.Start)
+	s.expectNothingDone(s.run(t.Context(), holes), holes, kafka.ThrottlingQuotaExceeded)
+	s.expectDelivered(kafkatest.Span(10, 99))
+}
+
+func TestALostAcknowledgementsReplyIsReadBack(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.inject(kafkatest.ShareAcknowledge, 0, kafkatest.DropReply)
+	s.grant(holes)
+	require.Equal(t, 1, s.sent(kafkatest.ShareAcknowledge))
+	s.expectDelivered(without(kafkatest.Span(0, 99), holes))
+}
+
+func TestAMissingRightIsNamed(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.alter(holes.Start)
+	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.topic)
+	require.Equal(t, kafka.ACL{Operation: "READ", Resource: "topic", Name: s.topic}, s.run(t.Context(), holes).Err.ACL)
+	grant()
+	s.kafka.DenyGroup(t, kadm.OpRead, s.group)
+	require.Equal(t, kafka.ACL{Operation: "READ", Resource: "group", Name: s.group}, s.run(t.Context(), holes).Err.ACL)
+}
+
+func TestOnePartitionsFailureSparesTheOthers(t *testing.T) {
+	t.Parallel()
+	const partitions = 40
+	s := newStory(t, strict(t), position.WherePossible)
+	s.kafka.CreateTopic(t, s.topic, partitions, 100)
+	s.alter(slices.Repeat([]int64{holes.Start}, partitions)...)
+	wishes := map[names.Key]wish{}
+	for number := range int32(partitions) {
+		wishes[names.Partition(s.topic, number)] = holes
+	}
+	s.inject(kafkatest.ShareFetch, 20, kafkatest.DropReply)
+
+	expected, records, failed := kafkatest.Received{}, 0, 0
+	for p, result := range s.runAll(t.Context(), wishes) {
+		expected[p.String()] = without(kafkatest.Span(0, 99), result.Done)
+		records += len(expected[p.String()])
+		if result.Err != nil {
+			s.expectNothingDone(result, holes, kafka.NetworkException)
+			failed++
+		}
+	}
+	require.Equal(t, 1, failed)
+	require.Equal(t, expected, s.kafka.Drain(t, s.group, s.topic, records))
+}
