@@ -84,6 +84,7 @@ const readOrders = "Read offsets, with or without `check_drift`"
 const (
 	createJournal  = "Reset offsets, and create the journal"
 	withoutJournal = "Reset offsets with `journal_enabled = false`"
+	withoutCounts  = "Read `share_group_records`, without delivery counts"
 )
 
 func (b *securedBroker) testACLs(t *testing.T) {
@@ -122,6 +123,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		"Reset offsets":                   {"", resetBlock(`topics = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }`), offsets{"ORDERS:0": 0}},
 		"Reset offsets with `from_group`": {"", resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
 		"Delete a topic's offsets":        {"", resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},
+
+		withoutCounts: {"", recordsBlock(""), offsets{"ORDERS:0": 50}},
+		"Read `share_group_records` with `exact_positions = true`": {"", recordsBlock(""), offsets{"ORDERS:0": 50}},
 
 		createJournal:  {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
 		withoutJournal: {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
@@ -168,7 +172,11 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			s.permitOnly(s.group, needed)
 			s.Apply().Exits(0)
 			s.expectStarts(operation.after)
-			s.Plan().Quiet()
+			if label == withoutCounts {
+				s.Plan().Exits(0).Warns("are not known", `READ on topic "__share_group_state"`)
+			} else {
+				s.Plan().Quiet()
+			}
 		})
 	}
 

@@ -52,6 +52,7 @@ func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSou
 		func() datasource.DataSource { return &planDataSource{} },
 		func() datasource.DataSource { return &groupsDataSource{} },
 		func() datasource.DataSource { return &resetsDataSource{} },
+		func() datasource.DataSource { return &recordsDataSource{} },
 	}
 }
 

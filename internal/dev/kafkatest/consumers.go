@@ -31,6 +31,12 @@ func Span(first, last int64) (offsets []int64) {
 	return offsets
 }
 
+// ProduceRecords appends whole records, each to the topic and partition that it names.
+func (c *Cluster) ProduceRecords(t TB, records ...*kgo.Record) {
+	t.Helper()
+	c.produce(t, records)
+}
+
 // Consume joins a share group, accepts this many records, and leaves.
 func (c *Cluster) Consume(t TB, group, topic string, records int) Received {
 	t.Helper()

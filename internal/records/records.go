@@ -1,0 +1,152 @@
+// Package records shows what a share group has left in one partition. It reads with a plain
+// fetch, so it changes no delivery count. No error of it has a record's contents.
+package records
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+)
+
+// Query asks for the first unfinished records, or for those at some offsets.
+type Query struct {
+	Group     string
+	Partition names.Key
+	// Offsets is nil for the first unfinished records.
+	Offsets []int64
+	Limit   int
+	Include Parts
+}
+
+// Listing is the answer to a query.
+type Listing struct {
+	// Unfinished can have finished offsets too, unless IsExact.
+	Unfinished []Range
+	Records    []Record
+	// Recordless are the offsets asked for that are compacted away, or a transaction's marker.
+	Recordless []int64
+	IsExact    bool
+	// WhyInexact is set where the reader insists on exact states.
+	WhyInexact *kafka.Error
+}
+
+// Record is what is shown of one record.
+type Record struct {
+	Offset int64
+	Time   time.Time
+	// Size counts the bytes of its key, headers and value.
+	Size int64
+	// DeliveryCount is [kafka.None] where it is not known.
+	DeliveryCount int64
+	// IsFinished is nil where it is not known.
+	IsFinished *bool
+	IsAborted  bool
+	Contents   Contents
+}
+
+// NoOffset is the error for a partition in which a group has no start offset.
+type NoOffset struct {
+	// Type is what the group's ID belongs to.
+	Type kafka.GroupType
+}
+
+func (NoOffset) Error() string { return "the group has no offset in this partition" }
+
+// OutOfRange is the error for an offset that the log does not hold.
+type OutOfRange struct {
+	Offset int64
+	Log    kafka.Log
+}
+
+func (e OutOfRange) Error() string { return fmt.Sprintf("offset %d is not in the log", e.Offset) }
+
+// Read lists a partition's records. Its errors include [NoOffset], [OutOfRange] and [*kafka.Error].
+func Read(ctx context.Context, cluster *kafka.Client, positions *position.Reader, query Query) (Listing, error) {
+	readings, err := positions.Read(ctx, query.Group, []names.Key{query.Partition})
+	if err != nil {
+		return Listing{}, err
+	}
+	reading := readings[query.Partition]
+	if err := reading.Err(); err != nil {
+		// The fetch needs READ, which includes the DESCRIBE that may have been denied here.
+		return Listing{}, err.OnTopic("READ", query.Partition.Topic)
+	}
+	if !reading.Position().HasOffset() {
+		return Listing{}, noOffset(ctx, cluster, query.Group)
+	}
+	for _, offset := range query.Offsets {
+		if offset < reading.After.Start || offset >= reading.After.End {
+			return Listing{}, OutOfRange{offset, reading.After}
+		}
+	}
+
+	listing := Listing{Unfinished: unfinished(reading), IsExact: reading.Exact.State != nil, WhyInexact: reading.Exact.Err}
+	wanted, asked := listing.Unfinished, slices.Sorted(slices.Values(query.Offsets))
+	if query.Offsets != nil {
+		asked = asked[:min(len(asked), query.Limit)]
+		wanted = rangesAt(asked)
+	}
+	err = scan(ctx, cluster.OpenPartition(query.Partition), wanted, func(record kafka.Record) bool {
+		listing.Records = append(listing.Records, shown(record, reading, query.Include))
+		asked = slices.DeleteFunc(asked, func(offset int64) bool { return offset == record.Offset })
+		return len(listing.Records) < query.Limit
+	})
+	listing.Recordless = asked
+	return listing, err
+}
+
+func noOffset(ctx context.Context, cluster *kafka.Client, id string) error {
+	group, err := cluster.Inspect(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case group.Err != nil:
+		return group.Err
+	}
+	return NoOffset{group.Type}
+}
+
+// pageBytes bounds the memory that a read takes, beside what it keeps.
+const pageBytes = 1 << 20
+
+// scan passes the records of some ranges to take, until that returns false.
+func scan(ctx context.Context, partition *kafka.Partition, wanted []Range, take func(kafka.Record) bool) error {
+	var page kafka.Page
+	for _, r := range wanted {
+		for next := r.First; next <= r.Last; next = page.Next {
+			if next >= page.Next {
+				var err error
+				if page, err = partition.Fetch(ctx, next, pageBytes); err != nil {
+					return err
+				}
+			}
+			if page.Next <= next {
+				return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: fmt.Sprintf("The log was truncated to offset %d during the read.", page.End)}
+			}
+			for _, record := range page.Records {
+				isWanted := next <= record.Offset && record.Offset <= r.Last && !record.IsMarker
+				if isWanted && !take(record) {
+					return nil
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func shown(record kafka.Record, reading position.Reading, include Parts) Record {
+	size := len(record.Key) + len(record.Value)
+	for _, header := range record.Headers {
+		size += len(header.Key) + len(header.Value)
+	}
+	isFinished, deliveryCount := delivery(reading, record.Offset)
+	return Record{
+		Offset: record.Offset, Time: record.Time, Size: int64(size), IsAborted: record.IsAborted,
+		IsFinished: isFinished, DeliveryCount: deliveryCount, Contents: contentsOf(record, include),
+	}
+}
