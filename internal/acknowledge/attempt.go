@@ -62,6 +62,10 @@ func (a *attempt) missing() int64 { return a.end - a.next }
 // take notes a fetch.
 func (a *attempt) take(fetched kafka.Acquisition) {
 	a.err, a.mayRetry = fetched.Err, fetched.MayRetry && len(a.held) == 0
+	if a.err.HasCode(kafka.UnknownServerError) && len(a.held) == 0 {
+		a.err.Message += " Under share.isolation.level = read_committed, Kafka fails so, for consumers too, " +
+			"if the start offset is inside an aborted batch. Reset to an offset after that batch."
+	}
 	var acquired, redelivered []Span
 	for _, r := range fetched.Ranges {
 		acquired = append(acquired, Span{r.First, r.Last})

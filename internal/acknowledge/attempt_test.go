@@ -20,9 +20,9 @@ func reading(start, finished int64) *position.Reading {
 	return &position.Reading{Offset: shareoffsets.Offset{Start: start, Lag: log.End - start - finished}, Before: log, After: log}
 }
 
-func exactly(start int64, ranges ...sharestate.Range) *position.Reading {
-	r := reading(start, 0)
-	r.Exact.State = &sharestate.State{Start: start, Ranges: ranges}
+func exactly(ranges ...sharestate.Range) *position.Reading {
+	r := reading(wish.Start, 0)
+	r.Exact.State = &sharestate.State{Start: wish.Start, Ranges: ranges}
 	return r
 }
 
@@ -82,14 +82,14 @@ func TestOnlyAPartitionAsAlteredIsAcquired(t *testing.T) {
 		code    string
 	}{
 		"as altered":             {before: reading(10, 0), missing: 10},
-		"exactly so":             {before: exactly(10), missing: 10},
+		"exactly so":             {before: exactly(), missing: 10},
 		"without a lag":          {before: withLog(0, 100), missing: 10},
 		"partly deleted":         {before: withLog(17, 100), missing: 3},
 		"all deleted":            {before: withLog(20, 100)},
 		"a short log":            {before: withLog(0, 16), missing: 5},
 		"elsewhere":              {before: reading(0, 0), code: "INVALID_RECORD_STATE"},
 		"acknowledged since":     {before: reading(10, 1), code: "INVALID_RECORD_STATE"},
-		"only released since":    {before: exactly(10, sharestate.Range{First: 10, Last: 19, Count: 1}), code: "INVALID_RECORD_STATE"},
+		"only released since":    {before: exactly(sharestate.Range{First: 10, Last: 19, Count: 1}), code: "INVALID_RECORD_STATE"},
 		"with no offset showing": {before: reading(kafka.None, 0), code: "COORDINATOR_NOT_AVAILABLE"},
 	} {
 		a := attempt{wish: wish}
@@ -132,10 +132,10 @@ func TestResultsSayWhatIsKnown(t *testing.T) {
 		"confirmed, and not read back":     {fetches: all, outcome: kafka.Succeeded},
 		"confirmed, with a member":         {fetches: all, outcome: kafka.Succeeded, hadMember: true},
 		"confirmed, but not in the lag":    {fetches: all, outcome: kafka.Succeeded, after: reading(10, 7), left: everything, isUncertain: true, code: "UNKNOWN_SERVER_ERROR"},
-		"confirmed, but not in the state":  {fetches: all, outcome: kafka.Succeeded, after: exactly(10), left: everything, isUncertain: true, code: "UNKNOWN_SERVER_ERROR"},
+		"confirmed, but not in the state":  {fetches: all, outcome: kafka.Succeeded, after: exactly(), left: everything, isUncertain: true, code: "UNKNOWN_SERVER_ERROR"},
 		"refused":                          {fetches: all, outcome: kafka.Failed, after: reading(10, 0), left: everything, code: "NETWORK_EXCEPTION"},
 		"unanswered, and in the lag":       {fetches: all, outcome: kafka.Unknown, after: reading(10, 8)},
-		"unanswered, and in the state":     {fetches: all, outcome: kafka.Unknown, after: exactly(10, done), hadMember: true},
+		"unanswered, and in the state":     {fetches: all, outcome: kafka.Unknown, after: exactly(done), hadMember: true},
 		"unanswered, and not in the lag":   {fetches: all, outcome: kafka.Unknown, after: reading(10, 0), left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
 		"a member may have lowered it":     {fetches: all, outcome: kafka.Unknown, after: reading(10, 8), hadMember: true, left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
 		"aborted batches may have":         {fetches: gap, outcome: kafka.Unknown, after: reading(10, 8), left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
@@ -144,7 +144,7 @@ func TestResultsSayWhatIsKnown(t *testing.T) {
 		"deleted records are gone":         {before: withLog(20, 100)},
 		"the log is too short":             {before: withLog(0, 17), fetches: []kafka.Acquisition{first(10, 16)}, outcome: kafka.Succeeded, left: "17 to 19", code: "OFFSET_OUT_OF_RANGE"},
 		"a second delivery is at risk":     {fetches: again, outcome: kafka.Succeeded, risk: "10", code: "INVALID_RECORD_STATE"},
-		"unless it shows as available":     {fetches: again, outcome: kafka.Succeeded, after: exactly(10, sharestate.Range{First: 10, Last: 10, Count: 2}, done)},
+		"unless it shows as available":     {fetches: again, outcome: kafka.Succeeded, after: exactly(sharestate.Range{First: 10, Last: 10, Count: 2}, done)},
 		"a leader starts below the offset": {fetches: []kafka.Acquisition{first(0, 9)}, outcome: kafka.Unknown, left: everything, code: "INVALID_RECORD_STATE"},
 	} {
 		a := attempt{wish: wish, outcome: c.outcome, after: c.after, wasAlone: !c.hadMember}

@@ -16,6 +16,8 @@
 //
 // For the same reason, [Client.Run] must not be called again for a partition without a new alter.
 //
-// A consumer can still take and release a record in the moment between a look at the group and
-// a fetch. [Result.AtRisk] tells of that.
+// Two races remain. A consumer can take and release a record in the moment between a look at the
+// group and a fetch: [Result.AtRisk] tells of that. And a broker that freezes for longer than the
+// locks last can then serve a later fetch that we have given up on. The result has an error then,
+// and in both cases another alter to the start offset brings every record back.
 package acknowledge

@@ -151,9 +151,11 @@ func (s *story) consumeSome(records []int64, random *rand.Rand) (unfinished []in
 	}
 	unfinished = slices.DeleteFunc(slices.Clone(records), isFinished)
 
+	// A start offset can trail, by finished records or by offsets without one.
+	start := unfinished[0] - random.Int64N(unfinished[0]+1)*random.Int64N(2)
 	var accept []int64
 	acceptsGap := false
-	for offset := unfinished[0]; offset < records[len(records)-1]; offset++ {
+	for offset := start; offset < records[len(records)-1]; offset++ {
 		hasRecord := slices.Contains(records, offset)
 		if hasRecord {
 			acceptsGap = random.IntN(3) > 0
@@ -162,7 +164,7 @@ func (s *story) consumeSome(records []int64, random *rand.Rand) (unfinished []in
 			accept = append(accept, offset)
 		}
 	}
-	return unfinished, wish{Start: unfinished[0], Accept: acknowledge.SpansOf(accept...)}
+	return unfinished, wish{Start: start, Accept: acknowledge.SpansOf(accept...)}
 }
 
 func (s *story) state(p names.Key) sharestate.State {
@@ -277,4 +279,41 @@ func TestDeletedRecordsNeedNoAcknowledgement(t *testing.T) {
 	s.kafka.DeleteRecords(t, s.topic, 0, 20)
 	s.grant(holes)
 	s.expectDelivered(without(kafkatest.Span(20, 99), holes))
+}
+
+func TestASessionStopsAtAnOpenTransaction(t *testing.T) {
+	s := storyOf100(t, usual)
+	s.kafka.SetGroupConfig(t, s.group, "share.isolation.level", "read_committed")
+	producer, err := kgo.NewClient(kgo.SeedBrokers(s.kafka.Addresses()...), kgo.TransactionalID(s.topic))
+	require.NoError(t, err)
+	defer producer.Close()
+	require.NoError(t, producer.BeginTransaction())
+	require.NoError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: s.topic}).FirstErr())
+	s.kafka.Produce(t, s.topic, 0, 2)
+
+	s.alter(90)
+	result := s.run(t.Context(), wish{Start: 90, Accept: spans{{First: 91, Last: 99}}, Reject: acknowledge.SpansOf(101)})
+	require.Equal(t, wish{Start: 90, Reject: acknowledge.SpansOf(101)}, result.Left)
+	require.Contains(t, result.Err.Message, "from offset 100 on")
+	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+	s.expectDelivered([]int64{90, 100, 101, 102})
+}
+
+// Kafka acquires the records before it fails, so a second fetch would count as their second delivery.
+func TestAFetchThatFailsInsideAnAbortedBatchIsNotSentAgain(t *testing.T) {
+	s := storyOf100(t, strict)
+	s.kafka.SetGroupConfig(t, s.group, "share.isolation.level", "read_committed")
+	s.kafka.ProduceInTransaction(t, s.topic, 0, kgo.TryAbort, make([]time.Time, 50)...)
+	s.kafka.Produce(t, s.topic, 0, 10)
+
+	inside := wish{Start: 149, Accept: spans{{First: 152, Last: 155}}}
+	s.alter(inside.Start)
+	result := s.run(t.Context(), inside)
+	s.expectNothingDone(result, inside, kafka.UnknownServerError)
+	require.Contains(t, result.Err.Message, "inside an aborted batch")
+	require.Less(t, s.state(s.partition()).DeliveryCount(151), int16(2))
+
+	inside.Start = 150
+	s.grant(inside)
+	s.expectDelivered(without(kafkatest.Span(151, 160), inside))
 }
