@@ -38,7 +38,7 @@ func (a *attempt) admit(before position.Reading) bool {
 	}
 	a.log = before.After
 	a.next = max(a.wish.Start, a.log.Start)
-	a.end = a.wish.offsets().Within(between(a.next, a.log.End)).end()
+	a.end = a.wish.offsets().Within(Between(a.next, a.log.End)).end()
 	return a.missing() > 0
 }
 
@@ -74,7 +74,7 @@ func (a *attempt) take(fetched kafka.Acquisition) {
 		}
 	}
 	// The leader has lost our locks, or serves a state from before the alter.
-	behind := Union(between(0, a.wish.Start), a.held)
+	behind := Union(Between(0, a.wish.Start), a.held)
 	unexpected := Union(redelivered, Union(acquired).Within(behind))
 	if len(unexpected) > 0 {
 		a.err = &kafka.Error{Code: kafka.InvalidRecordState, Message: fmt.Sprintf(
@@ -89,4 +89,4 @@ func (a *attempt) sent() Spans { return a.wish.offsets().Within(a.held) }
 
 // passedOver is the offsets that Kafka left out between those that it handed out. They are
 // compacted or aborted, unless a consumer has taken them.
-func (a *attempt) passedOver() Spans { return between(a.wish.Start, a.held.end()).Without(a.held) }
+func (a *attempt) passedOver() Spans { return Between(a.wish.Start, a.held.end()).Without(a.held) }

@@ -60,7 +60,7 @@ func (a *attempt) isContradicted() bool {
 }
 
 func finished(state sharestate.State) Spans {
-	return Union(between(0, state.Start), FinishedIn(state))
+	return Union(Between(0, state.Start), FinishedIn(state))
 }
 
 // stored returns the offsets that Kafka is known to have finished.
@@ -84,7 +84,7 @@ func (a *attempt) lagConfirms() bool {
 
 // recordless returns the offsets that are known to have no record to deliver.
 func (a *attempt) recordless() Spans {
-	deleted := between(0, a.log.Start)
+	deleted := Between(0, a.log.Start)
 	// A leader that serves a state from before the alter passes over anything, and cannot write.
 	if a.wasAlone && a.outcome == kafka.Succeeded && len(a.redelivered) == 0 {
 		return Union(deleted, a.passedOver())

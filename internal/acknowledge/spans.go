@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // Span is the offsets from First to Last.
 type Span struct {
-	First int64 `json:"first"`
-	Last  int64 `json:"last"`
+	First, Last int64
 }
 
 // Spans is a set of offsets: spans in order, which neither overlap nor touch.
@@ -42,8 +42,8 @@ func SpansOf(offsets ...int64) Spans {
 	return Union(spans)
 }
 
-// between is the offsets from one up to, and without, another.
-func between(from, to int64) Spans { return Union([]Span{{from, to - 1}}) }
+// Between is the offsets from one up to, and without, another.
+func Between(from, to int64) Spans { return Union([]Span{{from, to - 1}}) }
 
 // Without returns the offsets that others does not have.
 func (s Spans) Without(others Spans) (rest Spans) {
@@ -107,4 +107,34 @@ func (s Spans) String() string {
 		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), s[mostShown:].Count())
 	}
 	return strings.Join(shown, ", ")
+}
+
+// MarshalText gives the stored form, such as "137,140-299".
+func (s Spans) MarshalText() (text []byte, _ error) {
+	for i, span := range s {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = strconv.AppendInt(text, span.First, 10)
+		if span.Last > span.First {
+			text = fmt.Appendf(text, "-%d", span.Last)
+		}
+	}
+	return text, nil
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Spans) UnmarshalText(text []byte) error {
+	var spans []Span
+	for field := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == ',' }) {
+		from, to, _ := strings.Cut(field, "-")
+		first, firstErr := strconv.ParseInt(from, 10, 64)
+		last, lastErr := strconv.ParseInt(cmp.Or(to, from), 10, 64)
+		if firstErr != nil || lastErr != nil || last < first {
+			return fmt.Errorf("%q is not a span of offsets", field)
+		}
+		spans = append(spans, Span{first, last})
+	}
+	*s = Union(spans)
+	return nil
 }

@@ -28,8 +28,13 @@ func (c *Client) Window(ctx context.Context, group string) (Window, error) {
 	return Window{Locks: locks}, nil
 }
 
-// Split divides a wish into what a session is sure to reach, and what lies beyond.
+// Split divides a wish into what a session is sure to reach, and what lies beyond. It drops
+// what lies below the start. The zero window has no end.
 func (w Window) Split(wish Wish) (within, beyond Wish) {
-	reach := between(wish.Start, wish.Start+w.Locks)
+	wish = wish.without(Between(0, wish.Start))
+	if w.Locks == 0 {
+		return wish, Wish{Start: wish.Start}
+	}
+	reach := Between(wish.Start, wish.Start+w.Locks)
 	return wish.within(reach), wish.without(reach)
 }

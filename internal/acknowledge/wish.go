@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
@@ -24,6 +25,18 @@ type Wish struct {
 func FinishedIn(state sharestate.State) Spans {
 	return rangesWhere(state, func(r sharestate.Range) bool { return state.Finished(r.First, r.First+1) > 0 })
 }
+
+// Finished returns the offsets that a reading shows to be finished, or gone from the log.
+func Finished(r position.Reading) Spans {
+	below := Between(0, r.ResumePoint())
+	if r.Exact.State == nil {
+		return below
+	}
+	return Union(below, FinishedIn(*r.Exact.State))
+}
+
+// FinishedAbove returns those that a reset to the resume point would repeat, as far as they are known.
+func FinishedAbove(r position.Reading) Spans { return Finished(r).Without(Between(0, r.ResumePoint())) }
 
 func rangesWhere(state sharestate.State, keep func(sharestate.Range) bool) Spans {
 	var spans []Span

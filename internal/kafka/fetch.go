@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,6 +34,8 @@ type Page struct {
 	Start, End int64
 	// Next is the offset to fetch next.
 	Next int64
+	// BatchStart is the first offset of the first record's batch.
+	BatchStart int64
 }
 
 // Starved is the error of a fetch that was still being answered with nothing when its time ran out.
@@ -133,6 +136,9 @@ func (p *Partition) pageOf(row *fetchedRow, offset int64) (Page, error) {
 	}
 
 	page := Page{Start: row.LogStartOffset, End: row.HighWatermark, Next: next, Records: make([]Record, len(all.Records))}
+	if len(all.Records) > 0 {
+		page.BatchStart = int64(binary.BigEndian.Uint64(row.RecordBatches))
+	}
 	for i, r := range all.Records {
 		_, isCommitted := slices.BinarySearchFunc(committed.Records, r, func(a, b *kgo.Record) int { return cmp.Compare(a.Offset, b.Offset) })
 		page.Records[i] = Record{

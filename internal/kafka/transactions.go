@@ -7,9 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
@@ -76,4 +78,35 @@ const IsolationSetting = "share.isolation.level"
 // ReadsCommitted is false if the settings could not be read.
 func (g GroupSettings) ReadsCommitted() bool {
 	return g.Settings[IsolationSetting].Value == "read_committed"
+}
+
+// MayReadCommitted is false only for a group that is known to be given aborted records too.
+func (c *Client) MayReadCommitted(ctx context.Context, id string, group Group) (bool, error) {
+	if group.Type == ShareGroup && group.rights.lack("DESCRIBE_CONFIGS") {
+		return true, nil
+	}
+	settings, err := c.Settings(ctx, []string{id})
+	return settings[id].Err != nil || settings[id].ReadsCommitted(), err
+}
+
+// AbortedBatches finds the offsets that lie inside a batch of an aborted transaction, and
+// returns each such batch's first. It passes over the partitions that it cannot fetch from.
+func (c *Client) AbortedBatches(ctx context.Context, metadata Metadata, offsets map[names.Key]int64) map[names.Key]int64 {
+	var mu sync.Mutex
+	firsts := map[names.Key]int64{}
+	var fetching errgroup.Group
+	fetching.SetLimit(requestsInFlight)
+	for p, offset := range offsets {
+		fetching.Go(func() error {
+			page, _ := c.OpenPartitionAt(metadata, p).Fetch(ctx, offset, 1)
+			if len(page.Records) > 0 && page.Records[0].IsAborted && page.Start <= page.BatchStart && page.BatchStart < offset {
+				mu.Lock()
+				defer mu.Unlock()
+				firsts[p] = page.BatchStart
+			}
+			return nil
+		})
+	}
+	_ = fetching.Wait()
+	return firsts
 }

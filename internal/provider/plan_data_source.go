@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -138,15 +139,15 @@ func (d *planDataSource) read(ctx context.Context, spec request.Spec) (attribute
 			offsets[row.Key] = row.Move.Offset
 		}
 	}
-	csv := nullText // Half an export must not look whole.
-	if len(dry.Problems) == 0 {
+	csv := nullText // Half an export must not look whole, and an offset skips nothing.
+	if len(dry.Problems) == 0 && !slices.ContainsFunc(dry.Moves, func(m *reset.Move) bool { return len(m.Reject) > 0 }) {
 		csv = tftypes.NewValue(tftypes.String, offsetcsv.Format(offsets))
 	}
 	plan, err := planValue(pin, snapshot).ToTerraformValue(ctx)
 	return attributes{
 		"plan":       plan,
 		"partitions": mapValue(planRowWire, rows),
-		"markdown":   tftypes.NewValue(tftypes.String, wording.Voice{Spec: pin.Request()}.Markdown(dry)),
+		"markdown":   tftypes.NewValue(tftypes.String, d.cluster.voice(pin.Request(), wording.Plan).Markdown(dry)),
 		"csv":        csv,
 	}, err
 }

@@ -59,7 +59,7 @@ func (w *writtenResets) noteAttributes(rawState []byte) {
 	_ = json.Unmarshal(rawState, &stored) // The framework reports a state that is damaged.
 	reset := writtenReset{id: run.NewID(cmp.Or(stored.GroupID, stored.Plan.GroupID), stored.Trigger), isComplete: stored.Complete}
 	for _, key := range names.SortedKeys(stored.Outcomes) {
-		if outcome := stored.Outcomes[key]; outcome == kafka.Succeeded || outcome == kafka.Unknown {
+		if (run.Attempt{Outcome: stored.Outcomes[key]}).MayHaveWritten() {
 			reset.keys = append(reset.keys, key)
 		}
 	}

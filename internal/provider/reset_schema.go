@@ -91,7 +91,7 @@ var findingsType = types.ListType{ElemType: types.StringType}
 func resetResourceSchema() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
 		"outcomes": schema.MapAttribute{
-			MarkdownDescription: "`succeeded`, `failed`, `unknown`, `not_attempted`, `not_needed` or `accepted`, by key: `orders:0` for a partition, `orders` for a delete.",
+			MarkdownDescription: "`succeeded`, `failed`, `unknown`, `partial`, `not_attempted`, `not_needed` or `accepted`, by key: `orders:0` for a partition, `orders` for a delete.",
 			ElementType:         types.StringType,
 			Computed:            true,
 		},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ type targetReader struct {
 }
 
 var (
-	targetNames = []string{"offsets", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "undo", "delete"}
+	targetNames = []string{"offsets", "skip", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "undo", "delete"}
 	modifiers   = []string{"partitions", "missing"}
 )
 
@@ -39,7 +40,7 @@ func (r targetReader) readTopics(at path.Path, value tftypes.Value, into map[str
 func (r targetReader) read(at path.Path, value tftypes.Value, isOneTopic bool) request.TopicTarget {
 	offered := targetNames
 	if !isOneTopic {
-		offered = targetNames[1:]
+		offered = targetNames[2:]
 	}
 	fields, isRead := r.fields(at, value, `a target, such as { to = "earliest" }`)
 	fields = withoutNulls(fields)
@@ -70,6 +71,8 @@ func adviceOnKey(key string, known []string) string {
 	switch {
 	case key == "offsets":
 		return "Offsets are for one topic: put them in topics, beside group_id."
+	case key == "skip":
+		return "The offsets to skip are for one topic: put them in topics, beside group_id."
 	case key == "topics" || key == "exclude":
 		return "Name topics in topics, beside group_id. To leave one out of all_topics, give it no partitions there, as in orders = { offsets = {} }."
 	case selectionArguments{}.byName()[key] != nil:
@@ -115,13 +118,16 @@ func (r targetReader) chosenTarget(at path.Path, fields attributes, offered []st
 func (r targetReader) selectPartitions(at path.Path, name string, fields attributes) request.TopicTarget {
 	partitions, isNarrowed := fields["partitions"]
 	switch {
-	case name == "offsets" && isNarrowed && partitions.IsKnown():
-		r.check(at.AtName("partitions"), errors.New("offsets already names its partitions: remove partitions"))
+	case (name == "offsets" || name == "skip") && isNarrowed && partitions.IsKnown():
+		r.check(at.AtName("partitions"), fmt.Errorf("%s already names its partitions: remove partitions", name))
 	case name == "delete" && isNarrowed && partitions.IsKnown():
 		r.check(at.AtName("partitions"), errors.New("a delete is for a whole topic, as Kafka has no other: remove partitions"))
 	}
-	if name == "offsets" {
+	switch name {
+	case "offsets":
 		return r.offsets(at.AtName(name), fields[name])
+	case "skip":
+		return r.skips(at.AtName(name), fields[name])
 	}
 
 	var target request.Target
@@ -176,6 +182,33 @@ func (r targetReader) offsets(at path.Path, value tftypes.Value) request.TopicTa
 		}
 	}
 	return request.ExactOffsets(offsets)
+}
+
+// skips leaves out a partition with an empty list, so that one can be computed.
+func (r targetReader) skips(at path.Path, value tftypes.Value) request.TopicTarget {
+	targets := map[int32]request.Target{}
+	byPartition, _ := r.fields(at, value, "a map of lists, such as { 0 = [137] }")
+	for key, offsets := range byPartition {
+		var list []tftypes.Value
+		partition, err := names.ParsePartition(key)
+		if err == nil && offsets.IsKnown() {
+			err = expect(!offsets.IsNull() && offsets.As(&list) == nil, "a list of offsets, such as [137]")
+		}
+		if !r.check(at.AtMapKey(key), err) || len(list) == 0 {
+			continue
+		}
+		numbers := make([]int64, len(list))
+		for i, offset := range list {
+			numbers[i], _ = scalar(r.reader, at.AtMapKey(key), offset, parseSkipped)
+		}
+		targets[partition] = request.Skipping(numbers...)
+	}
+	return request.TopicTarget{Partitions: targets}
+}
+
+func parseSkipped(text string) (int64, error) {
+	offset, err := parseWhole(text)
+	return offset, expect(err == nil && offset >= 0 && offset < math.MaxInt64, "a list of offsets, such as [137]")
 }
 
 func parseEnd(text string) (request.Kind, error) {

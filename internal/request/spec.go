@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
@@ -120,12 +121,13 @@ const (
 	ShiftBy    Kind = "shift"    // offsets to add to progress
 	FromGroup  Kind = "group"
 	Undo       Kind = "undo"
+	Skip       Kind = "skip"
 	Delete     Kind = "delete"
 )
 
 // IsKnown reports whether k is one of the kinds above.
 func (k Kind) IsKnown() bool {
-	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Undo, Delete}, k)
+	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Undo, Skip, Delete}, k)
 }
 
 // Target is where an entry should go, in canonical form: two targets mean the
@@ -136,6 +138,20 @@ type Target struct {
 	Group  string `json:"group,omitempty"`
 	// Trigger is that of the run to undo, or empty for the run without one.
 	Trigger string `json:"trigger,omitempty"`
+	// Offsets are those to skip, as text, which keeps a target comparable.
+	Offsets string `json:"offsets,omitempty"`
+}
+
+// Skipping is the target that takes some offsets out.
+func Skipping(offsets ...int64) Target {
+	text, _ := acknowledge.SpansOf(offsets...).MarshalText() // It never fails.
+	return Target{Kind: Skip, Offsets: string(text)}
+}
+
+// ToSkip is empty for a target of another kind.
+func (t Target) ToSkip() (offsets acknowledge.Spans) {
+	_ = offsets.UnmarshalText([]byte(t.Offsets)) // Damaged text skips nothing.
+	return offsets
 }
 
 // TopicTarget is a topic's targets.

@@ -32,6 +32,8 @@ type Job struct {
 
 	// turnedAway is as in [run.Memory].
 	turnedAway []string
+	// formerMembers is the wait's seen.
+	formerMembers map[string]kafka.Member
 }
 
 // Decide says what the job has to do, as far as its state and its pin tell.
@@ -74,6 +76,7 @@ func (e *Engine) applyOnceQuiet(ctx context.Context, job Job) (report Report, er
 	}
 	wait, stopWaiting := e.newWait(ctx, job)
 	defer stopWaiting()
+	job.formerMembers = wait.seen
 	// A member can come back between the wait and the write.
 	for range kafka.Poll(membersPollInterval).Tries(wait.over) {
 		report, err = e.awaitQuiet(ctx, job, wait)
@@ -87,7 +90,6 @@ func (e *Engine) applyOnceQuiet(ctx context.Context, job Job) (report Report, er
 			job.turnedAway = append(job.turnedAway, report.sent[0].ID)
 		}
 	}
-	report.Warnings = append(report.Warnings, e.endSessions(ctx, job, wait, report.sent)...)
 	return report, err
 }
 
@@ -143,6 +145,8 @@ func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 		}
 		job.Progress(Writing{p.moves})
 		e.writerFor(p).write(ctx, p.moves)
+		p.warnings = append(p.warnings, e.endSessions(ctx, job, p.moves)...)
+		e.acknowledge(ctx, p)
 		e.storeOutcome(ctx, p)
 	}
 	report := p.report()

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -43,6 +44,8 @@ func (m *Move) consent(spec request.Spec) int64 {
 	// What lies below an undo's offset was finished before that run.
 	case kind == request.ToLatest, kind == request.Delete, kind == request.Undo, spec.Direction == request.ForwardOnly:
 		return math.MaxInt64
+	case kind == request.Skip:
+		return m.Target.ToSkip().Count()
 	case kind == request.ShiftBy:
 		return max(0, m.Target.Number)
 	case missing == request.ToLatest && m.earlier != nil:
@@ -57,7 +60,8 @@ func (p *prepared) couldSkip(m *Move) int64 {
 	case m.Measured:
 		return m.Skipped
 	case m.HadOffsets():
-		return max(0, m.Offset-m.resume)
+		unfinished := acknowledge.Union(m.Accept, m.Reject).Without(acknowledge.Finished(p.readings[m.Key]))
+		return max(0, m.Offset-m.resume) + unfinished.Count()
 	case p.unplaced[m.Key]:
 		return max(0, m.Offset-p.readings[m.Key].After.Start)
 	}

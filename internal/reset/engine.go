@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -25,6 +26,7 @@ type Engine struct {
 	cluster   *kafka.Client
 	offsets   Offsets
 	positions *position.Reader
+	sessions  *acknowledge.Client
 	// journal is nil unless the provider has one.
 	journal *journal.Journal
 	now     func() time.Time
@@ -36,5 +38,8 @@ type Engine struct {
 
 // NewEngine returns an engine that takes the time from now. The journal may be nil.
 func NewEngine(cluster *kafka.Client, offsets Offsets, positions *position.Reader, journal *journal.Journal, now func() time.Time) *Engine {
-	return &Engine{cluster: cluster, offsets: offsets, positions: positions, journal: journal, now: now, turns: map[string]*turn{}, toUndo: map[run.ID]bool{}}
+	return &Engine{
+		cluster: cluster, offsets: offsets, positions: positions, sessions: acknowledge.New(cluster, positions), journal: journal, now: now,
+		turns: map[string]*turn{}, toUndo: map[run.ID]bool{},
+	}
 }

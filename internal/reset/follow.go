@@ -3,6 +3,7 @@ package reset
 import (
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
@@ -40,6 +41,13 @@ func (p *prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem)
 	if m.Offset < r.After.Start || m.Offset > max(r.After.End, p.lookups[m.Key].logEnd) {
 		return nil, StalePlan{m.Key, LeftTheLog}
 	}
+	if _, isInside := p.abortedBatchAt(m); isInside {
+		return nil, StalePlan{m.Key, InsideAborted}
+	}
+	carried := acknowledge.Union(planned.Accept, planned.OutOfReach)
+	if problem := m.aimAcknowledgements(r, carried, p.window); problem != nil {
+		return nil, problem
+	}
 	return m, p.measureAgainstPlan(m, planned, r)
 }
 
@@ -70,7 +78,7 @@ func (p *prepared) checkSource(m, planned *Move) Problem {
 // has moved the group back. So what the plan knew of the records below the target still
 // holds, though records that were produced since hide it from a reading that is not exact.
 func (p *prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Problem {
-	distance, measured := r.DistanceTo(m.Offset)
+	distance, measured := m.distanceFrom(r)
 	resume, then := r.ResumePoint(), planned.Before[0]
 	hasFallen := r.Position().HasFallenFrom(then.Position)
 	if r.Exact.State == nil && !hasFallen && !p.mayHaveBeenReset(r.Position()) {
@@ -113,6 +121,7 @@ func (m *Move) outsideThePlan() (*Move, Problem) {
 		return nil, Unplanned{m.Key}
 	}
 	m.Offset, m.Origin, m.Before = m.earlier.Offset, m.earlier.Origin, slices.Clone(m.earlier.Before)
+	m.Accept, m.Reject = m.earlier.Accept, m.earlier.Reject
 	m.resume = m.Before[0].Position.Start
 	distance := position.Distance{Replayed: position.Range{Most: m.earlier.Replayed}, Skipped: position.Range{Most: m.earlier.Skipped}}
 	m.setDistance(distance, isAlter(m) && m.HadOffsets())

@@ -3,6 +3,7 @@ package reset
 import (
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -17,8 +18,11 @@ type Move struct {
 	// Distance is zero unless Measured.
 	Distance position.Distance
 	Measured bool
-	// UndoRepeats counts the finished offsets above the rollback.
-	UndoRepeats position.Range
+	// RollbackRepeats counts the finished offsets above the rollback, and UndoRepeats
+	// those of them that an undo could not finish again.
+	RollbackRepeats, UndoRepeats position.Range
+	// OutOfReach has the offsets that should stay finished, and lie beyond the window of record locks.
+	OutOfReach acknowledge.Spans
 
 	// earlier is the entry as a retry found it, or nil.
 	earlier  *run.Entry
@@ -54,7 +58,7 @@ func (m *Move) findsItsTarget() bool {
 	if isDelete(m) {
 		return m.earlier == nil && !m.HadOffsets()
 	}
-	return m.earlier == nil && m.Before[0].Position.IsAt(m.Offset)
+	return m.earlier == nil && !hasWish(m) && m.Before[0].Position.IsAt(m.Offset)
 }
 
 func attemptsOf(moves []*Move) run.Attempts {

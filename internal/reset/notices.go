@@ -111,6 +111,7 @@ const (
 	NotUndone
 	PutBack
 	AlreadyAtTarget
+	InAbortedBatch
 )
 
 // caution is empty without keys.

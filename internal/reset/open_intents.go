@@ -80,7 +80,8 @@ func (e *Engine) readBackIntent(ctx context.Context, intent journal.Intent, hasE
 	isVisibleDelete := func(m *Move) bool { return isDelete(m) && (m.HadOffsets() || hasExpired) }
 
 	w := writer{Engine: e, group: intent.Run.Group}
-	w.readBackAlters(ctx, where(sameLog, isAlter))
+	// An offset that has landed does not show that its acknowledgements have.
+	w.readBackAlters(ctx, where(sameLog, func(m *Move) bool { return isAlter(m) && !hasWish(m) }))
 	w.readBackDeletes(ctx, where(sameLog, isVisibleDelete))
 	return moves
 }

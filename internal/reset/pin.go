@@ -31,8 +31,11 @@ func (e *Engine) Pin(ctx context.Context, spec request.Spec) (*Pin, error) {
 		extent, _ = e.journal.Extent(ctx) // The reset warns of it, if it has something to write.
 	}
 	job := Job{Spec: spec}
-	s, _, err := e.survey(ctx, job, start{work: job.Decide()})
+	s, work, err := e.survey(ctx, job, start{work: job.Decide()})
 	if err != nil {
+		return nil, err
+	}
+	if _, err := e.judgeFully(ctx, spec, work, s, nil); err != nil {
 		return nil, err
 	}
 	members := s.group.Members

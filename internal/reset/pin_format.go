@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -46,10 +47,12 @@ type storedPin struct {
 	Partitions  map[names.Key]storedRow `json:"partitions"`
 	Journal     journal.Extent          `json:"journal,omitzero"`
 	// Epochs has the group's, and the last that it can reach without a new member.
-	Epochs   [2]int32          `json:"epochs,omitzero"`
-	Members  []storedMember    `json:"members,omitempty"`
-	Undone   map[string]undone `json:"undone,omitempty"`
-	Siblings *ReplayedSiblings `json:"siblings,omitempty"`
+	Epochs   [2]int32                   `json:"epochs,omitzero"`
+	Members  []storedMember             `json:"members,omitempty"`
+	Undone   map[string]undone          `json:"undone,omitempty"`
+	Siblings *ReplayedSiblings          `json:"siblings,omitempty"`
+	Window   acknowledge.Window         `json:"window,omitzero"`
+	Aborted  map[names.Key]abortedBatch `json:"aborted,omitempty"`
 }
 
 type storedMember struct {
@@ -81,9 +84,10 @@ type storedLookup struct {
 	Exact  bool  `json:"exact,omitempty"`
 	LogEnd int64 `json:"log_end"`
 	// Source has a group's start offset, and the bounds of its progress.
-	Source  [3]int64     `json:"source,omitzero"`
-	Inexact *kafka.Error `json:"inexact,omitempty"`
-	Err     *kafka.Error `json:"error,omitempty"`
+	Source   [3]int64          `json:"source,omitzero"`
+	Inexact  *kafka.Error      `json:"inexact,omitempty"`
+	Err      *kafka.Error      `json:"error,omitempty"`
+	Finished acknowledge.Spans `json:"finished,omitempty"`
 }
 
 // Encode returns the pin as compressed JSON in base64, as Terraform prints it in a diff.
@@ -96,7 +100,7 @@ func (p *Pin) Encode() (string, error) {
 		At: s.at.UTC(), GroupType: s.group.Type, Coordinator: s.group.Coordinator, CanAlter: s.group.CanAlter, GroupErr: s.group.Err,
 		Listed: s.cluster.AllTopics, Unlisted: s.unlisted, Cluster: s.metadata.ClusterID, Journal: p.journal,
 		Described: map[string]storedTopic{}, Partitions: map[names.Key]storedRow{}, Undone: s.undone, Siblings: s.siblings,
-		Epochs: [2]int32{s.group.Epoch, s.lastEpochWithoutNewMember},
+		Epochs: [2]int32{s.group.Epoch, s.lastEpochWithoutNewMember}, Window: s.window, Aborted: s.aborted,
 	}
 	for _, member := range p.members {
 		stored.Members = append(stored.Members, storedMember{member.ID, member.ClientID, member.Host})
@@ -108,7 +112,7 @@ func (p *Pin) Encode() (string, error) {
 		row := storedRow{Start: r.Offset.Start, Lag: r.Offset.Lag, Log: [3]int64{r.After.Start, r.Before.End, r.After.End}, Err: r.Err(), State: r.Exact.State, Inexact: r.Exact.Err}
 		row.Unplaced = s.unplaced[key]
 		if l, asked := s.lookups[key]; asked {
-			row.Lookup = &storedLookup{l.offset, l.exact, l.logEnd, [3]int64{l.source.Start, l.source.Low, l.source.High}, l.inexact, l.err}
+			row.Lookup = &storedLookup{l.offset, l.exact, l.logEnd, [3]int64{l.source.Start, l.source.Low, l.source.High}, l.inexact, l.err, l.finished}
 		}
 		stored.Partitions[key] = row
 	}
@@ -141,7 +145,7 @@ func DecodePin(text string) (*Pin, error) {
 
 	s := &survey{
 		at: stored.At, group: kafka.Group{Type: stored.GroupType, Coordinator: stored.Coordinator, CanAlter: stored.CanAlter, Err: stored.GroupErr},
-		unlisted: stored.Unlisted, siblings: stored.Siblings, unplaced: map[names.Key]bool{},
+		unlisted: stored.Unlisted, siblings: stored.Siblings, unplaced: map[names.Key]bool{}, window: stored.Window, aborted: stored.Aborted,
 		metadata: kafka.Metadata{ClusterID: stored.Cluster, Topics: map[string]kafka.Topic{}},
 		readings: map[names.Key]position.Reading{}, lookups: map[names.Key]lookup{},
 	}
@@ -159,7 +163,7 @@ func DecodePin(text string) (*Pin, error) {
 			Exact: sharestate.Result{State: row.State, Err: row.Inexact},
 		}
 		if l := row.Lookup; l != nil {
-			s.lookups[key] = lookup{l.Offset, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err}
+			s.lookups[key] = lookup{l.Offset, l.Finished, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err}
 		}
 	}
 	spec := request.Spec{

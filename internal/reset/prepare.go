@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -59,7 +60,10 @@ func (e *Engine) prepare(ctx context.Context, job Job, start start) (*prepared, 
 	if err != nil {
 		return nil, err
 	}
-	p := judge(job.Spec, work, s, reviewed)
+	p, err := e.judgeFully(ctx, job.Spec, work, s, reviewed)
+	if err != nil {
+		return nil, err
+	}
 	p.stamp = e.newStamp()
 	for _, m := range p.byKey {
 		m.Stamp = p.stamp
@@ -254,8 +258,14 @@ func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 	if problem := m.aim(r, p.lookups[key], p.spec); problem != nil {
 		return nil, problem
 	}
+	if first, isInside := p.abortedBatchAt(m); isInside {
+		m.Offset, m.concerns = first, append(m.concerns, InAbortedBatch)
+	}
+	if problem := m.aimAcknowledgements(r, p.lookups[key].finished, p.window); problem != nil {
+		return nil, problem
+	}
 	m.Estimate = m.Estimate && !p.spec.Pinned
-	m.setDistance(r.DistanceTo(m.Offset))
+	m.setDistance(m.distanceFrom(r))
 	m.judgeDirection(p.spec.Direction, r.ResumePoint(), r.Frontier())
 	return m, nil
 }
@@ -274,9 +284,8 @@ func (p *prepared) noteBefore(m *Move) *kafka.Error {
 			unreadable = r.Err()
 			continue
 		}
-		m.Before = append(m.Before, run.Before{Partition: partition.Partition, Position: r.Position(), Rollback: r.ResumePoint()})
-		back, _ := r.DistanceTo(r.ResumePoint())
-		m.UndoRepeats = m.UndoRepeats.Plus(back.Replayed)
+		m.Before = append(m.Before, run.Before{Partition: partition.Partition, Position: r.Position(), Rollback: r.ResumePoint(), Finished: acknowledge.FinishedAbove(r)})
+		m.noteRepeats(r, p.window)
 	}
 	return unreadable
 }
@@ -297,7 +306,7 @@ func (p *prepared) noteLateWrites() {
 	var late []LateWrite
 	for _, m := range p.moves {
 		writes := others.To(m.Origin.Log, m.Partitions())
-		i := slices.IndexFunc(writes, func(w run.Write) bool { return w.Run != p.work.ID && w.Outcome != kafka.Succeeded })
+		i := slices.IndexFunc(writes, func(w run.Write) bool { return w.Run != p.work.ID && !w.HasLanded() })
 		if i < 0 {
 			continue
 		}

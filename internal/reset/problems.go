@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -117,6 +118,16 @@ type (
 	}
 	// NothingToShift is a shift in a partition without an offset.
 	NothingToShift struct{ Key names.Key }
+	// Unskippable is offsets that a skip names, and cannot reject.
+	Unskippable struct {
+		Key     names.Key
+		Offsets acknowledge.Spans
+		Why     Obstacle
+		// Log is set for OutsideTheLog, and the other two for BeyondTheWindow.
+		Log    kafka.Log
+		From   int64
+		Window acknowledge.Window
+	}
 	// InexactShift is a shift_by whose exact base could not be read.
 	InexactShift Unreadable
 	// BlurredShift is a shift from a progress that producers kept blurring.
@@ -178,6 +189,18 @@ const (
 	LeftTheLog
 	SkipsMore
 	TriedSince
+	InsideAborted
+)
+
+// Obstacle is a reason for an [Unskippable].
+type Obstacle int
+
+// The obstacles.
+const (
+	NoOffset Obstacle = iota
+	OutsideTheLog
+	AlreadyFinished
+	BeyondTheWindow
 )
 
 func (Retargeted) problem()       {}
@@ -195,6 +218,7 @@ func (OtherLog) problem()         {}
 func (MovingSource) problem()     {}
 func (TooLate) problem()          {}
 func (Unanswered) problem()       {}
+func (Unskippable) problem()      {}
 func (InexactShift) problem()     {}
 func (BlurredShift) problem()     {}
 func (ReversedShift) problem()    {}

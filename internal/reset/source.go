@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -56,7 +57,10 @@ func (e *Engine) lookUpGroup(ctx context.Context, s *survey, id string, partitio
 			return err
 		}
 		for key, r := range readings {
-			s.lookups[key] = lookup{offset: r.ResumePoint(), logEnd: r.After.End, source: r.Position(), inexact: r.Exact.Err, err: r.Err()}
+			s.lookups[key] = lookup{
+				offset: r.ResumePoint(), finished: acknowledge.FinishedAbove(r), logEnd: r.After.End,
+				source: r.Position(), inexact: r.Exact.Err, err: r.Err(),
+			}
 		}
 		return e.followLogs(ctx, s, partitions)
 	}

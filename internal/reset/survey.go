@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -32,6 +33,12 @@ type survey struct {
 	// unplaced marks the partitions that the group lists, and for which Kafka gives no offset.
 	unplaced map[names.Key]bool
 	siblings *ReplayedSiblings
+
+	// mayReadCommitted says whether aborted is worth finding, and is not frozen.
+	mayReadCommitted bool
+	// These two follow from a first judgement. window is zero if it is not needed.
+	window  acknowledge.Window
+	aborted map[names.Key]abortedBatch
 }
 
 // lookup is what the cluster said about a target that depends on more than the
@@ -39,6 +46,8 @@ type survey struct {
 type lookup struct {
 	// offset is -1 if no record is late enough, or the group has none.
 	offset int64
+	// finished has the offsets above it that the other group has finished, or that the run to undo found so.
+	finished acknowledge.Spans
 	// exact is true if a record has exactly the time that was asked for.
 	exact bool
 	// logEnd is an offset that the log is known to have reached.
@@ -74,12 +83,16 @@ func (e *Engine) survey(ctx context.Context, job Job, start start) (*survey, run
 	if err != nil || !canBeReset(s.group) || !isWithinLimit {
 		return s, work, err
 	}
+	readIsolation := kafka.Async(func() (bool, error) { return e.cluster.MayReadCommitted(ctx, job.Spec.Group, s.group) })
 	before, err := readLogs()
 	if err != nil {
 		return nil, work, err
 	}
 	s.readings, err = e.positions.ReadAfter(ctx, job.Spec.Group, before)
 	if err != nil {
+		return nil, work, err
+	}
+	if s.mayReadCommitted, err = readIsolation(); err != nil {
 		return nil, work, err
 	}
 	if err := e.surveyNewPartitions(ctx, s, work); err != nil {
@@ -182,7 +195,7 @@ func (e *Engine) lookUp(ctx context.Context, s *survey, work run.Work, pinned bo
 			copies[target.Group] = append(copies[target.Group], key)
 		case pinned:
 		case target.Kind == request.Undo:
-			s.lookups[key] = lookup{offset: s.rollbackOf(target.Trigger, key)}
+			s.lookups[key] = s.rollbackOf(target.Trigger, key)
 		case target.Kind == request.ShiftBy:
 			shifts = append(shifts, key)
 		case target.Kind == request.ToTime:

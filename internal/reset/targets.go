@@ -56,6 +56,11 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 		m.Offset = log.Start
 	case kind == request.ToLatest:
 		m.Offset = log.End
+	case kind == request.Skip && !now.HasOffset():
+		return Unskippable{Key: m.Key, Offsets: m.Target.ToSkip(), Why: NoOffset}
+	case kind == request.Skip:
+		// Past the log's end, it is the offsets to skip that are out of range.
+		m.Offset = min(r.ResumePoint(), log.End)
 	case kind == request.ShiftBy && !now.HasOffset():
 		return NothingToShift{m.Key}
 	case kind == request.ShiftBy && r.Exact.Err != nil:
@@ -90,6 +95,9 @@ func (m *Move) setDistance(distance position.Distance, measured bool) {
 func (m *Move) judgeDirection(direction request.Direction, resume, frontier int64) {
 	now := m.Before[0].Position
 	m.resume = resume
+	if m.Target.Kind == request.Skip {
+		direction = request.AnyDirection // It moves the group neither way.
+	}
 	switch {
 	case now.HasOffset() && direction == request.BackOnly && frontier <= m.Offset:
 		m.Outcome, m.concerns = run.NotNeeded, nil

@@ -114,13 +114,13 @@ func (s *survey) noteUndone(undone map[string]undone) {
 	}
 }
 
-// rollbackOf is -1 unless the run has one in the log that the partition now has.
-func (s *survey) rollbackOf(trigger string, key names.Key) int64 {
+// rollbackOf has offset -1 unless the run has one in the log that the partition now has.
+func (s *survey) rollbackOf(trigger string, key names.Key) lookup {
 	rollback, has := s.undone[trigger].Rollbacks[key]
 	if !has || rollback.Log != s.logOf(key.Topic) {
-		return none
+		return lookup{offset: none}
 	}
-	return rollback.Offset
+	return lookup{offset: rollback.Offset, finished: rollback.Finished}
 }
 
 // undoProblems has those that concern a whole run.

@@ -83,24 +83,24 @@ func (e *Engine) awaitEmpty(job Job, w wait, id string) {
 
 // endSessions is for the members that have left. Kafka does not tell whether they closed,
 // or hung and still keep the state from before the write alive.
-func (e *Engine) endSessions(ctx context.Context, job Job, w wait, sent []*Move) []Notice {
+func (e *Engine) endSessions(ctx context.Context, job Job, sent []*Move) []Notice {
 	var written []names.Key
 	for _, m := range where(sent, (*Move).MayHaveWritten) {
 		written = append(written, m.Partitions()...)
 	}
-	if len(w.seen) == 0 || len(written) == 0 {
+	if len(job.formerMembers) == 0 || len(written) == 0 {
 		return nil
 	}
 	ctx, cancel := evenIfEnded(ctx, job.Budget)
 	defer cancel()
-	ids := slices.Sorted(maps.Keys(w.seen))
+	ids := slices.Sorted(maps.Keys(job.formerMembers))
 	err := e.cluster.EndSessions(ctx, job.Spec.Group, ids, written)
 	if err == nil {
 		return nil
 	}
 	departed := Departed{Err: err}
 	for _, id := range ids {
-		departed.Members = append(departed.Members, w.seen[id])
+		departed.Members = append(departed.Members, job.formerMembers[id])
 	}
 	return []Notice{departed}
 }

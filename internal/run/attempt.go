@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -21,6 +22,8 @@ type Attempt struct {
 	Number int
 	// Offset is what the target resolved to. A delete has none.
 	Offset int64
+	// Accept and Reject are the offsets above that to finish once it is written.
+	Accept, Reject acknowledge.Spans
 	// Origin is zero for an attempt that lapsed before it was aimed.
 	Origin Origin
 	// Before has the entry's partition, or for a delete each of the topic's.
@@ -65,12 +68,16 @@ type Before struct {
 	Position  position.Position
 	// Rollback is where to undo the run to, or -1 if the group had no offset.
 	Rollback int64
+	// Finished has the offsets above that which were finished, where that was known.
+	Finished acknowledge.Spans
 }
 
 // The outcomes that do not come from Kafka.
 const (
 	// Intended is that of an attempt that the journal has, and that has not ended.
 	Intended kafka.Outcome = "intended"
+	// Partial is that of an attempt whose offset was written, and not all of its acknowledgements.
+	Partial kafka.Outcome = "partial"
 	// NotNeeded is that of an entry that the direction left out. It settles the entry.
 	NotNeeded kafka.Outcome = "not_needed"
 )
@@ -98,7 +105,7 @@ const (
 )
 
 // certainty orders the outcomes that one attempt can be given in turn.
-var certainty = map[kafka.Outcome]int{Intended: 0, kafka.Unknown: 1, kafka.NotAttempted: 2, kafka.Failed: 2, NotNeeded: 2, kafka.Succeeded: 3}
+var certainty = map[kafka.Outcome]int{Intended: 0, kafka.Unknown: 1, kafka.NotAttempted: 2, kafka.Failed: 2, NotNeeded: 2, Partial: 2, kafka.Succeeded: 3}
 
 // Learn takes an outcome that is more certain than the attempt's. So an owner's late
 // answer replaces "unknown", and nothing replaces "succeeded".
@@ -151,7 +158,15 @@ func (a Attempt) standsForATopic() bool {
 
 // MayHaveWritten is false only if Kafka certainly did not take the attempt.
 func (a Attempt) MayHaveWritten() bool {
-	return a.Outcome == kafka.Succeeded || a.Outcome == kafka.Unknown || a.Outcome == Intended
+	return a.HasLanded() || a.Outcome == kafka.Unknown || a.Outcome == Intended
+}
+
+// HasLanded reports whether Kafka has confirmed the offset.
+func (a Attempt) HasLanded() bool { return a.Outcome == kafka.Succeeded || a.Outcome == Partial }
+
+// Wish is what the attempt acknowledges after its alter.
+func (a Attempt) Wish() acknowledge.Wish {
+	return acknowledge.Wish{Start: a.Offset, Accept: a.Accept, Reject: a.Reject}
 }
 
 // Partitions lists what the attempt changes.
@@ -198,7 +213,7 @@ func (a *Attempt) KeepRollbackOf(written Attempt) {
 		now, first := a.Before[i].Rollback, written.Before[i].Rollback
 		wasMovedBack := now != none && now < first && now < written.Offset
 		if !wasMovedBack {
-			a.Before[i].Rollback = first
+			a.Before[i].Rollback, a.Before[i].Finished = first, written.Before[i].Finished
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 // Entry is what has become of one key's target.
 type Entry struct {
 	// Attempt is the one that succeeded, or else the latest. Its outcome is unknown for
-	// as long as any attempt's is: a later refusal does not clear a doubt. Its Hold and
+	// as long as any attempt's is, or partial if the last write was: a later refusal does not clear a doubt. Its Hold and
 	// Spent are those of all attempts.
 	Attempt
 	// Written is the last attempt that may have written, or nil.
@@ -58,6 +58,9 @@ func (all Attempts) entry(key names.Key, target request.Target) *Entry {
 	}
 	if entry.Written != nil {
 		entry.Outcome = kafka.Unknown
+		if entry.Written.Outcome == Partial {
+			entry.Outcome = Partial
+		}
 		entry.Hold = Hold{} // The doubt holds it.
 	}
 	return entry

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -40,7 +41,7 @@ func (s State) Check() error {
 // Check makes sure that an attempt which has been read is whole.
 func (a Attempt) Check() error {
 	_, hasOutcome := certainty[a.Outcome]
-	needsError := a.Outcome == kafka.Failed || a.Outcome == kafka.Unknown || a.Outcome == kafka.NotAttempted
+	needsError := a.Outcome == kafka.Failed || a.Outcome == kafka.Unknown || a.Outcome == kafka.NotAttempted || a.Outcome == Partial
 	if !hasOutcome || needsError && a.Err == nil || !a.Target.Kind.IsKnown() || len(a.Before) == 0 {
 		return fmt.Errorf("entry %q lacks its outcome, target or position", a.Key)
 	}
@@ -79,6 +80,10 @@ type batchRow struct {
 	Replayed   int64    `json:"replayed,omitempty"`
 	Skipped    int64    `json:"skipped,omitempty"`
 	LateOffset *int64   `json:"late_offset,omitempty"`
+
+	Finished acknowledge.Spans `json:"finished,omitempty"`
+	Accept   acknowledge.Spans `json:"accept,omitempty"`
+	Reject   acknowledge.Spans `json:"reject,omitempty"`
 }
 
 // sharedPart is the part of a target that a topic's partitions can have in common.
@@ -112,6 +117,7 @@ func (a Attempt) rows() (rows []batchRow) {
 		row := batchRow{
 			Partition: before.Partition, Offset: a.Offset, Replayed: a.Replayed, Skipped: a.Skipped, LateOffset: a.LateOffset,
 			Start: before.Position.Start, Progress: [2]int64{before.Position.Low, before.Position.High}, Rollback: before.Rollback,
+			Finished: before.Finished, Accept: a.Accept, Reject: a.Reject,
 		}
 		if a.Target.Kind == request.ToOffset && a.Target.Number != a.Offset {
 			row.Asked = &a.Target.Number
@@ -150,7 +156,7 @@ func (b Batch) Attempts() (Attempts, error) {
 	}
 	for _, row := range b.Partitions {
 		at := position.Position{Start: row.Start, Low: row.Progress[0], High: row.Progress[1]}
-		whole.Before = append(whole.Before, Before{Partition: row.Partition, Position: at, Rollback: row.Rollback})
+		whole.Before = append(whole.Before, Before{Partition: row.Partition, Position: at, Rollback: row.Rollback, Finished: row.Finished})
 	}
 	if err := whole.Check(); err != nil || b.Target.Kind == request.Delete {
 		return Attempts{whole}, err
@@ -162,6 +168,7 @@ func (b Batch) Attempts() (Attempts, error) {
 		alter.Key.Partition = row.Partition
 		alter.Before = whole.Before[i : i+1 : i+1]
 		alter.Offset, alter.LateOffset = row.Offset, row.LateOffset
+		alter.Accept, alter.Reject = row.Accept, row.Reject
 		alter.Replayed, alter.Skipped = row.Replayed, row.Skipped
 		if b.Target.Kind == request.ToOffset {
 			alter.Target.Number = *cmp.Or(row.Asked, &row.Offset)

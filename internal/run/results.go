@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
@@ -93,7 +94,8 @@ func (r Results) Complete() bool {
 // Rollback is where a run found the group in a partition of a log. Offset is -1 if it had none.
 type Rollback struct {
 	Log
-	Offset int64 `json:"offset"`
+	Offset   int64             `json:"offset"`
+	Finished acknowledge.Spans `json:"finished,omitempty"`
 }
 
 // Rollbacks has one for each partition that the run may have written, whatever was asked
@@ -107,7 +109,7 @@ func (r Run) Rollbacks() map[names.Key]Rollback {
 			key := names.Partition(attempt.Key.Topic, before.Partition)
 			// A retry has the first attempt's rollback, unless the group was moved back in between.
 			if first[key].Origin.Log != attempt.Origin.Log || first[key].isOfSameEntry(attempt) {
-				first[key], rollbacks[key] = attempt, Rollback{attempt.Origin.Log, before.Rollback}
+				first[key], rollbacks[key] = attempt, Rollback{attempt.Origin.Log, before.Rollback, before.Finished}
 			}
 		}
 	}

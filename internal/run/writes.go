@@ -1,7 +1,6 @@
 package run
 
 import (
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
@@ -25,7 +24,7 @@ func (w Writes) Note(id ID, attempts Attempts) {
 		for _, partition := range attempt.Partitions() {
 			at := partitionOfLog{partition, attempt.Origin.Log}
 			last := w[at]
-			isConfirmed := last.isCopyOf(attempt) && last.Outcome == kafka.Succeeded
+			isConfirmed := last.isCopyOf(attempt) && last.HasLanded()
 			if !isConfirmed && !last.At.After(attempt.At) {
 				w[at] = Write{id, attempt}
 			}

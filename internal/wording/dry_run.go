@@ -57,7 +57,7 @@ func (v Voice) Markdown(dry reset.DryRun) string {
 	if len(dry.Unneeded) > 0 {
 		blocks = append(blocks, fmt.Sprintf("Not needed for now, as `direction` is `%s`: %s.", v.Spec.Direction, code(listKeys(keysOf(dry.Unneeded)))))
 	}
-	blocks = append(blocks, caveats(dry.Preview, code)...)
+	blocks = append(blocks, v.caveats(dry.Preview, code)...)
 	if dry.Skip != nil {
 		blocks = append(blocks, fmt.Sprintf("**It can skip unfinished records** in %s, and is refused without consent, such as `max_skip`.", code(listKeys(dry.Skip.Keys))))
 	}

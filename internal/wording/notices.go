@@ -128,15 +128,22 @@ var concerns = map[reset.Concern]struct{ summary, detail string }{
 	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so an undo, previous_offsets and rollback_csv leave it out."},
 	reset.AlreadyAtTarget: {"Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
 		"The rollback then leads to the target, not to where the group stood before that apply."},
+	reset.InAbortedBatch: {"The target is inside an aborted transaction in %s", "It is moved back to the start of its batch. From inside one, " +
+		"Kafka would fail each fetch of a group that reads only what is committed, and give up the records that follow."},
 	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},
 }
 
 func (v Voice) unsettled(h reset.Held) Note {
 	e := h.Entry
 	note := Note{Key: e.Key, Cause: e.Err.Code.String()}
+	if e.Outcome == run.Partial {
+		note.Summary = fmt.Sprintf("%s was reset only in part: %s", e.Key, e.Err.Code)
+		note.Detail = Explain(e.Err) + " Its offset is written, and is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
+		return note
+	}
 	if e.Outcome == kafka.Unknown {
 		note.Summary = fmt.Sprintf("%s may or may not have been reset: %s", e.Key, e.Err.Code)
-		note.Detail = Explain(e.Err) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
+		note.Detail = Explain(e.Err) + unconfirmedAcknowledgements(e) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
 		return note
 	}
 	note.Summary = fmt.Sprintf("%s was not reset: %s", e.Key, e.Err.Code)
@@ -174,7 +181,10 @@ func (v Voice) held(h reset.Held) Note {
 	e := h.Entry
 	why, detail := changes[e.Hold.Reason], "It was not written, and is no longer retried by itself."
 	if e.Outcome == kafka.Unknown {
-		why, detail = "it may or may not have been reset", "The write is not sent again unless you ask."
+		why, detail = "it may or may not have been reset", "The write is not sent again unless you ask."+unconfirmedAcknowledgements(e)
+	}
+	if e.Outcome == run.Partial {
+		why, detail = "it was reset only in part", "Its offset is written, and is not sent again unless you ask."
 	}
 	return Note{
 		Key:     e.Key,

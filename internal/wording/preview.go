@@ -25,21 +25,26 @@ func (v Voice) Preview(preview reset.Preview) (notes []Note) {
 			paragraphs = append(paragraphs, fmt.Sprintf("Not needed, as direction is %s: %s. The apply judges that again, and writes "+
 				"where it is needed by then.", v.Spec.Direction, listKeys(keysOf(preview.Unneeded))))
 		}
-		paragraphs = append(paragraphs, caveats(preview, plain)...)
+		paragraphs = append(paragraphs, v.caveats(preview, plain)...)
 		notes = []Note{{NamesGroup: true, Summary: v.summary(preview.Moves), Detail: strings.Join(paragraphs, "\n\n")}}
 	}
 	return slices.Concat(notes, v.Problems(preview.Problems), v.Notices(preview.Notices))
 }
 
 // caveats has what the table cannot show.
-func caveats(preview reset.Preview, spell func(name string) string) (paragraphs []string) {
+func (v Voice) caveats(preview reset.Preview, spell func(name string) string) (paragraphs []string) {
 	if len(preview.FoundTopics) > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("all_topics found %s. Kafka hides the topics that the principal may not DESCRIBE, "+
 			"so name any that is missing in topics.", spell(List(preview.FoundTopics))))
 	}
+	paragraphs = append(paragraphs, acknowledgements(preview.Moves, spell)...)
 	var repeats position.Range
 	for _, m := range preview.Moves {
-		repeats = repeats.Plus(m.UndoRepeats)
+		if v.HasJournal {
+			repeats = repeats.Plus(m.UndoRepeats)
+		} else {
+			repeats = repeats.Plus(m.RollbackRepeats)
+		}
 	}
 	if repeats.Most > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("An undo would repeat %s of the offsets that are finished now: "+

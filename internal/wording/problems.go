@@ -150,6 +150,8 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.NothingToShift:
 		return v.entryProblem(p.Key, "no offset to shift", "the group has no offset to shift",
 			"shift_by moves a group from where it stands. Give this partition another target, or leave it out with partitions.")
+	case reset.Unskippable:
+		return v.unskippable(p)
 	case reset.NothingToCopy:
 		return v.entryProblem(p.Key, "no offset to copy", fmt.Sprintf("source group %q has no offset for it", p.Group),
 			`No offset is guessed. Set missing = "earliest" or "latest" in the target, or leave the partition out with partitions.`)
@@ -186,6 +188,8 @@ var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 	reset.SourceMoved:    {"the source group has moved", "Both groups would receive the records in between, or neither. Stop the source's consumers first."},
 	reset.LeftTheLog:     {"its offset is no longer in the log", "Retention has removed it, or the log has been truncated."},
 	reset.TriedSince:     {"the journal has an attempt that the plan did not know of", "A retry keeps the offset of its first attempt. The plan must be made by a principal who may READ the journal."},
+	reset.InsideAborted: {"its offset is inside an aborted transaction", "A group that reads only what is committed would lose the records after it. " +
+		"A plan avoids that if its principal may READ the topic."},
 	reset.SkipsMore: {"it could now skip more than was reviewed", "Since the plan was read, something has moved the group back or removed its offset, or consumers have released records below the target. " +
 		"Without exact positions, it is enough that a member has joined and the group has lag."},
 }

@@ -200,6 +200,8 @@ func describeTarget(t request.Target) string {
 		return fmt.Sprintf("from_group = %q", t.Group)
 	case request.Undo:
 		return fmt.Sprintf("undo = %q", t.Trigger)
+	case request.Skip:
+		return fmt.Sprintf("skip of %v", t.ToSkip())
 	case request.Delete:
 		return "delete = true"
 	default:

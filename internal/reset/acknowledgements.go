@@ -1,0 +1,121 @@
+package reset
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+func hasWish(m *Move) bool { return !m.Wish().IsEmpty() }
+
+// concernsAcknowledgements reports whether the move, or an undo of it, has any to make.
+func (m *Move) concernsAcknowledgements() bool {
+	return hasWish(m) || slices.ContainsFunc(m.Before, func(before run.Before) bool { return len(before.Finished) > 0 })
+}
+
+// aimAcknowledgements sets what a move finishes after its alter. carried is what an undo or
+// from_group found finished. A skip goes by the reading, which is fresh also where it is pinned.
+func (m *Move) aimAcknowledgements(r position.Reading, carried acknowledge.Spans, window acknowledge.Window) Problem {
+	finished := acknowledge.Finished(r)
+	wish := acknowledge.Wish{Start: m.Offset, Accept: carried}
+	switch {
+	case m.earlier != nil:
+		// What has been rejected since must not reach the dead-letter topic again.
+		wish.Accept = acknowledge.Union(m.earlier.Accept, m.earlier.Reject.Within(finished))
+		wish.Reject = m.earlier.Reject.Without(finished)
+	case m.Target.Kind == request.Skip:
+		wish.Accept, wish.Reject = finished, m.Target.ToSkip()
+		if outside := wish.Reject.Without(acknowledge.Between(r.After.Start, r.After.End)); len(outside) > 0 {
+			return Unskippable{Key: m.Key, Offsets: outside, Why: OutsideTheLog, Log: r.After}
+		}
+		if done := wish.Reject.Within(finished); len(done) > 0 {
+			return Unskippable{Key: m.Key, Offsets: done, Why: AlreadyFinished}
+		}
+	}
+
+	within, beyond := window.Split(wish)
+	if len(beyond.Reject) > 0 {
+		return Unskippable{Key: m.Key, Offsets: beyond.Reject, Why: BeyondTheWindow, From: m.Offset, Window: window}
+	}
+	m.Accept, m.Reject, m.OutOfReach = within.Accept, within.Reject, beyond.Accept
+	return nil
+}
+
+// distanceFrom is that of the move's offset, less the repeats that its acknowledgements
+// spare, and with the unfinished offsets that they finish.
+func (m *Move) distanceFrom(r position.Reading) (position.Distance, bool) {
+	d, measured := r.DistanceTo(m.Offset)
+	if !measured || !hasWish(m) {
+		return d, measured
+	}
+	acknowledged := acknowledge.Union(m.Accept, m.Reject)
+	finished := acknowledged.Within(acknowledge.Finished(r)).Count()
+	others := acknowledged.Count() - finished
+	// Without an exact state, some of the others can be finished too.
+	var hidden int64
+	if r.Exact.State == nil {
+		hidden = min(others, max(0, r.Position().High-r.ResumePoint()))
+		d.Replayed.Most = min(d.Replayed.Most, r.After.End-m.Offset-others)
+	}
+	d.Replayed = position.Range{Least: max(0, d.Replayed.Least-finished-hidden), Most: max(0, d.Replayed.Most-finished)}
+	if m.Target.Kind == request.Skip {
+		hidden = 0 // They are rejected either way.
+	}
+	d.Skipped = d.Skipped.Plus(position.Range{Least: others - hidden, Most: others})
+	return d, true
+}
+
+// noteRepeats adds what going back to a partition's rollback would repeat.
+func (m *Move) noteRepeats(r position.Reading, window acknowledge.Window) {
+	back, _ := r.DistanceTo(r.ResumePoint())
+	restorable, _ := window.Split(acknowledge.Wish{Start: r.ResumePoint(), Accept: acknowledge.FinishedAbove(r)})
+	spared := restorable.Accept.Count()
+	m.RollbackRepeats = m.RollbackRepeats.Plus(back.Replayed)
+	m.UndoRepeats = m.UndoRepeats.Plus(back.Replayed).Plus(position.Range{Least: -spared, Most: -spared})
+}
+
+// acknowledge follows the alters that Kafka has confirmed, and no others: only their
+// fresh delivery counts make a release harmless.
+func (e *Engine) acknowledge(ctx context.Context, p *prepared) {
+	moves := where(where(p.moves, isSucceeded), hasWish)
+	job := acknowledge.Job{Group: p.spec.Group, Epoch: p.group.Epoch, Wishes: make(map[names.Key]acknowledge.Wish, len(moves))}
+	for _, m := range moves {
+		job.Wishes[m.Key] = m.Wish()
+	}
+	results, err := e.sessions.Run(ctx, job)
+	for _, m := range moves {
+		result := results[m.Key]
+		if err != nil {
+			result = acknowledge.Result{Left: m.Wish(), Err: kafka.NeverSent(err)}
+		}
+		if result.Err != nil {
+			m.Outcome = run.Partial
+			m.Err = &kafka.Error{Code: result.Err.Code, Message: result.Err.Message + whatIsLeft(result), ACL: result.Err.ACL}
+		}
+	}
+}
+
+// whatIsLeft is stored with the attempt, so that each later plan can say it too.
+func whatIsLeft(result acknowledge.Result) (text string) {
+	willRepeat, wereNot := "will", "were not"
+	if result.IsUncertain {
+		willRepeat, wereNot = "may", "may not have been"
+	}
+	if offsets := result.Left.Accept; len(offsets) > 0 {
+		text += fmt.Sprintf(" Finished offsets %v %s be delivered again.", offsets, willRepeat)
+	}
+	if offsets := result.Left.Reject; len(offsets) > 0 {
+		text += fmt.Sprintf(" Offsets %v %s skipped.", offsets, wereNot)
+	}
+	if len(result.AtRisk) > 0 {
+		text += fmt.Sprintf(" Kafka may have given up offsets %v, as a consumer had them meanwhile: a retry brings them back.", result.AtRisk)
+	}
+	return text
+}

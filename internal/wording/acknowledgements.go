@@ -1,0 +1,71 @@
+package wording
+
+import (
+	"fmt"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+func (v Voice) unskippable(p reset.Unskippable) Note {
+	subject := fmt.Sprintf("offset %v is", p.Offsets)
+	if p.Offsets.Count() > 1 {
+		subject = fmt.Sprintf("offsets %v are", p.Offsets)
+	}
+	switch p.Why {
+	case reset.NoOffset:
+		return v.entryProblem(p.Key, "nothing to skip", "the group has no offset to skip from", "Check the group, the topic and the partition.")
+	case reset.OutsideTheLog:
+		return v.entryProblem(p.Key, "out of range", subject+" not in the log",
+			fmt.Sprintf("The log starts at offset %d, and its next record will get %d. Check the partition and the offset.", p.Log.Start, p.Log.End))
+	case reset.AlreadyFinished:
+		return v.entryProblem(p.Key, "already finished", subject+" already finished",
+			"A consumer has accepted or rejected it, or Kafka has given it up. Take it out of skip. share_group_records shows what is unfinished.")
+	case reset.BeyondTheWindow:
+	}
+	detail := fmt.Sprintf("Kafka hands out at most %d offsets (%s) from the first that may be unfinished, which is %d. "+
+		"Let the consumers get closer, and skip it then.", p.Window.Locks, kafka.GroupRecordLocks, p.From)
+	if p.Window.IsAssumed {
+		detail += " That is Kafka's default: reading the group's own takes DESCRIBE_CONFIGS."
+	}
+	return v.entryProblem(p.Key, "beyond the window", subject+" beyond the window of record locks", detail)
+}
+
+// acknowledgements says what moves do beyond their offsets.
+func acknowledgements(moves []*reset.Move, spell func(name string) string) (paragraphs []string) {
+	var rejected, outOfReach []string
+	var kept int64
+	for _, m := range moves {
+		kept += m.Accept.Count()
+		if len(m.Reject) > 0 {
+			rejected = append(rejected, fmt.Sprintf("%v of %s", m.Reject, spell(m.Key.String())))
+		}
+		if len(m.OutOfReach) > 0 {
+			outOfReach = append(outOfReach, fmt.Sprintf("%v of %s", m.OutOfReach, spell(m.Key.String())))
+		}
+	}
+	if rejected != nil {
+		paragraphs = append(paragraphs, "It rejects "+List(rejected)+". That goes to the group's dead-letter topic, if it has one, and is otherwise dropped.")
+	}
+	if kept > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("Above the targets it accepts %s, so that what was finished stays so.", count(kept, "offset")))
+	}
+	if outOfReach != nil {
+		paragraphs = append(paragraphs, "These were finished, and are delivered again, as they lie beyond the window of record locks: "+List(outOfReach)+".")
+	}
+	return paragraphs
+}
+
+// unconfirmedAcknowledgements is empty but for an entry that had some, and whose outcome is unknown.
+func unconfirmedAcknowledgements(e run.Entry) string {
+	var text strings.Builder
+	if e.Outcome == kafka.Unknown && len(e.Accept) > 0 {
+		fmt.Fprintf(&text, " Finished offsets %v may be delivered again.", e.Accept)
+	}
+	if e.Outcome == kafka.Unknown && len(e.Reject) > 0 {
+		fmt.Fprintf(&text, " Offsets %v may not have been skipped.", e.Reject)
+	}
+	return text.String()
+}
