@@ -2,70 +2,31 @@ package offsetcsv
 
 import (
 	"fmt"
-	"html"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // cell is one value, without the padding around it.
 type cell struct {
 	text   string
 	quoted bool
+	// amongCommas means that a comma is no decimal mark: where it is one, spreadsheets do not separate with it.
+	amongCommas bool
 }
 
 // isPadding includes the byte order mark and the zero-width space.
 func isPadding(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
 
-// bare also drops the marks that people and spreadsheets put around a value, as
-// in 'orders' and ="42". No topic or number has them.
+// bare drops the marks that people and spreadsheets put around a value, as in 'orders' and ="42".
 func (c cell) bare() string {
 	return strings.TrimFunc(strings.TrimPrefix(c.text, `="`), func(r rune) bool { return isPadding(r) || strings.ContainsRune(`"'‘’“”`, r) })
 }
 
-func (c cell) isBlank() bool { return strings.TrimFunc(c.text, isPadding) == "" }
-
-// names takes a quoted cell literally: a group ID can have any character.
-func (c cell) names(group string) bool { return c.text == group || (!c.quoted && c.bare() == group) }
-
 var (
-	numberStart = regexp.MustCompile(`^[-+]?[0-9]`)
-	dateOrTime  = regexp.MustCompile(`^[0-9]{1,4}([-/.][0-9]{1,2}[-/.][0-9]|:[0-9]{2})`)
-	notLetters  = regexp.MustCompile(`\PL+`)
-	columnNames = regexp.MustCompile(`^(?:(?:share|consumer)?(group)(?:id|name)?|(topic)(?:name)?|` +
-		`(partition)(?:id|number|no|index)?|(?:new|start|target|current|committed)?(offset))s?$`)
-	// A note after a tab or a line break, tags, a link's target, a list's number, colours, misdecoded marks and spaces, escapes and what is invisible.
-	markup = regexp.MustCompile(`[\t\n](?s:.*)|</?\w[^>]*>|\]\(.*\)|^[0-9]+[.)] |\x1b\[[0-9;]*m|^ï»¿|Â\x{a0}?$|[\\\p{Cf}]`)
-	dashes = regexp.MustCompile(`\p{Pd}`)
-)
-
-func (c cell) looksNumeric() bool {
-	return numberStart.MatchString(c.bare()) && !dateOrTime.MatchString(c.bare())
-}
-
-// role returns "group", "topic", "partition" or "offset" for a column's name, or "".
-func (c cell) role() string {
-	if match := columnNames.FindStringSubmatch(notLetters.ReplaceAllString(strings.ToLower(c.text), "")); match != nil && len(c.text) <= 40 {
-		return strings.Join(match[1:], "")
-	}
-	return ""
-}
-
-// gist is what is left of a group's ID whatever a ticket, a chat or autocorrect did to it.
-func gist(group string) string {
-	plain := dashes.ReplaceAllString(norm.NFKC.String(markup.ReplaceAllString(html.UnescapeString(strings.TrimSpace(group)), "")), "-")
-	if word := strings.TrimFunc(plain, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }); word != "" {
-		return strings.ToLower(word)
-	}
-	return plain
-}
-
-var (
-	digits     = regexp.MustCompile(`^[0-9]+$`)
-	scientific = regexp.MustCompile(`^[0-9]+([.,][0-9]+)?[eE][-+]?[0-9]+$`)
+	digits  = regexp.MustCompile(`^[0-9]+$`)
+	numeric = regexp.MustCompile(`^[-+]?[0-9][0-9\pZ.,'’_]*([eE][-+]?[0-9]+)?$`)
 	// In 1.234 the mark can start the decimals or the last three digits.
 	oneMark      = regexp.MustCompile(`^[1-9][0-9]{0,2}[.,][0-9]{3}$`)
 	zeroDecimals = regexp.MustCompile(`[.,]0{1,2}$`)
@@ -73,21 +34,25 @@ var (
 	notDigits    = regexp.MustCompile(`[^0-9]`)
 )
 
+func (c cell) isNumber() bool {
+	_, err := strconv.Atoi(c.text) // This is the usual case, and much quicker.
+	return err == nil || numeric.MatchString(c.bare())
+}
+
 // wholeNumber reads a partition or an offset. It never goes through floating point.
-func (c cell) wholeNumber(name string, bits int, separator rune) (int64, error) {
+func (c cell) wholeNumber(name string, bits int) (int64, error) {
 	text := c.bare()
 	refuse := func(problem string) (int64, error) { return 0, fmt.Errorf("%s %.80q %s", name, text, problem) }
 	plain := zeroDecimals.ReplaceAllString(text, "")
 	wasFloat := plain != text
+	marksClash := wasFloat && strings.ContainsRune(plain, rune(text[len(plain)]))
+	mayBeDecimal := !c.amongCommas || strings.Contains(text, ".")
 	switch {
-	case text == "":
-		return 0, fmt.Errorf("the %s is blank: fill it in, or remove the row", name)
-	case scientific.MatchString(text):
+	case strings.ContainsAny(text, "eE") && c.isNumber():
 		return refuse("has an exponent, so a spreadsheet may have rounded it: export the file again, and open that column as text")
-	// Where commas are decimal marks, spreadsheets do not separate with them.
-	case oneMark.MatchString(text) && (separator != ',' || strings.Contains(text, ".")):
+	case oneMark.MatchString(text) && mayBeDecimal:
 		return refuse("could have decimals or thousands: write it as plain digits")
-	case thousands.MatchString(plain) && (!wasFloat || !strings.Contains(plain, text[len(plain):][:1])):
+	case thousands.MatchString(plain) && !marksClash:
 		plain = notDigits.ReplaceAllString(plain, "")
 	}
 

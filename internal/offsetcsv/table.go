@@ -1,132 +1,111 @@
 package offsetcsv
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 )
 
-const (
-	absent = -1
-	shapes = "topic,partition,offset or group,topic,partition,offset"
+var (
+	// Blank cells, or Markdown's rules around copied text and below a table's header.
+	emptyLine = regexp.MustCompile("^(```[a-z]*|[|: -]*---[|: -]*|([,;|\\s]|\"\")*)$")
+	kcatLine  = regexp.MustCompile(`^(\S+)\s+\[([^\]]*)\]\s+offset\b`)
+	clock     = regexp.MustCompile(`^\W*([0-9-]{10}[ T])?[0-9]{1,2}:[0-9]{2}:[0-9]{2}\b`)
+	// A number as a cell; two between spaces; only a few words as cells; a topic with blank cells, or with part of its numbers.
+	likeRow = regexp.MustCompile(`[,;|\t]\s*"?[0-9][0-9 ]*"?\s*([,;|\t]|$)|\S\s+\[?[0-9]+(\]\s+offset)?\s+-?[0-9]+(:?\s|$)|` +
+		`^[^,;\s]+([,;\t][^,;\s]+){2,3}$|^[a-z][\w.-]*([,;]{2,}| +\w +[0-9]+|[ :]+\[?[0-9]{1,3}\]?([ :].{0,20})?)$`)
 )
 
-// table is a text's rows of data, and what their columns mean.
+// A table is what the lines so far have shown of the columns.
 type table struct {
-	rows                            []row
-	separator                       rune
-	group, topic, partition, offset int
-	// width is the number of columns on modelLine, the header or the first row.
-	width, modelLine int
+	// columns are fields without a cell, and nil above the header or the first row.
+	columns   []field
+	hasHeader bool
+	separator string
 }
 
-func (t *table) readColumns(group string) error {
-	t.modelLine = t.rows[0].line
-	t.closeGaps()
-	if t.rows[0].hasColumnNames() {
-		return t.readHeader(group)
-	}
-	return t.inferColumns(group)
-}
-
-// closeGaps removes columns that are blank all the way down, and the extra tabs
-// that line up rows of equal length.
-func (t *table) closeGaps() {
-	used := map[int]bool{}
-	aligned, length := t.separator == '\t', len(t.rows[0].filled())
-	if length < 3 {
-		return // In a short row, a gap is a missing value.
-	}
-	for _, r := range t.rows {
-		for column, c := range r.cells {
-			used[column] = used[column] || !c.isBlank()
+func readTable(text, group string) (entries []entry, err error) {
+	t := table{separator: ","}
+	var doubt error // Above a header, anything is a title. Without one, a damaged row must not be dropped as such.
+	for line := 1; text != ""; {
+		first, rest := cutBefore(text, "\r\n")
+		first = strings.TrimFunc(first, isPadding)
+		isOwnID := strings.HasPrefix(group, "#") && strings.HasPrefix(first, group)
+		isComment := strings.HasPrefix(first, "#") && !isOwnID
+		r := t.cut(text)
+		if isComment {
+			r = t.cut(first[1:])
+		} else if kcatLine.MatchString(first) && !r.isEntry() {
+			r = cutRow(kcatLine.ReplaceAllString(first, "$1 $2"), spaces)
+		} else if t.columns != nil || r.isEntry() {
+			rest = r.rest
 		}
-		aligned = aligned && len(r.filled()) == length
-	}
-	for i, r := range t.rows {
-		t.rows[i].cells = r.cells[:0]
-		for column, c := range r.cells {
-			if !c.isBlank() || (used[column] && !aligned) {
-				t.rows[i].cells = append(t.rows[i].cells, c)
+		isTime := clock.MatchString(first) && (r.separator == ":" || !r.isEntry())
+
+		switch {
+		case r.isHeader() && (!isComment || t.columns == nil): // Files that were joined repeat theirs.
+			t, doubt = headerOf(r), nil
+		case isComment || emptyLine.MatchString(first):
+		case t.columns == nil && isTime:
+		case t.columns == nil && !r.isEntry():
+			if doubt == nil && likeRow.MatchString(first) {
+				doubt = fmt.Errorf("line %d: this looks like a damaged row: write it as [group,]topic,partition,offset with whole numbers, "+
+					"or add a header that names the columns. If it is a title, start it with #", line)
 			}
+		default:
+			e, err := t.entry(r, fmt.Sprint("line ", line), group)
+			if err := cmp.Or(doubt, err); err != nil {
+				return nil, err
+			}
+			entries = append(entries, e)
 		}
+		line += 1 + strings.Count(text[:len(text)-len(rest)], "\n")
+		text = strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n")
 	}
+	return entries, doubt
 }
 
-func (t *table) readHeader(group string) error {
-	header := t.rows[0]
-	for i, c := range header.cells {
-		if first := header.column(c.role()); c.role() != "" && first != i {
-			return fmt.Errorf("both %q and %q could be the %s: remove one of the two columns", header.at(first).text, c.text, c.role())
+// cut takes the first separator that makes sense of the row, and failing that the table's.
+func (t table) cut(text string) row {
+	for _, separator := range slices.Concat([]string{t.separator}, separators) {
+		r := cutRow(text, separator)
+		fits := len(r.cells) == len(t.columns)
+		if !t.hasHeader {
+			fits = r.isEntry() || r.isHeader()
+		}
+		if fits {
+			return r
 		}
 	}
-	for _, role := range []string{"topic", "partition", "offset"} {
-		if header.column(role) == absent {
-			return fmt.Errorf("the header has no %s column: name the columns %s", role, shapes)
-		}
-	}
-	t.group, t.topic, t.partition, t.offset = header.column("group"), header.column("topic"), header.column("partition"), header.column("offset")
-	t.width = len(header.cells)
-
-	// Files that were joined repeat their header.
-	t.rows = slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return slices.Equal(r.cells, header.cells) })
-	if len(t.rows) == 0 {
-		return errors.New("the header has no rows below it: export the offsets again")
-	}
-	for column, name := range header.cells {
-		if t.group == absent && name.role() == "" && slices.ContainsFunc(t.rows, func(r row) bool { return r.at(column).names(group) }) {
-			return fmt.Errorf("column %.80q holds the group's ID: name it group, so that other groups' rows are left out", name.text)
-		}
-	}
-	return nil
+	return cutRow(text, t.separator)
 }
 
-// inferColumns takes the shape of a table with no header from its first row.
-func (t *table) inferColumns(group string) error {
-	first := t.rows[0]
-	lacksOffset := len(first.cells) == 3 && !first.at(1).isBlank() && !first.at(1).looksNumeric() && first.at(2).looksNumeric() &&
-		(first.written > 3 || first.at(0).names(group))
-	switch {
-	case !slices.ContainsFunc(first.cells, cell.looksNumeric) || first.written < 3:
-		return fmt.Errorf("this is neither a row nor a header of %s: correct it, or start the line with # if it is a title", shapes)
-	case len(first.cells) > 4:
-		return fmt.Errorf("the row has %d columns: write it as %s, or add a header that names the columns", len(first.cells), shapes)
-	case len(first.cells) == 4 || lacksOffset:
-		t.group, t.topic, t.partition, t.offset, t.width = 0, 1, 2, 3, 4
-	default:
-		t.group, t.topic, t.partition, t.offset, t.width = absent, 0, 1, 2, 3
+func headerOf(r row) table {
+	t := table{hasHeader: true, separator: r.separator}
+	for _, c := range r.cells {
+		t.columns = append(t.columns, field{name: c.text, role: roleOf(c.text)})
 	}
-
-	// A topic can be named like a number, or like its group.
-	switch {
-	case t.width == 4 && !slices.ContainsFunc(t.rows, func(r row) bool {
-		return !splitOffset.MatchString(r.at(1).text + " " + r.at(2).text + " " + r.at(3).text)
-	}):
-		return fmt.Errorf("this could be topic %.80q with an offset split at its thousands, or topic %.80q of a group: write offsets as plain digits, or add the header group,topic,partition,offset",
-			first.at(0).text, first.at(1).text)
-	case t.width == 3 && !slices.ContainsFunc(t.rows, func(r row) bool { return r.written <= 3 || len(r.filled()) != 3 || !r.at(0).names(group) }):
-		return fmt.Errorf("%.80q could be a topic, or the group in a row with a blank value: fill in the blank, or add the header topic,partition,offset", group)
-	}
-	return nil
+	return t
 }
 
-var splitOffset = regexp.MustCompile(`^[0-9]+ [1-9][0-9]{0,2} [0-9]{3}$`)
+var defaultColumns = []field{{name: "group", role: "group"}, {name: "topic", role: "topic"}, {name: "partition", role: "partition"}, {name: "offset", role: "offset"}}
 
-// checkShape applies to other groups' rows too: in a row of another shape, the
-// group's column may hold something else.
-func (t table) checkShape(r row) error {
-	switch {
-	case r.unpairedQuote:
-		return errors.New(`the quotes do not pair up: put them around a whole value, and write one inside it as ""`)
-	case len(r.cells) > t.width:
-		return fmt.Errorf("the row has %d columns and line %d has %d: give every row the same columns, and write offsets as plain digits", len(r.cells), t.modelLine, t.width)
-	case r.written <= max(t.group, t.topic, t.partition, t.offset) && r.line != t.modelLine:
-		return fmt.Errorf("the row has only %d of the %d columns of line %d: complete it with the same separator, or start the line with # if it is a note", r.written, t.width, t.modelLine)
-	case t.group != absent && r.at(t.group).isBlank():
-		return errors.New("the group is blank: fill it in, or remove the row")
-	case t.group != absent && r.at(t.offset).isBlank():
-		return errors.New("the offset is blank: fill it in, or remove the row")
+func (t *table) entry(r row, place, group string) (entry, error) {
+	if t.columns == nil {
+		t.columns, t.separator = defaultColumns[4-len(r.filled()):], r.separator
 	}
-	return nil
+	if !t.hasHeader && r.isEntry() && len(r.filled()) == len(t.columns) {
+		r.cells = r.filled()
+	}
+	var fields []field
+	for i, c := range r.cells {
+		if i < len(t.columns) && t.columns[i].name != "" {
+			fields = append(fields, field{t.columns[i].name, t.columns[i].role, c})
+		} else if i > 0 && c.text != "" { // A first column without a name only numbers the rows.
+			return entry{}, fmt.Errorf("%s: column %d is one too many: give every row the same columns, and write offsets as plain digits", place, i+1)
+		}
+	}
+	return newEntry(place, fields, group)
 }

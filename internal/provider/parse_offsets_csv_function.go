@@ -22,7 +22,7 @@ func (parseOffsetsCSVFunction) Metadata(_ context.Context, _ function.MetadataRe
 func (parseOffsetsCSVFunction) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
 	resp.Definition = function.Definition{
 		Summary:             "Read a file of offsets into a reset's topics",
-		MarkdownDescription: "Reads an export of Kafka's command-line tools, an rpk offsets file or a reset's `rollback_csv`, and returns a value for `topics` of `share_group_offset_reset`.",
+		MarkdownDescription: "Reads offsets as CSV, JSON or a tool's output, and returns a value for `topics` of `share_group_offset_reset`.",
 		Parameters: []function.Parameter{
 			function.StringParameter{Name: "text", MarkdownDescription: "The file's contents, at most 8 MiB."},
 			function.StringParameter{Name: "group_id", MarkdownDescription: "The group whose rows to take, if the rows name groups. It need not be the group that you reset."},

@@ -46,7 +46,7 @@ func TestTheCSVFunctionRefusesWhatAFailedExportLeaves(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100)
 	s.WriteFile("offsets.csv", "")
-	s.reset(topicsFromFile).Apply().Fails("the text is blank")
+	s.reset(topicsFromFile).Apply().Fails("the text has no offsets")
 	s.expectWrites(counts{})
 }
 
