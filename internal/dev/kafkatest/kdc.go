@@ -61,7 +61,7 @@ func (k *KDC) configure(t TB, name string) string {
 	must(t, "picking a port", ports.err)
 	must(t, "writing krb5.conf", os.WriteFile(path, []byte(KerberosConfig(address)), 0o600))
 	must(t, "writing kdc.conf", os.WriteFile(path+".kdc", fmt.Appendf(nil,
-		"[realms]\n %s = {\n  kdc_listen = %s\n  kdc_tcp_listen = %[2]s\n  database_name = %[3]s/db\n  key_stash_file = %[3]s/stash\n }\n[logging]\n default = FILE:%[3]s/log\n",
+		"[libdefaults]\n allow_rc4 = true\n allow_des3 = true\n[realms]\n %s = {\n  kdc_listen = %s\n  kdc_tcp_listen = %[2]s\n  database_name = %[3]s/db\n  key_stash_file = %[3]s/stash\n }\n[logging]\n default = FILE:%[3]s/log\n",
 		Realm, address, k.dir), 0o600))
 	return path
 }
