@@ -18,7 +18,7 @@ var plainVariable = regexp.MustCompile(`^\$\{\w+:\w+\}$`)
 // expandVariables does the work of Kafka's own config providers, for the settings that matter here.
 func (f *propertiesFile) expandVariables(getenv func(string) string) (err error) {
 	providers := splitList(f.values["config.providers"])
-	for _, key := range f.keys("bootstrap.servers", "client.id", "security.", "ssl.", "sasl.") {
+	for _, key := range f.keys("bootstrap.servers", "metadata.broker.list", "client.id", "security.", "ssl.", "sasl.") {
 		f.values[key] = trimLikeKafka(variable.ReplaceAllStringFunc(f.values[key], func(text string) string {
 			parts := variable.FindStringSubmatch(text)
 			if !slices.Contains(providers, parts[1]) {
@@ -53,11 +53,7 @@ func (f *propertiesFile) provide(provider string, path setting, key string, gete
 		if err := checkAllowed(path, paths); err != nil {
 			return "", err
 		}
-		values, err := parseProperties(path, unicode.UTF8)
-		if _, ok := values[key]; err == nil && !ok {
-			err = path.problem("names a key that its file does not have", "Add that key to the file.")
-		}
-		return values[key], err
+		return readProperty(path, key)
 	case isClass(class.value, own+"DirectoryConfigProvider"):
 		if path.value = filepath.Join(path.value, key); filepath.Base(key) != key {
 			return "", path.problem("does not end in a file's name", "Write it as ${"+provider+":directory:name}.")
@@ -71,6 +67,21 @@ func (f *propertiesFile) provide(provider string, path setting, key string, gete
 			"Use Kafka's EnvVarConfigProvider, FileConfigProvider or DirectoryConfigProvider in a copy of the file.")
 	}
 	return "", path.problem("needs "+prefix+".class", "Set it to a class such as "+own+"EnvVarConfigProvider.")
+}
+
+func readProperty(path setting, key string) (string, error) {
+	content, err := path.readFile()
+	if err != nil {
+		return "", err
+	}
+	file, err := parseProperties(path, content, unicode.UTF8)
+	if err != nil {
+		return "", err
+	}
+	if !file.lookup(key).isSet() {
+		return "", path.problem("names a key that its file does not have", "Add that key to the file.")
+	}
+	return file.values[key], nil
 }
 
 func checkAllowed(path, allowed setting) error {

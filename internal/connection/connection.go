@@ -1,8 +1,8 @@
 // Package connection turns what a user says about a cluster into franz-go
 // options, and a failure to reach that cluster into words the user can act on.
 //
-// Settings come from the provider's arguments, then a Kafka client.properties,
-// then the environment. Each remembers where it came from, so that a message
+// Settings come from the provider's arguments, then a file for Java's client or
+// librdkafka, then the environment. Each remembers where it came from, so that a message
 // names the argument, property or variable that the user really has to change.
 //
 // Resolving reads files and never dials. No message holds a secret.
@@ -83,11 +83,10 @@ func Resolve(ctx context.Context, args Arguments, getenv func(string) string) (*
 	}
 	r := resolver{args: args, file: file, getenv: getenv}
 
-	c := &Connection{bootstrap: cmp.Or(
-		argument("bootstrap_servers", strings.Join(args.BootstrapServers, ",")),
-		file.get("bootstrap.servers"),
-		r.env("KAFKA_BOOTSTRAP_SERVERS"),
-	)}
+	c := &Connection{}
+	if c.bootstrap, err = r.bootstrap(); err != nil {
+		return nil, err
+	}
 	if c.Seeds, err = parseSeeds(c.bootstrap); err != nil {
 		return nil, err
 	}
@@ -192,7 +191,7 @@ type resolver struct {
 	file   *propertiesFile
 	getenv func(string) string
 	// jaas is set once it is known that there is a login.
-	jaas     setting
+	jaas     jaasLogin
 	warnings []*Problem
 }
 

@@ -112,7 +112,7 @@ func (f failure) ofLogin() string {
 }
 
 func (f failure) ofCertificate() string {
-	trust := f.dialer.tls.trust
+	trust := f.dialer.tls.trust.from
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](f.err); ok && unknown.Cert != nil {
 		if trust.isSet() {
 			return f.say("has a certificate from an unknown CA, %q. Add that CA's certificate to %s.", unknown.Cert.Issuer, trust)

@@ -1,59 +1,53 @@
 package connection
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
-// The grammar is "Class flag name=value ... ;", in the tokens of Java's StreamTokenizer.
-const (
-	jaasGap   = `(?:\s|/\*(?s:.*?)\*/|//[^\n]*(?:\n|$))*`
-	jaasToken = `("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s=;"']+)`
-)
+// A jaasLogin is one login module with its options.
+type jaasLogin struct {
+	from    setting
+	module  string
+	options *propertyMap
+}
 
 var (
-	jaasHead   = regexp.MustCompile(`^` + jaasGap + `([\w.$]+)\s` + jaasGap + `(?i:required|requisite|sufficient|optional)\b`)
-	jaasOption = regexp.MustCompile(`^` + jaasGap + `("[\w.$-]+"|[\w.$-]+)` + jaasGap + `=` + jaasGap + jaasToken)
-	jaasEnd    = regexp.MustCompile(`^` + jaasGap + `;` + jaasGap + `$`)
+	// These are the tokens of Java's StreamTokenizer, to which even one slash starts a comment.
+	jaasToken  = regexp.MustCompile(`/\*(?s:.*?)(?:\*/|$)|/.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s{};="'/]+|\S`)
+	jaasFlag   = regexp.MustCompile(`^(?i:required|requisite|sufficient|optional)$`)
 	jaasEscape = regexp.MustCompile(`\\([0-3][0-7]{2}|[0-7]{1,2}|.)`)
 )
 
-// parseJAAS returns the login module's class and its options.
-func parseJAAS(config setting) (module string, options *propertyMap, err error) {
-	values := map[string]string{}
-	options = newPropertyMap(values, " of sasl.jaas.config")
-	if config.origin == fromEnvironment {
-		options.label = " of the JAAS file that $KAFKA_OPTS adds to the settings"
-	}
-	if !config.isSet() {
-		return "", options, nil
-	}
-	const form = `Write one login module, as in: org.apache.kafka.common.security.scram.ScramLoginModule required ` +
-		`username="alice" password="secret"; and end each line but the last with a backslash.`
-
-	head := jaasHead.FindStringSubmatch(config.value)
-	if head == nil {
-		return "", nil, config.problem("does not start with a login module and a flag", form)
-	}
-	rest := config.value[len(head[0]):]
-	for !jaasEnd.MatchString(rest) {
-		option := jaasOption.FindStringSubmatch(rest)
-		if option == nil {
-			return "", nil, config.problem(`is not a list of name="value" options that ends in a semicolon`, form)
-		}
-		values[unquoteJAAS(option[1])] = unquoteJAAS(option[2])
-		rest = rest[len(option[0]):]
-	}
-	return head[1], options, nil
+// jaasTokens leaves out the comments.
+func jaasTokens(text string) []string {
+	return slices.DeleteFunc(jaasToken.FindAllString(lineEnds.Replace(text), -1), func(token string) bool { return token[0] == '/' })
 }
 
+// parseJAAS reads "Class flag name=value ... ;". The label follows an option's name in messages.
+func parseJAAS(from setting, tokens []string, label string) (jaasLogin, error) {
+	const form = `Write one login module, as in: org.apache.kafka.common.security.scram.ScramLoginModule required ` +
+		`username="alice" password="secret"; and in a properties file end each line but the last with a backslash.`
+	if len(tokens) < 2 || !jaasFlag.MatchString(tokens[1]) {
+		return jaasLogin{}, from.problem("does not start with a login module and a flag", form)
+	}
+	values, rest := map[string]string{}, tokens[2:]
+	for len(rest) > 3 && rest[1] == "=" && isJAASText(rest[0]) && isJAASText(rest[2]) {
+		values[unquoteJAAS(rest[0])] = unquoteJAAS(rest[2])
+		rest = rest[3:]
+	}
+	if !slices.Equal(rest, []string{";"}) {
+		return jaasLogin{}, from.problem(`is not a list of name="value" options that ends in a semicolon`, form)
+	}
+	return jaasLogin{from, unquoteJAAS(tokens[0]), newPropertyMap(values, label)}, nil
+}
+
+func isJAASText(token string) bool { return len(token) > 1 || !strings.Contains(`{};="'`, token) }
+
 func unquoteJAAS(token string) string {
-	if token[0] != '"' && token[0] != '\'' {
+	if len(token) < 2 || !strings.ContainsAny(token[:1], `"'`) {
 		return token
 	}
 	return jaasEscape.ReplaceAllStringFunc(token[1:len(token)-1], func(escape string) string {
@@ -73,28 +67,4 @@ func isClass(class string, known ...string) bool {
 	return slices.ContainsFunc(known, func(known string) bool {
 		return strings.HasSuffix("."+class, "."+known) || class == known[strings.LastIndex(known, ".")+1:]
 	})
-}
-
-var kafkaClientSection = regexp.MustCompile(`(?m)^\s*KafkaClient\s*\{((?s:.*?);` + jaasGap + `)\}`)
-
-// jaasConfig is sasl.jaas.config, or else the login that Kafka's tools would take from the
-// file in $KAFKA_OPTS. Credentials that are given in any other way come before that one.
-func (r *resolver) jaasConfig() (setting, error) {
-	config, path := r.file.get("sasl.jaas.config"), r.javaOption("java.security.auth.login.config")
-	username, password := r.credentials(setting{}, setting{})
-	if config.isSet() || !path.isSet() || !r.file.sasl || cmp.Or(username, password, r.kerberosRequest()).isSet() {
-		return config, nil
-	}
-	text, err := path.readText(unicode.UTF8)
-	if section := kafkaClientSection.FindStringSubmatch(text); section != nil {
-		return setting{fromEnvironment, path.name, section[1]}, nil
-	}
-	return config, cmp.Or(err, error(path.problem("names a file without a KafkaClient section", "Add one, or set sasl.jaas.config in config_file.")))
-}
-
-// javaOption is a system property that Kafka's scripts would give to Java.
-func (r *resolver) javaOption(name string) setting {
-	_, rest, _ := strings.Cut(r.getenv("KAFKA_OPTS"), "-D"+name+"=")
-	value, _, _ := strings.Cut(rest, " ")
-	return newSetting(fromEnvironment, "KAFKA_OPTS ("+name+")", strings.Trim(value, `="'`))
 }

@@ -67,11 +67,9 @@ var (
 
 // jaasOptions are the options of the file's login module, if it suits the mechanism.
 func (r *resolver) jaasOptions(kind mechanism, chosenBy setting) (*propertyMap, error) {
-	java, config := javaLogins[kind], r.jaas
-	module, options, err := parseJAAS(config)
+	java := javaLogins[kind]
+	config, module, options := r.jaas.from, r.jaas.module, r.jaas.options
 	switch {
-	case err != nil:
-		return nil, err
 	case !config.isSet() || isClass(module, java.modules...):
 	case chosenBy.origin == fromArgument:
 		// The argument has replaced the file's way of logging in, and all that goes with it.

@@ -25,10 +25,15 @@ func (r *resolver) kerberosRequest() setting {
 }
 
 func (r *resolver) kerberosLogin(chosenBy setting, options *propertyMap) (*login, error) {
+	r.file.skip("sasl.kerberos.min.time.before.relogin", "sasl.kerberos.ticket.renew.") // These tune the clients' timing.
 	inJAAS, inFile := options.get("serviceName"), r.file.get("sasl.kerberos.service.name")
 	service := cmp.Or(argument("sasl_kerberos_service_name", r.args.Kerberos.ServiceName), inJAAS, inFile)
 	if service == inJAAS && inFile.isSet() && inFile.value != inJAAS.value {
 		return nil, inJAAS.problem("differs from sasl.kerberos.service.name", "Remove one of them.")
+	}
+	principal, librdkafkaKeys := r.file.get("sasl.kerberos.principal"), r.file.get("sasl.kerberos.keytab")
+	if err := r.checkUnseen("sasl.kerberos."); err != nil {
+		return nil, err
 	}
 	realms, err := r.kerberosConfig(chosenBy)
 	if err != nil {
@@ -36,7 +41,7 @@ func (r *resolver) kerberosLogin(chosenBy setting, options *propertyMap) (*login
 	}
 	k := &kerberosSession{realms: realms, service: service, turn: make(chan struct{}, 1)}
 	var password setting
-	k.principal, password = r.credentials(cmp.Or(options.get("principal"), r.file.get("sasl.kerberos.principal")), setting{})
+	k.principal, password = r.credentials(cmp.Or(options.get("principal"), principal), setting{})
 	k.secrets = newSecrets(password.value)
 
 	isOn := func(option string) bool { return strings.EqualFold(options.get(option).value, "true") }
@@ -52,7 +57,7 @@ func (r *resolver) kerberosLogin(chosenBy setting, options *propertyMap) (*login
 		byDefault("The default ticket cache", "/tmp/krb5cc_%{uid}"))
 	keys, cache := argument("sasl_kerberos_keytab", r.args.Kerberos.Keytab), argument("sasl_kerberos_ticket_cache", r.args.Kerberos.TicketCache)
 	if !cmp.Or(keys, cache).isSet() && password.origin != fromArgument {
-		keys = r.file.get("sasl.kerberos.keytab") // librdkafka's name
+		keys = librdkafkaKeys
 		if isOn("useKeyTab") {
 			keys = cmp.Or(options.get("keyTab"), setting{fromFile, "useKeyTab of sasl.jaas.config", cmp.Or(realms.defaults["default_keytab_name"], "~/krb5.keytab")})
 		}

@@ -55,12 +55,18 @@ func (r *resolver) kerberosConfig(chosenBy setting) (*kerberosRealms, error) {
 	if limit, err := strconv.Atoi(k.defaults["udp_preference_limit"]); err == nil {
 		k.LibDefaults.UDPPreferenceLimit = max(limit, 1)
 	}
-	k.LibDefaults.DefaultTktEnctypeIDs, k.LibDefaults.DefaultTGSEnctypeIDs = k.ciphers("default_tkt_enctypes"), k.ciphers("default_tgs_enctypes")
+	k.LibDefaults.DefaultTktEnctypeIDs = k.ciphers("default_tkt_enctypes")
+	k.LibDefaults.DefaultTGSEnctypeIDs = slices.DeleteFunc(k.ciphers("default_tgs_enctypes"), func(cipher int32) bool { return oldCiphers[cipher] != "" })
 	if len(k.LibDefaults.DefaultTktEnctypeIDs) == 0 || len(k.LibDefaults.DefaultTGSEnctypeIDs) == 0 {
-		return nil, cmp.Or(from, chosenBy).problem("needs a krb5.conf whose enctypes allow a cipher that the provider has", "Add aes256-cts-hmac-sha1-96.")
+		return nil, cmp.Or(from, chosenBy).problem("needs a krb5.conf whose enctypes allow AES",
+			"The provider can't log in to a broker with RC4, DES3 or Camellia. Add aes256-cts-hmac-sha1-96.")
 	}
 	return k, nil
 }
+
+// oldCiphers will do for the KDC, but not for a broker's session key: its GSSAPI tokens
+// would then be in an older format than RFC 4121's, the only one that the library reads.
+var oldCiphers = map[int32]string{etypeID.RC4_HMAC: "RC4 (arcfour-hmac)", etypeID.DES3_CBC_SHA1_KD: "DES3 (des3-cbc-sha1)"}
 
 // cipherFamilies are by Kerberos's numbers: 17 and 18 are AES with SHA-1, 19 and 20 with SHA-2, 16 is triple DES and 23 RC4.
 var cipherFamilies = map[string][]int32{

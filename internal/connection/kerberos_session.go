@@ -47,10 +47,11 @@ func (k *kerberosSession) Authenticate(ctx context.Context, address string) (sas
 	service := cmp.Or(k.service.value, "kafka")
 	hosts := serviceHosts(ctx, address)
 	var host string
-	err := k.exchange(ctx, credentialTimeout, func() (err error) {
+	err := k.exchange(ctx, credentialTimeout, func() error {
 		for _, host = range hosts {
-			if _, _, err = k.client.GetServiceTicket(service + "/" + host); err == nil || !strings.Contains(err.Error(), "S_PRINCIPAL_UNKNOWN") {
-				return k.explain(err)
+			_, key, err := k.client.GetServiceTicket(service + "/" + host)
+			if err == nil || !strings.Contains(err.Error(), "S_PRINCIPAL_UNKNOWN") {
+				return k.checkTicket(service+"/"+host, key.KeyType, err)
 			}
 		}
 		return credentialError{final: true, text: fmt.Sprintf("The KDC does not know the service %s/%s. Check %s, and that the broker is dialled by the host name in its principal.",
@@ -60,6 +61,20 @@ func (k *kerberosSession) Authenticate(ctx context.Context, address string) (sas
 		return nil, nil, err
 	}
 	return kerberos.Auth{Client: k.client, Service: service}.AsMechanism().Authenticate(ctx, host)
+}
+
+// checkTicket looks at the cipher, as a ticket cache can hold a ticket with one that the provider did not offer.
+func (k *kerberosSession) checkTicket(service string, cipher int32, err error) error {
+	const enable = "Ask the realm's administrators to enable AES for that account (in Active Directory, msDS-SupportedEncryptionTypes)."
+	switch {
+	case err != nil && strings.Contains(err.Error(), "ETYPE_NOSUPP"):
+		return credentialError{final: true, text: fmt.Sprintf(
+			"The KDC gives %s no AES session key, and the provider can't log in with RC4 or DES3. %s", service, enable)}
+	case oldCiphers[cipher] != "":
+		return credentialError{final: true, text: fmt.Sprintf(
+			"The ticket for %s has a session key in %s, with which the provider can't log in. Run kinit again. If that does not help: %s", service, oldCiphers[cipher], enable)}
+	}
+	return k.explain(err)
 }
 
 // serviceHosts are the names that a broker's principal may have. Java's comes first:
@@ -134,7 +149,10 @@ func (k *kerberosSession) explain(err error) error {
 		text = fmt.Sprintf("The Kerberos ticket of %s has expired. %s", k.name(), getTicket)
 	case has("CLIENT_REVOKED", "KEY_EXPIRED", "NAME_EXP"):
 		text = fmt.Sprintf("The KDC refused %s: the account is locked, or it or its password has expired. Ask the realm's administrators.", k.name())
-	case has("PREAUTH_FAILED", "password/keytab incorrect", "not found in keytab", "ETYPE_NOSUPP"):
+	case has("ETYPE_NOSUPP"):
+		text = fmt.Sprintf("The KDC has no key or session key for %s in a cipher that krb5.conf allows, as when an account has only RC4 or DES3. "+
+			"Ask the realm's administrators to enable AES for it.", k.name())
+	case has("PREAUTH_FAILED", "password/keytab incorrect", "not found in keytab"):
 		text = fmt.Sprintf("The KDC does not accept %s for %s: it is the wrong password, or a keytab whose keys are wrong or out of date.", k.proof, k.name())
 	case has("Networking_Error", "KDCs"):
 		return k.unreachable(strings.Trim(reason[strings.LastIndex(reason, ":")+1:], " )"))

@@ -50,10 +50,10 @@ func TestKerberosCiphersFollowTheFilesPolicy(t *testing.T) {
 		return arguments{BootstrapServers: []string{"127.0.0.1"}, SASLMechanism: "gssapi", SASLUsername: "alice@A.TEST", SASLPassword: canary,
 			Kerberos: connection.KerberosArguments{Config: "[libdefaults]\ndns_lookup_kdc = false\nudp_preference_limit = 65535\npermitted_enctypes = " + ciphers}}
 	}
-	for _, allowed := range []string{"aes", "aes-sha2", "DEFAULT -aes", "camellia, aes256-cts"} {
+	for _, allowed := range []string{"aes", "aes-sha2", "rc4 aes", "camellia, aes256-cts"} {
 		resolve(t, with(allowed), nil)
 	}
-	for _, none := range []string{"camellia", "DEFAULT -aes -rc4"} {
-		refused(t, with(none), nil, "sasl_kerberos_config", "enctypes")
+	for _, none := range []string{"camellia", "DEFAULT -aes", "des3 rc4"} {
+		refused(t, with(none), nil, "sasl_kerberos_config", "enctypes", "RC4, DES3")
 	}
 }

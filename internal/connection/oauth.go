@@ -33,6 +33,10 @@ func (r *resolver) oauthLogin(chosenBy setting, options *propertyMap, d *dialer)
 		r.env("KAFKA_SASL_OAUTH_SCOPES"),
 	)
 	extensions, encodes := r.oauthExtensions(options), strings.EqualFold(r.file.get("sasl.oauthbearer.header.urlencode").value, "true")
+	roots, err := r.tokenTrust(options, d.tls.trust)
+	if err != nil {
+		return nil, err
+	}
 	if err := r.checkOAuthProperties(); err != nil {
 		return nil, err
 	}
@@ -44,10 +48,6 @@ func (r *resolver) oauthLogin(chosenBy setting, options *propertyMap, d *dialer)
 		return nil, err
 	}
 	if err := requireCredentials(chosenBy, id, secret); err != nil {
-		return nil, err
-	}
-	client, err := tokenClient(options, d)
-	if err != nil {
 		return nil, err
 	}
 
@@ -68,9 +68,9 @@ func (r *resolver) oauthLogin(chosenBy setting, options *propertyMap, d *dialer)
 	server := &tokenServer{
 		config:   clientcredentials.Config{TokenURL: address.String(), ClientID: id.value, ClientSecret: secret.value, Scopes: strings.Fields(scopes.value)},
 		styles:   styles,
-		client:   client,
+		client:   tokenClient(roots, d),
 		host:     address.Host,
-		endpoint: endpoint, id: id, secret: secret, scopes: scopes,
+		endpoint: endpoint, id: id, secret: secret, scopes: scopes, roots: roots.from,
 		secrets: newSecrets(secret.value, raw, encoded),
 	}
 	if scopes.origin == fromEnvironment {
@@ -116,8 +116,8 @@ func (r *resolver) checkOAuthProperties() error {
 	}
 	// Only brokers validate tokens.
 	r.file.skip("sasl.oauthbearer.jwks.", "sasl.oauthbearer.expected.", "sasl.oauthbearer.clock.skew.seconds",
-		"sasl.oauthbearer.scope.claim.name", "sasl.oauthbearer.sub.claim.name", "sasl.oauthbearer.method")
-	return r.checkUnseen("sasl.oauthbearer.")
+		"sasl.oauthbearer.scope.claim.name", "sasl.oauthbearer.sub.claim.name", "sasl.oauthbearer.allow.unverified.")
+	return r.checkUnseen("sasl.oauthbearer.", "enable.sasl.", "https.")
 }
 
 func parseTokenURL(s setting) (*url.URL, error) {

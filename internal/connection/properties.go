@@ -1,11 +1,12 @@
 package connection
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 )
 
@@ -41,14 +42,18 @@ func (m *propertyMap) get(key string) setting {
 // keys are the sorted keys that have a value and one of the prefixes.
 func (m *propertyMap) keys(prefixes ...string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.values)), func(key string) bool {
-		return m.values[key] == "" || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		return m.values[key] == "" || !hasPrefix(key, prefixes)
 	})
 }
 
-// first is the first setting under the prefixes, if there is one.
+func hasPrefix(key string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// first is the first setting under the prefixes, if there is one. It does not count as looked at.
 func (m *propertyMap) first(prefixes ...string) setting {
 	if keys := m.keys(prefixes...); len(keys) > 0 {
-		return m.get(keys[0])
+		return setting{fromFile, keys[0] + m.label, m.values[keys[0]]}
 	}
 	return setting{}
 }
@@ -60,40 +65,16 @@ func (m *propertyMap) skip(prefixes ...string) {
 	}
 }
 
-// unsupported are the Java client's security settings that name what only Java can run or do.
-var unsupported = []string{"security.providers", "ssl.provider", "ssl.engine.factory.class", "sasl.oauthbearer.assertion.", "sasl.oauthbearer.jwt.validator.class"}
-
 // brokerOnly are in many a client's file, copied from server.properties.
 var brokerOnly = []string{
 	"security.inter.broker.protocol", "ssl.client.auth", "ssl.principal.mapping.rules", "ssl.allow.", "sasl.enabled.mechanisms",
 	"sasl.mechanism.inter.broker.protocol", "sasl.mechanism.controller.protocol", "sasl.server.", "sasl.kerberos.principal.to.local.rules",
 }
 
-// checkUnseen judges the settings under the prefix that nothing has looked at. Java's
-// client passes over those that it does not know, but a typo would undo a safeguard.
-func (r *resolver) checkUnseen(prefix string) error {
-	known, refused := slices.Sorted(maps.Keys(r.file.seen)), r.file.keys(unsupported...)
-	for _, key := range r.file.keys(prefix) {
-		if r.file.seen[key] {
-			continue
-		}
-		meant := slices.IndexFunc(known, func(known string) bool { return levenshtein.Distance(strings.ToLower(key), known, nil) <= 2 })
-		switch s := r.file.get(key); {
-		case slices.Contains(refused, key):
-			return s.problem("is a security setting that the provider can't honour", "If the cluster can be reached without it, remove it from a copy of the file.")
-		case meant >= 0 && r.file.values[known[meant]] == "":
-			return s.problem("is not a setting that Kafka knows", "Correct it to "+known[meant]+", or remove it.")
-		default:
-			r.warn(s.problem("has no effect on the provider or on Kafka's own client", "Check its spelling, or remove it."))
-		}
-	}
-	return nil
-}
-
-// A propertiesFile is a Kafka client.properties. Without config_file it is empty.
+// A propertiesFile is a Kafka client.properties, or a file for librdkafka. Without config_file it is empty.
 type propertiesFile struct {
 	*propertyMap
-	given bool
+	given, librdkafka bool
 	// protocol is security.protocol, and tls and sasl are what it asks for.
 	protocol  setting
 	tls, sasl bool
@@ -106,21 +87,30 @@ func readProperties(path setting, getenv func(string) string) (*propertiesFile, 
 	if strings.Contains(strings.TrimSpace(path.value), "\n") {
 		return nil, path.problem("holds a file's text, not its path", "Give the path itself, without file().")
 	}
-	values, err := parseProperties(path, charmap.ISO8859_1)
+	content, err := path.readFile()
 	if err != nil {
 		return nil, err
 	}
-	file := &propertiesFile{propertyMap: newPropertyMap(values, ""), given: true}
-	for _, key := range file.keys(brokerOnly...) {
-		delete(values, key)
+	text, err := path.decode(content, encoding.Nop)
+	if err != nil {
+		return nil, err
 	}
-	for key, value := range values {
-		values[key] = trimLikeKafka(value)
+	file := &propertiesFile{given: true}
+	if file.propertyMap, file.librdkafka = parseLibrdkafka(text); !file.librdkafka {
+		if file.propertyMap, err = parseProperties(path, content, charmap.ISO8859_1); err != nil {
+			return nil, err
+		}
+	}
+	for _, key := range file.keys(brokerOnly...) {
+		delete(file.values, key)
+	}
+	for key, value := range file.values {
+		file.values[key] = trimLikeKafka(value)
 	}
 	if err := file.expandVariables(getenv); err != nil {
 		return nil, err
 	}
-	return file, file.readProtocol()
+	return file, cmp.Or(file.checkAliases(), file.readProtocol())
 }
 
 func trimLikeKafka(value string) string {

@@ -12,12 +12,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// readText decodes the file that s names, unless a byte order mark says otherwise.
 func (s setting) readText(charset encoding.Encoding) (string, error) {
 	content, err := s.readFile()
 	if err != nil {
 		return "", err
 	}
+	return s.decode(content, charset)
+}
+
+// decode follows a byte order mark if there is one.
+func (s setting) decode(content []byte, charset encoding.Encoding) (string, error) {
 	text, _, err := transform.String(unicode.BOMOverride(charset.NewDecoder()), string(content))
 	if err != nil || strings.ContainsRune(text, 0) {
 		return "", s.problem("is not a text file", "Check that it is the right file.")
@@ -26,8 +30,8 @@ func (s setting) readText(charset encoding.Encoding) (string, error) {
 }
 
 // parseProperties reads the file that path names as java.util.Properties does.
-func parseProperties(path setting, charset encoding.Encoding) (map[string]string, error) {
-	text, err := path.readText(charset)
+func parseProperties(path setting, content []byte, charset encoding.Encoding) (*propertyMap, error) {
+	text, err := path.decode(content, charset)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +44,7 @@ func parseProperties(path setting, charset encoding.Encoding) (map[string]string
 		return nil, path.problem(fmt.Sprintf("is not a Java properties file at line %d", line),
 			`Each line is key=value, and a backslash starts an escape: write \\ for one, or / in a Windows path.`)
 	}
-	return parsed.Map(), nil
+	return newPropertyMap(parsed.Map(), ""), nil
 }
 
 var (

@@ -70,8 +70,8 @@ func (r *resolver) saslRequest() setting {
 func (r *resolver) login(ctx context.Context, c *Connection) (*login, error) {
 	requested := r.saslRequest()
 	if r.file.protocol.isSet() && !r.file.sasl && requested.origin != fromArgument {
-		if jaas := r.file.get("sasl.jaas.config"); jaas.isSet() {
-			r.warn(jaas.problem("has no effect, because security.protocol turns SASL off", "Use SASL_SSL or SASL_PLAINTEXT, or remove it."))
+		if unused := r.file.first("sasl.jaas.config", "sasl.username"); unused.isSet() {
+			r.warn(unused.problem("has no effect, because security.protocol turns SASL off", "Use SASL_SSL or SASL_PLAINTEXT, or remove it."))
 		}
 		return nil, nil
 	}
@@ -80,7 +80,7 @@ func (r *resolver) login(ctx context.Context, c *Connection) (*login, error) {
 	}
 
 	var err error
-	if r.jaas, err = r.jaasConfig(); err != nil {
+	if r.jaas, err = r.jaasLogin(); err != nil {
 		return nil, err
 	}
 	kind, chosenBy, err := r.mechanism()
@@ -119,7 +119,10 @@ func (r *resolver) login(ctx context.Context, c *Connection) (*login, error) {
 	l.chosenBy = chosenBy
 
 	// These tune Java's timing, or concern Kerberos and OAuth when they are not in use.
-	r.file.skip("sasl.login.refresh.", "sasl.login.retry.", "sasl.login.connect.timeout.ms", "sasl.login.read.timeout.ms", "sasl.kerberos.")
+	r.file.skip("sasl.login.refresh.", "sasl.login.retry.", "sasl.login.connect.timeout.ms", "sasl.login.read.timeout.ms")
+	if kind != mechanismKerberos {
+		r.file.skip("sasl.kerberos.")
+	}
 	if kind != mechanismOAuth {
 		r.file.skip("sasl.oauthbearer.")
 	}
@@ -134,7 +137,7 @@ func (r *resolver) mechanism() (mechanism, setting, error) {
 	case implied.origin > by.origin:
 		return mechanismKerberos, implied, nil
 	case by.isSet() || !r.file.sasl:
-	case r.file.first("sasl.kerberos.").isSet() || strings.Contains(r.jaas.value, "Krb5LoginModule"):
+	case r.file.first("sasl.kerberos.").isSet() || strings.HasSuffix(r.jaas.module, "Krb5LoginModule"):
 		return mechanismKerberos, r.file.protocol, nil
 	default:
 		return "", by, r.file.protocol.problem("asks for SASL without a sasl.mechanism, which to Kafka means Kerberos, and no Kerberos login is given",
@@ -148,10 +151,9 @@ func (r *resolver) mechanism() (mechanism, setting, error) {
 }
 
 // credentials are a user name and password, or an OAuth client's ID and secret.
-// sasl.username and sasl.password are librdkafka's names.
 func (r *resolver) credentials(fileUsername, filePassword setting) (username, password setting) {
-	return cmp.Or(argument("sasl_username", r.args.SASLUsername), fileUsername, r.file.get("sasl.username"), r.env("KAFKA_SASL_USERNAME")),
-		cmp.Or(argument("sasl_password", r.args.SASLPassword), filePassword, r.file.get("sasl.password"), r.env("KAFKA_SASL_PASSWORD"))
+	return cmp.Or(argument("sasl_username", r.args.SASLUsername), fileUsername, r.env("KAFKA_SASL_USERNAME")),
+		cmp.Or(argument("sasl_password", r.args.SASLPassword), filePassword, r.env("KAFKA_SASL_PASSWORD"))
 }
 
 func requireCredentials(chosenBy, username, password setting) error {
@@ -170,7 +172,11 @@ func (r *resolver) passwordLogin(kind mechanism, chosenBy setting, options *prop
 		// Going on would send the client's secret to the broker as a password.
 		return nil, tokenURL.problem("is set without a mechanism", `Set sasl_mechanism = "oauthbearer".`)
 	}
-	username, password := r.credentials(options.get("username"), options.get("password"))
+	// The keys are librdkafka's, which has no use for them with other mechanisms.
+	username, password := r.credentials(cmp.Or(options.get("username"), r.file.get("sasl.username")), cmp.Or(options.get("password"), r.file.get("sasl.password")))
+	if err := checkSame(options.get("username"), r.file.get("sasl.username")); err != nil && username.origin == fromFile {
+		return nil, err
+	}
 	if err := requireCredentials(chosenBy, username, password); err != nil {
 		return nil, err
 	}
@@ -179,7 +185,7 @@ func (r *resolver) passwordLogin(kind mechanism, chosenBy setting, options *prop
 	if password.value != strings.TrimSpace(password.value) {
 		l.advice += " The password starts or ends with white space, as a file's last line does: trimspace() removes it."
 	}
-	if password.origin == fromFile && strings.ContainsFunc(password.value, func(r rune) bool { return r > '~' }) {
+	if password.origin == fromFile && !r.file.librdkafka && strings.ContainsFunc(password.value, func(r rune) bool { return r > '~' }) {
 		l.advice += ` Like Kafka's tools, the provider reads the file as ISO 8859-1: write other characters as \u escapes.`
 	}
 	auth := scram.Auth{User: username.value, Pass: password.value, IsToken: strings.EqualFold(options.get("tokenauth").value, "true")}

@@ -98,7 +98,7 @@ func (s setting) problem(cause, fix string) *Problem {
 }
 
 func (s setting) bool() (bool, error) {
-	value, err := strconv.ParseBool(strings.TrimSpace(s.value))
+	value, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(s.value)))
 	if err != nil {
 		return false, s.problem(fmt.Sprintf("is %q", s.value), "Set it to true or false.")
 	}

@@ -61,28 +61,29 @@ func (s store) open() (storeFormat, []byte, error) {
 	}
 }
 
-// trusted are the certificates of a trust store.
-func (s store) trusted() ([]*x509.Certificate, error) {
+// trust is the certificates of a trust store.
+func (s store) trust() (t trust, err error) {
 	format, content, err := s.open()
 	if err != nil {
-		return nil, err
+		return t, err
 	}
-	var certificates []*x509.Certificate
+	t.from = s.location
 	switch format {
 	case formatPEM:
-		return readCertificates(s.location)
+		t.authorities, err = readCertificates(s.location)
+		return t, err
 	case formatJKS:
-		certificates, err = s.trustedInJKS(content)
+		t.authorities, err = s.trustedInJKS(content)
 	case formatPKCS12:
-		certificates, err = s.trustedInPKCS12(content)
+		t.authorities, err = s.trustedInPKCS12(content)
 	}
 	if err != nil {
-		return nil, s.unreadable(err)
+		return t, s.unreadable(err)
 	}
-	if len(certificates) == 0 {
-		return nil, s.location.problem("holds no trusted certificate", "Add the brokers' CA with keytool -importcert.")
+	if len(t.authorities) == 0 {
+		return t, s.location.problem("holds no trusted certificate", "Add the brokers' CA with keytool -importcert.")
 	}
-	return certificates, nil
+	return t, nil
 }
 
 func (s store) trustedInJKS(content []byte) ([]*x509.Certificate, error) {

@@ -3,7 +3,6 @@ package connection
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,11 +14,10 @@ type tlsSettings struct {
 	config     *tls.Config
 	identities []tls.Certificate
 	hostCheck  hostCheck
-	// authorities are the CAs that the user gave, without the system's.
-	authorities []*x509.Certificate
+	trust      trust
 
-	// Where the switch, the CAs and the client's certificate came from.
-	enabledBy, trust, identity setting
+	// Where the switch and the client's certificate came from.
+	enabledBy, identity setting
 }
 
 func (r *resolver) tls() (tlsSettings, error) {
@@ -32,14 +30,10 @@ func (r *resolver) tls() (tlsSettings, error) {
 		return t, r.noteUnusedTLS(enabledBy)
 	}
 
-	t.config = &tls.Config{MinVersion: tls.VersionTLS12}
-	if t.trust, t.authorities, err = r.authorities(); err != nil {
+	if t.trust, err = r.trust(); err != nil {
 		return t, err
 	}
-	if t.trust.isSet() {
-		// A Java trust store replaces the system's CAs. Mongey/kafka's ca_cert adds to them.
-		t.config.RootCAs = newPool(t.authorities, t.trust.origin != fromFile)
-	}
+	t.config = &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: t.trust.pool()}
 	if t.identity, t.identities, err = r.identities(); err != nil {
 		return t, err
 	}
@@ -54,7 +48,7 @@ func (r *resolver) tls() (tlsSettings, error) {
 	}
 	// These choose between equivalent Java implementations.
 	r.file.skip("ssl.keymanager.algorithm", "ssl.trustmanager.algorithm", "ssl.secure.random.implementation")
-	return t, r.checkUnseen("ssl.")
+	return t, r.checkUnseen("ssl.", "enable.ssl.")
 }
 
 func (r *resolver) tlsEnabled() (bool, setting, error) {
@@ -100,35 +94,6 @@ func (r *resolver) noteUnusedTLS(disabledBy setting) error {
 		r.warn(problem)
 	}
 	return nil
-}
-
-func (r *resolver) authorities() (setting, []*x509.Certificate, error) {
-	store := newStore(r.file.propertyMap, "ssl.truststore.")
-	from := cmp.Or(argument("ca_cert", r.args.CACert), r.file.get("ssl.truststore.certificates"), store.location,
-		r.file.get("ssl.ca.pem"), r.file.get("ssl.ca.location"), r.env("KAFKA_CA_CERT"))
-	var certificates []*x509.Certificate
-	var err error
-	switch {
-	case !from.isSet():
-	case from == store.location:
-		certificates, err = store.trusted()
-	default:
-		certificates, err = readCertificates(from)
-	}
-	return from, certificates, err
-}
-
-func newPool(certificates []*x509.Certificate, withSystem bool) *x509.CertPool {
-	pool := x509.NewCertPool()
-	if withSystem {
-		if system, err := x509.SystemCertPool(); err == nil {
-			pool = system
-		}
-	}
-	for _, certificate := range certificates {
-		pool.AddCert(certificate)
-	}
-	return pool
 }
 
 func (r *resolver) identities() (setting, []tls.Certificate, error) {

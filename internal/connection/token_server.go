@@ -19,19 +19,23 @@ import (
 // unstatedLifetime is how long a token is kept when the server does not say.
 const unstatedLifetime = time.Minute
 
-// tokenClient always verifies the server: skip_tls_verify speaks of brokers.
-func tokenClient(options *propertyMap, d *dialer) (*http.Client, error) {
-	roots := newPool(d.tls.authorities, true)
-	for _, prefix := range []string{"ssl.truststore.", "oauth.ssl.truststore."} {
+// tokenTrust is the CAs that the file gives the token endpoint, or else the brokers' and the system's.
+func (r *resolver) tokenTrust(options *propertyMap, brokers trust) (trust, error) {
+	pem, location := r.file.get("https.ca.pem"), r.file.get("https.ca.location")
+	for _, prefix := range []string{"oauth.ssl.truststore.", "ssl.truststore."} {
 		if store := newStore(options, prefix); store.location.isSet() {
-			certificates, err := store.trusted()
-			if err != nil {
-				return nil, err
-			}
-			roots = newPool(certificates, false)
+			return store.trust()
 		}
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
+	if pem.isSet() || location.isSet() {
+		return librdkafkaTrust(pem, location)
+	}
+	return trust{authorities: brokers.authorities, withSystem: true}, nil
+}
+
+// tokenClient always verifies the server: skip_tls_verify speaks of brokers.
+func tokenClient(roots trust, d *dialer) *http.Client {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots.pool()}, DisableKeepAlives: true}
 	if d.proxy.from.origin == fromArgument {
 		transport.Proxy, transport.DialContext = nil, d.proxy.dialer.DialContext
 	}
@@ -45,7 +49,7 @@ func tokenClient(options *propertyMap, d *dialer) (*http.Client, error) {
 	client.CheckRetry = func(_ context.Context, response *http.Response, _ error) (bool, error) {
 		return response != nil && isPassing(response.StatusCode), nil
 	}
-	return client.StandardClient(), nil
+	return client.StandardClient()
 }
 
 func isPassing(status int) bool {
@@ -83,7 +87,7 @@ type tokenServer struct {
 	host    string
 	secrets *secrets
 
-	endpoint, id, secret, scopes setting
+	endpoint, id, secret, scopes, roots setting
 }
 
 func (s *tokenServer) ask(ctx context.Context) (token *oauth2.Token, err error) {
@@ -141,7 +145,7 @@ func (s *tokenServer) explain(err error) string {
 		return fmt.Sprintf("The token endpoint at %s gave no token (%s). Check %s.", s.host, answer, check)
 	}
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return fmt.Sprintf("The token endpoint at %s has a certificate from an unknown CA. Add that CA to ca_cert.", s.host)
+		return fmt.Sprintf("The token endpoint at %s has a certificate from an unknown CA. Add that CA to %s.", s.host, s.roots.or("ca_cert"))
 	}
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err // without the URL, whose query may hold a key

@@ -20,20 +20,29 @@ const (
 )
 
 func (r *resolver) applyVerification(t *tlsSettings) (err error) {
-	by := cmp.Or(
-		boolArgument("skip_tls_verify", r.args.SkipTLSVerify),
-		r.file.lookup("ssl.endpoint.identification.algorithm"),
-		r.env("KAFKA_SKIP_VERIFY"),
-	)
+	skip := boolArgument("skip_tls_verify", r.args.SkipTLSVerify)
+	chain, host := r.file.get("enable.ssl.certificate.verification"), r.file.lookup("ssl.endpoint.identification.algorithm")
+	if !cmp.Or(skip, chain, host).isSet() {
+		skip = r.env("KAFKA_SKIP_VERIFY")
+	}
+	checksChain := true
+	if chain.isSet() {
+		checksChain, err = chain.bool()
+	}
 	switch {
-	case !by.isSet():
-	case by.origin != fromFile:
-		t.config.InsecureSkipVerify, err = by.bool()
-	case by.value == "" || by.value == "none": // The second is librdkafka's.
+	case err != nil:
+	case skip.isSet():
+		t.config.InsecureSkipVerify, err = skip.bool()
+	case !checksChain && !r.file.librdkafka:
+		err = chain.problem("turns off a check that Java's client would make with this file", "Remove it, or set skip_tls_verify = true.")
+	case !checksChain:
+		t.config.InsecureSkipVerify = true
+	case !host.isSet() || strings.EqualFold(host.value, "https"):
+	case host.value == "" || strings.EqualFold(host.value, "none"): // The second is librdkafka's.
 		t.hostCheck = anyHost
 		return nil
-	case !strings.EqualFold(by.value, "https"):
-		err = by.problem("is neither https nor empty", "Set it to https, or remove it.")
+	default:
+		err = host.problem("is neither https nor empty", "Set it to https, or remove it.")
 	}
 	if r.file.given && !t.config.InsecureSkipVerify {
 		t.hostCheck = orCommonName

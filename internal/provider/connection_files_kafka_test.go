@@ -75,12 +75,4 @@ func (b *securedBroker) testSharedFiles(t *testing.T) {
 			b.servesBoth(s, address, "-Djava.security.krb5.conf="+b.kdc.Config, "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="+picky)
 		})
 	}
-
-	// Kafka's tool cannot log in with this file.
-	t.Run("librdkafka's names", func(t *testing.T) {
-		s := b.story(t, b.ListenerAddress(listenerSASL), `config_file = "client.properties"`)
-		s.WriteFile("client.properties", "security.protocol=sasl_ssl\nssl.ca.location=ca.pem\nsasl.mechanisms=SCRAM-SHA-512\nsasl.username=alice\nsasl.password="+canary)
-		leaksNothing := traced(t, s.Workspace)
-		leaksNothing(nil, s.readsAndResets())
-	})
 }

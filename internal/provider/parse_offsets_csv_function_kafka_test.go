@@ -3,6 +3,8 @@
 package provider_test
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -48,4 +50,34 @@ func TestTheCSVFunctionReadsWhatTheShareGroupToolExports(t *testing.T) {
 
 	s.reset(topicsFromFile).Apply().Exits(0)
 	s.expectStarts(offsets{"ORDERS:0": 42, "ORDERS:1": 42})
+}
+
+func TestTheCSVFunctionReadsWhatKcatPrints(t *testing.T) {
+	needsCLI(t, "1.8.0", true)
+	s := newStory(t)
+	s.seed(s.orders, 100, 100)
+	s.kafka.DeleteRecords(t, s.orders, 1, 42)
+	s.WriteFile("kcat.conf", "bootstrap.servers="+s.kafka.Bootstrap())
+	s.WriteFile("offsets.csv", s.kcat("-F", "kcat.conf", "-Q", "-t", s.orders+":0:-2", "-t", s.orders+":1:-2"))
+
+	s.reset(topicsFromFile).Apply().Exits(0)
+	s.expectStarts(offsets{"ORDERS:0": 0, "ORDERS:1": 42})
+}
+
+func TestKafkasToolReadsABackupWithEscapedIDs(t *testing.T) {
+	s := newStory(t)
+	formula := "=" + s.group
+	s.seed(s.orders, 40)
+	s.kafka.SetOffsets(t, formula, s.orders, 30)
+	s.Configure(backUpEverySpelling, s.group).Apply().Exits(0)
+	backup := clitest.Output[string](s.Workspace, "backup")
+	s.WriteFile("backup.csv", backup)
+	s.WriteFile("edited.csv", strings.ReplaceAll(backup, "'=", "="))
+
+	for group, file := range map[string]string{s.group: "backup.csv", formula: "edited.csv"} {
+		s.kafka.SetOffsets(t, group, s.orders, 100)
+		s.kafka.RunTool(t, kafkatest.ShareGroupsTool, "--reset-offsets", "--group", group, "--from-file", filepath.Join(s.Dir, file), "--execute")
+	}
+	s.expectStarts(offsets{"ORDERS:0": 40})
+	require.Equal(t, keys(s, offsets{"ORDERS:0": 30}), s.kafka.StartOffsets(t, formula))
 }
