@@ -29,6 +29,7 @@ func TestTheClusterThatAFileNamesIsNeverPassedOver(t *testing.T) {
 	for _, key := range []string{"bootstrap.server", "boostrap.servers", "BOOTSTRAP_SERVERS", "bootstrap.controllers", "spring.kafka.bootstrap-servers", "zookeeper.connect"} {
 		refused(t, with(key+"=a:9092"), other, "config_file", key, "names a cluster")
 	}
+	warns(t, resolve(t, with(), other), "config_file has no settings")
 }
 
 func TestPasswordsAreReadAsKcatReadsThem(t *testing.T) {
@@ -62,6 +63,7 @@ func TestLibrdkafkasSecuritySettingsAreHonouredOrRefused(t *testing.T) {
 		secured + "enable.ssl.certificate.verification=no":                             "true or false",
 		secured + "ssl.protocol=TLS\nenable.ssl.certificate.verification=false":        "Java's client would make",
 		secured + "SSL_CA_LOCATION=/x":                                                 "Correct it to ssl.ca.location",
+		"acks=1\n\ufeffsecurity.protocol=ssl":                                          "Correct it to security.protocol,",
 		"Security_Protocol=ssl":                                                        "Correct it to security.protocol",
 		oauth + "sasl.mechanism=PLAIN":                                                 "differs from sasl.mechanism",
 		oauth + "sasl.oauthbearer.config=principal=admin":                              "sasl.oauthbearer.config",

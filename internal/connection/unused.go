@@ -56,10 +56,10 @@ func (r *resolver) checkUnseen(prefixes ...string) error {
 	return nil
 }
 
-var wordMarks = strings.NewReplacer("_", ".", "-", ".")
+var notLetters = regexp.MustCompile(`[^a-z]+`)
 
 func isNearMiss(key, known string) bool {
-	return levenshtein.Distance(wordMarks.Replace(strings.ToLower(key)), known, nil) <= 2
+	return levenshtein.Distance(notLetters.ReplaceAllString(strings.ToLower(key), ""), notLetters.ReplaceAllString(known, ""), nil) <= 2
 }
 
 var clusterKey = regexp.MustCompile(`(?i)bootstrap.?(server|controller)|broker.?list|zookeeper.connect$|^brokers?$`)
@@ -74,6 +74,9 @@ func (r *resolver) bootstrap() (setting, error) {
 		if clusterKey.MatchString(key) || isNearMiss(key, "bootstrap.servers") {
 			return given, r.file.get(key).problem("names a cluster, but not by a key that the provider can use", "Give its brokers as bootstrap.servers, or set bootstrap_servers.")
 		}
+	}
+	if r.file.given && len(r.file.values) == 0 {
+		r.warn(argument("config_file", r.args.ConfigFile).problem("has no settings, so the environment chooses the cluster", "Check that the file was written in full."))
 	}
 	return r.env("KAFKA_BOOTSTRAP_SERVERS"), nil
 }
