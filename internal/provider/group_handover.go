@@ -12,10 +12,7 @@ import (
 // are of one group, the delete must leave the settings that the new instance has.
 
 // claims has the settings that this process has applied, for a create that comes first.
-type claims struct {
-	mu      sync.Mutex
-	byGroup map[string]*groupClaims
-}
+type claims struct{ byGroup sync.Map }
 
 // groupClaims stays locked during a change of the group's settings.
 type groupClaims struct {
@@ -24,15 +21,8 @@ type groupClaims struct {
 }
 
 func (c *claims) of(group string) *groupClaims {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.byGroup == nil {
-		c.byGroup = map[string]*groupClaims{}
-	}
-	if c.byGroup[group] == nil {
-		c.byGroup[group] = &groupClaims{}
-	}
-	return c.byGroup[group]
+	claimed, _ := c.byGroup.LoadOrStore(group, &groupClaims{})
+	return claimed.(*groupClaims)
 }
 
 // successorKey is for a delete that comes first, which Terraform gives the private data
