@@ -35,7 +35,7 @@ func newMSK(t *testing.T) (*standin.AWS, arguments) {
 	cluster := newCluster(t, kfake.TLS(broker.ServerTLS()))
 	standin.CheckBearers(cluster, aws.CheckLogin)
 	return aws, arguments{
-		BootstrapServers: cluster.ListenAddrs(), CACert: ca.CertPEM(), SASLMechanism: "aws-iam", AWS: connection.AWSArguments{Region: region},
+		BootstrapServers: cluster.ListenAddrs(), CACert: ca.CertPEM(), SASLMechanism: "aws-iam", AWS: connection.AWS{Region: region},
 	}
 }
 
@@ -55,7 +55,7 @@ func signsAs(t *testing.T, aws *standin.AWS, c *connection.Connection, accessKey
 }
 
 func TestMSKLoginsAreSignedWithTheCredentialsAskedFor(t *testing.T) {
-	type awsArguments = connection.AWSArguments
+	type awsArguments = connection.AWS
 	webIdentity := env{"AWS_ROLE_ARN": role, "AWS_WEB_IDENTITY_TOKEN_FILE": writeFile(t, "service-account-token")}
 	assumedByWebIdentity := standin.STSCall{Action: "AssumeRoleWithWebIdentity", Role: role}
 
@@ -136,7 +136,7 @@ func TestTheRegionIsReadFromAnMSKHostName(t *testing.T) {
 	host := "b-1.demo.abc123.c2.kafka." + region + ".amazonaws.com"
 	args.ProxyURL, args.SkipTLSVerify = standin.NewProxy(t, nil, host).URL(), new(true)
 	args.BootstrapServers = []string{strings.Replace(args.BootstrapServers[0], "127.0.0.1", host, 1)}
-	args.AWS = connection.AWSArguments{AccessKey: "AKIAARG", SecretKey: standin.SecretOf("AKIAARG")}
+	args.AWS = connection.AWS{AccessKey: "AKIAARG", SecretKey: standin.SecretOf("AKIAARG")}
 	signsAs(t, aws, resolve(t, args, nil), "AKIAARG")
 }
 
@@ -144,19 +144,19 @@ func TestMSKFailuresNameTheSetting(t *testing.T) {
 	_, args := newMSK(t)
 	failsWith(t, resolve(t, args, nil), "AWS credentials", "default chain", "sasl_aws_profile")
 
-	args.AWS = connection.AWSArguments{Region: region, AccessKey: "AKIAARG", SecretKey: canary}
+	args.AWS = connection.AWS{Region: region, AccessKey: "AKIAARG", SecretKey: canary}
 	failsWith(t, resolve(t, args, nil), "access denied", "sasl_aws_access_key", "kafka-cluster:Connect")
 
-	args.AWS = connection.AWSArguments{Region: "us-east-1", AccessKey: "AKIAARG", SecretKey: standin.SecretOf("AKIAARG")}
+	args.AWS = connection.AWS{Region: "us-east-1", AccessKey: "AKIAARG", SecretKey: standin.SecretOf("AKIAARG")}
 	failsWith(t, resolve(t, args, nil), "region us-east-1", "sasl_aws_region")
 
-	args.AWS = connection.AWSArguments{}
+	args.AWS = connection.AWS{}
 	refused(t, args, nil, "sasl_mechanism", "sasl_aws_region")
 
-	args.AWS = connection.AWSArguments{Region: region, Profile: "typo"}
+	args.AWS = connection.AWS{Region: region, Profile: "typo"}
 	refused(t, args, nil, "sasl_aws_profile", "typo")
 
-	args.AWS = connection.AWSArguments{Region: region, SecretKey: canary}
+	args.AWS = connection.AWS{Region: region, SecretKey: canary}
 	refused(t, args, nil, "sasl_aws_secret_key", "sasl_aws_access_key")
 
 	args.TLSEnabled = new(false)

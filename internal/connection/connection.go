@@ -11,6 +11,7 @@ package connection
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -19,46 +20,49 @@ import (
 // Arguments are the provider block's connection arguments. A zero value means
 // that the argument is not set.
 type Arguments struct {
-	BootstrapServers []string
-	ConfigFile       string
-	ProxyURL         string
-	ClientID         string
+	BootstrapServers []string `tfsdk:"bootstrap_servers"`
+	ConfigFile       string   `tfsdk:"config_file"`
+	ProxyURL         string   `tfsdk:"proxy_url"`
+	ClientID         string   `tfsdk:"client_id"`
 
-	TLSEnabled          *bool
-	SkipTLSVerify       *bool
-	CACert              string
-	ClientCert          string
-	ClientKey           string
-	ClientKeyPassphrase string
+	TLSEnabled          *bool  `tfsdk:"tls_enabled"`
+	SkipTLSVerify       *bool  `tfsdk:"skip_tls_verify"`
+	CACert              string `tfsdk:"ca_cert"`
+	ClientCert          string `tfsdk:"client_cert"`
+	ClientKey           string `tfsdk:"client_key"`
+	ClientKeyPassphrase string `tfsdk:"client_key_passphrase"`
 
-	SASLMechanism       string
-	SASLUsername        string
-	SASLPassword        string
-	SASLTokenURL        string
-	SASLOAuthScopes     []string
-	SASLOAuthExtensions map[string]string
+	SASLMechanism       string            `tfsdk:"sasl_mechanism"`
+	SASLUsername        string            `tfsdk:"sasl_username"`
+	SASLPassword        string            `tfsdk:"sasl_password"`
+	SASLTokenURL        string            `tfsdk:"sasl_token_url"`
+	SASLOAuthScopes     []string          `tfsdk:"sasl_oauth_scopes"`
+	SASLOAuthExtensions map[string]string `tfsdk:"sasl_oauth_extensions"`
 
-	AWS      AWSArguments
-	Kerberos KerberosArguments
+	AWS
+	Kerberos
 }
 
-// AWSArguments are the sasl_aws_* arguments.
-type AWSArguments struct {
-	Region                          string
-	RoleARN                         string
-	ExternalID                      string
-	Profile                         string
-	SharedConfigFiles               []string
-	AccessKey                       string
-	SecretKey                       string
-	Token                           string
-	ContainerCredentialsFullURI     string
-	ContainerAuthorizationTokenFile string
+// AWS are the sasl_aws_* arguments.
+type AWS struct {
+	Region                          string   `tfsdk:"sasl_aws_region"`
+	RoleARN                         string   `tfsdk:"sasl_aws_role_arn"`
+	ExternalID                      string   `tfsdk:"sasl_aws_external_id"`
+	Profile                         string   `tfsdk:"sasl_aws_profile"`
+	SharedConfigFiles               []string `tfsdk:"sasl_aws_shared_config_files"`
+	AccessKey                       string   `tfsdk:"sasl_aws_access_key"`
+	SecretKey                       string   `tfsdk:"sasl_aws_secret_key"`
+	Token                           string   `tfsdk:"sasl_aws_token"`
+	ContainerCredentialsFullURI     string   `tfsdk:"sasl_aws_container_credentials_full_uri"`
+	ContainerAuthorizationTokenFile string   `tfsdk:"sasl_aws_container_authorization_token_file"`
 }
 
-// KerberosArguments are the sasl_kerberos_* arguments.
-type KerberosArguments struct {
-	Keytab, TicketCache, ServiceName, Config string
+// Kerberos are the sasl_kerberos_* arguments.
+type Kerberos struct {
+	Keytab      string `tfsdk:"sasl_kerberos_keytab"`
+	TicketCache string `tfsdk:"sasl_kerberos_ticket_cache"`
+	ServiceName string `tfsdk:"sasl_kerberos_service_name"`
+	Config      string `tfsdk:"sasl_kerberos_config"`
 }
 
 // A Connection is everything needed to reach one cluster.
@@ -112,40 +116,26 @@ func Resolve(ctx context.Context, args Arguments, getenv func(string) string) (*
 // Validate finds what is wrong with each argument taken alone. It reads no file
 // and no variable, since both may differ by the time of the plan.
 func Validate(args Arguments) []error {
-	var problems []error
-	check := func(s setting, err error) {
-		if s.isSet() && err != nil {
-			problems = append(problems, err)
-		}
-	}
-
-	bootstrap := argument("bootstrap_servers", strings.Join(args.BootstrapServers, ","))
-	_, err := parseSeeds(bootstrap)
-	check(bootstrap, err)
-
-	mechanism := argument("sasl_mechanism", args.SASLMechanism)
-	_, err = parseMechanism(mechanism)
-	check(mechanism, err)
-
-	tokenURL := argument("sasl_token_url", args.SASLTokenURL)
-	_, err = parseTokenURL(tokenURL)
-	check(tokenURL, err)
-
-	clientID := argument("client_id", args.ClientID)
-	_, err = parseClientID(clientID)
-	check(clientID, err)
-
-	proxyURL := argument("proxy_url", args.ProxyURL)
-	_, err = parseProxyURL(proxyURL)
-	check(proxyURL, err)
-
+	problems := slices.Concat(
+		check(argument("bootstrap_servers", strings.Join(args.BootstrapServers, ",")), parseSeeds),
+		check(argument("sasl_mechanism", args.SASLMechanism), parseMechanism),
+		check(argument("sasl_token_url", args.SASLTokenURL), parseTokenURL),
+		check(argument("client_id", args.ClientID), parseClientID),
+		check(argument("proxy_url", args.ProxyURL), parseProxyURL),
+	)
 	for _, s := range []setting{argument("ca_cert", args.CACert), argument("client_cert", args.ClientCert)} {
 		if isPEM(s.value) {
-			_, err = readCertificates(s)
-			check(s, err)
+			problems = append(problems, check(s, readCertificates)...)
 		}
 	}
 	return problems
+}
+
+func check[T any](s setting, parse func(setting) (T, error)) []error {
+	if _, err := parse(s); err != nil && s.isSet() {
+		return []error{err}
+	}
+	return nil
 }
 
 const providerName = "terraform-provider-share"

@@ -12,7 +12,7 @@ import (
 )
 
 func TestBadKerberosFilesAreRefusedWithoutBeingShown(t *testing.T) {
-	type files = connection.KerberosArguments
+	type files = connection.Kerberos
 	table := keytab.New()
 	for _, user := range []string{"alice", "bob"} {
 		require.NoError(t, table.AddEntry(user, "A.TEST", canary, time.Now(), 1, etypeID.AES256_CTS_HMAC_SHA1_96))
@@ -48,7 +48,7 @@ func TestAFilesKerberosLoginIsNotReplacedByTheEnvironments(t *testing.T) {
 func TestKerberosCiphersFollowTheFilesPolicy(t *testing.T) {
 	with := func(ciphers string) arguments {
 		return arguments{BootstrapServers: []string{"127.0.0.1"}, SASLMechanism: "gssapi", SASLUsername: "alice@A.TEST", SASLPassword: canary,
-			Kerberos: connection.KerberosArguments{Config: "[libdefaults]\ndns_lookup_kdc = false\nudp_preference_limit = 65535\npermitted_enctypes = " + ciphers}}
+			Kerberos: connection.Kerberos{Config: "[libdefaults]\ndns_lookup_kdc = false\nudp_preference_limit = 65535\npermitted_enctypes = " + ciphers}}
 	}
 	for _, allowed := range []string{"aes", "aes-sha2", "rc4 aes", "camellia, aes256-cts"} {
 		resolve(t, with(allowed), nil)

@@ -32,8 +32,7 @@ func (p *shareProvider) Metadata(_ context.Context, _ provider.MetadataRequest, 
 
 // Configure never dials: the first read does.
 func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	var model providerModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	model := readProviderModel(ctx, req.Config, &resp.Diagnostics)
 	shared := &cluster{timeout: defaultTimeout, journalTopic: model.journalTopic(), written: &p.written}
 	switch {
 	case req.Config.Raw.IsFullyKnown():

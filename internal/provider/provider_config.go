@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/connection"
@@ -23,53 +27,36 @@ import (
 const defaultTimeout = 120 * time.Second
 
 type providerModel struct {
-	BootstrapServers types.List   `tfsdk:"bootstrap_servers"`
-	ConfigFile       types.String `tfsdk:"config_file"`
-	ProxyURL         types.String `tfsdk:"proxy_url"`
-	ClientID         types.String `tfsdk:"client_id"`
-	Timeout          types.Int64  `tfsdk:"timeout"`
+	connection.Arguments
+	Timeout types.Int64 `tfsdk:"timeout"`
 
 	JournalEnabled types.Bool   `tfsdk:"journal_enabled"`
 	JournalTopic   types.String `tfsdk:"journal_topic"`
 	JournalActor   types.String `tfsdk:"journal_actor"`
 	ExactPositions types.Bool   `tfsdk:"exact_positions"`
 
-	TLSEnabled          types.Bool   `tfsdk:"tls_enabled"`
-	SkipTLSVerify       types.Bool   `tfsdk:"skip_tls_verify"`
-	CACert              types.String `tfsdk:"ca_cert"`
-	ClientCert          types.String `tfsdk:"client_cert"`
-	ClientKey           types.String `tfsdk:"client_key"`
-	ClientKeyPassphrase types.String `tfsdk:"client_key_passphrase"`
-
-	SASLMechanism       types.String `tfsdk:"sasl_mechanism"`
-	SASLUsername        types.String `tfsdk:"sasl_username"`
-	SASLPassword        types.String `tfsdk:"sasl_password"`
-	SASLTokenURL        types.String `tfsdk:"sasl_token_url"`
-	SASLOAuthScopes     types.List   `tfsdk:"sasl_oauth_scopes"`
-	SASLOAuthExtensions types.Map    `tfsdk:"sasl_oauth_extensions"`
-
-	KerberosKeytab      types.String `tfsdk:"sasl_kerberos_keytab"`
-	KerberosTicketCache types.String `tfsdk:"sasl_kerberos_ticket_cache"`
-	KerberosServiceName types.String `tfsdk:"sasl_kerberos_service_name"`
-	KerberosConfig      types.String `tfsdk:"sasl_kerberos_config"`
-
-	AWSRegion             types.String `tfsdk:"sasl_aws_region"`
-	AWSRoleARN            types.String `tfsdk:"sasl_aws_role_arn"`
-	AWSExternalID         types.String `tfsdk:"sasl_aws_external_id"`
-	AWSProfile            types.String `tfsdk:"sasl_aws_profile"`
-	AWSSharedConfigFiles  types.List   `tfsdk:"sasl_aws_shared_config_files"`
-	AWSAccessKey          types.String `tfsdk:"sasl_aws_access_key"`
-	AWSSecretKey          types.String `tfsdk:"sasl_aws_secret_key"`
-	AWSToken              types.String `tfsdk:"sasl_aws_token"`
-	AWSContainerURI       types.String `tfsdk:"sasl_aws_container_credentials_full_uri"`
-	AWSContainerTokenFile types.String `tfsdk:"sasl_aws_container_authorization_token_file"`
-
 	// These exist so that any Mongey/kafka block can be copied over.
-	CACertFile     types.String `tfsdk:"ca_cert_file"`
-	ClientCertFile types.String `tfsdk:"client_cert_file"`
-	ClientKeyFile  types.String `tfsdk:"client_key_file"`
-	KafkaVersion   types.String `tfsdk:"kafka_version"`
-	AWSCredsDebug  types.Bool   `tfsdk:"sasl_aws_creds_debug"`
+	CACertFile     string `tfsdk:"ca_cert_file"`
+	ClientCertFile string `tfsdk:"client_cert_file"`
+	ClientKeyFile  string `tfsdk:"client_key_file"`
+	KafkaVersion   string `tfsdk:"kafka_version"`
+	AWSCredsDebug  bool   `tfsdk:"sasl_aws_creds_debug"`
+}
+
+// readProviderModel treats a connection argument that is unknown, and an element that is empty, as not set.
+func readProviderModel(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (m providerModel) {
+	var block types.Object
+	diags.Append(config.Get(ctx, &block)...)
+	diags.Append(block.As(ctx, &m, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true})...)
+
+	m.CACert = cmp.Or(m.CACert, m.CACertFile)
+	m.ClientCert = cmp.Or(m.ClientCert, m.ClientCertFile)
+	m.ClientKey = cmp.Or(m.ClientKey, m.ClientKeyFile)
+	for _, list := range []*[]string{&m.BootstrapServers, &m.SASLOAuthScopes, &m.SharedConfigFiles} {
+		*list = slices.DeleteFunc(*list, func(element string) bool { return element == "" })
+	}
+	maps.DeleteFunc(m.SASLOAuthExtensions, func(_, value string) bool { return value == "" })
+	return m
 }
 
 // journalTopic is null if the journal is off, and unknown while that cannot be told.
@@ -85,79 +72,19 @@ func (m providerModel) journalTopic() types.String {
 	return m.JournalTopic
 }
 
-// arguments treats what is unknown as not set.
-func (m providerModel) arguments() connection.Arguments {
-	extensions := map[string]string{}
-	for name, element := range m.SASLOAuthExtensions.Elements() {
-		if value, ok := element.(types.String); ok && value.ValueString() != "" {
-			extensions[name] = value.ValueString()
-		}
-	}
-	return connection.Arguments{
-		BootstrapServers: nonEmptyElements(m.BootstrapServers),
-		ConfigFile:       m.ConfigFile.ValueString(),
-		ProxyURL:         m.ProxyURL.ValueString(),
-		ClientID:         m.ClientID.ValueString(),
-
-		TLSEnabled:          m.TLSEnabled.ValueBoolPointer(),
-		SkipTLSVerify:       m.SkipTLSVerify.ValueBoolPointer(),
-		CACert:              cmp.Or(m.CACert.ValueString(), m.CACertFile.ValueString()),
-		ClientCert:          cmp.Or(m.ClientCert.ValueString(), m.ClientCertFile.ValueString()),
-		ClientKey:           cmp.Or(m.ClientKey.ValueString(), m.ClientKeyFile.ValueString()),
-		ClientKeyPassphrase: m.ClientKeyPassphrase.ValueString(),
-
-		SASLMechanism:       m.SASLMechanism.ValueString(),
-		SASLUsername:        m.SASLUsername.ValueString(),
-		SASLPassword:        m.SASLPassword.ValueString(),
-		SASLTokenURL:        m.SASLTokenURL.ValueString(),
-		SASLOAuthScopes:     nonEmptyElements(m.SASLOAuthScopes),
-		SASLOAuthExtensions: extensions,
-
-		Kerberos: connection.KerberosArguments{
-			Keytab:      m.KerberosKeytab.ValueString(),
-			TicketCache: m.KerberosTicketCache.ValueString(),
-			ServiceName: m.KerberosServiceName.ValueString(),
-			Config:      m.KerberosConfig.ValueString(),
-		},
-		AWS: connection.AWSArguments{
-			Region:                          m.AWSRegion.ValueString(),
-			RoleARN:                         m.AWSRoleARN.ValueString(),
-			ExternalID:                      m.AWSExternalID.ValueString(),
-			Profile:                         m.AWSProfile.ValueString(),
-			SharedConfigFiles:               nonEmptyElements(m.AWSSharedConfigFiles),
-			AccessKey:                       m.AWSAccessKey.ValueString(),
-			SecretKey:                       m.AWSSecretKey.ValueString(),
-			Token:                           m.AWSToken.ValueString(),
-			ContainerCredentialsFullURI:     m.AWSContainerURI.ValueString(),
-			ContainerAuthorizationTokenFile: m.AWSContainerTokenFile.ValueString(),
-		},
-	}
-}
-
-func nonEmptyElements(list types.List) []string {
-	var texts []string
-	for _, element := range list.Elements() {
-		if value, ok := element.(types.String); ok && value.ValueString() != "" {
-			texts = append(texts, value.ValueString())
-		}
-	}
-	return texts
-}
-
 var _ provider.ProviderWithValidateConfig = (*shareProvider)(nil)
 
 func (p *shareProvider) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
-	var model providerModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	model := readProviderModel(ctx, req.Config, &resp.Diagnostics)
 	parsed(newReader(&resp.Diagnostics), path.Root("journal_topic"), model.JournalTopic, valid(names.ValidateTopic))
-	for _, err := range connection.Validate(model.arguments()) {
+	for _, err := range connection.Validate(model.Arguments) {
 		resp.Diagnostics.Append(connectionDiagnostic(diag.SeverityError, err))
 	}
 }
 
 // clientConfig reads a provider block whose values are all known.
 func (m providerModel) clientConfig(ctx context.Context, diags *diag.Diagnostics) kafka.Config {
-	resolved, err := connection.Resolve(ctx, m.arguments(), os.Getenv)
+	resolved, err := connection.Resolve(ctx, m.Arguments, os.Getenv)
 	if err != nil {
 		diags.Append(connectionDiagnostic(diag.SeverityError, err))
 		return kafka.Config{}
