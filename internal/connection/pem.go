@@ -11,8 +11,7 @@ import (
 	"strings"
 
 	"github.com/youmark/pkcs8"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding"
 )
 
 var (
@@ -33,7 +32,7 @@ func readPEM(s setting) ([]*pem.Block, error) {
 			problem.Fix += " PEM text may be given in place of a path; it starts with -----BEGIN, and is not in base64 as a whole."
 			return nil, problem
 		}
-		text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), string(content))
+		text, _ = s.decode(content, encoding.Nop) // What is not text is not PEM.
 	}
 	if !isPEM(text) {
 		return nil, s.problem("names a file that is not PEM",
@@ -102,10 +101,9 @@ func readPrivateKey(key, passphrase setting) (crypto.PrivateKey, error) {
 	const convert = "Give the provider a copy, in client_key and with client_cert, and leave Kafka's tools the original. " +
 		"Make it with: openssl pkcs8 -topk8 -v2 aes-256-cbc -in old.key -out copy.key"
 
-	_, traditional := block.Headers["DEK-Info"]
-	if !traditional && block.Type != "ENCRYPTED PRIVATE KEY" {
-		privateKey, ok := parsePrivateKey(block.Bytes)
-		if !ok {
+	if block.Headers["DEK-Info"] == "" && block.Type != "ENCRYPTED PRIVATE KEY" {
+		privateKey := parsePrivateKey(block.Bytes)
+		if privateKey == nil {
 			return nil, key.problem("is not an RSA, EC or Ed25519 key in PKCS#1, SEC 1 or PKCS#8 form", convert)
 		}
 		return privateKey, nil
@@ -113,47 +111,41 @@ func readPrivateKey(key, passphrase setting) (crypto.PrivateKey, error) {
 	if !passphrase.isSet() {
 		return nil, key.problem("is encrypted, and no passphrase is set", "Set client_key_passphrase, or ssl.key.password in config_file.")
 	}
-	wrongPassphrase := passphrase.problem("is the wrong passphrase for "+key.String(), "Give the passphrase that the key was encrypted with.")
-
-	if traditional {
-		//nolint:staticcheck // Weak, but it is what openssl's -des3 and -traditional write, and people have such keys.
-		der, err := x509.DecryptPEMBlock(block, []byte(passphrase.value))
-		if err != nil && !errors.Is(err, x509.IncorrectPasswordError) {
-			return nil, key.problem("is encrypted in a way that is not supported", convert)
-		}
-		privateKey, ok := parsePrivateKey(der)
-		if !ok {
-			return nil, wrongPassphrase
-		}
-		return privateKey, nil
-	}
-	if der, ok := decryptLegacyPKCS8(block.Bytes, passphrase.value); ok {
-		privateKey, ok := parsePrivateKey(der)
-		if !ok {
-			return nil, wrongPassphrase
-		}
-		return privateKey, nil
-	}
-	privateKey, err := pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(passphrase.value))
+	privateKey, err := decryptKey(block, passphrase.value)
 	switch {
-	case err == nil:
-		return privateKey, nil
-	case strings.Contains(err.Error(), "incorrect password"):
-		return nil, wrongPassphrase
-	default:
+	case err != nil && !strings.Contains(err.Error(), "password"):
 		return nil, key.problem("is encrypted in a way that is not supported ("+err.Error()+")", convert)
+	case privateKey == nil:
+		return nil, passphrase.problem("is the wrong passphrase for "+key.String(), "Give the passphrase that the key was encrypted with.")
 	}
+	return privateKey, nil
 }
 
-func parsePrivateKey(der []byte) (crypto.PrivateKey, bool) {
+// decryptKey gives no key for a wrong passphrase, and then either no error or one that speaks of the password.
+func decryptKey(block *pem.Block, passphrase string) (crypto.PrivateKey, error) {
+	if block.Headers["DEK-Info"] != "" {
+		//nolint:staticcheck // Weak, but it is what openssl's -des3 and -traditional write, and people have such keys.
+		der, err := x509.DecryptPEMBlock(block, []byte(passphrase))
+		return parsePrivateKey(der), err
+	}
+	if der, ok := decryptLegacyPKCS8(block.Bytes, passphrase); ok {
+		return parsePrivateKey(der), nil
+	}
+	return pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(passphrase))
+}
+
+// parsePrivateKey gives nil for what is no key.
+func parsePrivateKey(der []byte) crypto.PrivateKey {
 	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
-		return key, true
+		return key
 	}
 	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
-		return key, true
+		return key
 	}
-	key, err := x509.ParseECPrivateKey(der)
-	return key, err == nil
+	if key, err := x509.ParseECPrivateKey(der); err == nil {
+		return key
+	}
+	return nil
 }
 
 // newIdentity finds the key's certificate and follows its issuers. Stores and

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
@@ -28,53 +29,35 @@ func newStore(m *propertyMap, prefix string) store {
 	}
 }
 
-type storeFormat int
-
-const (
-	formatPEM storeFormat = iota
-	formatJKS
-	formatPKCS12
-)
-
 var jksMagic = []byte{0xfe, 0xed, 0xfe, 0xed}
 
-// open tells the format from the content. Java reads JKS and PKCS#12 under
-// either type, and keytool writes PKCS#12 even to a file named .jks.
-func (s store) open() (storeFormat, []byte, error) {
-	switch strings.ToUpper(s.kind.value) {
-	case "PEM":
-		return formatPEM, nil, nil
-	case "", "JKS", "PKCS12":
-	default:
-		return 0, nil, s.kind.problem("is not JKS, PKCS12 or PEM", "Convert the store with: keytool -importkeystore -deststoretype PKCS12")
+// open returns the store's content, and whether it is PEM. Otherwise the content tells the format: Java
+// reads JKS and PKCS#12 under either type, and keytool writes PKCS#12 even to a file named .jks.
+func (s store) open() (content []byte, asPEM bool, err error) {
+	kind := strings.ToUpper(s.kind.value)
+	if !slices.Contains([]string{"", "JKS", "PKCS12", "PEM"}, kind) {
+		return nil, false, s.kind.problem("is not JKS, PKCS12 or PEM", "Convert the store with: keytool -importkeystore -deststoretype PKCS12")
 	}
-	content, err := s.location.readFile()
-	switch {
-	case err != nil:
-		return 0, nil, err
-	case bytes.HasPrefix(content, jksMagic):
-		return formatJKS, content, nil
-	case isPEM(string(content)):
-		return formatPEM, nil, nil
-	default:
-		return formatPKCS12, content, nil
+	if kind == "PEM" {
+		return nil, true, nil
 	}
+	content, err = s.location.readFile()
+	return content, isPEM(string(content)), err
 }
 
 // trust is the certificates of a trust store.
 func (s store) trust() (t trust, err error) {
-	format, content, err := s.open()
-	if err != nil {
-		return t, err
-	}
 	t.from = s.location
-	switch format {
-	case formatPEM:
+	content, asPEM, err := s.open()
+	switch {
+	case err != nil:
+		return t, err
+	case asPEM:
 		t.authorities, err = readCertificates(s.location)
 		return t, err
-	case formatJKS:
+	case bytes.HasPrefix(content, jksMagic):
 		t.authorities, err = s.trustedInJKS(content)
-	case formatPKCS12:
+	default:
 		t.authorities, err = s.trustedInPKCS12(content)
 	}
 	if err != nil {
@@ -122,26 +105,21 @@ func (s store) trustedInPKCS12(content []byte) ([]*x509.Certificate, error) {
 
 // identities are the keys of a key store, each with its certificates.
 func (s store) identities(keyPassword setting) ([]tls.Certificate, error) {
-	format, content, err := s.open()
-	if err != nil {
-		return nil, err
-	}
 	var identities []tls.Certificate
-	switch format {
-	case formatPEM:
-		return readPEMIdentity(s.location, s.location, keyPassword)
-	case formatJKS:
+	content, asPEM, err := s.open()
+	switch {
+	case err != nil:
+	case asPEM:
+		identities, err = readPEMIdentity(s.location, s.location, keyPassword)
+	case bytes.HasPrefix(content, jksMagic):
 		identities, err = s.identitiesInJKS(content, cmp.Or(keyPassword, s.password))
-	case formatPKCS12:
+	default:
 		identities, err = s.identitiesInPKCS12(content)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if len(identities) == 0 {
+	if err == nil && len(identities) == 0 {
 		return nil, s.location.problem("holds no private key with its certificate", "Check that the key store and the trust store are not swapped.")
 	}
-	return identities, nil
+	return identities, err
 }
 
 func (s store) identitiesInJKS(content []byte, keyPassword setting) ([]tls.Certificate, error) {
@@ -159,8 +137,7 @@ func (s store) identitiesInJKS(content []byte, keyPassword setting) ([]tls.Certi
 			return nil, keyPassword.problem("is the wrong passphrase for the key in "+s.location.String(),
 				"Set ssl.key.password to the key's own password, which can differ from the store's.")
 		}
-		key, _ := parsePrivateKey(entry.PrivateKey)
-		if identity, ok := newIdentity(key, parseJKSCertificates(entry.CertificateChain)); ok {
+		if identity, ok := newIdentity(parsePrivateKey(entry.PrivateKey), parseJKSCertificates(entry.CertificateChain)); ok {
 			identities = append(identities, identity)
 		}
 	}

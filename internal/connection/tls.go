@@ -3,7 +3,6 @@ package connection
 import (
 	"cmp"
 	"crypto/tls"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -33,7 +32,7 @@ func (r *resolver) tls() (tlsSettings, error) {
 	if t.trust, err = r.trust(); err != nil {
 		return t, err
 	}
-	t.config = &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: t.trust.pool()}
+	t.config = &tls.Config{MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS13, RootCAs: t.trust.pool()}
 	if t.identity, t.identities, err = r.identities(); err != nil {
 		return t, err
 	}
@@ -121,62 +120,45 @@ func (r *resolver) identities() (setting, []tls.Certificate, error) {
 	}
 }
 
+// allowVersions narrows the versions, and reports whether one is left.
+func allowVersions(config *tls.Config, tls12, tls13 bool) bool {
+	if !tls12 {
+		config.MinVersion = tls.VersionTLS13
+	}
+	if !tls13 {
+		config.MaxVersion = tls.VersionTLS12
+	}
+	return config.MinVersion <= config.MaxVersion
+}
+
 func restrictVersions(config *tls.Config, file *propertiesFile) error {
-	const fix = "The provider speaks TLSv1.2 and TLSv1.3. Allow one of them."
-	config.MaxVersion = tls.VersionTLS13
+	const cause, fix = "allows no version of TLS that is still safe", "The provider speaks TLSv1.2 and TLSv1.3. Allow one of them."
 	switch highest := file.get("ssl.protocol"); strings.ToUpper(highest.value) {
 	case "", "TLS", "SSL", "TLSV1.3":
 	case "TLSV1.2":
 		config.MaxVersion = tls.VersionTLS12
 	default:
-		return highest.problem("allows no version of TLS that is still safe", fix)
+		return highest.problem(cause, fix)
 	}
-
 	enabled := file.get("ssl.enabled.protocols")
-	if !enabled.isSet() {
-		return nil
-	}
 	versions := splitList(enabled.value)
-	if !slices.Contains(versions, "TLSv1.2") {
-		config.MinVersion = tls.VersionTLS13
-	}
-	if !slices.Contains(versions, "TLSv1.3") {
-		config.MaxVersion = tls.VersionTLS12
-	}
-	if config.MinVersion > config.MaxVersion {
-		return enabled.problem("allows no version of TLS that is still safe", fix)
+	if enabled.isSet() && !allowVersions(config, slices.Contains(versions, "TLSv1.2"), slices.Contains(versions, "TLSv1.3")) {
+		return enabled.problem(cause, fix)
 	}
 	return nil
 }
 
 func restrictCiphers(config *tls.Config, allowed setting) error {
-	if !allowed.isSet() {
-		return nil
-	}
-	names := splitList(allowed.value)
 	var versions []uint16
 	for _, suite := range tls.CipherSuites() {
-		if slices.Contains(names, suite.Name) {
+		if slices.Contains(splitList(allowed.value), suite.Name) {
 			config.CipherSuites = append(config.CipherSuites, suite.ID)
 			versions = append(versions, suite.SupportedVersions...)
 		}
 	}
-	if !slices.Contains(versions, tls.VersionTLS12) {
-		config.MinVersion = tls.VersionTLS13
-	}
-	if !slices.Contains(versions, tls.VersionTLS13) {
-		config.MaxVersion = tls.VersionTLS12
-	}
-	if config.MinVersion > config.MaxVersion {
+	if allowed.isSet() && !allowVersions(config, slices.Contains(versions, tls.VersionTLS12), slices.Contains(versions, tls.VersionTLS13)) {
 		return allowed.problem("allows no cipher suite that the provider has",
-			"Add one such as TLS_AES_256_GCM_SHA384 or TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384.")
+			"Add one by its IANA name, such as TLS_AES_256_GCM_SHA384 or TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384.")
 	}
-	// Go offers every TLS 1.3 suite whatever the list says.
-	addCheck(config, func(state tls.ConnectionState) error {
-		if !slices.Contains(config.CipherSuites, state.CipherSuite) {
-			return fmt.Errorf("the broker chose %s, which %s does not allow", tls.CipherSuiteName(state.CipherSuite), allowed)
-		}
-		return nil
-	})
 	return nil
 }

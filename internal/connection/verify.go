@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"net"
+	"slices"
 	"strings"
 )
 
@@ -54,36 +56,32 @@ func (r *resolver) applyVerification(t *tlsSettings) (err error) {
 func (t tlsSettings) configFor(host string) *tls.Config {
 	config := t.config.Clone()
 	config.ServerName = host
-	if t.hostCheck == byGo {
-		return config
+	// Go's switch turns off the check of the chain with that of the name, so checkCertificate makes both.
+	config.InsecureSkipVerify = config.InsecureSkipVerify || t.hostCheck != byGo
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		// Go offers every TLS 1.3 suite whatever the list says.
+		if config.CipherSuites != nil && !slices.Contains(config.CipherSuites, state.CipherSuite) {
+			return fmt.Errorf("the broker chose %s, which ssl.cipher.suites in config_file does not allow", tls.CipherSuiteName(state.CipherSuite))
+		}
+		if t.hostCheck == byGo {
+			return nil
+		}
+		return t.checkCertificate(state.PeerCertificates, host)
 	}
-	// Go's switch turns off the check of the chain with that of the name, so both are made here.
-	config.InsecureSkipVerify = true
-	addCheck(config, func(state tls.ConnectionState) error {
-		leaf := *state.PeerCertificates[0]
-		_, err := leaf.Verify(x509.VerifyOptions{Roots: config.RootCAs, Intermediates: newPool(state.PeerCertificates[1:], false)})
-		if len(leaf.DNSNames) == 0 && leaf.Subject.CommonName != "" && net.ParseIP(host) == nil {
-			leaf.DNSNames = []string{leaf.Subject.CommonName}
-		}
-		if err == nil && t.hostCheck != anyHost {
-			err = leaf.VerifyHostname(host)
-		}
-		if err != nil {
-			return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: err}
-		}
-		return nil
-	})
 	return config
 }
 
-func addCheck(config *tls.Config, check func(tls.ConnectionState) error) {
-	earlier := config.VerifyConnection
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		if earlier != nil {
-			if err := earlier(state); err != nil {
-				return err
-			}
-		}
-		return check(state)
+func (t tlsSettings) checkCertificate(chain []*x509.Certificate, host string) error {
+	leaf := *chain[0]
+	_, err := leaf.Verify(x509.VerifyOptions{Roots: t.config.RootCAs, Intermediates: newPool(chain[1:], false)})
+	if len(leaf.DNSNames) == 0 && leaf.Subject.CommonName != "" && net.ParseIP(host) == nil {
+		leaf.DNSNames = []string{leaf.Subject.CommonName}
 	}
+	if err == nil && t.hostCheck != anyHost {
+		err = leaf.VerifyHostname(host)
+	}
+	if err != nil {
+		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+	}
+	return nil
 }
