@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -31,38 +32,41 @@ type field struct {
 
 // An entry is a row of a table, or an object of JSON. Without a group it is for any.
 type entry struct {
-	place                           string
-	group, topic, partition, offset cell
+	place  string
+	fields []field
 }
 
-// newEntry checks other groups' rows too: in a damaged row, the group's column may hold something else.
-func newEntry(place string, fields []field, group string) (entry, error) {
-	byRole := map[string]field{}
-	for _, f := range fields {
-		if other, taken := byRole[f.role]; taken && f.role != "" {
-			return entry{}, fmt.Errorf("%s: both %.80q and %.80q could be the %s: remove one of the two", place, other.name, f.name, f.role)
-		}
-		byRole[f.role] = f
+// at is the first field with a role, or a blank one.
+func (e entry) at(role string) field {
+	if i := slices.IndexFunc(e.fields, func(f field) bool { return f.role == role }); i >= 0 {
+		return e.fields[i]
 	}
-	for _, role := range []string{"group", "topic", "partition", "offset"} {
-		switch f, ok := byRole[role]; {
-		case !ok && role != "group":
-			return entry{}, fmt.Errorf("%s: there is no %s: each row needs a topic, a partition and an offset, and a header or JSON must name all three", place, role)
-		case ok && f.text == "":
-			return entry{}, fmt.Errorf("%s: the %s is blank: fill it in, or remove the row", place, role)
+	return field{}
+}
+
+// check is for other groups' rows too: in a damaged row, the group's column may hold something else.
+func (e entry) check(group string) error {
+	for _, role := range []string{"topic", "partition", "offset"} {
+		if e.at(role).role == "" {
+			return fmt.Errorf("there is no %s: each row needs a topic, a partition and an offset, and a header or JSON must name all three", role)
 		}
 	}
-	for _, f := range fields {
-		if f.role == "" && f.text == group && byRole["group"].text == "" {
-			return entry{}, fmt.Errorf("%s: %.80q holds the group's ID: name it group, so that other groups' rows are left out", place, f.name)
+	for _, f := range e.fields {
+		switch {
+		case f.role == "" && f.text == group && e.at("group").role == "":
+			return fmt.Errorf("%.80q holds the group's ID: name it group, so that other groups' rows are left out", f.name)
+		case f.role != "" && f != e.at(f.role):
+			return fmt.Errorf("both %.80q and %.80q could be the %s: remove one of the two", e.at(f.role).name, f.name, f.role)
+		case f.role != "" && f.text == "":
+			return fmt.Errorf("the %s is blank: fill it in, or remove the row", f.role)
 		}
 	}
-	return entry{place, byRole["group"].cell, byRole["topic"].cell, byRole["partition"].cell, byRole["offset"].cell}, nil
+	return nil
 }
 
 func (e entry) read() (names.Key, int64, error) {
-	topic := e.topic.bare()
-	partition, badPartition := e.partition.wholeNumber("partition", 32)
-	offset, badOffset := e.offset.wholeNumber("offset", 64)
+	topic := e.at("topic").bare()
+	partition, badPartition := e.at("partition").wholeNumber("partition", 32)
+	offset, badOffset := e.at("offset").wholeNumber("offset", 64)
 	return names.Partition(topic, int32(partition)), offset, cmp.Or(names.ValidateTopic(topic), badPartition, badOffset)
 }

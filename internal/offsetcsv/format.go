@@ -12,13 +12,16 @@ import (
 // Format returns a topic,partition,offset row for each partition, in order.
 func Format(offsets map[names.Key]int64) string { return formatRows("", offsets) }
 
-// FormatGroups returns group,topic,partition,offset rows, in order. IDs that look
-// alike are quoted, which tells them from a slip of the hand.
+// FormatGroups returns group,topic,partition,offset rows, in order. An ID that a spreadsheet would run is
+// behind an apostrophe. IDs that look alike are quoted, which tells them from a slip of the hand.
 func FormatGroups(groups map[string]map[names.Key]int64) string {
 	ids := slices.Sorted(maps.Keys(groups))
-	written := escapeFormulas(ids)
-	alike := map[string]int{}
+	written, alike := slices.Clone(ids), map[string]int{}
 	for i, id := range ids {
+		// An ID that starts with apostrophes of its own stays as it is, as in older backups, so a formula gets one more than that.
+		if formula.MatchString(id) {
+			written[i] = "'" + mostEscaped(id, ids)
+		}
 		alike[plainID(written[i])] += min(len(groups[id]), 1)
 	}
 	var text strings.Builder

@@ -19,18 +19,6 @@ var (
 	dashes = regexp.MustCompile(`\p{Pd}`)
 )
 
-// escapeFormulas puts an apostrophe before each ID that a spreadsheet would run. An ID that starts with
-// apostrophes of its own stays as it is, as in older backups, so the escaped one gets one more than that.
-func escapeFormulas(ids []string) []string {
-	written := slices.Clone(ids)
-	for i, id := range ids {
-		if formula.MatchString(id) {
-			written[i] = "'" + mostEscaped(id, ids)
-		}
-	}
-	return written
-}
-
 // mostEscaped is id behind as many apostrophes as any of the IDs has before it.
 func mostEscaped(id string, ids []string) string {
 	most := id
@@ -46,7 +34,11 @@ func mostEscaped(id string, ids []string) string {
 func entriesOf(group string, entries []entry) (own, lookalikes []entry, err error) {
 	byID := map[string][]entry{}
 	for _, e := range entries {
-		byID[e.group.text] = append(byID[e.group.text], e)
+		if err := e.check(group); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", e.place, err)
+		}
+		id := e.at("group").text
+		byID[id] = append(byID[id], e)
 	}
 	ids := slices.Sorted(maps.Keys(byID))
 	written := spellingOf(group, ids)
@@ -64,7 +56,7 @@ func entriesOf(group string, entries []entry) (own, lookalikes []entry, err erro
 	return own, lookalikes, nil
 }
 
-func (e entry) quotesOnlyGroup() bool { return e.group.quoted && !e.topic.quoted }
+func (e entry) quotesOnlyGroup() bool { return e.at("group").quoted && !e.at("topic").quoted }
 
 // spellingOf finds the group among a file's IDs: as it is, or else escaped or between marks.
 func spellingOf(group string, ids []string) string {

@@ -15,13 +15,13 @@ func readEntries(text, group string) ([]entry, error) {
 	unfenced := strings.Trim(strings.TrimPrefix(text, "```json"), "`\r\n")
 	// A backup's first ID can start as JSON does.
 	if jsonStart.MatchString(unfenced) && !cutRow(text, ",").isEntry() {
-		return readJSON(unfenced, group)
+		return readJSON(unfenced)
 	}
 	return readTable(text, group)
 }
 
 // readJSON takes any number of lists and objects, as joined files and jq give them.
-func readJSON(text, group string) (entries []entry, err error) {
+func readJSON(text string) (entries []entry, err error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	for strings.TrimSpace(text[decoder.InputOffset():]) != "" {
@@ -30,11 +30,7 @@ func readJSON(text, group string) (entries []entry, err error) {
 			return nil, fmt.Errorf("the JSON is damaged or cut short (%w): check it with jq", err)
 		}
 		for _, fields := range objects(value, nil) {
-			e, err := newEntry(fmt.Sprintf("entry %d", len(entries)+1), fields, group)
-			if err != nil {
-				return nil, err
-			}
-			entries = append(entries, e)
+			entries = append(entries, entry{fmt.Sprint("entry ", len(entries)+1), fields})
 		}
 	}
 	return entries, nil

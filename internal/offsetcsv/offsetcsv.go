@@ -59,13 +59,13 @@ func Parse(text, group string, maxRows int) (Offsets, error) {
 	// No partition may be lost to a slip in its row's group.
 	for _, e := range lookalikes {
 		if p, _, err := e.read(); err != nil || places[p] == "" {
-			return nil, fmt.Errorf("%s: group %.80q is almost %.80q: correct it, or remove the row if it is another group's", e.place, e.group.text, group)
+			return nil, fmt.Errorf("%s: group %.80q is almost %.80q: correct it, or remove the row if it is another group's", e.place, e.at("group").text, group)
 		}
 	}
 	// A spreadsheet's row of sums reads like a topic's. In an export, which is sorted, it is one.
-	first, last := own[0], own[len(own)-1]
-	if total.MatchString(last.topic.text) && last.topic.text < first.topic.text {
-		return nil, fmt.Errorf("%s: the row looks like the sum of the others: remove it, or move it up if %q is a topic", last.place, last.topic.text)
+	last := own[len(own)-1]
+	if topic := last.at("topic").text; total.MatchString(topic) && topic < own[0].at("topic").text {
+		return nil, fmt.Errorf("%s: the row looks like the sum of the others: remove it, or move it up if %q is a topic", last.place, topic)
 	}
 	return offsets, nil
 }

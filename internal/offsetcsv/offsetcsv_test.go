@@ -153,6 +153,7 @@ var refusals = map[string]string{
 	`{"offsets":[{"partition":{"cluster":"a","topic":"orders","partition":0},"offset":{"offset":41}}]}`: "entry 1: there is no topic",
 	"orders [0] offset -1\norders [1] offset 84":                                                        `line 1: offset "-1" is negative`,
 	"orders [0] offset 42\norders [1] offset 7: Broker: Unknown topic":                                  "line 2: column 4 is one too many",
+	",topic,partition,offset\nbilling,orders,0,1":                                                       "line 2: \"\" holds the group's ID",
 	"topic,partition,offset,\norders,0,1,234":                                                           "line 2: column 4 is one too many",
 	"Topic Name,Position,Partition ID\norders,42,0":                                                     "line 2: there is no offset",
 	"orders,0,x\norders,1,84\ntopic,partition,offset":                                                   "line 1: this looks like a damaged row",

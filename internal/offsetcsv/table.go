@@ -34,9 +34,9 @@ func readTable(text, group string) (entries []entry, err error) {
 		first = strings.TrimFunc(first, isPadding)
 		isOwnID := strings.HasPrefix(group, "#") && strings.HasPrefix(first, group)
 		isComment := strings.HasPrefix(first, "#") && !isOwnID
-		r := t.cut(text)
+		r := t.cut(text, first)
 		if isComment {
-			r = t.cut(first[1:])
+			r = t.cut(first[1:], first)
 		} else if kcatLine.MatchString(first) && !r.isEntry() {
 			r = cutRow(kcatLine.ReplaceAllString(first, "$1 $2"), spaces)
 		} else if t.columns != nil || r.isEntry() {
@@ -55,7 +55,7 @@ func readTable(text, group string) (entries []entry, err error) {
 					"or add a header that names the columns. If it is a title, start it with #", line)
 			}
 		default:
-			e, err := t.entry(r, fmt.Sprint("line ", line), group)
+			e, err := t.entry(r, fmt.Sprint("line ", line))
 			if err := cmp.Or(doubt, err); err != nil {
 				return nil, err
 			}
@@ -68,18 +68,23 @@ func readTable(text, group string) (entries []entry, err error) {
 }
 
 // cut takes the first separator that makes sense of the row, and failing that the table's.
-func (t table) cut(text string) row {
+func (t table) cut(text, firstLine string) row {
 	for _, separator := range slices.Concat([]string{t.separator}, separators) {
-		r := cutRow(text, separator)
-		fits := len(r.cells) == len(t.columns)
-		if !t.hasHeader {
-			fits = r.isEntry() || r.isHeader()
+		if separator != t.separator && !strings.ContainsAny(firstLine, separator) {
+			continue
 		}
-		if fits {
+		if r := cutRow(text, separator); t.fits(r) {
 			return r
 		}
 	}
 	return cutRow(text, t.separator)
+}
+
+func (t table) fits(r row) bool {
+	if t.hasHeader {
+		return len(r.cells) == len(t.columns)
+	}
+	return r.isEntry() || r.isHeader()
 }
 
 func headerOf(r row) table {
@@ -92,7 +97,7 @@ func headerOf(r row) table {
 
 var defaultColumns = []field{{name: "group", role: "group"}, {name: "topic", role: "topic"}, {name: "partition", role: "partition"}, {name: "offset", role: "offset"}}
 
-func (t *table) entry(r row, place, group string) (entry, error) {
+func (t *table) entry(r row, place string) (entry, error) {
 	if t.columns == nil {
 		t.columns, t.separator = defaultColumns[4-len(r.filled()):], r.separator
 	}
@@ -101,11 +106,12 @@ func (t *table) entry(r row, place, group string) (entry, error) {
 	}
 	var fields []field
 	for i, c := range r.cells {
-		if i < len(t.columns) && t.columns[i].name != "" {
+		hasName := i < len(t.columns) && t.columns[i].name != ""
+		if hasName || i == 0 { // A first column without a name may number the rows.
 			fields = append(fields, field{t.columns[i].name, t.columns[i].role, c})
-		} else if i > 0 && c.text != "" { // A first column without a name only numbers the rows.
+		} else if c.text != "" {
 			return entry{}, fmt.Errorf("%s: column %d is one too many: give every row the same columns, and write offsets as plain digits", place, i+1)
 		}
 	}
-	return newEntry(place, fields, group)
+	return entry{place, fields}, nil
 }
