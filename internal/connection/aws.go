@@ -35,7 +35,8 @@ func (r *resolver) awsLogin(ctx context.Context, chosenBy setting, options *prop
 	if err != nil {
 		return nil, err
 	}
-	region := cmp.Or(r.args.AWS.Region, r.getenv("KAFKA_SASL_IAM_AWS_REGION"))
+	args := r.args.AWS
+	region := cmp.Or(args.Region, r.getenv("KAFKA_SASL_IAM_AWS_REGION"))
 	if match := mskHost.FindStringSubmatch(strings.ToLower(c.Seeds[0])); region == "" && match != nil {
 		region = match[1]
 	}
@@ -55,7 +56,7 @@ func (r *resolver) awsLogin(ctx context.Context, chosenBy setting, options *prop
 		identity = fmt.Sprintf("the role in %s, assumed with %s", role, identity)
 	}
 
-	hidden := newSecrets(r.args.AWS.SecretKey, r.args.AWS.Token, r.args.AWS.ExternalID)
+	hidden := newSecrets(args.SecretKey, args.Token, args.ExternalID)
 	sign := func(ctx context.Context) (oauth.Auth, error) {
 		ctx, cancel := context.WithTimeout(ctx, awsTimeout)
 		defer cancel()
@@ -152,11 +153,12 @@ func containerCredentials(uri, tokenFile setting) aws.CredentialsProvider {
 
 // awsRole is the role to assume on top of cfg's credentials, if there is one.
 func (r *resolver) awsRole(cfg aws.Config, source setting, options *propertyMap) (setting, aws.CredentialsProvider) {
-	externalID := cmp.Or(r.args.AWS.ExternalID, options.get("awsRoleExternalId").value)
+	args := r.args.AWS
+	externalID := cmp.Or(args.ExternalID, options.get("awsRoleExternalId").value)
 	session := cmp.Or(options.get("awsRoleSessionName").value, r.getenv("AWS_ROLE_SESSION_NAME"), providerName)
 	cfg.Region = cmp.Or(options.get("awsStsRegion").value, cfg.Region)
 
-	role := cmp.Or(argument("sasl_aws_role_arn", r.args.AWS.RoleARN), options.get("awsRoleArn"))
+	role := cmp.Or(argument("sasl_aws_role_arn", args.RoleARN), options.get("awsRoleArn"))
 	ambient := r.env("AWS_ROLE_ARN")
 	if !source.isSet() {
 		role = cmp.Or(role, ambient)

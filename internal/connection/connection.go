@@ -97,7 +97,7 @@ func Resolve(ctx context.Context, args Arguments, getenv func(string) string) (*
 	if c.clientID, err = parseClientID(cmp.Or(argument("client_id", args.ClientID), file.get("client.id"))); err != nil {
 		return nil, err
 	}
-	if err := r.checkUnseen("security."); err != nil {
+	if err := r.checkUnseen("security.", "plugin."); err != nil {
 		return nil, err
 	}
 	if c.dialer.proxy, err = r.proxy(); err != nil {

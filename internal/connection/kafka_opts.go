@@ -30,7 +30,8 @@ func (r *resolver) jaasLogin() (jaasLogin, error) {
 	}
 	path := r.javaOption("java.security.auth.login.config")
 	username, password := r.credentials(r.file.first("sasl.username"), r.file.first("sasl.password"))
-	if !path.isSet() || !r.file.sasl || r.file.librdkafka || cmp.Or(username, password, r.kerberosRequest()).isSet() {
+	hasOtherLogin := cmp.Or(username, password, r.kerberosRequest()).isSet()
+	if !path.isSet() || !r.file.isJavas() || !r.file.sasl || hasOtherLogin {
 		return jaasLogin{options: newPropertyMap(nil, "")}, nil
 	}
 	return r.readJAASFile(path)

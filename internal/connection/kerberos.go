@@ -26,8 +26,9 @@ func (r *resolver) kerberosRequest() setting {
 
 func (r *resolver) kerberosLogin(chosenBy setting, options *propertyMap) (*login, error) {
 	r.file.skip("sasl.kerberos.min.time.before.relogin", "sasl.kerberos.ticket.renew.") // These tune the clients' timing.
+	args := r.args.Kerberos
 	inJAAS, inFile := options.get("serviceName"), r.file.get("sasl.kerberos.service.name")
-	service := cmp.Or(argument("sasl_kerberos_service_name", r.args.Kerberos.ServiceName), inJAAS, inFile)
+	service := cmp.Or(argument("sasl_kerberos_service_name", args.ServiceName), inJAAS, inFile)
 	if service == inJAAS && inFile.isSet() && inFile.value != inJAAS.value {
 		return nil, inJAAS.problem("differs from sasl.kerberos.service.name", "Remove one of them.")
 	}
@@ -55,7 +56,7 @@ func (r *resolver) kerberosLogin(chosenBy setting, options *propertyMap) (*login
 	}
 	defaultCache := cmp.Or(r.env("KRB5CCNAME"), byDefault("default_ccache_name in krb5.conf", realms.defaults["default_ccache_name"]),
 		byDefault("The default ticket cache", "/tmp/krb5cc_%{uid}"))
-	keys, cache := argument("sasl_kerberos_keytab", r.args.Kerberos.Keytab), argument("sasl_kerberos_ticket_cache", r.args.Kerberos.TicketCache)
+	keys, cache := argument("sasl_kerberos_keytab", args.Keytab), argument("sasl_kerberos_ticket_cache", args.TicketCache)
 	if !cmp.Or(keys, cache).isSet() && password.origin != fromArgument {
 		keys = librdkafkaKeys
 		if isOn("useKeyTab") {

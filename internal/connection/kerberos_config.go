@@ -29,7 +29,12 @@ type kerberosRealms struct {
 // kerberosConfig gives the library only the lines that a login needs. It would fail on
 // others that distributions ship, and it does not follow includes.
 func (r *resolver) kerberosConfig(chosenBy setting) (*kerberosRealms, error) {
-	from := cmp.Or(argument("sasl_kerberos_config", r.args.Kerberos.Config), r.env("KRB5_CONFIG"), r.javaOption("java.security.krb5.conf"))
+	args := r.args.Kerberos
+	from := cmp.Or(argument("sasl_kerberos_config", args.Config), r.env("KRB5_CONFIG"), r.javaOption("java.security.krb5.conf"))
+	// To Java this comes before any krb5.conf.
+	if realm := r.javaOption("java.security.krb5.realm"); realm.isSet() && from.origin != fromArgument && r.file.isJavas() {
+		return nil, realm.problem("chooses a realm in a way that the provider can't honour", "Give the realm and its KDCs in sasl_kerberos_config.")
+	}
 	k := &kerberosRealms{from: from, defaults: map[string]string{}, kdcs: map[string][]string{}}
 	var err error
 	switch {

@@ -42,6 +42,7 @@ func TestAFilesKerberosLoginIsNotReplacedByTheEnvironments(t *testing.T) {
 		env{"KRB5_CONFIG": config, "KAFKA_SASL_USERNAME": "svc", "KAFKA_SASL_PASSWORD": canary}, "config_file", "ticketCache", "kinit")
 	refused(t, bare, env{"KAFKA_OPTS": "-Djava.security.krb5.conf=" + config + " -Djava.security.auth.login.config=" + writeFile(t, "KafkaClient {\n"+login+"\n};")},
 		"config_file", "ticketCache of the JAAS file", "kinit")
+	refused(t, bare, env{"KRB5_CONFIG": config, "KAFKA_OPTS": "-Djava.security.krb5.realm=B.TEST -Djava.security.krb5.kdc=127.0.0.1"}, "", "krb5.realm", "sasl_kerberos_config")
 	refused(t, bare, env{"KRB5_CONFIG": config}, "", "default_ccache_name", "KEYRING")
 }
 

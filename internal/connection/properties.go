@@ -80,6 +80,8 @@ type propertiesFile struct {
 	tls, sasl bool
 }
 
+func (f *propertiesFile) isJavas() bool { return f.given && !f.librdkafka }
+
 func readProperties(path setting, getenv func(string) string) (*propertiesFile, error) {
 	if !path.isSet() {
 		return &propertiesFile{propertyMap: newPropertyMap(nil, "")}, nil

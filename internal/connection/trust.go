@@ -21,7 +21,7 @@ func (r *resolver) trust() (t trust, err error) {
 	store := newStore(r.file.propertyMap, "ssl.truststore.")
 	pem, location := r.file.get("ssl.ca.pem"), r.file.get("ssl.ca.location")
 	from := cmp.Or(argument("ca_cert", r.args.CACert), r.file.get("ssl.truststore.certificates"), store.location, pem, location, r.env("KAFKA_CA_CERT"))
-	if !from.isSet() && r.file.given && !r.file.librdkafka {
+	if !from.isSet() && r.file.isJavas() {
 		const property = "javax.net.ssl.trustStore"
 		store.location, store.password, store.kind = r.javaOption(property), r.javaOption(property+"Password"), r.javaOption(property+"Type")
 		store.passwordKey = "-D" + property + "Password"

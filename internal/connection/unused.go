@@ -50,7 +50,7 @@ func (r *resolver) checkUnseen(prefixes ...string) error {
 			return s.problem("is not a setting that Kafka knows", "Correct it to "+absent[meant]+", or remove it.")
 		case hasPrefix(key, prefixes):
 			r.file.seen[key] = true
-			r.warn(s.problem("has no effect on the provider or on Kafka's own client", "Check its spelling, or remove it."))
+			r.warn(s.problem("has no effect on the provider", "Check its spelling, or remove it."))
 		}
 	}
 	return nil
