@@ -17,7 +17,7 @@ func (p *shareProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 var providerArguments = map[string]schema.Attribute{
 	"bootstrap_servers": listArgument("Brokers to contact first, as `host:port`. An entry may be a comma-separated list, " +
 		"or start with a listener's name such as `SASL_SSL://`. Variable: `KAFKA_BOOTSTRAP_SERVERS`."),
-	"config_file": textArgument("Path of a Kafka `client.properties`. Arguments beat the file, and the file beats the environment."),
+	"config_file": textArgument("Path of a Kafka `client.properties`, or of a file for librdkafka or kcat. Arguments beat the file, and the file beats the environment."),
 	"proxy_url": secretArgument("SOCKS5 proxy for brokers and the OAuth token endpoint, as `socks5://[user:password@]host:port`. " +
 		"Without it, brokers are reached through `ALL_PROXY`, except for hosts in `NO_PROXY`."),
 	"client_id": textArgument("Name by which quotas and the brokers' request logs know the provider. Defaults to `client.id` in `config_file`, then to `terraform-provider-share`."),
