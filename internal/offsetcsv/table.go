@@ -61,8 +61,10 @@ func readTable(text, group string) (entries []entry, err error) {
 			}
 			entries = append(entries, e)
 		}
-		line += 1 + strings.Count(text[:len(text)-len(rest)], "\n")
-		text = strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n")
+		rest = strings.TrimLeft(rest, "\r\n")
+		read := text[:len(text)-len(rest)]
+		line += max(strings.Count(read, "\n"), strings.Count(read, "\r"))
+		text = rest
 	}
 	return entries, doubt
 }
