@@ -96,7 +96,7 @@ func TestMSKLoginsAreSignedWithTheCredentialsAskedFor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			aws, args := newMSK(t)
 			args.AWS = test.args
-			args.AWS.Region = region
+			args.Region = region
 			for name, value := range test.variables {
 				t.Setenv(name, value)
 			}
@@ -107,8 +107,8 @@ func TestMSKLoginsAreSignedWithTheCredentialsAskedFor(t *testing.T) {
 
 func TestContainerCredentialsAreFetchedWithTheTokenFile(t *testing.T) {
 	aws, args := newMSK(t)
-	args.AWS.ContainerCredentialsFullURI = aws.URL + "/container"
-	args.AWS.ContainerAuthorizationTokenFile = writeFile(t, standin.ContainerToken+"\n")
+	args.ContainerCredentialsFullURI = aws.URL + "/container"
+	args.ContainerAuthorizationTokenFile = writeFile(t, standin.ContainerToken+"\n")
 	signsAs(t, aws, resolve(t, args, nil), standin.ContainerKey)
 }
 
@@ -123,7 +123,7 @@ func TestMSKPropertiesSignIn(t *testing.T) {
 			aws, args := newMSK(t)
 			t.Setenv("AWS_CONFIG_FILE", profileFile(t))
 			t.Setenv("AWS_REGION", region)
-			args.SASLMechanism, args.AWS.Region = "", ""
+			args.SASLMechanism, args.Region = "", ""
 			args.ConfigFile = properties(t, "security.protocol=SASL_SSL", "sasl.mechanism="+mechanism, lines+` required awsProfileName="dev" awsRoleArn="`+role+`";`)
 			signsAs(t, aws, resolve(t, args, nil), standin.RoleKey, standin.STSCall{Action: "AssumeRole", Role: role, Caller: "AKIAPROFILE"})
 		})
