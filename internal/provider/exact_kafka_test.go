@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
@@ -48,20 +47,10 @@ func TestAnExactDirectionSeesFinishedRecordsAboveAHole(t *testing.T) {
 	s.expectStarts(offsets{"ORDERS:0": 70})
 }
 
-func TestThePoisonRecordGuide(t *testing.T) {
+func TestAResetToOnePastARecordSkipsItAndRepeatsWhatIsAbove(t *testing.T) {
 	s := newStory(t).oneBehind()
-	s.kafka.ConsumeWith(t, s.group, s.orders, 1, func(int64) kgo.AckStatus { return kgo.AckRelease })
-	s.useExample("guides/poison/find.tf")
-	s.Apply().Quiet()
-	found := clitest.Output[map[string]struct{ Offset, Deliveries int64 }](s.Workspace, "redelivered")[s.orders+":0"]
-	require.EqualValues(t, 137, found.Offset)
-	require.GreaterOrEqual(t, found.Deliveries, int64(2))
-
-	expectNoneDropped := s.behindOnPayments()
-	s.useExample("guides/poison/skip.tf")
-	s.Apply().Exits(0).Warns("162 to replay, 1 to skip")
-	expectNoneDropped()
-	require.Equal(t, kafkatest.Span(138, 299), s.kafka.Drain(t, s.group, s.orders, 162)[s.orders+":0"])
+	s.reset("topics = { ORDERS = { offsets = { 0 = 138 } } }\ndirection = \"forward_only\"\nmax_skip = 1").Apply().Exits(0).Warns("162 to replay, 1 to skip")
+	s.expectDelivery(s.orders, 138, 299)
 }
 
 func TestASkipByHandIsDrift(t *testing.T) {

@@ -48,7 +48,7 @@ func TestHalfABackupIsNone(t *testing.T) {
 	for name, fault := range map[string]kafkatest.Fault{
 		"a group": {API: kafkatest.Describe, Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)},
 		"a log":   {API: kafkatest.ListOffsets, Effect: kafkatest.RejectLog(kerr.UnknownServerError)},
-		"a time":  {API: kafkatest.ListOffsets, Skip: 4, Effect: kafkatest.RejectLog(kerr.UnknownServerError)},
+		"a time":  {API: kafkatest.Fetch, Effect: kafkatest.GarbleReply},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSimulatedStory(t, kafkatest.Options{})

@@ -132,3 +132,36 @@ func TestASourceWhoseCommitIsInAnOpenTransactionIsNamed(t *testing.T) {
 	s.Apply().Exits(0)
 	require.Equal(t, kafkatest.Span(60, 99), s.kafka.Drain(t, s.group, s.orders, 40)[s.orders+":0"])
 }
+
+func TestATargetInsideAnAbortedBatchLosesNoRecord(t *testing.T) {
+	t.Parallel()
+	const inside = "topics = { ORDERS = { to_offset = 15 } }"
+	for name, configure := range map[string]func(s *story){
+		"direct": func(s *story) { s.reset(inside) },
+		"pinned": func(s *story) { s.pinned(inside, "") },
+		"without the group's settings": func(s *story) {
+			s.kafka.DenyGroup(s.t, kadm.OpDescribeConfigs, s.group)
+			s.reset(inside)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t).readingCommitted()
+			s.transact(kgo.TryCommit, kgo.TryAbort, kgo.TryCommit)
+			s.kafka.SetOffsets(t, s.group, s.orders, 33)
+			configure(s)
+			s.Apply().Exits(0).Warns("The target is inside an aborted transaction")
+			s.expectStarts(offsets{"ORDERS:0": 11})
+			s.expectDelivery(s.orders, 22, 31)
+		})
+	}
+	t.Run("a plan that could not see it", func(t *testing.T) {
+		s := newStory(t).readingCommitted()
+		s.transact(kgo.TryCommit, kgo.TryAbort, kgo.TryCommit)
+		s.kafka.SetOffsets(t, s.group, s.orders, 33)
+		grant := s.kafka.DenyTopic(t, kadm.OpRead, s.orders)
+		s.pinned(inside, "").save()
+		grant()
+		s.applySaved().Fails("inside an aborted transaction", "Nothing was written")
+		s.expectWrites(counts{})
+	})
+}

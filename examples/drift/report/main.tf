@@ -11,3 +11,7 @@ output "markdown" {
 output "json" {
   value = module.report.json
 }
+
+output "prometheus" {
+  value = module.report.prometheus
+}

@@ -1,12 +1,9 @@
-data "share_group_offsets" "workers" {
-  groups         = { "billing-workers" = {} }
-  with_positions = true
-  fail_on_error  = true
+data "share_group_records" "stuck" {
+  group_id  = "billing-workers"
+  topic     = "orders"
+  partition = 0
 }
 
-output "redelivered" {
-  value = {
-    for key, at in data.share_group_offsets.workers.results["billing-workers"].positions :
-    key => { offset = at.resume_offset, deliveries = at.delivery_count } if coalesce(at.delivery_count, 0) >= 2
-  }
+output "suspects" {
+  value = [for range in data.share_group_records.stuck.unfinished : range if range.delivery_count != 0]
 }
