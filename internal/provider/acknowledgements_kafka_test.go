@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	replayAll = "topics = { ORDERS = { to = \"earliest\" } }\ntrigger = \"INC-1\""
-	undoIt    = "all_topics = { undo = \"INC-1\" }\n"
+	toEarliest = "topics = { ORDERS = { to = \"earliest\" } }\ntrigger = \"INC-1\""
+	undoIt     = "all_topics = { undo = \"INC-1\" }\n"
 )
 
 func TestAnUndoRepeatsNothingThatWasFinished(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAnUndoRepeatsNothingThatWasFinished(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t).oneBehind()
-			require.Nil(t, s.reset(replayAll).Apply().Exits(0).Find("warning", "An undo would repeat"))
+			require.Nil(t, s.reset(toEarliest).Apply().Exits(0).Find("warning", "An undo would repeat"))
 			s.kafka.Produce(t, s.orders, 0, 2)
 			configure(s)
 			s.loseState().Apply().Exits(0).Warns("it accepts 162 offsets")
@@ -45,7 +45,7 @@ func TestAnUndoRepeatsNothingThatWasFinished(t *testing.T) {
 
 func TestAnUndoCountsWhatItReallySkipsAndRepeats(t *testing.T) {
 	s := newStory(t).oneBehind()
-	s.reset(replayAll).Apply().Exits(0)
+	s.reset(toEarliest).Apply().Exits(0)
 	s.kafka.Consume(t, s.group, s.orders, 150)
 	s.reset(undoIt + "trigger = 2\nmax_skip = 149").Apply().Fails("it would skip 150 offsets")
 	s.reset(undoIt + "trigger = 2").Apply().Exits(0).Warns("1 to replay, 150 to skip")
@@ -53,7 +53,7 @@ func TestAnUndoCountsWhatItReallySkipsAndRepeats(t *testing.T) {
 }
 
 func TestWithoutTheJournalAPlanCountsWhatItsRollbackRepeats(t *testing.T) {
-	newStory(t).oneBehind().withoutJournal().reset(replayAll).Plan().Warns("An undo would repeat 162")
+	newStory(t).oneBehind().withoutJournal().reset(toEarliest).Plan().Warns("An undo would repeat 162")
 }
 
 func TestACopyOfAShareGroupHasTheSameUnfinishedRecords(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAResetWithoutHolesOpensNoSession(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 0)
 	s.kafka.Consume(t, s.group, s.orders, 60)
-	s.reset(replayAll).Apply().Exits(0)
+	s.reset(toEarliest).Apply().Exits(0)
 	s.reset(undoIt + "trigger = 2").Apply().Exits(0)
 	require.Empty(t, s.kafka.Requests(kafkatest.ShareFetch, s.group))
 	s.expectDelivery(s.orders, 60, 99)
@@ -89,7 +89,7 @@ func TestWhatLiesBeyondTheWindowIsNamedAndRepeats(t *testing.T) {
 		return
 	}
 	s.kafka.SetGroupConfig(t, s.group, "share.partition.max.record.locks", "100")
-	s.reset(replayAll).Apply().Exits(0).Warns("An undo would repeat 63")
+	s.reset(toEarliest).Apply().Exits(0).Warns("An undo would repeat 63")
 	s.reset(undoIt+"trigger = 2").Apply().Exits(0).Warns("beyond the window of record locks", s.named("237 to 299 of ORDERS:0"))
 	s.expectUnfinished(append([]int64{137}, kafkatest.Span(237, 299)...))
 }
@@ -118,7 +118,7 @@ func TestASkipWithoutExactPositionsCountsWhatRepeats(t *testing.T) {
 
 func TestAnUndoStopsForAMemberAndSaysWhatWillRepeat(t *testing.T) {
 	s := newStory(t).oneBehind()
-	s.reset(replayAll).Apply().Exits(0)
+	s.reset(toEarliest).Apply().Exits(0)
 	joined := make(chan kafkatest.Member, 1)
 	s.inject(kafkatest.Alter, 1, kafkatest.After(func() { joined <- s.kafka.Join(t, s.group, s.orders) }))
 	s.reset(undoIt+"trigger = 2").Apply().Fails("was reset only in part: NON_EMPTY_GROUP", "Finished offsets 138 to 299 will be delivered again")
@@ -131,8 +131,12 @@ func TestAnUndoStopsForAMemberAndSaysWhatWillRepeat(t *testing.T) {
 func TestASkipReachesNewConsumersWhileAnOldOneHangs(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 0)
-	s.kafka.Hang(t, s.group, s.orders, 20)
-	s.reset(skip37 + `wait_for_empty = "1m"`).Apply().Exits(0)
+	member := s.kafka.Join(t, s.group, s.orders)
+	s.kafka.AwaitAssignment(t, s.group, 1)
+	s.kafka.Hang(t, s.group, s.orders, member, 100, 20)
+	s.pinned(skip37, "").save()
+	member.Leave()
+	s.applySaved().Exits(0)
 	s.expectUnfinished(except(20, 99, 37))
 }
 
@@ -218,7 +222,7 @@ func TestAnUndoAndASkipLeaveExactlyTheUnfinishedRecords(t *testing.T) {
 				s.kafka.CreateDeadLetterTopic(t, s.group, letters)
 			}
 
-			s.reset(replayAll).Apply().Exits(0)
+			s.reset(toEarliest).Apply().Exits(0)
 			s.kafka.Consume(t, s.group, s.orders, 1+random.IntN(20))
 			s.reset(undoIt + "trigger = 2").Apply().Exits(0)
 

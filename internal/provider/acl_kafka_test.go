@@ -122,6 +122,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		}`, offsets{"ORDERS:0": 50}},
 		"Reset offsets":                   {"", resetBlock(`topics = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }`), offsets{"ORDERS:0": 0}},
 		"Reset offsets with `from_group`": {"", resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
+		"Reset offsets with `skip`":       {"", resetBlock(`topics = { "ORDERS" = { skip = { 0 = [60] } } }`), offsets{"ORDERS:0": 50}},
 		"Delete a topic's offsets":        {"", resetBlock(`topics = { "ORDERS" = { delete = true } }`), offsets{}},
 
 		withoutCounts: {"", recordsBlock(""), offsets{"ORDERS:0": 50}},

@@ -73,7 +73,7 @@ func (d *planDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest,
 			"plan":       schema.ObjectAttribute{MarkdownDescription: "For the reset's `plan` argument.", AttributeTypes: planType.AttrTypes, Computed: true},
 			"partitions": schema.MapAttribute{MarkdownDescription: "A row for each partition, by key.", ElementType: planRowType, Computed: true},
 			"markdown":   schema.StringAttribute{MarkdownDescription: "The plan, for a pull request.", Computed: true},
-			"csv":        schema.StringAttribute{MarkdownDescription: "`topic,partition,offset` rows for `kafka-share-groups.sh --from-file`. Null if the plan has problems.", Computed: true},
+			"csv":        schema.StringAttribute{MarkdownDescription: "`topic,partition,offset` rows for `kafka-share-groups.sh --from-file`. Null if the plan has problems, or a `skip`.", Computed: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
 			ReadDescription: "How long the whole read may take, such as `5m`. Defaults to the provider's `timeout`.",

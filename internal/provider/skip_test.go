@@ -78,7 +78,7 @@ func TestAMisspelledSkipIsRefusedAtValidate(t *testing.T) {
 		"topics = { ORDERS = { skip = { 0 = 137 } } }":                    "a list of offsets",
 		"topics = { ORDERS = { skip = { 0 = [-1] } } }":                   "a list of offsets",
 		"topics = { ORDERS = { skip = { first = [1] } } }":                "partition",
-		"topics = { ORDERS = { skip = { 0 = [1] }, partitions = [0] } }":  "skip already names its partitions",
+		"topics = { ORDERS = { skip = { 0 = [1] }, partitions = [0] } }":  "already names its partitions",
 		"topics = { ORDERS = { skip = { 0 = [1] }, to = \"earliest\" } }": "exactly one target",
 		"all_topics = { skip = { 0 = [1] } }":                             "are for one topic",
 	}) {

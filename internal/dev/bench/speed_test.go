@@ -42,6 +42,7 @@ func TestSpeed(t *testing.T) {
 	}
 
 	t.Run("far-reset", func(t *testing.T) { farReset(t, lab, table) })
+	t.Run("undo", func(t *testing.T) { exactUndo(t, lab, table) })
 	t.Run("journal", func(t *testing.T) { withAJournal(t, lab, table) })
 
 	fewerRounds := (*rounds + 1) / 2
