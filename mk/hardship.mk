@@ -1,10 +1,9 @@
 .PHONY: testhardship
 
 # The test of a journal of any length would take hours under a quota.
-once_only = $(shell sed -n 's/^func \(Test[A-Za-z]*\)(.*/\1/p' internal/provider/once_only_test.go | grep -v OfAnyLength | paste -sd '|' -)
-
 testhardship: ## Run the once-only tests with the journal tiered and slow, and under quotas
-	$(use_cli); for hardship in tiered quotas; do \
+	$(use_cli); tests=$$(grep -o '^func Test[A-Za-z]*' internal/provider/once_only_test.go | cut -c 6- | grep -v OfAnyLength | paste -sd '|' -); \
+	for hardship in tiered quotas; do \
 		SHARE_TEST_HARDSHIP=$$hardship SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) \
-			go test -timeout 30m -count 1 -parallel 8 -tags kafka -run '^($(once_only))$$' $(TESTFLAGS) ./internal/provider; \
+			go test -timeout 30m -count 1 -parallel 8 -tags kafka -run "^($$tests)$$" $(TESTFLAGS) ./internal/provider; \
 	done

@@ -41,6 +41,12 @@ func TestAJAASFileIsReadAsJavaReadsIt(t *testing.T) {
 	refused(t, args, env{"KAFKA_OPTS": jaasFlag + writeFile(t, current)}, "config_file", "without a user name")
 }
 
+func TestABrokersKeyDoesNotMakeAFileLibrdkafkas(t *testing.T) {
+	file := properties(t, "security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN", "sasl.kerberos.principal.to.local.rules=DEFAULT")
+	args := arguments{BootstrapServers: listen(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "alice", "pw")), ConfigFile: file}
+	connects(t, resolve(t, args, env{"KAFKA_OPTS": jaasFlag + writeFile(t, kafkaClient("pw"))}))
+}
+
 func TestJavasTrustStoreCountsWhereNoOtherIsGiven(t *testing.T) {
 	args := arguments{BootstrapServers: listen(t, kfake.TLS(broker.ServerTLS())), ConfigFile: properties(t, "security.protocol=SSL")}
 	const flags = "-Djavax.net.ssl.trustStorePassword=" + canary + " -Djavax.net.ssl.trustStore="

@@ -36,7 +36,9 @@ func parseLibrdkafka(text string) (*propertyMap, bool) {
 		if match == nil {
 			return nil, false
 		}
-		m.values[match[1]] = match[2]
+		if !hasPrefix(match[1], brokerOnly) {
+			m.values[match[1]] = match[2]
+		}
 	}
 	return m, m.first(librdkafkaOnly...).isSet() && !m.first(javaOnly...).isSet()
 }

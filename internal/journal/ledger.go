@@ -86,7 +86,7 @@ func (l *ledger) judge(r record, offset int64) error {
 		l.undone[r.runID()] = true
 	case r.Type == intentRecord && l.isVoid(r, offset):
 		l.void[r.ID] = r
-	case r.Type == intentRecord, r.Type == historyRecord:
+	case r.Type == intentRecord, r.Type == historyRecord, r.Type == fleetRecord:
 		l.count(r, offset)
 	case r.Type == outcomeRecord && len(r.Closes) == 1:
 		l.judgeOutcome(r, offset)

@@ -25,6 +25,8 @@ const (
 	historyRecord recordType = "history"
 	// undoneRecord ends a run: an undo of it has begun, and its later intents are void.
 	undoneRecord recordType = "undone"
+	// fleetRecord has the plan of a fleet reset, before its first write. It has no group.
+	fleetRecord recordType = "fleet"
 	// partRecord is a piece of a record that is too large for the topic.
 	partRecord recordType = "part"
 )
@@ -53,6 +55,8 @@ type record struct {
 	// Expired marks the outcome of a finder who gave up waiting for the owner.
 	Expired  bool      `json:"expired,omitempty"`
 	Outcomes []outcome `json:"outcomes,omitempty"`
+
+	Plan string `json:"plan,omitempty"`
 
 	Part  int    `json:"part,omitempty"`
 	Parts int    `json:"parts,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -113,28 +114,40 @@ func (j *Journal) fetch(ctx context.Context, offset int64) (kafka.Page, error) {
 	return j.log.Fetch(ctx, logs[key].Start, pageBytes)
 }
 
-// ledgerOf returns a ledger that is as far as the journal has been read. A new one reads
-// the spans of its group again.
+// ledgerOf returns a ledger that is as far as the journal has been read.
 func (j *Journal) ledgerOf(ctx context.Context, id run.ID) (*ledger, error) {
-	if l := j.ledgers[id.Group][id]; l != nil {
-		return l, nil
-	}
-	l := newLedger(func(other run.ID) bool { return other == id })
-	take := func(group string, r kafka.Record) {
-		if group == id.Group && r.Offset < j.next {
-			l.take(r)
+	err := j.openLedgers(ctx, []run.ID{id})
+	return j.ledgers[id.Group][id], err
+}
+
+// openLedgers reads the spans of their groups again, for the runs that have none.
+func (j *Journal) openLedgers(ctx context.Context, ids []run.ID) error {
+	opened := map[string]map[run.ID]*ledger{}
+	var spans []int64
+	for _, id := range ids {
+		if j.ledgers[id.Group][id] == nil {
+			addLedger(opened, id, newLedger(func(other run.ID) bool { return other == id }))
+			spans = append(spans, j.spans[id.Group]...)
 		}
 	}
+	take := func(group string, r kafka.Record) {
+		for _, l := range opened[group] {
+			if r.Offset < j.next {
+				l.take(r)
+			}
+		}
+	}
+	slices.Sort(spans)
 	var next int64
-	for _, span := range j.spans[id.Group] {
+	for _, span := range spans {
 		next = max(next, span)
 		for next < min(span+spanRecords, j.next) {
 			page, err := j.fetch(ctx, next)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			if err := cmp.Or(j.takePage(page, &next, take), ctx.Err()); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
@@ -142,9 +155,17 @@ func (j *Journal) ledgerOf(ctx context.Context, id run.ID) (*ledger, error) {
 	if j.ledgers == nil {
 		j.ledgers = map[string]map[run.ID]*ledger{}
 	}
-	if j.ledgers[id.Group] == nil {
-		j.ledgers[id.Group] = map[run.ID]*ledger{}
+	for _, ledgers := range opened {
+		for id, l := range ledgers {
+			addLedger(j.ledgers, id, l)
+		}
 	}
-	j.ledgers[id.Group][id] = l
-	return l, nil
+	return nil
+}
+
+func addLedger(ledgers map[string]map[run.ID]*ledger, id run.ID, l *ledger) {
+	if ledgers[id.Group] == nil {
+		ledgers[id.Group] = map[run.ID]*ledger{}
+	}
+	ledgers[id.Group][id] = l
 }

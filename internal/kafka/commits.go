@@ -23,9 +23,6 @@ type Commits struct {
 	Err        *Error
 }
 
-// OffsetsTopic holds the commits of consumer groups.
-const OffsetsTopic = "__consumer_offsets"
-
 // transactionWindow outlasts the end of a healthy transaction. A dead producer's stays open for minutes.
 const transactionWindow = 2 * time.Second
 

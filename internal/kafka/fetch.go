@@ -24,8 +24,8 @@ type Record struct {
 	// IsMarker is true for the end of a transaction, which no consumer is given.
 	IsMarker bool
 	// IsAborted is true for a record of an aborted transaction. From the first open
-	// transaction on, Kafka does not tell.
-	IsAborted bool
+	// transaction on Kafka does not tell, and each transaction's records are undecided.
+	IsAborted, IsUndecided bool
 }
 
 // Page is some records, and the bounds of the log that they came from.
@@ -92,6 +92,14 @@ func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (P
 	return Page{}, *starved
 }
 
+// FetchFailure is an error of [Partition.Fetch] as that partition's own.
+func FetchFailure(err error) *Error {
+	if refusal, isRefused := errors.AsType[*Error](err); isRefused {
+		return refusal
+	}
+	return &Error{Code: RequestTimedOut, Message: "A record did not come: " + err.Error()}
+}
+
 type fetchedRow = kmsg.FetchResponseTopicPartition
 
 // The isolation levels. Only a committed read lists the aborted transactions, and it stops at an open one.
@@ -144,6 +152,7 @@ func (p *Partition) pageOf(row *fetchedRow, offset int64) (Page, error) {
 		page.Records[i] = Record{
 			Offset: r.Offset, Time: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers,
 			IsMarker: r.Attrs.IsControl(), IsAborted: !isCommitted && !r.Attrs.IsControl(),
+			IsUndecided: r.Attrs.IsTransactional() && !r.Attrs.IsControl() && r.Offset >= row.LastStableOffset,
 		}
 	}
 	return page, nil

@@ -20,8 +20,8 @@ type Listing struct {
 	Gaps map[string]*Error
 }
 
-// offsetsTopic holds all groups. Whoever leads a partition coordinates its groups.
-const offsetsTopic = "__consumer_offsets"
+// OffsetsTopic holds all groups, and their commits. Whoever leads a partition coordinates its groups.
+const OffsetsTopic = "__consumer_offsets"
 
 // ListShareGroups asks every broker for the share groups that it coordinates.
 // kadm's listing would wait on a frozen broker, and not notice a dead one.
@@ -32,7 +32,7 @@ func (c *Client) ListShareGroups(ctx context.Context) (Listing, error) {
 			c.Progress(ctx, "Listing groups again: no answer from %s", strings.Join(slices.Sorted(maps.Keys(listing.Gaps)), ", "))
 		}
 		// Each try starts afresh, because a failover moves groups between brokers.
-		metadata, err := c.Metadata(ctx, []string{offsetsTopic})
+		metadata, err := c.Metadata(ctx, []string{OffsetsTopic})
 		if err != nil {
 			return Listing{}, err
 		}
@@ -51,9 +51,9 @@ func (c *Client) listEverywhere(ctx context.Context, metadata Metadata) Listing 
 	listing := Listing{States: map[string]string{}, Gaps: map[string]*Error{}}
 	// A broker that has been down for a while is no longer in the metadata. If
 	// nobody took over its groups, only this topic shows it.
-	for _, p := range metadata.PartitionsOf(offsetsTopic) {
+	for _, p := range metadata.PartitionsOf(OffsetsTopic) {
 		if _, err := metadata.leader(p); err != nil {
-			listing.Gaps[offsetsTopic] = &Error{Code: CoordinatorNotAvailable, Message: err.Message + " The broker that holds its groups is down."}
+			listing.Gaps[OffsetsTopic] = &Error{Code: CoordinatorNotAvailable, Message: err.Message + " The broker that holds its groups is down."}
 			break
 		}
 	}

@@ -89,24 +89,30 @@ func (c *Client) MayReadCommitted(ctx context.Context, id string, group Group) (
 	return settings[id].Err != nil || settings[id].ReadsCommitted(), err
 }
 
-// AbortedBatches finds the offsets that lie inside a batch of an aborted transaction, and
-// returns each such batch's first. It passes over the partitions that it cannot fetch from.
-func (c *Client) AbortedBatches(ctx context.Context, metadata Metadata, offsets map[names.Key]int64) map[names.Key]int64 {
+// BatchBorders finds the offsets that lie inside a batch whose transaction is aborted, or may yet be. For
+// each it has that batch's first offset, or the next batch's if the log starts inside it, or an error.
+func (c *Client) BatchBorders(ctx context.Context, metadata Metadata, offsets map[names.Key]int64) map[names.Key]Located {
 	var mu sync.Mutex
-	firsts := map[names.Key]int64{}
+	borders := map[names.Key]Located{}
 	var fetching errgroup.Group
 	fetching.SetLimit(requestsInFlight)
 	for p, offset := range offsets {
 		fetching.Go(func() error {
-			page, _ := c.OpenPartitionAt(metadata, p).Fetch(ctx, offset, 1)
-			if len(page.Records) > 0 && page.Records[0].IsAborted && page.Start <= page.BatchStart && page.BatchStart < offset {
-				mu.Lock()
-				defer mu.Unlock()
-				firsts[p] = page.BatchStart
+			page, err := c.OpenPartitionAt(metadata, p).Fetch(ctx, offset, 1)
+			isInside := len(page.Records) > 0 && page.BatchStart < offset
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case err != nil:
+				borders[p] = Located{Offset: None, Err: FetchFailure(err)}
+			case isInside && page.BatchStart >= page.Start && (page.Records[0].IsAborted || page.Records[0].IsUndecided):
+				borders[p] = Located{Offset: page.BatchStart}
+			case isInside && page.Records[0].IsAborted:
+				borders[p] = Located{Offset: page.Next}
 			}
 			return nil
 		})
 	}
-	_ = fetching.Wait()
-	return firsts
+	_ = fetching.Wait() // Each partition has its own error.
+	return borders
 }

@@ -50,10 +50,16 @@ func objects(value any, around []field) (found [][]field) {
 		role := roleOf(key)
 		switch value := object[key].(type) {
 		case []any:
+			if role == "group" {
+				nameGroups(value...)
+			}
 			if role != "" {
 				lists = append(lists, value)
 			}
 		case map[string]any:
+			if role == "group" {
+				fields = append(fields, field{key, role, cell{text: groupName(value)}})
+			}
 			// These are a Connect sink's. The offset of a source, such as MirrorMaker, is not the next to read.
 			for _, key := range []string{"kafka_topic", "kafka_partition", "kafka_offset"} {
 				if inner := value[key]; inner != nil {
@@ -70,4 +76,24 @@ func objects(value any, around []field) (found [][]field) {
 		return objects(lists, fields)
 	}
 	return [][]field{fields}
+}
+
+// nameGroups keeps one group's offsets from passing for those of whichever group is asked for.
+func nameGroups(groups ...any) {
+	for _, group := range groups {
+		if object, isObject := group.(map[string]any); isObject && !slices.ContainsFunc(slices.Collect(maps.Keys(object)), isGroupKey) {
+			object["group"] = groupName(object)
+		}
+	}
+}
+
+func isGroupKey(key string) bool { return roleOf(key) == "group" }
+
+func groupName(group map[string]any) string {
+	for _, key := range slices.Sorted(maps.Keys(group)) {
+		if name, isText := group[key].(string); isText && (key == "name" || key == "id" || isGroupKey(key)) {
+			return name
+		}
+	}
+	return "a group without a name"
 }

@@ -28,7 +28,8 @@ type table struct {
 
 func readTable(text, group string) (entries []entry, err error) {
 	t := table{separator: ","}
-	var doubt error // Above a header, anything is a title. Without one, a damaged row must not be dropped as such.
+	// Above a header, anything is a title. Without one, a damaged row must not be dropped as such.
+	var titles []title
 	for line := 1; text != ""; {
 		first, rest := cutBefore(text, "\r\n")
 		first = strings.TrimFunc(first, isPadding)
@@ -46,27 +47,43 @@ func readTable(text, group string) (entries []entry, err error) {
 
 		switch {
 		case r.isHeader() && (!isComment || t.columns == nil): // Files that were joined repeat theirs.
-			t, doubt = headerOf(r), nil
+			t, titles = headerOf(r), nil
 		case isComment || emptyLine.MatchString(first):
 		case t.columns == nil && isTime:
 		case t.columns == nil && !r.isEntry():
-			if doubt == nil && likeRow.MatchString(first) {
-				doubt = fmt.Errorf("line %d: this looks like a damaged row: write it as [group,]topic,partition,offset with whole numbers, "+
-					"or add a header that names the columns. If it is a title, start it with #", line)
-			}
+			titles = append(titles, title{line, first})
 		default:
 			e, err := t.entry(r, fmt.Sprint("line ", line))
-			if err := cmp.Or(doubt, err); err != nil {
+			if err := cmp.Or(findDamagedRow(titles, first), err); err != nil {
 				return nil, err
 			}
-			entries = append(entries, e)
+			entries, titles = append(entries, e), nil
 		}
 		rest = strings.TrimLeft(rest, "\r\n")
 		read := text[:len(text)-len(rest)]
 		line += max(strings.Count(read, "\n"), strings.Count(read, "\r"))
 		text = rest
 	}
-	return entries, doubt
+	return entries, findDamagedRow(titles, "")
+}
+
+type title struct {
+	line int
+	text string
+}
+
+var lastTwoNumbers = regexp.MustCompile(`[0-9]+\W+[0-9]+\W*$`)
+
+// findDamagedRow refuses a title that is like a row, or that starts as the first row does and goes on with a number.
+func findDamagedRow(titles []title, firstRow string) error {
+	for _, t := range titles {
+		rest, startsAlike := strings.CutPrefix(t.text, lastTwoNumbers.ReplaceAllString(firstRow, ""))
+		if likeRow.MatchString(t.text) || firstRow != "" && startsAlike && strings.IndexAny(rest, "0123456789") == 0 {
+			return fmt.Errorf("line %d: this looks like a damaged row: write it as [group,]topic,partition,offset with whole numbers, "+
+				"or add a header that names the columns. If it is a title, start it with #", t.line)
+		}
+	}
+	return nil
 }
 
 // cut takes the first separator that makes sense of the row, and failing that the table's.

@@ -34,10 +34,10 @@ type dated struct {
 	// offset is -1 if there is none. If the topic may not be read, it is where the search began.
 	offset int64
 	// earliest and latest bound its time. They are the same if the record was read.
-	earliest, latest time.Time
-	isAborted        bool
-	doubt            Doubt
-	err              *kafka.Error
+	earliest, latest    time.Time
+	isAborted, isAnchor bool
+	doubt               Doubt
+	err                 *kafka.Error
 }
 
 func (d dated) isKnown() bool { return d.doubt == NoDoubt && d.err == nil }

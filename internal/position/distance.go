@@ -3,7 +3,10 @@ package position
 import "math"
 
 // Range bounds a count of offsets that Kafka does not tell exactly.
-type Range struct{ Least, Most int64 }
+type Range struct {
+	Least int64 `json:"least"`
+	Most  int64 `json:"most"`
+}
 
 // IsExact reports whether the range has one value.
 func (r Range) IsExact() bool { return r.Least == r.Most }
@@ -13,7 +16,10 @@ func (r Range) Plus(other Range) Range { return Range{r.Least + other.Least, r.M
 
 // Distance is what a reset does to a group: how many finished offsets it replays, and
 // how many unfinished ones it skips.
-type Distance struct{ Replayed, Skipped Range }
+type Distance struct {
+	Replayed Range `json:"replayed"`
+	Skipped  Range `json:"skipped"`
+}
 
 // Plus adds two distances.
 func (d Distance) Plus(other Distance) Distance {

@@ -35,7 +35,7 @@ func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq
 	}
 	metadata, err := r.cluster.RecentMetadata(ctx, names.SortedKeys(partitions))
 	if err == nil {
-		err = sharestate.Read(ctx, r.cluster, metadata, queries)
+		err = sharestate.Read(ctx, r.cluster, metadata, queries, r.follower)
 	}
 	if err != nil {
 		return nil, err

@@ -52,6 +52,8 @@ type Fleet struct {
 	Drift map[string]Drift
 	// Unread has what else could not be read, so that a result or a finding may be missing.
 	Unread []Unread
+	// Metadata has the groups' topics, if positions were asked for.
+	Metadata kafka.Metadata
 	// Transactions has those of the finding [OpenTransaction].
 	Transactions map[names.Key]kafka.OpenTransaction
 
@@ -59,6 +61,7 @@ type Fleet struct {
 	before          map[names.Key]kafka.Log
 	exact           map[string]map[names.Key]sharestate.Result
 	oldest, resumed map[place]*seek
+	bookmarks       map[place]Bookmark
 }
 
 // Unread is one thing that could not be read. Name is that of the group, topic or partition.
@@ -137,6 +140,9 @@ func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err 
 	limits, err := r.ageLimits(ctx, &fleet, query.Checks)
 	if err == nil && (query.WithPositions || query.needRecords()) {
 		err = r.addRecords(ctx, &fleet, query.WithResumeTimes, limits)
+	}
+	if err == nil && query.WithPositions {
+		err = r.addBookmarks(ctx, &fleet)
 	}
 	if err == nil && query.Checks != (Checks{}) {
 		err = r.check(ctx, &fleet, query, limits, observed)

@@ -28,6 +28,7 @@ type Reader struct {
 	exactness Exactness
 	// isUnavailable spares the broker, and its audit log, the same refusal for each read.
 	isUnavailable atomic.Bool
+	follower      *sharestate.Follower
 }
 
 // Exactness says when a reader also reads which offsets are unfinished.
@@ -44,6 +45,11 @@ const (
 // NewReader does not dial.
 func NewReader(cluster *kafka.Client, offsets Querier, exactness Exactness) *Reader {
 	return &Reader{cluster: cluster, offsets: offsets, exactness: exactness}
+}
+
+// Following returns a reader for many groups that are read one by one.
+func (r *Reader) Following(groups []string) *Reader {
+	return &Reader{cluster: r.cluster, offsets: r.offsets, exactness: r.exactness, follower: sharestate.NewFollower(groups)}
 }
 
 // MayBeExact is false if exact states are not asked for, or are not to be had.

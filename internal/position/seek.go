@@ -3,7 +3,6 @@ package position
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -83,7 +82,7 @@ func (c *cursor) find(ctx context.Context, s *seek) dated {
 		i, _ := slices.BinarySearchFunc(c.page.Records, next, func(r kafka.Record, offset int64) int { return cmp.Compare(r.Offset, offset) })
 		for _, r := range c.page.Records[i:] {
 			if r.Offset < s.end && !r.IsMarker && s.counts(r) {
-				return dated{offset: r.Offset, earliest: r.Time, latest: r.Time, isAborted: r.IsAborted}
+				return dated{offset: r.Offset, earliest: r.Time, latest: r.Time, isAborted: r.IsAborted, isAnchor: isAnchor(r)}
 			}
 		}
 	}
@@ -97,16 +96,14 @@ func (c *cursor) turnTo(ctx context.Context, offset int64, size int32) *kafka.Er
 		return c.denial
 	}
 	page, err := c.partition.Fetch(ctx, offset, size)
-	refusal, isRefused := errors.AsType[*kafka.Error](err)
-	switch {
-	case refusal.IsDenial():
-		c.denial = refusal
-		return refusal
-	case isRefused:
-		return refusal
-	case err != nil:
-		return &kafka.Error{Code: kafka.RequestTimedOut, Message: "The record did not come: " + err.Error()}
-	case page.Next <= offset:
+	if err != nil {
+		failure := kafka.FetchFailure(err)
+		if failure.IsDenial() {
+			c.denial = failure
+		}
+		return failure
+	}
+	if page.Next <= offset {
 		return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: "The log has become shorter."}
 	}
 	c.first, c.page = offset, page

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
@@ -246,4 +247,43 @@ func TestAnUndoAndASkipLeaveExactlyTheUnfinishedRecords(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARetryFinishesWhatItsOwnAlterErased(t *testing.T) {
+	t.Parallel()
+	const retry = "\n" + `resolve = { "ORDERS:0" = "retry" }`
+	t.Run("a skip", func(t *testing.T) {
+		s := newStory(t).oneBehind()
+		s.kafka.Produce(t, s.orders, 0, 1)
+		const skip = "topics = { ORDERS = { skip = { 0 = [137] } } }\ntrigger = 1"
+		s.inject(kafkatest.ShareAcknowledge, 1, kafkatest.DropRequest)
+		s.reset(skip).Apply().Fails("only in part")
+		s.reset(skip + retry).Apply().Exits(0).Warns("0 to replay, 1 to skip")
+		s.expectUnfinished([]int64{300})
+	})
+	t.Run("a copy with a direction", func(t *testing.T) {
+		s := newStory(t).oneBehind()
+		copied := fmt.Sprintf("all_topics = { from_group = %q }\ndirection = \"back_only\"\ncreate_group = true\ntrigger = 1", s.group)
+		s.group += "-new"
+		s.inject(kafkatest.ShareAcknowledge, 1, kafkatest.DropRequest)
+		s.reset(copied).Apply().Fails("only in part")
+		s.reset(copied + retry).Apply().Exits(0)
+		s.expectUnfinished([]int64{137})
+	})
+}
+
+func TestASkipThatAMemberTurnedAwayKeepsWhatThatMemberFinished(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 20)
+	s.inject(kafkatest.Alter, 1, kafkatest.Before(func() {
+		s.kafka.ConsumeWith(t, s.group, s.orders, 70, func(offset int64) kgo.AckStatus {
+			if offset == 37 {
+				return kgo.AckRelease
+			}
+			return kgo.AckAccept
+		})
+	}))
+	s.inject(kafkatest.Alter, 1, kafkatest.Reject(kerr.NonEmptyGroup))
+	s.reset(skip37 + `wait_for_empty = "1m"`).Apply().Exits(0)
+	s.expectDelivery(s.orders, 90, 99)
 }

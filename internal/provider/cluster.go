@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform.local/kafka/terraform-provider-share/internal/drift"
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -31,6 +32,7 @@ type cluster struct {
 	client    *kafka.Client
 	positions *position.Reader
 	engine    *reset.Engine
+	fleets    *fleet.Engine
 	drift     *drift.Checker
 	// journal is also nil if it is off, and journalTopic is then null.
 	journal      *journal.Journal
@@ -62,6 +64,7 @@ func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.
 	c.positions = position.NewReader(c.client, offsets, exactnessOf(model.ExactPositions))
 	c.drift = &drift.Checker{Cluster: c.client, Positions: c.positions}
 	c.engine = reset.NewEngine(c.client, offsets, c.positions, c.journal, time.Now)
+	c.fleets = &fleet.Engine{Cluster: c.client, Resets: c.engine, Journal: c.journal}
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
 }
 

@@ -118,8 +118,11 @@ func (q *queue) produce(records int) {
 
 // dropped lists the unfinished records that a consumer does not get after a write.
 func (q *queue) dropped() []int64 {
-	start := q.kafka.StartOffsets(q.t, q.group)[q.orders+":0"]
-	received := q.kafka.Drain(q.t, q.group, q.orders, int(q.end-start))[q.orders+":0"]
+	stored := q.kafka.Offsets(q.t, q.group)[q.orders+":0"]
+	if stored.Lag < 0 {
+		stored.Lag = q.end - stored.Start
+	}
+	received := q.kafka.Drain(q.t, q.group, q.orders, int(stored.Lag))[q.orders+":0"]
 	return slices.DeleteFunc(slices.Clone(q.unfinished), func(offset int64) bool { return slices.Contains(received, offset) })
 }
 

@@ -97,7 +97,7 @@ func TestAnExpiredMarkerIsNotCalledARecord(t *testing.T) {
 	s.Plan().Warns("below_log_start", "at least 1 offset that the group had not finished", "a transaction's marker")
 }
 
-func TestABackupIsRestoredThroughTheFunctionOrKafkasTool(t *testing.T) {
+func TestACSVBackupIsRestoredThroughTheFunctionOrKafkasTool(t *testing.T) {
 	needsCLI(t, "1.8.0", true)
 	t.Parallel()
 	for name, c := range map[string]struct{ exact, function bool }{"bounds": {false, true}, "exact": {true, true}, "exact, with Kafka's tool": {true, false}} {
@@ -111,8 +111,8 @@ func TestABackupIsRestoredThroughTheFunctionOrKafkasTool(t *testing.T) {
 				s.inexact()
 			}
 			s.useExample("guides/backup/backup.tf")
-			s.useExample("guides/backup/backup.sh")
-			s.Shell(s.ReadFile("backup.sh")).Exits(0)
+			s.WriteFile("csv.tf", `output "csv" { value = data.share_group_offsets.fleet.csv }`)
+			s.Shell("terraform apply -auto-approve && terraform output -raw csv > backup.csv").Exits(0)
 			for _, group := range []string{s.group, other} {
 				s.kafka.SetOffsets(t, group, s.orders, 300)
 			}
@@ -120,7 +120,7 @@ func TestABackupIsRestoredThroughTheFunctionOrKafkasTool(t *testing.T) {
 			if c.function {
 				restorer := s.otherPipeline()
 				restorer.WriteFile("backup.csv", s.ReadFile("backup.csv"))
-				restorer.useExample("guides/restore/restore.tf")
+				restorer.useExample("guides/backup/restore-csv.tf")
 				restorer.Apply().Exits(0)
 			} else {
 				for _, group := range []string{s.group, other} {

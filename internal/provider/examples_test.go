@@ -89,7 +89,7 @@ func TestNoExampleDropsARecordOfAGroupThatIsBehindOnOneTopic(t *testing.T) {
 	for example, refusal := range map[string]string{
 		"guides/replay/replay.tf":                             "would skip 30 unfinished offsets in PAYMENTS:0",
 		"guides/incident/incident.tf":                         "",
-		"guides/many-groups/fleet.tf":                         "",
+		"resources/share_fleet_reset/resource.tf":             "",
 		"guides/recover/recover.tf":                           "",
 		"resources/share_group_offset_reset/resource.tf":      "",
 		"data-sources/share_group_offset_plan/data-source.tf": "",

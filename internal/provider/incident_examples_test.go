@@ -74,16 +74,16 @@ func TestTheIncidentGuideStartsTheConsumersWhateverBecomesOfTheReset(t *testing.
 	}
 }
 
-func TestTheManyGroupsGuide(t *testing.T) {
+func TestAResetForEachGroupKeepsWorking(t *testing.T) {
 	s := newStory(t)
 	matching := []string{s.group + "-a", s.group + "-b", s.group + "-c"}
 	s.consumeHistory(append(matching, "other-"+s.group)...)
-	s.useExample("guides/many-groups/fleet.tf")
+	s.useExample("../internal/provider/testdata/recipes/for-each.tf")
 	s.Env = []string{"TF_VAR_not_after=" + inAnHour()}
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: matching[1], Times: 1, Effect: kafkatest.DropRequest})
 
 	s.Apply().Fails(matching[1], "tainted")
-	s.WriteFile("fleet.tf", strings.Replace(s.ReadFile("fleet.tf"), "  trigger ", s.named("  resolve = { \"ORDERS:0\" = \"retry\" }\n  trigger "), 1))
+	s.WriteFile("for-each.tf", strings.Replace(s.ReadFile("for-each.tf"), "  trigger ", s.named("  resolve = { \"ORDERS:0\" = \"retry\" }\n  trigger "), 1))
 	s.Apply().Exits(0)
 	s.Plan().Exits(0)
 	for _, group := range matching {

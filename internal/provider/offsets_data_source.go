@@ -60,6 +60,7 @@ type offsetsModel struct {
 	Results  types.Map    `tfsdk:"results"`
 	Logs     types.Map    `tfsdk:"logs"`
 	CSV      types.String `tfsdk:"csv"`
+	Backup   types.String `tfsdk:"backup"`
 }
 
 func (d *offsetsDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -181,7 +182,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	}
 	addKeyed(diags, severity, failures)
 	addKeyed(diags, diag.SeverityWarning, fleetWarnings(fleet, query))
-	setStateDirectly(ctx, resp, withAttributes(whole, fleetValues(fleet, config, len(failures) == 0), diags))
+	setStateDirectly(ctx, resp, withAttributes(whole, fleetValues(fleet, config, len(failures) == 0, diags), diags))
 }
 
 // unreadFleet stands in while the provider block is unknown. Terraform reads a data

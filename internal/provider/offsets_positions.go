@@ -1,11 +1,14 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -67,8 +70,19 @@ func positionValue(fleet position.Fleet, id string, p names.Key) tftypes.Value {
 	})
 }
 
-// backup has no row for a partition without an offset.
-func backup(fleet position.Fleet) string {
+// backupValue is null if it could not be restored.
+func backupValue(fleet position.Fleet, diags *diag.Diagnostics) tftypes.Value {
+	document, err := backup.Of(fleet)
+	text, unencodable := document.Encode()
+	if err = cmp.Or(err, unencodable); err != nil {
+		diags.AddWarning("The read has no backup", wording.Sentence(err))
+		return nullText
+	}
+	return tftypes.NewValue(tftypes.String, text)
+}
+
+// backupCSV has no row for a partition without an offset.
+func backupCSV(fleet position.Fleet) string {
 	groups := make(map[string]map[names.Key]int64, len(fleet.Groups))
 	for id := range fleet.Groups {
 		groups[id] = map[names.Key]int64{}

@@ -79,7 +79,7 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"with_positions": schema.BoolAttribute{
-				MarkdownDescription: "Also fill `csv`, and each group's `positions`, `max_lag_seconds` and `lag_by_topic`. Defaults to `false`.",
+				MarkdownDescription: "Also fill `backup` and `csv`, and each group's `positions`, `max_lag_seconds` and `lag_by_topic`. Defaults to `false`.",
 				Optional:            true,
 			},
 			"max_age": schema.StringAttribute{
@@ -118,8 +118,12 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Computed:            true,
 			},
 			"results": schema.MapAttribute{MarkdownDescription: "One result for each group, by ID.", ElementType: groupResultType, Computed: true},
+			"backup": schema.StringAttribute{
+				MarkdownDescription: "With `with_positions`, a JSON document that `share_fleet_plan` restores. Null unless `complete`.",
+				Computed:            true,
+			},
 			"csv": schema.StringAttribute{
-				MarkdownDescription: "With `with_positions`, a backup: `group,topic,partition,resume_offset` rows. Null unless `complete`.",
+				MarkdownDescription: "With `with_positions`, for Kafka's tool: `group,topic,partition,resume_offset` rows. Null unless `complete`.",
 				Computed:            true,
 			},
 			"logs": schema.MapAttribute{

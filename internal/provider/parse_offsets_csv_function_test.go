@@ -97,7 +97,7 @@ func TestTheCSVFunctionRestoresGroupsWhoseIDsLookLikeFormulas(t *testing.T) {
 
 	restorer := s.otherPipeline()
 	restorer.WriteFile("backup.csv", backup)
-	restorer.useExample("guides/restore/restore.tf")
+	restorer.useExample("guides/backup/restore-csv.tf")
 	restorer.Apply().Exits(0)
 
 	for group, start := range starts {

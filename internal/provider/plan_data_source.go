@@ -59,16 +59,10 @@ func (d *planDataSource) Metadata(_ context.Context, req datasource.MetadataRequ
 }
 
 func (d *planDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	described := func(name string) string { return resetArgumentsSchema()[name].GetMarkdownDescription() }
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Turns a reset's targets into offsets and pins them, so that what is reviewed is what runs. It only reads.",
 		Attributes: map[string]schema.Attribute{
-			"group_id":            schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
-			"topics":              schema.DynamicAttribute{MarkdownDescription: described("topics"), Optional: true},
-			"all_topics":          schema.DynamicAttribute{MarkdownDescription: described("all_topics"), Optional: true},
-			"out_of_range":        schema.StringAttribute{MarkdownDescription: described("out_of_range"), Optional: true, Validators: outOfRangeChoices},
-			"direction":           schema.StringAttribute{MarkdownDescription: described("direction"), Optional: true, Validators: directionChoices},
-			"allow_active_source": schema.BoolAttribute{MarkdownDescription: described("allow_active_source"), Optional: true},
+			"group_id": schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
 
 			"plan":       schema.ObjectAttribute{MarkdownDescription: "For the reset's `plan` argument.", AttributeTypes: planType.AttrTypes, Computed: true},
 			"partitions": schema.MapAttribute{MarkdownDescription: "A row for each partition, by key.", ElementType: planRowType, Computed: true},
@@ -79,6 +73,16 @@ func (d *planDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest,
 			ReadDescription: "How long the whole read may take, such as `5m`. Defaults to the provider's `timeout`.",
 		})},
 	}
+	addTargetArguments(resp.Schema.Attributes)
+}
+
+func addTargetArguments(to map[string]schema.Attribute) {
+	described := func(name string) string { return resetArgumentsSchema()[name].GetMarkdownDescription() }
+	to["topics"] = schema.DynamicAttribute{MarkdownDescription: described("topics"), Optional: true}
+	to["all_topics"] = schema.DynamicAttribute{MarkdownDescription: described("all_topics"), Optional: true}
+	to["out_of_range"] = schema.StringAttribute{MarkdownDescription: described("out_of_range"), Optional: true, Validators: outOfRangeChoices}
+	to["direction"] = schema.StringAttribute{MarkdownDescription: described("direction"), Optional: true, Validators: directionChoices}
+	to["allow_active_source"] = schema.BoolAttribute{MarkdownDescription: described("allow_active_source"), Optional: true}
 }
 
 func (d *planDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
@@ -120,7 +124,7 @@ func (d *planDataSource) Read(ctx context.Context, req datasource.ReadRequest, r
 }
 
 func (d *planDataSource) read(ctx context.Context, spec request.Spec) (attributes, error) {
-	pin, err := d.cluster.engine.Pin(ctx, spec)
+	pin, err := d.cluster.engine.Pin(ctx, spec, d.cluster.engine.Now(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -30,16 +30,13 @@ var planType = schema.SingleNestedAttribute{Attributes: planSchema}.GetType().(t
 // planValue follows from the pin alone, so that a reset can tell if it was edited.
 func planValue(pin *reset.Pin, snapshot string) types.Object {
 	dry := pin.DryRun()
-	offsets, problems, deletes := map[string]attr.Value{}, map[string]attr.Value{}, []attr.Value{}
+	offsets, deletes := map[string]attr.Value{}, []attr.Value{}
 	for _, m := range slices.Concat(dry.Moves, dry.Unneeded) {
 		if m.Key.IsTopic() {
 			deletes = append(deletes, types.StringValue(m.Key.Topic))
 		} else {
 			offsets[m.Key.String()] = types.Int64Value(m.Offset)
 		}
-	}
-	for key, text := range (wording.Voice{Spec: pin.Request()}).PlanProblems(dry) {
-		problems[key] = types.StringValue(text)
 	}
 	// A sum that leaves entries out would let a policy pass what it cannot see.
 	replayed, skipped := types.Int64Null(), types.Int64Null()
@@ -52,32 +49,38 @@ func planValue(pin *reset.Pin, snapshot string) types.Object {
 		"deletes":  types.ListValueMust(types.StringType, deletes),
 		"replayed": replayed,
 		"skipped":  skipped,
-		"problems": types.MapValueMust(types.StringType, problems),
+		"problems": textsValue(wording.Voice{Spec: pin.Request()}.PlanProblems(dry)),
 		"snapshot": types.StringValue(snapshot),
 	})
 }
 
 // pin reads a reset's plan argument. It is nil if that is not known yet, or is refused.
 func (r reader) pin(plan types.Object) *reset.Pin {
-	given := plan.Attributes()
-	snapshot := given["snapshot"].(types.String)
+	snapshot := plan.Attributes()["snapshot"].(types.String)
 	if snapshot.IsUnknown() {
 		return nil
 	}
 	pin, err := reset.DecodePin(snapshot.ValueString())
-	if err == nil {
-		// The problems are left out, as their words can differ between releases.
-		for name, value := range planValue(pin, snapshot.ValueString()).Attributes() {
-			if name != "problems" && !given[name].IsUnknown() && !given[name].Equal(value) {
-				err = errors.New("it has been changed since the data source returned it")
-			}
-		}
+	if err == nil && isEdited(plan, planValue(pin, snapshot.ValueString())) {
+		err = errEdited
 	}
 	if err != nil {
 		r.check(path.Root("plan"), fmt.Errorf("%w. Pass on the plan of a share_group_offset_plan as it is. To write other offsets, give them to the data source", err))
 		return nil
 	}
 	return pin
+}
+
+var errEdited = errors.New("it has been changed since the data source returned it")
+
+// isEdited leaves the problems out, as their words can differ between releases.
+func isEdited(given, returned types.Object) bool {
+	for name, value := range given.Attributes() {
+		if name != "problems" && !value.IsUnknown() && !value.Equal(returned.Attributes()[name]) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasSameRequest reports whether a stored plan, which may be null, was read for the pin's request.

@@ -49,6 +49,7 @@ func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSou
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &offsetsDataSource{} },
 		func() datasource.DataSource { return &planDataSource{} },
+		func() datasource.DataSource { return &fleetPlanDataSource{} },
 		func() datasource.DataSource { return &groupsDataSource{} },
 		func() datasource.DataSource { return &resetsDataSource{} },
 		func() datasource.DataSource { return &recordsDataSource{} },
@@ -58,6 +59,7 @@ func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSou
 func (p *shareProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &resetResource{} },
+		func() resource.Resource { return &fleetResource{} },
 		func() resource.Resource { return &groupResource{} },
 	}
 }

@@ -19,6 +19,12 @@ type resetArguments struct {
 	selectionArguments
 	Plan types.Object `tfsdk:"plan"`
 
+	runArguments
+	Resolve types.Map `tfsdk:"resolve"`
+}
+
+// runArguments is what a fleet reset has too.
+type runArguments struct {
 	CreateGroup  types.Bool   `tfsdk:"create_group"`
 	MaxReplay    types.Int64  `tfsdk:"max_replay"`
 	MaxSkip      types.Int64  `tfsdk:"max_skip"`
@@ -26,7 +32,20 @@ type resetArguments struct {
 	NotAfter     types.String `tfsdk:"not_after"`
 	OnFailure    types.String `tfsdk:"on_failure"`
 	Trigger      types.String `tfsdk:"trigger"`
-	Resolve      types.Map    `tfsdk:"resolve"`
+}
+
+// addTo takes the triggers that the targets undo.
+func (a runArguments) addTo(spec *request.Spec, undoes []string, r reader) {
+	spec.CreateGroup, spec.Continue = a.CreateGroup.ValueBool(), a.OnFailure.ValueString() == "continue"
+	spec.MaxReplay, spec.MaxSkip = a.MaxReplay.ValueInt64Pointer(), a.MaxSkip.ValueInt64Pointer()
+	spec.WaitForEmpty = parsed(r, path.Root("wait_for_empty"), a.WaitForEmpty, request.ParseDuration)
+	spec.NotAfter = parsed(r, path.Root("not_after"), a.NotAfter, request.ParseTime)
+	if isSet(a.Trigger) {
+		spec.Trigger = a.Trigger.ValueStringPointer()
+	}
+	if !a.Trigger.IsUnknown() && slices.Contains(undoes, a.Trigger.ValueString()) {
+		r.check(path.Root("trigger"), fmt.Errorf("an undo is a run of its own: give it another trigger, such as %q", a.Trigger.ValueString()+"-undo"))
+	}
 }
 
 // spec also returns the pin, which is nil in the direct form and while plan is unknown.
@@ -47,17 +66,8 @@ func (a resetArguments) spec(diags *diag.Diagnostics) (spec request.Spec, pin *r
 			spec = pin.Request()
 		}
 	}
-	spec.CreateGroup, spec.Continue = a.CreateGroup.ValueBool(), a.OnFailure.ValueString() == "continue"
-	spec.MaxReplay, spec.MaxSkip = a.MaxReplay.ValueInt64Pointer(), a.MaxSkip.ValueInt64Pointer()
-	spec.WaitForEmpty = parsed(r, path.Root("wait_for_empty"), a.WaitForEmpty, request.ParseDuration)
-	spec.NotAfter = parsed(r, path.Root("not_after"), a.NotAfter, request.ParseTime)
-	spec.Resolve = r.decisions(a.Resolve)
-	if isSet(a.Trigger) {
-		spec.Trigger = a.Trigger.ValueStringPointer()
-	}
-	if !a.Trigger.IsUnknown() && slices.Contains(spec.Undoes(), a.Trigger.ValueString()) {
-		r.check(path.Root("trigger"), fmt.Errorf("an undo is a run of its own: give it another trigger, such as %q", a.Trigger.ValueString()+"-undo"))
-	}
+	a.addTo(&spec, spec.Undoes(), r)
+	spec.Resolve = r.decisions(path.Root("resolve"), a.Resolve)
 	return spec, pin
 }
 
@@ -72,11 +82,11 @@ func (a resetArguments) values() []attr.Value {
 	}
 }
 
-func (r reader) decisions(resolve types.Map) map[names.Key]request.Decision {
+func (r reader) decisions(at path.Path, resolve types.Map) map[names.Key]request.Decision {
 	decisions := map[names.Key]request.Decision{}
-	r = r.within(path.Root("resolve"), resolve.Elements())
+	r = r.within(at, resolve.Elements())
 	for key, value := range resolve.Elements() {
-		at := path.Root("resolve").AtMapKey(key)
+		at := at.AtMapKey(key)
 		if entry, err := names.ParseKey(key); r.check(at, err) && r.element(at, value) {
 			decisions[entry] = parsed(r, at, value.(types.String), request.ParseDecision)
 		}

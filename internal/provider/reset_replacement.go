@@ -23,6 +23,23 @@ import (
 type writtenResets struct {
 	mu      sync.Mutex
 	byGroup map[string][]writtenReset
+	// fleets has the triggers of the fleet resets that may have written.
+	fleets sync.Map
+}
+
+func (w *writtenResets) noteFleet(rawState []byte) {
+	var stored struct {
+		Trigger string
+		RanAt   *string `json:"ran_at"`
+	}
+	if json.Unmarshal(rawState, &stored) == nil && stored.RanAt != nil {
+		w.fleets.Store(stored.Trigger, true)
+	}
+}
+
+func (w *writtenResets) hasFleet(trigger string) bool {
+	_, has := w.fleets.Load(trigger)
+	return has
 }
 
 type writtenReset struct {

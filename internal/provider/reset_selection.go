@@ -16,7 +16,12 @@ import (
 // selectionArguments say what is reset, and to where. The reset has them in its direct
 // form, and share_group_offset_plan for the pinned one.
 type selectionArguments struct {
-	GroupID           types.String  `tfsdk:"group_id"`
+	GroupID types.String `tfsdk:"group_id"`
+	targetArguments
+}
+
+// targetArguments is what a fleet's plan has too.
+type targetArguments struct {
 	Topics            types.Dynamic `tfsdk:"topics"`
 	AllTopics         types.Dynamic `tfsdk:"all_topics"`
 	OutOfRange        types.String  `tfsdk:"out_of_range"`
@@ -32,18 +37,26 @@ func (a selectionArguments) byName() map[string]attr.Value {
 }
 
 func (a selectionArguments) selection(diags *diag.Diagnostics) request.Spec {
+	if !a.hasTargets() {
+		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)
+	}
+	return a.targetsOf(parsed(newReader(diags), path.Root("group_id"), a.GroupID, valid(names.ValidateGroupID)), diags)
+}
+
+func (a targetArguments) hasTargets() bool {
+	return !untyped(a.Topics).IsNull() || !untyped(a.AllTopics).IsNull()
+}
+
+func (a targetArguments) targetsOf(group string, diags *diag.Diagnostics) request.Spec {
 	r := newReader(diags)
 	spec := request.Spec{
-		Group:             parsed(r, path.Root("group_id"), a.GroupID, valid(names.ValidateGroupID)),
+		Group:             group,
 		Topics:            map[string]request.TopicTarget{},
 		Clamp:             a.OutOfRange.ValueString() == "clamp",
 		Direction:         request.Direction(a.Direction.ValueString()),
 		AllowActiveSource: a.AllowActiveSource.ValueBool(),
 	}
 	topics, allTopics := untyped(a.Topics), untyped(a.AllTopics)
-	if topics.IsNull() && allTopics.IsNull() {
-		diags.AddAttributeError(path.Root("topics"), "Nothing to reset", `Set topics, as in { orders = { to = "earliest" } }, or all_topics.`)
-	}
 	if !allTopics.IsNull() {
 		at := path.Root("all_topics")
 		spec.AllTopics = new(targetReader{reader{diags, &at}, spec.Group}.read(at, allTopics, false))

@@ -37,6 +37,9 @@ func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrade
 	if req.TypeName == resetTypeName && req.RawState != nil {
 		s.written.noteAttributes(req.RawState.JSON)
 	}
+	if req.TypeName == fleetTypeName && req.RawState != nil {
+		s.written.noteFleet(req.RawState.JSON)
+	}
 	return s.frameworkServer.UpgradeResourceState(ctx, req)
 }
 

@@ -149,7 +149,7 @@ func TestATargetInsideAnAbortedBatchLosesNoRecord(t *testing.T) {
 			s.transact(kgo.TryCommit, kgo.TryAbort, kgo.TryCommit)
 			s.kafka.SetOffsets(t, s.group, s.orders, 33)
 			configure(s)
-			s.Apply().Exits(0).Warns("The target is inside an aborted transaction")
+			s.Apply().Exits(0).Warns("The target is inside an aborted")
 			s.expectStarts(offsets{"ORDERS:0": 11})
 			s.expectDelivery(s.orders, 22, 31)
 		})
@@ -161,7 +161,29 @@ func TestATargetInsideAnAbortedBatchLosesNoRecord(t *testing.T) {
 		grant := s.kafka.DenyTopic(t, kadm.OpRead, s.orders)
 		s.pinned(inside, "").save()
 		grant()
-		s.applySaved().Fails("inside an aborted transaction", "Nothing was written")
+		s.applySaved().Fails("inside an aborted", "Nothing was written")
 		s.expectWrites(counts{})
 	})
+}
+
+func TestALogThatStartsInsideAnAbortedBatchLosesNoRecord(t *testing.T) {
+	s := newStory(t).readingCommitted()
+	s.transact(kgo.TryCommit, kgo.TryAbort, kgo.TryCommit)
+	s.kafka.SetOffsets(t, s.group, s.orders, 22)
+	s.kafka.DeleteRecords(t, s.orders, 0, 15)
+	s.pinned(`topics = { ORDERS = { to = "earliest" } }`, "").Apply().Exits(0).Warns("The target is inside an aborted")
+	s.expectDelivery(s.orders, 22, 31)
+}
+
+func TestATargetLeavesAnOpenBatchAndIsRefusedIfItCannotBeSeen(t *testing.T) {
+	s := newStory(t).readingCommitted()
+	s.transact(kgo.TryCommit)
+	s.kafka.Begin(t, s.orders+"-writer", s.orders, ago(day, day, day, day)...)
+	s.reset("topics = { ORDERS = { to_offset = 13 } }\nmax_skip = 13\n" + `timeouts { create = "8s" }`).save()
+
+	mend := s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Fetch, Topic: s.orders, Effect: kafkatest.DropRequest})
+	s.applySaved().Fails(s.named("ORDERS:0 was not reset"), "did not come", "Nothing was written")
+	mend()
+	s.Apply().Exits(0).Warns("inside an aborted or open transaction")
+	s.expectStarts(offsets{"ORDERS:0": 11})
 }

@@ -77,14 +77,19 @@ func (s Spec) targets() (all []Target) {
 func (s Spec) Deletes() bool { return slices.Contains(s.targets(), Target{Kind: Delete}) }
 
 // Undoes lists the triggers that undo names, in order.
-func (s Spec) Undoes() (triggers []string) {
+func (s Spec) Undoes() []string { return s.named(Undo, func(t Target) string { return t.Trigger }) }
+
+// Sources lists the groups that from_group names, in order.
+func (s Spec) Sources() []string { return s.named(FromGroup, func(t Target) string { return t.Group }) }
+
+func (s Spec) named(kind Kind, name func(Target) string) (all []string) {
 	for _, target := range s.targets() {
-		if target.Kind == Undo {
-			triggers = append(triggers, target.Trigger)
+		if target.Kind == kind {
+			all = append(all, name(target))
 		}
 	}
-	slices.Sort(triggers)
-	return slices.Compact(triggers)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // LeastEntries counts a whole topic as one.
@@ -113,21 +118,23 @@ type Kind string
 
 // The kinds of target, and what [Target.Number] is for those that have one.
 const (
-	ToOffset   Kind = "offset" // the offset
-	ToEarliest Kind = "earliest"
-	ToLatest   Kind = "latest"
-	ToTime     Kind = "time"     // milliseconds since 1970
-	ByDuration Kind = "duration" // milliseconds before the run
-	ShiftBy    Kind = "shift"    // offsets to add to progress
-	FromGroup  Kind = "group"
-	Undo       Kind = "undo"
-	Skip       Kind = "skip"
-	Delete     Kind = "delete"
+	ToOffset      Kind = "offset" // the offset
+	ToEarliest    Kind = "earliest"
+	ToLatest      Kind = "latest"
+	ToTime        Kind = "time"     // milliseconds since 1970
+	ByDuration    Kind = "duration" // milliseconds before the run
+	ShiftBy       Kind = "shift"    // offsets to add to progress
+	FromGroup     Kind = "group"
+	Undo          Kind = "undo"
+	Skip          Kind = "skip"
+	Delete        Kind = "delete"
+	Restore       Kind = "restore"      // the offset in a backup
+	RestoreByTime Kind = "restore_time" // the time in a backup, or 0 for the log's start
 )
 
 // IsKnown reports whether k is one of the kinds above.
 func (k Kind) IsKnown() bool {
-	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Undo, Skip, Delete}, k)
+	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Undo, Skip, Delete, Restore, RestoreByTime}, k)
 }
 
 // Target is where an entry should go, in canonical form: two targets mean the
@@ -138,7 +145,7 @@ type Target struct {
 	Group  string `json:"group,omitempty"`
 	// Trigger is that of the run to undo, or empty for the run without one.
 	Trigger string `json:"trigger,omitempty"`
-	// Offsets are those to skip, as text, which keeps a target comparable.
+	// Offsets are those to skip, or those that a backup has as finished. They are text, which keeps a target comparable.
 	Offsets string `json:"offsets,omitempty"`
 }
 
@@ -148,9 +155,15 @@ func Skipping(offsets ...int64) Target {
 	return Target{Kind: Skip, Offsets: string(text)}
 }
 
-// ToSkip is empty for a target of another kind.
-func (t Target) ToSkip() (offsets acknowledge.Spans) {
-	_ = offsets.UnmarshalText([]byte(t.Offsets)) // Damaged text skips nothing.
+// Restoring is the target that goes to an offset, with some above it finished.
+func Restoring(offset int64, finished acknowledge.Spans) Target {
+	text, _ := finished.MarshalText()
+	return Target{Kind: Restore, Number: offset, Offsets: string(text)}
+}
+
+// Spans is [Target.Offsets] as a set.
+func (t Target) Spans() (offsets acknowledge.Spans) {
+	_ = offsets.UnmarshalText([]byte(t.Offsets)) // Damaged text finishes nothing.
 	return offsets
 }
 

@@ -20,18 +20,34 @@ func (m *Move) concernsAcknowledgements() bool {
 	return hasWish(m) || slices.ContainsFunc(m.Before, func(before run.Before) bool { return len(before.Finished) > 0 })
 }
 
+// resumesAWish is true for a retry of an attempt that may have erased what it was to acknowledge.
+func (m *Move) resumesAWish() bool {
+	return m.earlier != nil && m.earlier.Written != nil && !m.earlier.Wish().IsEmpty()
+}
+
+// wouldFinish has the offsets that the move acknowledges, less those that only its own earlier alter has left unfinished.
+func (m *Move) wouldFinish() acknowledge.Spans {
+	if m.resumesAWish() {
+		return m.Reject
+	}
+	return acknowledge.Union(m.Accept, m.Reject)
+}
+
 // aimAcknowledgements sets what a move finishes after its alter. carried is what an undo or
 // from_group found finished. A skip goes by the reading, which is fresh also where it is pinned.
 func (m *Move) aimAcknowledgements(r position.Reading, carried acknowledge.Spans, window acknowledge.Window) Problem {
 	finished := acknowledge.Finished(r)
 	wish := acknowledge.Wish{Start: m.Offset, Accept: carried}
 	switch {
-	case m.earlier != nil:
+	case m.resumesAWish(), m.earlier != nil && m.Target.Kind != request.Skip:
 		// What has been rejected since must not reach the dead-letter topic again.
 		wish.Accept = acknowledge.Union(m.earlier.Accept, m.earlier.Reject.Within(finished))
 		wish.Reject = m.earlier.Reject.Without(finished)
+	case m.Target.Kind == request.Restore:
+		// A mirror that is behind lacks some of them.
+		wish.Accept = m.Target.Spans().Within(acknowledge.Between(0, r.After.End))
 	case m.Target.Kind == request.Skip:
-		wish.Accept, wish.Reject = finished, m.Target.ToSkip()
+		wish.Accept, wish.Reject = finished, m.Target.Spans()
 		if outside := wish.Reject.Without(acknowledge.Between(r.After.Start, r.After.End)); len(outside) > 0 {
 			return Unskippable{Key: m.Key, Offsets: outside, Why: OutsideTheLog, Log: r.After}
 		}
@@ -68,7 +84,8 @@ func (m *Move) distanceFrom(r position.Reading) (position.Distance, bool) {
 	if m.Target.Kind == request.Skip {
 		hidden = 0 // They are rejected either way.
 	}
-	d.Skipped = d.Skipped.Plus(position.Range{Least: others - hidden, Most: others})
+	skipped := m.wouldFinish().Without(acknowledge.Finished(r)).Count()
+	d.Skipped = d.Skipped.Plus(position.Range{Least: max(0, skipped-hidden), Most: skipped})
 	return d, true
 }
 

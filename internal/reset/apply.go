@@ -30,6 +30,13 @@ type Job struct {
 	// Journal is what the prior state remembers of its journal.
 	Journal JournalMark
 
+	// Guard, if set, has the last word on the moves of a check that has found no problem.
+	Guard func(moves []*Move) []Problem
+
+	// clock, if set, is the time that a pin is read for.
+	clock time.Time
+	// pass is zero unless the job is one of a fleet's.
+	pass pass
 	// turnedAway is as in [run.Memory].
 	turnedAway []string
 	// formerMembers is the wait's seen.
@@ -44,26 +51,36 @@ func (job Job) Decide() run.Work {
 // Apply waits for the group, checks a job and writes it. An error means that nothing
 // was written. Once a write may have happened there is always a report, even if ctx has ended.
 func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
+	report, err := e.attempt(ctx, job)
+	if err != nil || len(report.Problems) > 0 && !job.Spec.Continue {
+		return report, err
+	}
+	return e.conclude(ctx, job, report), nil
+}
+
+// attempt has as problems the errors that a job can go on from.
+func (e *Engine) attempt(ctx context.Context, job Job) (Report, error) {
 	report, err := e.applyOnceQuiet(ctx, job)
 	unusable, isJournal := errors.AsType[UnusableJournal](err)
 	switch {
 	case err == nil:
 	case ctx.Err() == nil && isJournal:
 		report.Problems = []Problem{unusable}
-	case ctx.Err() == nil && job.Spec.Continue:
+	case ctx.Err() == nil && (job.Spec.Continue || job.pass != 0):
 		report.Problems = []Problem{Unanswered{err, job.Budget}}
 	default:
 		return Report{}, err
 	}
+	return report, nil
+}
 
+func (e *Engine) conclude(ctx context.Context, job Job, report Report) Report {
 	if job.Spec.Continue {
 		report.State = e.lapse(job, report)
-	} else if len(report.Problems) > 0 {
-		return report, nil
 	}
 	report.Failures = e.failures(ctx, job, report)
 	e.finishJournal(ctx, job, &report)
-	return report, nil
+	return report
 }
 
 func (e *Engine) applyOnceQuiet(ctx context.Context, job Job) (report Report, err error) {
@@ -108,7 +125,10 @@ func (e *Engine) takeTurn(ctx context.Context, job Job) (Report, error) {
 		if errors.Is(err, journal.ErrVoid) {
 			continue
 		}
-		report.Warnings = append(report.Warnings, turn.note(report)...)
+		// A fleet has the journal, and too many groups to remember.
+		if job.pass == 0 {
+			report.Warnings = append(report.Warnings, turn.note(report)...)
+		}
 		return report, err
 	}
 	return Report{}, e.unusable(errors.New("other runners keep overtaking this one"))
@@ -136,8 +156,11 @@ func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 	if err != nil {
 		return Report{refused: &start.work}, err
 	}
-	if len(p.problems) > 0 {
-		return Report{Problems: p.problems, refused: p.lapsable(start.memory)}, nil
+	if len(p.problems) == 0 && job.Guard != nil {
+		p.problems = job.Guard(p.moves)
+	}
+	if len(p.problems) > 0 || job.pass == checking {
+		return Report{Problems: p.problems, refused: p.lapsable(start.memory), checked: p.moves}, nil
 	}
 	if len(p.moves) > 0 {
 		if err := e.storeIntent(ctx, start.read, p); err != nil {

@@ -22,7 +22,7 @@ func (p *prepared) consentProblems() []Problem {
 		r, hasOffset := p.readings[m.Key], m.HadOffsets()
 		skip.Most += p.couldSkip(m)
 		skip.IsCertain = skip.IsCertain && m.Measured && m.Distance.Skipped.IsExact()
-		skip.BackOnlyPasses = skip.BackOnlyPasses && hasOffset && r.Frontier() <= m.Offset
+		skip.BackOnlyPasses = skip.BackOnlyPasses && hasOffset && r.Frontier() <= m.Offset && m.heedsDirection()
 		skip.ExactMayPass = skip.ExactMayPass && hasOffset && r.Exact.State == nil && m.Distance.Skipped.Least <= m.consent(p.spec)
 		if !hasOffset {
 			skip.Unplaced = append(skip.Unplaced, m.Key)
@@ -41,11 +41,13 @@ func (m *Move) consent(spec request.Spec) int64 {
 		kind = missing
 	}
 	switch {
-	// What lies below an undo's offset was finished before that run.
-	case kind == request.ToLatest, kind == request.Delete, kind == request.Undo, spec.Direction == request.ForwardOnly:
+	// What these pass over was finished before that run, or when the backup was made.
+	case kind == request.Undo, kind == request.Restore, kind == request.RestoreByTime:
+		return math.MaxInt64
+	case kind == request.ToLatest, kind == request.Delete, spec.Direction == request.ForwardOnly:
 		return math.MaxInt64
 	case kind == request.Skip:
-		return m.Target.ToSkip().Count()
+		return m.Target.Spans().Count()
 	case kind == request.ShiftBy:
 		return max(0, m.Target.Number)
 	case missing == request.ToLatest && m.earlier != nil:
@@ -60,7 +62,7 @@ func (p *prepared) couldSkip(m *Move) int64 {
 	case m.Measured:
 		return m.Skipped
 	case m.HadOffsets():
-		unfinished := acknowledge.Union(m.Accept, m.Reject).Without(acknowledge.Finished(p.readings[m.Key]))
+		unfinished := m.wouldFinish().Without(acknowledge.Finished(p.readings[m.Key]))
 		return max(0, m.Offset-m.resume) + unfinished.Count()
 	case p.unplaced[m.Key]:
 		return max(0, m.Offset-p.readings[m.Key].After.Start)

@@ -31,6 +31,11 @@ type Engine struct {
 	journal *journal.Journal
 	now     func() time.Time
 
+	*process
+}
+
+// process is what the resets of one plan or apply know of each other.
+type process struct {
 	mu     sync.Mutex
 	turns  map[string]*turn
 	toUndo map[run.ID]bool
@@ -40,6 +45,6 @@ type Engine struct {
 func NewEngine(cluster *kafka.Client, offsets Offsets, positions *position.Reader, journal *journal.Journal, now func() time.Time) *Engine {
 	return &Engine{
 		cluster: cluster, offsets: offsets, positions: positions, sessions: acknowledge.New(cluster, positions), journal: journal, now: now,
-		turns: map[string]*turn{}, toUndo: map[run.ID]bool{},
+		process: &process{turns: map[string]*turn{}, toUndo: map[run.ID]bool{}},
 	}
 }

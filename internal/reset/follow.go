@@ -41,8 +41,8 @@ func (p *prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem)
 	if m.Offset < r.After.Start || m.Offset > max(r.After.End, p.lookups[m.Key].logEnd) {
 		return nil, StalePlan{m.Key, LeftTheLog}
 	}
-	if _, isInside := p.abortedBatchAt(m); isInside {
-		return nil, StalePlan{m.Key, InsideAborted}
+	if problem := p.leaveAbortedBatch(m); problem != nil {
+		return nil, problem
 	}
 	carried := acknowledge.Union(planned.Accept, planned.OutOfReach)
 	if problem := m.aimAcknowledgements(r, carried, p.window); problem != nil {

@@ -3,6 +3,7 @@ package reset
 import (
 	"context"
 	"reflect"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -23,14 +24,24 @@ type Pin struct {
 	members []kafka.Member
 }
 
-// Pin reads a plan. Whatever is wrong with the group is in the plan, and no error.
-func (e *Engine) Pin(ctx context.Context, spec request.Spec) (*Pin, error) {
-	// The journal comes first: an attempt that the pin knows of must not be later than its readings.
-	var extent journal.Extent
+// Moment is when a plan is read.
+type Moment struct {
+	at      time.Time
+	journal journal.Extent
+}
+
+// Now must come before a plan's readings: an attempt that a pin knows of must not be later than those.
+func (e *Engine) Now(ctx context.Context) (now Moment) {
 	if e.journal != nil {
-		extent, _ = e.journal.Extent(ctx) // The reset warns of it, if it has something to write.
+		now.journal, _ = e.journal.Extent(ctx) // The reset warns of it, if it has something to write.
 	}
-	job := Job{Spec: spec}
+	now.at = e.now()
+	return now
+}
+
+// Pin reads a plan. Whatever is wrong with the group is in the plan, and no error.
+func (e *Engine) Pin(ctx context.Context, spec request.Spec, moment Moment) (*Pin, error) {
+	job := Job{Spec: spec, clock: moment.at}
 	s, work, err := e.survey(ctx, job, start{work: job.Decide()})
 	if err != nil {
 		return nil, err
@@ -42,7 +53,7 @@ func (e *Engine) Pin(ctx context.Context, spec request.Spec) (*Pin, error) {
 	s.lastEpochWithoutNewMember = s.group.Epoch + int32(len(members)) + 1 // A new one must also leave again.
 	s.group.Members, s.sources = nil, nil
 	spec.Pinned = true
-	return &Pin{spec, s, extent, members}, nil
+	return &Pin{spec, s, moment.journal, members}, nil
 }
 
 // Request returns the spec that the pin was read for, without a reset's own arguments.

@@ -1,14 +1,7 @@
 package reset
 
 import (
-	"bytes"
-	"compress/zlib"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"strings"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
@@ -90,8 +83,11 @@ type storedLookup struct {
 	Finished acknowledge.Spans `json:"finished,omitempty"`
 }
 
-// Encode returns the pin as compressed JSON in base64, as Terraform prints it in a diff.
-func (p *Pin) Encode() (string, error) {
+// Encode returns the pin as [Pack] does.
+func (p *Pin) Encode() (string, error) { return Pack(p) }
+
+// MarshalJSON implements [json.Marshaler].
+func (p *Pin) MarshalJSON() ([]byte, error) {
 	r, s := p.request, p.survey
 	stored := storedPin{
 		Format: pinFormat, Group: r.Group, Topics: r.Topics, AllTopics: r.AllTopics,
@@ -116,31 +112,21 @@ func (p *Pin) Encode() (string, error) {
 		}
 		stored.Partitions[key] = row
 	}
-	var packed bytes.Buffer
-	packer := zlib.NewWriter(&packed)
-	err := errors.Join(json.NewEncoder(packer).Encode(stored), packer.Close())
-	return base64.RawURLEncoding.EncodeToString(packed.Bytes()), err
+	return json.Marshal(stored)
 }
-
-// maxPinBytes is several times what [request.MaxEntries] entries with errors take.
-const maxPinBytes = 64 << 20
 
 // DecodePin reads what [Pin.Encode] wrote.
 func DecodePin(text string) (*Pin, error) {
+	pin := &Pin{}
+	return pin, Unpack(text, pin)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (p *Pin) UnmarshalJSON(data []byte) error {
 	var stored storedPin
-	var data []byte
-	unpacker, err := zlib.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(text)))
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(unpacker, maxPinBytes))
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &stored)
-	}
-	switch {
-	case stored.Format > pinFormat:
-		return nil, fmt.Errorf("it has format %d, which only a newer release of the provider can read", stored.Format)
-	case err != nil || stored.Format != pinFormat:
-		return nil, errors.New("it is not what the data source returned")
+	err := json.Unmarshal(data, &stored)
+	if err := CheckFormat(stored.Format, pinFormat, err); err != nil {
+		return err
 	}
 
 	s := &survey{
@@ -170,9 +156,9 @@ func DecodePin(text string) (*Pin, error) {
 		Group: stored.Group, Topics: stored.Topics, AllTopics: stored.AllTopics, Clamp: stored.Clamp, Direction: stored.Direction,
 		AllowActiveSource: stored.AllowActiveSource, Pinned: true,
 	}
-	pin := &Pin{request: spec, survey: s, journal: stored.Journal}
+	*p = Pin{request: spec, survey: s, journal: stored.Journal}
 	for _, member := range stored.Members {
-		pin.members = append(pin.members, kafka.Member{ID: member.ID, ClientID: member.ClientID, Host: member.Host})
+		p.members = append(p.members, kafka.Member{ID: member.ID, ClientID: member.ClientID, Host: member.Host})
 	}
-	return pin, nil
+	return nil
 }

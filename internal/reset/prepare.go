@@ -258,8 +258,8 @@ func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 	if problem := m.aim(r, p.lookups[key], p.spec); problem != nil {
 		return nil, problem
 	}
-	if first, isInside := p.abortedBatchAt(m); isInside {
-		m.Offset, m.concerns = first, append(m.concerns, InAbortedBatch)
+	if problem := p.leaveAbortedBatch(m); problem != nil {
+		return nil, problem
 	}
 	if problem := m.aimAcknowledgements(r, p.lookups[key].finished, p.window); problem != nil {
 		return nil, problem

@@ -22,7 +22,8 @@ type Report struct {
 
 	// refused is the work that Problems stopped, if it got that far.
 	refused *run.Work
-	sent    []*Move
+	// checked has the moves of a check that led to no write.
+	checked, sent []*Move
 }
 
 // report is what came of the work, once its moves have their outcomes.

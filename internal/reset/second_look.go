@@ -10,13 +10,15 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-// abortedBatch is a target inside a batch of an aborted transaction. Pins store it.
+// abortedBatch is a target inside a batch of a transaction that is aborted, or may yet be. Pins store it.
 //
 // A group that reads only what is committed must not start there: Kafka fails each fetch
 // after it has acquired the records, and gives up those that follow at the delivery limit.
 type abortedBatch struct {
 	Target int64 `json:"target"`
-	First  int64 `json:"first"`
+	// Border is where to start instead. Err is why the target could not be looked at.
+	Border int64        `json:"border"`
+	Err    *kafka.Error `json:"error,omitempty"`
 }
 
 // judgeFully adds to a survey what only its moves can call for, and then judges it again.
@@ -40,21 +42,33 @@ func (e *Engine) judgeFully(ctx context.Context, spec request.Spec, work run.Wor
 func (e *Engine) findAborted(ctx context.Context, p *prepared) map[names.Key]abortedBatch {
 	targets := map[names.Key]int64{}
 	for _, m := range where(slices.Concat(p.moves, p.unneeded), isAlter) {
-		if log := p.readings[m.Key].After; m.earlier == nil && log.Start < m.Offset && m.Offset < log.End {
+		if log := p.readings[m.Key].After; m.earlier == nil && 0 < m.Offset && m.Offset < log.End {
 			targets[m.Key] = m.Offset
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, kafka.Remaining(ctx)/2)
 	defer cancel()
 	aborted := map[names.Key]abortedBatch{}
-	for key, first := range e.cluster.AbortedBatches(ctx, p.metadata, targets) {
-		aborted[key] = abortedBatch{targets[key], first}
+	for key, border := range e.cluster.BatchBorders(ctx, p.metadata, targets) {
+		// A plan needs no READ, and without it Kafka refuses the write.
+		if !border.Err.IsDenial() {
+			aborted[key] = abortedBatch{targets[key], border.Offset, border.Err}
+		}
 	}
 	return aborted
 }
 
-// abortedBatchAt returns the first offset of the one that a move's offset is inside.
-func (s *survey) abortedBatchAt(m *Move) (first int64, isInside bool) {
-	batch, isFound := s.aborted[m.Key]
-	return batch.First, isFound && batch.Target == m.Offset
+// leaveAbortedBatch moves a target out of one. A pinned offset cannot be moved.
+func (p *prepared) leaveAbortedBatch(m *Move) Problem {
+	batch, isFound := p.aborted[m.Key]
+	switch {
+	case !isFound || batch.Target != m.Offset:
+	case batch.Err != nil:
+		return Unreadable{m.Key, batch.Err}
+	case p.reviewed != nil:
+		return StalePlan{m.Key, InsideAborted}
+	default:
+		m.Offset, m.concerns = batch.Border, append(m.concerns, InAbortedBatch)
+	}
+	return nil
 }

@@ -62,7 +62,7 @@ type lookup struct {
 // survey reads what judging a reset needs, and returns the work as it is then expanded.
 // With a pin, it expands and resolves nothing anew.
 func (e *Engine) survey(ctx context.Context, job Job, start start) (*survey, run.Work, error) {
-	s := &survey{at: e.now(), cluster: start.cluster, lookups: map[names.Key]lookup{}, sources: map[string]*source{}}
+	s := &survey{at: cmp.Or(job.clock, e.now()), cluster: start.cluster, lookups: map[names.Key]lookup{}, sources: map[string]*source{}}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	inspect := kafka.Async(func() (kafka.Group, error) { return e.cluster.Inspect(ctx, job.Spec.Group) })
@@ -198,7 +198,7 @@ func (e *Engine) lookUp(ctx context.Context, s *survey, work run.Work, pinned bo
 			s.lookups[key] = s.rollbackOf(target.Trigger, key)
 		case target.Kind == request.ShiftBy:
 			shifts = append(shifts, key)
-		case target.Kind == request.ToTime:
+		case target.Kind == request.ToTime, target.Kind == request.RestoreByTime && target.Number > 0:
 			times[key] = time.UnixMilli(target.Number)
 		case target.Kind == request.ByDuration:
 			times[key] = s.at.Add(-time.Duration(target.Number) * time.Millisecond)

@@ -50,14 +50,14 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 	}
 
 	switch {
-	case kind == request.ToOffset:
+	case kind == request.ToOffset, kind == request.Restore:
 		m.Offset = m.Target.Number
-	case kind == request.ToEarliest:
+	case kind == request.ToEarliest, kind == request.RestoreByTime && m.Target.Number == 0:
 		m.Offset = log.Start
 	case kind == request.ToLatest:
 		m.Offset = log.End
 	case kind == request.Skip && !now.HasOffset():
-		return Unskippable{Key: m.Key, Offsets: m.Target.ToSkip(), Why: NoOffset}
+		return Unskippable{Key: m.Key, Offsets: m.Target.Spans(), Why: NoOffset}
 	case kind == request.Skip:
 		// Past the log's end, it is the offsets to skip that are out of range.
 		m.Offset = min(r.ResumePoint(), log.End)
@@ -89,14 +89,17 @@ func (m *Move) setDistance(distance position.Distance, measured bool) {
 	m.Replayed, m.Skipped = distance.Replayed.Most, distance.Skipped.Most
 }
 
+// heedsDirection is false for a move that is there for its acknowledgements.
+func (m *Move) heedsDirection() bool { return m.Target.Kind != request.Skip && !m.resumesAWish() }
+
 // judgeDirection leaves out a measured move that goes the wrong way, or nowhere. Nothing
 // below resume is unfinished, and nothing from frontier on is known to be finished. A group
 // without an offset has to be given one either way.
 func (m *Move) judgeDirection(direction request.Direction, resume, frontier int64) {
 	now := m.Before[0].Position
 	m.resume = resume
-	if m.Target.Kind == request.Skip {
-		direction = request.AnyDirection // It moves the group neither way.
+	if !m.heedsDirection() {
+		direction = request.AnyDirection
 	}
 	switch {
 	case now.HasOffset() && direction == request.BackOnly && frontier <= m.Offset:

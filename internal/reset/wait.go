@@ -24,7 +24,10 @@ type wait struct {
 }
 
 func (e *Engine) newWait(ctx context.Context, job Job) (wait, context.CancelFunc) {
-	spec, seen := job.Spec, map[string]kafka.Member{}
+	spec, seen := job.Spec, job.formerMembers
+	if seen == nil {
+		seen = map[string]kafka.Member{}
+	}
 	if job.Pin != nil {
 		for _, member := range job.Pin.members {
 			seen[member.ID] = member
@@ -54,6 +57,9 @@ func (e *Engine) awaitQuiet(ctx context.Context, job Job, w wait) (Report, error
 	}
 	for _, id := range append(start.work.Sources(), job.Spec.Group) {
 		e.awaitEmpty(job, w, id)
+	}
+	if job.pass == writing {
+		return Report{}, ctx.Err() // The check has watched.
 	}
 	problems, err := e.watchCommits(ctx, job, start.work)
 	return Report{Problems: problems, refused: &start.work}, err

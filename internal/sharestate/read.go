@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -66,30 +67,33 @@ func Expect(ctx context.Context, client *kafka.Client, group string, partitions 
 
 // Read gives each query its result, as of now. Consumers may have moved on since the
 // describe, so it is enough that the state agreed with it at some time. The metadata must
-// have [Topic], and the keys' topics.
-func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) error {
+// have [Topic], and the keys' topics. The follower may be nil.
+func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query, follower *Follower) error {
 	if err := metadata.Topics[Topic].Err; err != nil {
 		for _, q := range queries {
 			q.Result.Err = err.OnTopic("READ", Topic)
 		}
 		return nil
 	}
-	if err := read(ctx, client, metadata, queries); err != nil {
+	if err := read(ctx, client, metadata, queries, follower); err != nil {
 		return err
 	}
 	// Kafka may have pruned the topic under the read.
 	pruned := slices.DeleteFunc(slices.Clone(queries), func(q *Query) bool { return !q.Result.Err.HasCode(kafka.OffsetOutOfRange) })
-	if err := read(ctx, client, metadata, pruned); err != nil {
+	if err := read(ctx, client, metadata, pruned, nil); err != nil {
 		return err
 	}
 	return placeAborted(ctx, client, metadata, queries)
 }
 
-func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) error {
-	stored := map[names.Key][]*Query{}
+func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query, follower *Follower) error {
+	stored := map[names.Key]map[string]*Query{}
 	for _, q := range queries {
 		p := q.storedIn(metadata)
-		stored[p] = append(stored[p], q)
+		if stored[p] == nil {
+			stored[p] = map[string]*Query{}
+		}
+		stored[p][q.encoded(metadata)] = q
 	}
 	logs, err := client.Logs(ctx, names.SortedKeys(stored))
 	if err != nil {
@@ -99,24 +103,33 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 	reading.SetLimit(partitionsAtOnce)
 	for p, queries := range stored {
 		reading.Go(func() error {
-			s, all := make(search, len(queries)), make([]wanted, len(queries))
-			for i, q := range queries {
-				all[i].described, s[q.encoded(metadata)] = q.Described, &all[i]
+			partition := client.OpenPartitionAt(metadata, p)
+			if follower != nil && logs[p].Err == nil {
+				follower.answer(ctx, partition, p, logs[p], queries)
 			}
-			failure := logs[p].Err
-			if failure == nil {
-				err := s.readBack(ctx, client.OpenPartitionAt(metadata, p), logs[p])
-				if failure, _ = errors.AsType[*kafka.Error](err); failure == nil && err != nil {
-					return err
-				}
-			}
-			for i, q := range queries {
-				q.Result = all[i].result(failure)
-			}
-			return nil
+			return readPartition(ctx, partition, logs[p], queries)
 		})
 	}
 	return reading.Wait()
+}
+
+// readPartition takes its queries by their encoding.
+func readPartition(ctx context.Context, partition fetcher, log kafka.Log, queries map[string]*Query) error {
+	all := make(search, len(queries))
+	for encoded, q := range queries {
+		all[encoded] = &wanted{described: q.Described}
+	}
+	failure := log.Err
+	if failure == nil {
+		err := maps.Clone(all).readBack(ctx, partition, log)
+		if failure, _ = errors.AsType[*kafka.Error](err); failure == nil && err != nil {
+			return err
+		}
+	}
+	for encoded, q := range queries {
+		q.Result = all[encoded].result(failure)
+	}
+	return nil
 }
 
 // search is the keys that are still wanted from one partition, by their encoding.

@@ -36,16 +36,8 @@ const (
 // Markdown is a dry run for a pull request.
 func (v Voice) Markdown(dry reset.DryRun) string {
 	blocks := []string{fmt.Sprintf("**Reset of group** %s: %s", code(v.Spec.Group), totals(dry.Moves))}
-	if problems := v.PlanProblems(dry); len(problems) > 0 {
-		list := "**It cannot run:**\n"
-		for _, key := range slices.Sorted(maps.Keys(problems))[:min(len(problems), maxMarkdownProblems)] {
-			list += "\n- " + code(problems[key])
-		}
-		if more := len(problems) - maxMarkdownProblems; more > 0 {
-			list += fmt.Sprintf("\n- And %d more.", more)
-		}
-		blocks = append(blocks, list)
-	} else if !dry.GroupExists {
+	blocks = append(blocks, markdownProblems(v.PlanProblems(dry))...)
+	if len(dry.Problems) == 0 && !dry.GroupExists {
 		blocks = append(blocks, "The group does not exist, so the reset needs `create_group = true`.")
 	}
 	if len(dry.Moves) > 0 {
@@ -76,6 +68,21 @@ func (v Voice) Markdown(dry reset.DryRun) string {
 		}
 	}
 	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+// markdownProblems is one block, or none.
+func markdownProblems(problems map[string]string) []string {
+	if len(problems) == 0 {
+		return nil
+	}
+	list := "**It cannot run:**\n"
+	for _, key := range slices.Sorted(maps.Keys(problems))[:min(len(problems), maxMarkdownProblems)] {
+		list += "\n- " + code(problems[key])
+	}
+	if more := len(problems) - maxMarkdownProblems; more > 0 {
+		list += fmt.Sprintf("\n- And %d more.", more)
+	}
+	return []string{list}
 }
 
 func markdownTable(dry reset.DryRun) string {

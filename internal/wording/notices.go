@@ -128,7 +128,7 @@ var concerns = map[reset.Concern]struct{ summary, detail string }{
 	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so an undo, previous_offsets and rollback_csv leave it out."},
 	reset.AlreadyAtTarget: {"Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
 		"The rollback then leads to the target, not to where the group stood before that apply."},
-	reset.InAbortedBatch: {"The target is inside an aborted transaction in %s", "It is moved back to the start of its batch. From inside one, " +
+	reset.InAbortedBatch: {"The target is inside an aborted or open transaction in %s", "It is moved to the start of its batch, or past it if the log starts there. From inside an aborted one, " +
 		"Kafka would fail each fetch of a group that reads only what is committed, and give up the records that follow."},
 	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},
 }
@@ -210,5 +210,5 @@ func (v Voice) howToResolve(e run.Entry) string {
 		return "Read the group's offsets to see whether the write has landed."
 	}
 	retry, accept := e.Spent.With(v.Spec.Resolve[e.Key]).Next()
-	return fmt.Sprintf("Decide with one of these lines.\n\n  resolve = { %q = %q } # send it again\n  resolve = { %[1]q = %[3]q } # leave it as it is", e.Key, retry, accept)
+	return fmt.Sprintf("Decide with one of these lines.\n\n  %s # send it again\n  %s # leave it as it is", v.resolveLine(e.Key, retry), v.resolveLine(e.Key, accept))
 }

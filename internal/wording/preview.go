@@ -104,21 +104,23 @@ func (v Voice) summary(moves []*reset.Move) string {
 	return fmt.Sprintf("Reset of group %q: %s", v.Spec.Group, totals(moves))
 }
 
-// totals claims nothing as done: Terraform prints a plan's warnings again after an apply that was refused.
-func totals(moves []*reset.Move) string {
-	total, unmeasured := reset.Measure(moves)
+// tallied claims nothing as done: Terraform prints a plan's warnings again after an apply that was refused.
+func tallied(total reset.Tally) string {
 	summary := fmt.Sprintf("%s to replay, %s to skip", upTo(total.Replayed), upTo(total.Skipped))
-	switch {
-	case len(unmeasured) == 0:
-	case len(unmeasured) == len(moves):
-		summary = "no entry can be measured"
-	default:
-		summary += fmt.Sprintf(", %d of %d entries not measured", len(unmeasured), len(moves))
+	switch total.Unmeasured {
+	case 0:
+		return summary
+	case total.Entries:
+		return "no entry can be measured"
 	}
+	return summary + fmt.Sprintf(", %d of %d entries not measured", total.Unmeasured, total.Entries)
+}
+
+func totals(moves []*reset.Move) string {
 	if slices.ContainsFunc(moves, isEstimate) {
-		summary += " (estimate)"
+		return tallied(reset.TallyOf(moves)) + " (estimate)"
 	}
-	return summary
+	return tallied(reset.TallyOf(moves))
 }
 
 func isEstimate(m *reset.Move) bool { return m.Estimate }

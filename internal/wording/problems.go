@@ -79,7 +79,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		_, accept := p.Entry.Spent.Next()
 		return v.entryProblem(p.Entry.Key, "another log", changes[p.Change], fmt.Sprintf(
 			"A retry keeps the offset of its first attempt, which means nothing in this log. "+
-				"To reset this log, change trigger. Or give up with resolve = { %q = %q }.", p.Entry.Key, accept))
+				"To reset this log, change trigger. Or give up with %s.", v.resolveLine(p.Entry.Key, accept)))
 	case reset.EmptyTrigger:
 		return v.groupProblem("trigger", "its trigger is empty", "undo could not name this run. Give trigger a value, such as the incident's number.")
 	case reset.Undone:
@@ -188,7 +188,7 @@ var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 	reset.SourceMoved:    {"the source group has moved", "Both groups would receive the records in between, or neither. Stop the source's consumers first."},
 	reset.LeftTheLog:     {"its offset is no longer in the log", "Retention has removed it, or the log has been truncated."},
 	reset.TriedSince:     {"the journal has an attempt that the plan did not know of", "A retry keeps the offset of its first attempt. The plan must be made by a principal who may READ the journal."},
-	reset.InsideAborted: {"its offset is inside an aborted transaction", "A group that reads only what is committed would lose the records after it. " +
+	reset.InsideAborted: {"its offset is inside an aborted or open transaction", "A group that reads only what is committed would lose the records after it. " +
 		"A plan avoids that if its principal may READ the topic."},
 	reset.SkipsMore: {"it could now skip more than was reviewed", "Since the plan was read, something has moved the group back or removed its offset, or consumers have released records below the target. " +
 		"Without exact positions, it is enough that a member has joined and the group has lag."},
@@ -255,7 +255,7 @@ func (v Voice) outOfRange(p reset.OutOfRange) Note {
 		side = "before the start"
 	}
 	if p.IsRetry {
-		advice = fmt.Sprintf(`A retry keeps the offset of the first attempt. Set out_of_range = "clamp", or give up with resolve = { %q = "accept" }.`, p.Key)
+		advice = fmt.Sprintf(`A retry keeps the offset of the first attempt. Set out_of_range = "clamp", or give up with %s.`, v.resolveLine(p.Key, request.Accept))
 	}
 	return v.entryProblem(p.Key, "out of range", fmt.Sprintf("offset %d is %s of the log", p.Offset, side),
 		fmt.Sprintf("The log holds offsets %d to %d. %s", p.Log.Start, p.Log.End, advice))

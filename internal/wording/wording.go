@@ -20,6 +20,8 @@ import (
 type Note struct {
 	// Key is the entry that the note is about, if it is about one.
 	Key names.Key
+	// Group is set for one of a fleet.
+	Group string
 	// Argument is the top-level argument at fault, if one is.
 	Argument string
 	// Cause is the same for notes that can be summed up together.
@@ -47,6 +49,17 @@ type Voice struct {
 	Stage Stage
 	// HasJournal is false if the journal is off.
 	HasJournal bool
+	// InFleet is true for one group of a fleet reset.
+	InFleet bool
+}
+
+// resolveLine is the argument that answers for an entry.
+func (v Voice) resolveLine(key names.Key, decision request.Decision) string {
+	answer := fmt.Sprintf("{ %q = %q }", key, decision)
+	if v.InFleet {
+		answer = fmt.Sprintf("{ %q = %s }", v.Spec.Group, answer)
+	}
+	return "resolve = " + answer
 }
 
 // remembers reports whether the next run will know what this one did.
@@ -201,7 +214,9 @@ func describeTarget(t request.Target) string {
 	case request.Undo:
 		return fmt.Sprintf("undo = %q", t.Trigger)
 	case request.Skip:
-		return fmt.Sprintf("skip of %v", t.ToSkip())
+		return fmt.Sprintf("skip of %v", t.Spans())
+	case request.Restore, request.RestoreByTime:
+		return "a restore of a backup"
 	case request.Delete:
 		return "delete = true"
 	default:

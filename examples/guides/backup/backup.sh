@@ -1,1 +1,1 @@
-terraform apply -auto-approve && terraform output -raw backup > backup.csv
+terraform apply -auto-approve && terraform output -raw backup > backup.json

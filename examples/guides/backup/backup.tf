@@ -7,5 +7,5 @@ data "share_group_offsets" "fleet" {
 }
 
 output "backup" {
-  value = data.share_group_offsets.fleet.csv
+  value = data.share_group_offsets.fleet.backup
 }

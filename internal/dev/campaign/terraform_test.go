@@ -128,7 +128,7 @@ func (r *trial) replaceOrUntaint(ctx context.Context, engine *reset.Engine, tain
 }
 
 func (r *trial) pin(ctx context.Context, engine *reset.Engine, spec request.Spec) *reset.Pin {
-	pin, err := engine.Pin(ctx, request.Spec{Group: spec.Group, Topics: spec.Topics, AllTopics: spec.AllTopics, Clamp: spec.Clamp, Direction: spec.Direction})
+	pin, err := engine.Pin(ctx, request.Spec{Group: spec.Group, Topics: spec.Topics, AllTopics: spec.AllTopics, Clamp: spec.Clamp, Direction: spec.Direction}, engine.Now(ctx))
 	require.NoError(r, err)
 	saved, err := pin.Encode()
 	require.NoError(r, err)

@@ -1,0 +1,11 @@
+data "share_fleet_plan" "replay" {
+  group_pattern = "^billing-workers"
+  all_topics    = { by_duration = "2h" }
+  direction     = "back_only"
+}
+
+resource "share_fleet_reset" "replay" {
+  plan       = data.share_fleet_plan.replay.plan
+  trigger    = "INC-4312"
+  max_replay = 500000 # in all
+}

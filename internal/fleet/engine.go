@@ -1,0 +1,70 @@
+// Package fleet resets many groups as one. Each group has a pin and a run of its own, and goes
+// through package reset. What this package adds is what they share:
+//
+//   - One clock. Every group's targets are resolved for the same moment.
+//   - One check. Every group with something left to write passes it before any is written.
+//   - One run, for rule 2. The plan goes to the journal before the first write, and from then
+//     on it says which groups the trigger stands for, and at which offsets.
+package fleet
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+// Engine runs fleet resets on one cluster. It is safe for concurrent use.
+type Engine struct {
+	Cluster *kafka.Client
+	Resets  *reset.Engine
+	// Journal is nil if it is off. Only a plan can then be read.
+	Journal *journal.Journal
+}
+
+const (
+	// readsAtOnce hides a slow link. Reads share their connections.
+	readsAtOnce = 64
+	// Each write has a connection of its own, and may have share sessions.
+	writesAtOnce   = 32
+	progressGroups = 100
+)
+
+// each does some work for each group, a few at a time, and reports how far it has got.
+func (e *Engine) each(ctx context.Context, done string, groups []string, atOnce int, work func(ctx context.Context, i int) error) error {
+	working, limited := errgroup.WithContext(ctx)
+	working.SetLimit(atOnce)
+	var count atomic.Int64
+	for i := range groups {
+		working.Go(func() error {
+			if err := limited.Err(); err != nil {
+				return err
+			}
+			err := work(limited, i)
+			if n := count.Add(1); n%progressGroups == 0 {
+				e.Cluster.Progress(ctx, "%s %d of %d groups", done, n, len(groups))
+			}
+			return err
+		})
+	}
+	return working.Wait()
+}
+
+// expect has the journal read the groups' runs with some triggers in one pass. It leaves
+// any failure for each group's own read to report.
+func (e *Engine) expect(ctx context.Context, groups []string, triggers ...string) {
+	var ids []run.ID
+	for _, group := range groups {
+		for _, trigger := range triggers {
+			ids = append(ids, run.ID{Group: group, Trigger: trigger, HasTrigger: trigger != ""})
+		}
+	}
+	if e.Journal != nil {
+		_ = e.Journal.Expect(ctx, ids)
+	}
+}

@@ -1,0 +1,72 @@
+package fleet
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// planFormat changes whenever an encoded plan's meaning does. State and the journal keep
+// plans, so [DecodePlan] must go on reading every format that has been released.
+const planFormat = 1
+
+// Plan is a pin for each group, all read for one moment.
+type Plan struct {
+	Heading
+	// packed has the pins until they are needed. They then stay JSON, which is a fraction of their size.
+	packed string
+}
+
+// Heading is what a plan was read for, and what it came to.
+type Heading struct {
+	Format int `json:"format"`
+	Wish
+	Groups   int         `json:"groups"`
+	Total    reset.Tally `json:"total"`
+	ByTime   Translation `json:"by_time,omitzero"`
+	Problems []Problem   `json:"problems,omitempty"`
+}
+
+// Wish is the arguments that a plan was read for.
+type Wish struct {
+	Selection Selection `json:"selection"`
+	// Targets is a digest of the targets, or of the backup and how it is matched.
+	Targets string   `json:"targets"`
+	Undoes  []string `json:"undoes,omitempty"`
+
+	Direction         request.Direction `json:"direction,omitempty"`
+	Clamp             bool              `json:"clamp,omitempty"`
+	AllowActiveSource bool              `json:"allow_active_source,omitempty"`
+}
+
+// Equal reports whether two plans were read for the same arguments.
+func (w Wish) Equal(other Wish) bool { return reflect.DeepEqual(w, other) }
+
+// pins are by group.
+type pins map[string]json.RawMessage
+
+func (p pins) groups() []string { return slices.Sorted(maps.Keys(p)) }
+
+func (p *Plan) pins() (all pins, err error) {
+	err = reset.Unpack(p.packed, &all)
+	return all, err
+}
+
+// Encode returns the heading and the pins, each as [reset.Pack] does.
+func (p *Plan) Encode() (string, error) {
+	heading, err := reset.Pack(p.Heading)
+	return heading + "." + p.packed, err
+}
+
+// DecodePlan is quick, as it reads only the heading.
+func DecodePlan(text string) (*Plan, error) {
+	heading, packed, _ := strings.Cut(text, ".")
+	plan := &Plan{packed: packed}
+	err := reset.Unpack(heading, &plan.Heading)
+	return plan, reset.CheckFormat(plan.Format, planFormat, err)
+}

@@ -1,0 +1,143 @@
+package fleet
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/backup"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// Query is a plan to read.
+type Query struct {
+	Selection Selection
+	// Spec has the targets of every group, unless there is a Restore, and how to aim them.
+	Spec    request.Spec
+	Restore *Restore
+	// Screen says which groups cannot be named.
+	Screen func(ids []string) kafka.Failures
+	// Budget is for each step, and for each group.
+	Budget time.Duration
+}
+
+func (q Query) wish() (Wish, error) {
+	targets, err := json.Marshal(struct {
+		Topics    map[string]request.TopicTarget
+		AllTopics *request.TopicTarget
+		Restore   *Restore
+	}{q.Spec.Topics, q.Spec.AllTopics, q.Restore})
+	return Wish{
+		Selection: q.Selection, Targets: fmt.Sprintf("%x", sha256.Sum256(targets)), Undoes: q.Spec.Undoes(),
+		Direction: q.Spec.Direction, Clamp: q.Spec.Clamp, AllowActiveSource: q.Spec.AllowActiveSource,
+	}, err
+}
+
+// Read returns a plan, and how a first run would take it. Whatever is wrong with a group is in those, and no error.
+func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) {
+	if query.Restore != nil {
+		query.Selection = Selection{IDs: append([]string{}, query.Selection.among(slices.Sorted(maps.Keys(query.Restore.Backup.Groups)))...)}
+	}
+	wish, err := query.wish()
+	if err != nil {
+		return nil, Outlook{}, err
+	}
+	limited, cancel := context.WithTimeout(ctx, query.Budget)
+	defer cancel()
+	specs, outlook, err := e.specsFor(limited, query)
+	if err != nil {
+		return nil, Outlook{}, err
+	}
+	groups := slices.Sorted(maps.Keys(specs))
+	if err := backup.CheckSize(len(groups), 0); err != nil {
+		return nil, Outlook{}, err
+	}
+	moment := e.Resets.Now(limited)
+	e.expect(limited, groups, wish.Undoes...)
+
+	resets, encoded := e.Resets.ForGroups(groups), make([]json.RawMessage, len(groups))
+	outlook.Groups = make([]GroupOutlook, len(groups))
+	var partitions atomic.Int64
+	err = e.each(ctx, "Planned", groups, readsAtOnce, func(ctx context.Context, i int) error {
+		ctx, cancel := context.WithTimeout(ctx, query.Budget)
+		defer cancel()
+		pin, err := resets.Pin(ctx, specs[groups[i]], moment)
+		if err != nil {
+			return err
+		}
+		dry := pin.DryRun()
+		outlook.Groups[i] = outlookOfDryRun(groups[i], dry, pin.Members())
+		encoded[i], err = pin.MarshalJSON()
+		return errors.Join(err, backup.CheckSize(0, int(partitions.Add(int64(len(dry.Rows))))))
+	})
+	if err != nil {
+		return nil, Outlook{}, err
+	}
+
+	if len(groups) > 0 && !slices.ContainsFunc(outlook.Groups, func(g GroupOutlook) bool { return !g.IsIdle }) {
+		outlook.Problems = append(outlook.Problems, Problem{Kind: NothingToUndo, Name: wish.Undoes[0]})
+	}
+	all := make(pins, len(groups))
+	for i, group := range groups {
+		all[group] = encoded[i]
+	}
+	plan := &Plan{Heading: Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems}}
+	plan.packed, err = reset.Pack(all)
+	return plan, outlook, err
+}
+
+// specsFor has none if the fleet as a whole has a problem with its backup.
+func (e *Engine) specsFor(ctx context.Context, query Query) (map[string]request.Spec, Outlook, error) {
+	groups, problems, err := e.findGroups(ctx, query)
+	if err != nil {
+		return nil, Outlook{}, err
+	}
+	specs := make(map[string]request.Spec, len(groups))
+	for _, group := range groups {
+		spec := query.Spec
+		spec.Group = group
+		specs[group] = spec
+	}
+	outlook := Outlook{Problems: problems}
+	if query.Restore != nil {
+		err = e.aimAtBackup(ctx, *query.Restore, specs, &outlook)
+	}
+	return specs, outlook, err
+}
+
+func (e *Engine) findGroups(ctx context.Context, query Query) (groups []string, problems []Problem, err error) {
+	groups = query.Selection.IDs
+	if groups == nil {
+		listing, err := e.Cluster.ListShareGroups(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		groups = slices.Sorted(maps.Keys(listing.States))
+		for _, place := range slices.Sorted(maps.Keys(listing.Gaps)) {
+			problems = append(problems, Problem{Kind: Unlisted, Name: place, Err: listing.Gaps[place]})
+		}
+	}
+	groups = query.Selection.among(groups)
+	if len(groups) == 0 {
+		return nil, append(problems, Problem{Kind: NoMatch}), nil
+	}
+
+	for _, source := range query.Spec.Sources() {
+		if slices.Contains(groups, source) {
+			problems = append(problems, Problem{Kind: OwnSource, Name: source})
+		}
+	}
+	refused := query.Screen(groups)
+	for _, group := range slices.Sorted(maps.Keys(refused)) {
+		problems = append(problems, Problem{Kind: BadID, Name: group, Err: refused[group]})
+	}
+	return slices.DeleteFunc(groups, func(group string) bool { return refused[group] != nil }), problems, nil
+}

@@ -1,0 +1,55 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+// endUndoneFleets is for the groups that a fleet to undo has not got to. It must not write them afterwards.
+func (a *applying) endUndoneFleets(ctx context.Context) error {
+	for _, trigger := range a.job.Plan.Undoes {
+		planned, err := a.plannedUnder(ctx, trigger)
+		if err == nil {
+			err = a.each(ctx, "Ended the run of", planned, writesAtOnce, func(ctx context.Context, i int) error {
+				ctx, cancel := context.WithTimeout(ctx, a.job.Budget)
+				defer cancel()
+				id := run.NewID(planned[i], &trigger)
+				if read, err := a.Journal.Recall(ctx, id); err != nil || read.IsUndone {
+					return err
+				}
+				return a.Journal.MarkUndone(ctx, id)
+			})
+		}
+		if err != nil {
+			return reset.UnusableJournal{Topic: a.Journal.Topic, Err: err}
+		}
+	}
+	return nil
+}
+
+// plannedUnder lists those of the due groups that a stored plan with some trigger has.
+func (a *applying) plannedUnder(ctx context.Context, trigger string) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, a.job.Budget)
+	defer cancel()
+	texts, err := a.Journal.Fleets(ctx, trigger)
+	if err != nil {
+		return nil, err
+	}
+	planned := pins{}
+	for _, text := range texts {
+		plan, err := DecodePlan(text)
+		if err != nil {
+			return nil, err
+		}
+		all, err := plan.pins()
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(planned, all)
+	}
+	return slices.DeleteFunc(slices.Clone(a.due), func(group string) bool { return planned[group] == nil }), nil
+}

@@ -1,0 +1,40 @@
+package journal
+
+import (
+	"context"
+
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+// Fleets returns the plans that have been stored under a trigger, oldest first. It reads to the end.
+func (j *Journal) Fleets(ctx context.Context, trigger string) (plans []string, err error) {
+	read, err := j.Read(ctx, run.NewID("", &trigger))
+	for _, r := range read.records {
+		plans = append(plans, r.Plan)
+	}
+	return plans, err
+}
+
+// StoreFleet adds a plan.
+func (j *Journal) StoreFleet(ctx context.Context, trigger, plan string) error {
+	r := j.newRecord(fleetRecord, run.NewID("", &trigger))
+	r.Plan = plan
+	return j.append(ctx, r)
+}
+
+// Expect reads the records of many runs in one pass, for the calls that follow.
+func (j *Journal) Expect(ctx context.Context, ids []run.ID) error {
+	if err := j.acquire(ctx); err != nil {
+		return err
+	}
+	defer j.release()
+	return j.openLedgers(ctx, ids)
+}
+
+// Forget frees what is kept of a group's runs. A later call reads it again.
+func (j *Journal) Forget(ctx context.Context, group string) {
+	if j.acquire(ctx) == nil {
+		delete(j.ledgers, group)
+		j.release()
+	}
+}

@@ -1,0 +1,195 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform.local/kafka/terraform-provider-share/internal/backup"
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
+)
+
+// fleetPlanDataSource is share_fleet_plan.
+type fleetPlanDataSource struct {
+	cluster *cluster
+}
+
+var (
+	_ datasource.DataSourceWithConfigure      = (*fleetPlanDataSource)(nil)
+	_ datasource.DataSourceWithValidateConfig = (*fleetPlanDataSource)(nil)
+)
+
+type fleetPlanModel struct {
+	targetArguments
+	GroupPattern   types.String   `tfsdk:"group_pattern"`
+	GroupIDs       types.List     `tfsdk:"group_ids"`
+	ExcludePattern types.String   `tfsdk:"exclude_pattern"`
+	Backup         types.String   `tfsdk:"backup"`
+	MatchBy        types.String   `tfsdk:"match_by"`
+	RenameTopics   types.Map      `tfsdk:"rename_topics"`
+	Timeouts       timeouts.Value `tfsdk:"timeouts"`
+
+	Plan         types.Object `tfsdk:"plan"`
+	Groups       types.List   `tfsdk:"groups"`
+	ActiveGroups types.List   `tfsdk:"active_groups"`
+	Markdown     types.String `tfsdk:"markdown"`
+}
+
+func (d *fleetPlanDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_fleet_plan"
+}
+
+func (d *fleetPlanDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Pins the offsets of a reset of many groups, or of the restore of a backup, all for one moment. It only reads.",
+		Attributes: map[string]schema.Attribute{
+			"group_pattern":   schema.StringAttribute{MarkdownDescription: "A regular expression (RE2) for the share groups to reset. It is not anchored. With `backup`, it picks among the groups in that.", Optional: true},
+			"group_ids":       schema.ListAttribute{MarkdownDescription: "The groups to reset, in place of `group_pattern`.", ElementType: types.StringType, Optional: true},
+			"exclude_pattern": schema.StringAttribute{MarkdownDescription: "A regular expression for the groups to leave out.", Optional: true},
+			"backup":          schema.StringAttribute{MarkdownDescription: "The `backup` of a `share_group_offsets`, to restore. It takes the place of `topics` and `all_topics`.", Optional: true},
+			"match_by": schema.StringAttribute{
+				MarkdownDescription: "How to find a backup's places in another cluster, or in a topic that was created again: by `time`, or by `offset` for a mirror that keeps offsets. Without it, such a restore is refused.",
+				Optional:            true,
+				Validators:          []validator.String{stringvalidator.OneOf(string(fleet.ByTime), string(fleet.ByOffset)), stringvalidator.AlsoRequires(path.MatchRoot("backup"))},
+			},
+			"rename_topics": schema.MapAttribute{MarkdownDescription: "A topic's name here, by its name in the backup.", ElementType: types.StringType, Optional: true},
+
+			"plan":          schema.ObjectAttribute{MarkdownDescription: "For the `plan` argument of `share_fleet_reset`.", AttributeTypes: fleetPlanType.AttrTypes, Computed: true},
+			"groups":        schema.ListAttribute{MarkdownDescription: "The fleet's groups, in order.", ElementType: types.StringType, Computed: true},
+			"active_groups": schema.ListAttribute{MarkdownDescription: "Those that have members.", ElementType: types.StringType, Computed: true},
+			"markdown":      schema.StringAttribute{MarkdownDescription: "The plan, for a pull request.", Computed: true},
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			ReadDescription: "How long the read of each group may take, such as `5m`. Defaults to the provider's `timeout`.",
+		})},
+	}
+	addTargetArguments(resp.Schema.Attributes)
+}
+
+func (d *fleetPlanDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.cluster = clusterOf(req.ProviderData)
+}
+
+func (d *fleetPlanDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config fleetPlanModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.query(&resp.Diagnostics)
+	}
+}
+
+func (m fleetPlanModel) query(diags *diag.Diagnostics) fleet.Query {
+	r := newReader(diags)
+	r.timeouts(m.Timeouts.Object)
+	switch {
+	case isSet(m.GroupPattern) && isSet(m.GroupIDs):
+		r.check(path.Root("group_ids"), errors.New("group_pattern already selects the groups: remove one of the two"))
+	case m.GroupPattern.IsNull() && m.GroupIDs.IsNull() && m.Backup.IsNull():
+		diags.AddError("No groups to reset", "Set group_pattern, group_ids or backup.")
+	case m.Backup.IsNull() && !m.hasTargets():
+		diags.AddAttributeError(path.Root("all_topics"), "Nothing to reset", `Set all_topics, as in { by_duration = "2h" }, or topics.`)
+	case isSet(m.Backup) && m.hasTargets():
+		r.check(path.Root("backup"), errors.New("a backup has its own targets: remove topics and all_topics"))
+	case isSet(m.RenameTopics) && m.Backup.IsNull():
+		r.check(path.Root("rename_topics"), errors.New("it is for the topics of a backup: remove it"))
+	}
+
+	query := fleet.Query{Spec: m.targetsOf("", diags), Screen: func(ids []string) kafka.Failures { return unnameable(ids, true) }}
+	query.Selection.Pattern = parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile)
+	query.Selection.Exclude = parsed(r, path.Root("exclude_pattern"), m.ExcludePattern, regexp.Compile)
+	if isSet(m.GroupIDs) {
+		query.Selection.IDs = r.groupIDs(m.GroupIDs)
+	}
+	if isSet(m.Backup) {
+		query.Restore = m.restore(r)
+	}
+	return query
+}
+
+func (r reader) groupIDs(list types.List) []string {
+	ids := []string{}
+	for i, element := range list.Elements() {
+		if at := path.Root("group_ids").AtListIndex(i); r.element(at, element) {
+			ids = append(ids, parsed(r, at, element.(types.String), valid(names.ValidateGroupID)))
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (m fleetPlanModel) restore(r reader) *fleet.Restore {
+	restore := &fleet.Restore{MatchBy: fleet.MatchBy(m.MatchBy.ValueString()), Renames: map[string]string{}}
+	var err error
+	if restore.Backup, err = backup.Decode(m.Backup.ValueString()); !r.check(path.Root("backup"), err) {
+		return nil
+	}
+	at := path.Root("rename_topics")
+	for topic, name := range m.RenameTopics.Elements() {
+		if _, has := restore.Backup.Topics[topic]; !has {
+			r.check(at, fmt.Errorf("the backup has no topic %q, only %s", topic, wording.List(sortedKeys(restore.Backup.Topics))))
+		} else if r.element(at, name) {
+			restore.Renames[topic] = parsed(r, at, name.(types.String), valid(names.ValidateTopic))
+		}
+	}
+	return restore
+}
+
+// Read says nothing of the groups' condition, as every later plan reads it too. The reset
+// does, if it has something to write.
+func (d *fleetPlanDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var config fleetPlanModel
+	diags.Append(req.Config.Get(ctx, &config)...)
+	query := config.query(diags)
+	if d.cluster.requireKnown(diags); diags.HasError() {
+		return
+	}
+	query.Budget = d.cluster.budget(ctx, config.Timeouts.Read)
+	results, err := d.read(ctx, query)
+	if err != nil {
+		diags.AddError("The fleet's plan could not be read", wording.Failure(err, query.Budget))
+		return
+	}
+	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, results, diags))
+}
+
+func (d *fleetPlanDataSource) read(ctx context.Context, query fleet.Query) (attributes, error) {
+	plan, outlook, err := d.cluster.fleets.Read(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := plan.Encode()
+	if err != nil {
+		return nil, err
+	}
+	groups, active := []tftypes.Value{}, []tftypes.Value{}
+	for _, group := range outlook.Groups {
+		id := tftypes.NewValue(tftypes.String, group.ID)
+		groups = append(groups, id)
+		if group.Members > 0 {
+			active = append(active, id)
+		}
+	}
+	voice, ids := wording.FleetVoice{Arguments: query.Spec}, tftypes.List{ElementType: tftypes.String}
+	value, err := fleetPlanValue(plan, voice.PlanProblems(outlook), snapshot).ToTerraformValue(ctx)
+	return attributes{
+		"plan":          value,
+		"groups":        tftypes.NewValue(ids, groups),
+		"active_groups": tftypes.NewValue(ids, active),
+		"markdown":      tftypes.NewValue(tftypes.String, voice.Markdown(outlook)),
+	}, err
+}

@@ -1,0 +1,145 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
+)
+
+// fleetResource is share_fleet_reset. As for one reset, nothing in it requires replacement.
+type fleetResource struct {
+	cluster *cluster
+}
+
+var (
+	_ resource.ResourceWithConfigure      = (*fleetResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*fleetResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*fleetResource)(nil)
+)
+
+const fleetTypeName = "share_fleet_reset"
+
+func (r *fleetResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = fleetTypeName
+}
+
+func (r *fleetResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = fleetSchema(ctx)
+}
+
+func (r *fleetResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	r.cluster = clusterOf(req.ProviderData)
+}
+
+func (r *fleetResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config fleetModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.job(&resp.Diagnostics)
+	}
+}
+
+// Create returns its state beside an error if it may have written. Terraform then taints
+// it, and the replacement finds the run in the journal.
+func (r *fleetResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	diags := &resp.Diagnostics
+	var plan fleetModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	job := plan.job(diags)
+	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
+	if failures, isWorthSaving := r.apply(ctx, job, &plan, resp.Private, diags); isWorthSaving {
+		diags.Append(resp.State.Set(ctx, plan)...)
+		diags.Append(failures...)
+	}
+}
+
+func (r *fleetResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	diags := &resp.Diagnostics
+	var plan fleetModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	if !plan.Complete.IsUnknown() {
+		diags.Append(resp.State.Set(ctx, plan)...)
+		return
+	}
+	// The planned value can be the prior plan.
+	configured := plan
+	diags.Append(req.Config.GetAttribute(ctx, path.Root("plan"), &configured.Plan)...)
+	job := configured.job(diags)
+	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Update)
+	var err error
+	if job.Prior, err = loadFleet(ctx, req.Private); err != nil {
+		diags.Append(unreadableRecord(diag.SeverityError, err))
+	}
+	if failures, isWorthSaving := r.apply(ctx, job, &plan, resp.Private, diags); isWorthSaving {
+		diags.Append(resp.State.Set(ctx, plan)...)
+		diags.Append(failures...)
+	}
+}
+
+// Read has nothing to refresh: share_group_offsets reports a fleet's drift.
+func (r *fleetResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+
+// Delete only forgets.
+func (r *fleetResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
+
+// apply runs a job, unless diags already has an error. If that leaves a state to save, it gives
+// the model its results, and leaves the failures for the caller to add afterwards.
+func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetModel, private privateState, diags *diag.Diagnostics) (failures diag.Diagnostics, isWorthSaving bool) {
+	if r.cluster.requireJournal(diags); diags.HasError() {
+		return nil, false
+	}
+	voice := wording.FleetVoice{Arguments: job.Arguments, Stage: wording.Apply}
+	job.Explain = func(group string, problems []reset.Problem) string { return voice.Of(group).Cause(problems) }
+	report, err := fleet.Report{}, errClusterUnknown
+	if r.cluster.isKnown() {
+		report, err = r.cluster.fleets.Apply(ctx, job)
+	}
+	if err != nil {
+		diags.AddError("The fleet was not reset", wording.Failure(err, job.Budget)+"\n\nNothing was written.")
+		return nil, false
+	}
+	addFleetNotes(diags, diag.SeverityWarning, voice.Warnings(report))
+	addFleetNotes(&failures, severityOfFailure(job.Arguments), voice.Failures(report))
+	if failures.HasError() && !report.State.HasWritten() {
+		diags.Append(failures...)
+		return nil, false
+	}
+
+	data, err := json.Marshal(report.State)
+	if err != nil {
+		diags.AddError("The reset's record cannot be saved", wording.Sentence(err))
+	}
+	diags.Append(private.SetKey(ctx, recordKey, data)...)
+	model.fleetResults = fleetResultsOf(report.State)
+	return failures, true
+}
+
+func loadFleet(ctx context.Context, private privateState) (fleet.State, error) {
+	data, _ := private.GetKey(ctx, recordKey) // Fails only for a reserved key.
+	return fleet.DecodeState(data)
+}
+
+func (c *cluster) requireJournal(diags *diag.Diagnostics) {
+	if c.journalTopic.IsNull() {
+		diags.AddError("A fleet reset needs the journal", "Its state has a line for each group, and the journal the rest. Remove journal_enabled = false from the provider block.")
+	}
+}
+
+func addFleetNotes(diags *diag.Diagnostics, severity diag.Severity, notes []wording.Note) {
+	items := make([]keyed, len(notes))
+	for i, note := range notes {
+		key := fmt.Sprintf("%q", note.Group)
+		if note.Key.Topic != "" {
+			key += " " + note.Key.String()
+		}
+		items[i] = keyed{key: key, summary: note.Summary, detail: note.Detail, cause: note.Cause}
+	}
+	addKeyed(diags, severity, items)
+}

@@ -1,0 +1,105 @@
+package provider
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
+)
+
+// ModifyPlan plans an update exactly when the results can change, or an entry is held. Planned
+// values rest on the configuration and the state, so the plan that apply makes again agrees.
+func (r *fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	diags := &resp.Diagnostics
+	var plan fleetModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	job := plan.job(diags)
+	if diags.HasError() {
+		return
+	}
+	isDue := true
+	if req.State.Raw.IsNull() {
+		job.IsReplacement = r.cluster.written.hasFleet(job.Trigger)
+	} else {
+		isDue = planFleetUpdate(ctx, &plan, &job, req, diags)
+	}
+	if isDue {
+		plan.fleetResults = unknownFleetResults()
+		job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
+		r.preview(ctx, job, req.Config.Raw.IsFullyKnown(), diags)
+	}
+	diags.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// planFleetUpdate keeps the state's plan and results, unless it reports that the apply is due.
+func planFleetUpdate(ctx context.Context, plan *fleetModel, job *fleet.Job, req resource.ModifyPlanRequest, diags *diag.Diagnostics) (isDue bool) {
+	var state fleetModel
+	diags.Append(req.State.Get(ctx, &state)...)
+	var unreadable error
+	job.Prior, unreadable = loadFleet(ctx, req.Private)
+
+	// The data source is read again for each plan, and its result moves with the groups.
+	stored := newReader(&diag.Diagnostics{}).fleetPlan(state.Plan)
+	isSamePlan := job.Plan != nil && stored != nil && stored.Equal(job.Plan.Wish)
+	isSameRun := isSamePlan && plan.Trigger.Equal(state.Trigger)
+	isAnswered := !plan.Resolve.Equal(state.Resolve)
+	isResting := state.Complete.ValueBool() || job.Arguments.Continue && !isAnswered && unreadable == nil && !job.Prior.HasWorkLeft()
+	switch {
+	case isSamePlan && (plan.Trigger.IsUnknown() || !untyped(plan.Resolve).IsFullyKnown() || plan.OnFailure.IsUnknown()):
+		diags.AddError("The reset cannot be planned while trigger, resolve or on_failure is unknown", unknownTriggerAdvice)
+	case isSameRun && isResting:
+		plan.Plan, plan.fleetResults = state.Plan, state.fleetResults
+		addFleetNotes(diags, diag.SeverityWarning, wording.FleetVoice{Arguments: job.Arguments}.Incomplete(job.Prior))
+	case unreadable != nil:
+		diags.Append(unreadableRecord(diag.SeverityError, unreadable))
+	case isSameRun:
+		plan.Plan = state.Plan // The run has begun, and keeps its offsets.
+		return true
+	default:
+		return true
+	}
+	return false
+}
+
+// preview fails only for what is frozen in the plan, or is against the rules of a run.
+func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool, diags *diag.Diagnostics) {
+	voice := wording.FleetVoice{Arguments: job.Arguments}
+	switch r.cluster.requireJournal(diags); {
+	case diags.HasError():
+		return
+	case job.Plan == nil:
+		diags.AddAttributeWarning(path.Root("plan"), "The fleet's plan is not known until apply, so nothing is pinned",
+			"Terraform reads a data source during the apply if it depends on anything that changes there, and nobody can review those offsets. "+
+				"Put depends_on on the reset, and not on its share_fleet_plan or on a module around both.")
+		return
+	}
+	outlook, err := fleet.Outlook{}, errors.New("some of its arguments, or of the provider's, are not known until apply")
+	if isKnown && r.cluster.isKnown() {
+		outlook, err = r.cluster.fleets.Preview(ctx, job)
+	}
+	if err == nil {
+		addFleetNotes(diags, diag.SeverityWarning, voice.Preview(outlook))
+		addFleetNotes(diags, diag.SeverityError, voice.Refusals(outlook))
+		return
+	}
+
+	why := wording.Failure(err, job.Budget)
+	if unusable, isJournal := errors.AsType[reset.UnusableJournal](err); isJournal {
+		note := voice.Journal(unusable)
+		why = note.Summary + ". " + note.Detail
+	}
+	if job.IsReplacement {
+		diags.AddError("The fleet reset has written, and its replacement cannot be planned", why+"\n\nRun terraform untaint on it, or change trigger.")
+	} else {
+		diags.AddWarning("No preview of the fleet's reset", why+"\n\nThe apply checks every group before it writes any.")
+	}
+}

@@ -1,0 +1,79 @@
+package sharestate
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+// Follower is for reading many groups one by one. Each read would search most of the
+// topic. A follower reads it once, and then only what is new. It is safe for concurrent use.
+type Follower struct {
+	groups map[string]bool
+
+	mu         sync.Mutex
+	partitions map[names.Key]*followed
+}
+
+// followed is what one partition of the topic has said of those groups, up to next.
+type followed struct {
+	mu     sync.Mutex
+	next   int64
+	states map[string]change
+	// hasFailed is final. The ordinary read then finds out what is wrong.
+	hasFailed bool
+}
+
+// NewFollower keeps the states of these groups only.
+func NewFollower(groups []string) *Follower {
+	f := &Follower{groups: make(map[string]bool, len(groups)), partitions: map[names.Key]*followed{}}
+	for _, group := range groups {
+		f.groups[group] = true
+	}
+	return f
+}
+
+// answer gives their results to the queries that agree with the state as of a log's end, and takes those out.
+// The others' consumers have moved on since the describe.
+func (f *Follower) answer(ctx context.Context, partition fetcher, p names.Key, log kafka.Log, queries map[string]*Query) {
+	f.mu.Lock()
+	if f.partitions[p] == nil {
+		f.partitions[p] = &followed{next: log.Start, states: map[string]change{}}
+	}
+	own := f.partitions[p]
+	f.mu.Unlock()
+
+	own.mu.Lock()
+	defer own.mu.Unlock()
+	for own.next < log.End && !own.hasFailed {
+		page, err := partition.Fetch(ctx, own.next, pageBytes)
+		own.hasFailed = err != nil || page.Next <= own.next || !f.take(own, page.Records)
+		own.next = page.Next
+	}
+	for encoded, q := range queries {
+		if state := own.states[encoded]; !own.hasFailed && state.replaces && q.Described.agreesWith(state) {
+			state.Ranges = slices.Clone(state.Ranges)
+			q.Result = (&wanted{described: q.Described, known: &state, agreed: true}).result(nil)
+			delete(queries, encoded)
+		}
+	}
+}
+
+// take reports false for a record whose type it does not know.
+func (f *Follower) take(own *followed, records []kafka.Record) bool {
+	for _, record := range records {
+		kind, key, isKnown := splitKey(record.Key)
+		if !isKnown {
+			return false
+		}
+		if group := (&kbin.Reader{Src: key}).UnsafeString(); f.groups[group] {
+			own.states[string(key)] = own.states[string(key)].then(decode(kind, record.Value))
+		}
+	}
+	return true
+}

@@ -1,0 +1,165 @@
+package wording
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// Preview is the one warning of a plan. It has none if there is nothing to write or to say.
+func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
+	moving := largestGroups(outlook)
+	var paragraphs []string
+	if len(moving) > 0 {
+		paragraphs = append(paragraphs, groupTable(moving))
+	}
+	if outlook.ByTime.Partitions > 0 && len(moving) > 0 {
+		paragraphs = append(paragraphs, translation(outlook.ByTime))
+	}
+	if outlook.Resumed > 0 && len(moving) > 0 {
+		paragraphs = append(paragraphs, "This run has begun. Its groups and offsets are those of its first plan, from the journal, and not those in the diff.")
+	}
+	var remarks remarks
+	for _, g := range outlook.Groups {
+		for _, problem := range g.Problems {
+			remarks.add(fmt.Sprintf("%T", problem), g.ID, f.Of(g.ID).problem(problem))
+		}
+		remarks.addNotices(f.Of(g.ID), g.Notices)
+	}
+	if paragraphs = append(paragraphs, remarks.paragraphs()...); paragraphs == nil {
+		return nil
+	}
+	return []Note{{Summary: "Reset of " + fleetTotals(outlook), Detail: strings.Join(paragraphs, "\n\n")}}
+}
+
+// Warnings is the one warning of an apply, if it has any.
+func (f FleetVoice) Warnings(report fleet.Report) []Note {
+	var remarks remarks
+	for _, g := range report.Groups {
+		remarks.addNotices(f.Of(g.ID), g.Warnings)
+	}
+	if remarks == nil {
+		return nil
+	}
+	return []Note{{Summary: "The reset of the fleet has " + count(len(remarks), "remark"), Detail: strings.Join(remarks.paragraphs(), "\n\n")}}
+}
+
+// remarks has the first note of each kind, with the groups that have one.
+type remarks []*remark
+
+type remark struct {
+	kind   string
+	first  Note
+	groups []string
+}
+
+func (r *remarks) add(kind, group string, note Note) {
+	i := slices.IndexFunc(*r, func(other *remark) bool { return other.kind == kind })
+	if i < 0 {
+		i, *r = len(*r), append(*r, &remark{kind: kind, first: inGroup(group, []Note{note})[0]})
+	}
+	(*r)[i].groups = append((*r)[i].groups, strconv.Quote(group))
+}
+
+func (r *remarks) addNotices(v Voice, notices []reset.Notice) {
+	for _, notice := range notices {
+		kind := fmt.Sprintf("%T", notice)
+		if caution, is := notice.(reset.Caution); is {
+			kind += concerns[caution.Concern].summary
+		}
+		r.add(kind, v.Spec.Group, v.notice(notice))
+	}
+}
+
+func (r remarks) paragraphs() (paragraphs []string) {
+	for _, remark := range r {
+		text := remark.first.Summary + ". " + remark.first.Detail
+		if others := slices.Compact(remark.groups)[1:]; len(others) > 0 {
+			text = joinSentences(text, fmt.Sprintf("The like goes for %s.", List(others)))
+		}
+		paragraphs = append(paragraphs, text)
+	}
+	return paragraphs
+}
+
+func fleetTotals(outlook fleet.Outlook) string {
+	return fmt.Sprintf("%s: %s", count(len(largestGroups(outlook)), "group"), tallied(outlook.Total()))
+}
+
+// largestGroups has those with something to write, the largest moves first.
+func largestGroups(outlook fleet.Outlook) []fleet.GroupOutlook {
+	moving := slices.DeleteFunc(slices.Clone(outlook.Groups), func(g fleet.GroupOutlook) bool { return g.Entries == 0 })
+	size := func(g fleet.GroupOutlook) int64 { return max(g.Replayed.Most, g.Skipped.Most) }
+	slices.SortStableFunc(moving, func(a, b fleet.GroupOutlook) int { return cmp.Compare(size(b), size(a)) })
+	return moving
+}
+
+func groupCells(g fleet.GroupOutlook) (replayed, skipped string) {
+	if g.Unmeasured > 0 {
+		return "?", "?"
+	}
+	return span(g.Replayed), span(g.Skipped)
+}
+
+func groupTable(moving []fleet.GroupOutlook) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "  GROUP\tENTRIES\tREPLAYED\tSKIPPED")
+	for _, g := range moving[:min(len(moving), maxTableRows)] {
+		replayed, skipped := groupCells(g)
+		fmt.Fprintf(table, "\n  %q\t%d\t%s\t%s", g.ID, g.Entries, replayed, skipped)
+	}
+	table.Flush()
+	if len(moving) > maxTableRows {
+		fmt.Fprintf(&text, "\n\nThese are the %d largest of %d groups. The totals count them all.", maxTableRows, len(moving))
+	}
+	return text.String()
+}
+
+// Markdown is a fleet's plan for a pull request.
+func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
+	blocks := append([]string{"**Reset of " + fleetTotals(outlook) + "**"}, markdownProblems(f.PlanProblems(outlook))...)
+	if moving := largestGroups(outlook); len(moving) > 0 {
+		table := "| Group | Entries | Replayed | Skipped |\n|---|--:|--:|--:|"
+		for _, g := range moving[:min(len(moving), maxMarkdownRows)] {
+			replayed, skipped := groupCells(g)
+			table += fmt.Sprintf("\n| %s | %d | %s | %s |", strings.ReplaceAll(code(g.ID), "|", `\|`), g.Entries, replayed, skipped)
+		}
+		blocks = append(blocks, table)
+		if len(moving) > maxMarkdownRows {
+			blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d groups. The totals count them all.", maxMarkdownRows, len(moving)))
+		}
+	}
+	if outlook.ByTime.Partitions > 0 {
+		blocks = append(blocks, translation(outlook.ByTime))
+	}
+	listWhere := func(format string, is func(fleet.GroupOutlook) bool) {
+		var groups []string
+		for _, g := range outlook.Groups {
+			if is(g) {
+				groups = append(groups, code(g.ID))
+			}
+		}
+		if groups != nil {
+			blocks = append(blocks, fmt.Sprintf(format, List(groups)))
+		}
+	}
+	listWhere("**These have members**, which must leave before any group is written: %s.", func(g fleet.GroupOutlook) bool { return g.Members > 0 && g.Entries > 0 })
+	listWhere("**These can skip unfinished records**, and are refused without consent, such as `max_skip`: %s.", func(g fleet.GroupOutlook) bool { return g.NeedsConsent })
+	listWhere("Nothing to write for now: %s.", func(g fleet.GroupOutlook) bool { return g.Entries == 0 && g.Refusals == nil })
+	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+func translation(t fleet.Translation) string {
+	text := fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished, and loses none.", count(t.Partitions, "partition"), count(t.Repeats, "offset"))
+	if t.Undated > 0 {
+		text += fmt.Sprintf(" For %d of them the backup has no time, so they go to the log's start.", t.Undated)
+	}
+	return text
+}

@@ -1,0 +1,170 @@
+package wording
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// FleetVoice words what concerns a fleet reset, at one stage.
+type FleetVoice struct {
+	// Arguments has no group.
+	Arguments request.Spec
+	Stage     Stage
+}
+
+// Of is the voice for one of the fleet's groups.
+func (f FleetVoice) Of(group string) Voice {
+	spec := f.Arguments
+	spec.Group, spec.Pinned = group, true
+	return Voice{Spec: spec, Stage: f.Stage, HasJournal: true, InFleet: true}
+}
+
+// inGroup puts the group in each note, and gives it a cause to be summed up by.
+func inGroup(group string, notes []Note) []Note {
+	for i, note := range notes {
+		if !note.NamesGroup {
+			notes[i].Summary = fmt.Sprintf("Group %q: %s", group, note.Summary)
+		}
+		_, why, _ := strings.Cut(note.Summary, fmt.Sprintf("%q ", group))
+		notes[i].Group, notes[i].Cause = group, cmp.Or(note.Cause, note.Argument, "other problems")
+		if note.Cause == "" && why != "" && !strings.ContainsAny(why, "0123456789") {
+			notes[i].Cause = why
+		}
+	}
+	return notes
+}
+
+func (f FleetVoice) problem(p fleet.Problem) Note {
+	why, detail := "", ""
+	switch p.Kind {
+	case fleet.NoMatch:
+		why, detail = "no group matches", "Check the pattern, and that the principal may DESCRIBE the groups. A backup has only the groups that had an offset."
+	case fleet.Unlisted:
+		why, detail = "the groups of "+p.Name+" could not be listed", Explain(p.Err)+" Some of the fleet may be missing. Try again, or name the groups in group_ids."
+	case fleet.BadID:
+		why, detail = fmt.Sprintf("group %+q cannot be named", p.Name), Explain(p.Err)+" Or leave it out with exclude_pattern."
+	case fleet.OwnSource:
+		why, detail = fmt.Sprintf("source group %q is one of the fleet", p.Name), "Leave it out with exclude_pattern."
+	case fleet.NothingToUndo:
+		why, detail = "there is nothing to undo", fmt.Sprintf("The run %q has written to none of these groups, as far as the journal knows. share_group_resets lists the runs.", p.Name)
+	case fleet.UnreadableTopic:
+		why, detail = fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), Explain(p.Err)+" If it has another name here, map the backup's name to it in rename_topics."
+	case fleet.OtherLog:
+		why = fmt.Sprintf("topic %q is not the log that was backed up", p.Name)
+		detail = "It is in another cluster, or has been created again, so the backup's offsets could skip records. Say how to translate them:\n\n" +
+			"  match_by = \"time\"   # for any copy that keeps timestamps: it can repeat records, and loses none\n" +
+			"  match_by = \"offset\" # only for a copy that keeps offsets, which MirrorMaker does not\n\n"
+	case fleet.OtherPartitions:
+		why = fmt.Sprintf("topic %q has %s, and the backup's had %d", p.Name, count(p.Have.Most, "partition"), p.Want)
+		detail = "A place in one partition says nothing of another. Mirror each partition to that of the same number."
+	case fleet.SameName:
+		why, detail = fmt.Sprintf("two of the backup's topics would be %q", p.Name), "Give each a name of its own in rename_topics."
+	case fleet.BrokenGuard:
+		why = fmt.Sprintf("it would %s %s offsets in all, and %s is %d", guardVerbs[reset.Guard(p.Name)], upTo(p.Have), p.Name, p.Want)
+		detail = fmt.Sprintf("Check the target. If it is right, raise %s.", p.Name)
+	case fleet.Forgotten:
+		why, detail = "this run has written before, and the journal does not have it", "Nothing tells what is left to write. Check journal_topic. To reset all groups again, change trigger."
+	}
+	return Note{Cause: string(p.Kind), Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: detail}
+}
+
+// Journal words a journal that a fleet cannot do without.
+func (f FleetVoice) Journal(unusable reset.UnusableJournal) Note {
+	why, fix := explainJournal(unusable)
+	return Note{Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: fix}
+}
+
+// Refusals words the problems that are frozen in a plan.
+func (f FleetVoice) Refusals(outlook fleet.Outlook) []Note {
+	notes := each(outlook.Problems, f.problem)
+	for _, g := range outlook.Groups {
+		notes = append(notes, inGroup(g.ID, each(g.Refusals, f.Of(g.ID).problem))...)
+	}
+	for i := range notes {
+		notes[i].Detail = joinSentences(notes[i].Detail, blocksDestroy)
+	}
+	return notes
+}
+
+// PlanProblems has a plan's problems by group, with "*" for those of the whole fleet.
+func (f FleetVoice) PlanProblems(outlook fleet.Outlook) map[string]string {
+	texts := map[string]string{}
+	add := func(key string, notes []Note) {
+		for _, note := range notes {
+			texts[key] = strings.TrimSpace(fmt.Sprintf("%s %s. %s", texts[key], note.Summary, note.Detail))
+		}
+	}
+	add("*", each(outlook.Problems, f.problem))
+	for _, g := range outlook.Groups {
+		add(g.ID, each(g.Refusals[:min(1, len(g.Refusals))], f.Of(g.ID).problem))
+	}
+	return texts
+}
+
+// Failures words what stopped an apply, or what it left unsettled.
+func (f FleetVoice) Failures(report fleet.Report) []Note {
+	notes := each(report.Problems, f.problem)
+	if report.Unjournaled != nil {
+		notes = append(notes, f.Journal(*report.Unjournaled))
+	}
+	for _, g := range report.Groups {
+		notes = append(notes, inGroup(g.ID, each(g.Problems, f.Of(g.ID).problem))...)
+	}
+	ending := "Nothing was written for this group."
+	if report.IsRefused {
+		ending = "Nothing was written, in any group."
+	}
+	for i := range notes {
+		notes[i].Detail = joinSentences(notes[i].Detail, ending)
+	}
+	for _, g := range report.Groups {
+		notes = append(notes, inGroup(g.ID, f.Of(g.ID).Notices(g.Failures))...)
+	}
+	return append(notes, f.Incomplete(report.State)...)
+}
+
+// Incomplete is empty for a complete state.
+func (f FleetVoice) Incomplete(state fleet.State) []Note {
+	var left []string
+	for _, group := range slices.Sorted(maps.Keys(state.Groups)) {
+		if !state.Groups[group].IsSettled() {
+			left = append(left, strconv.Quote(group))
+		}
+	}
+	if left == nil {
+		return nil
+	}
+	detail := fmt.Sprintf("They are %s. The next apply writes only the rest, at the same offsets.", List(left))
+	if f.Arguments.Continue {
+		detail = fmt.Sprintf("They are %s. What has lapsed waits for resolve, or a new trigger.", List(left))
+	}
+	if state.HasWritten() {
+		detail += fmt.Sprintf(" To put the fleet back, give another all_topics = { undo = %q } and a new trigger.", state.Trigger)
+	}
+	return []Note{{Summary: fmt.Sprintf("The fleet is incomplete: %d of its %d groups are not settled", len(left), len(state.Groups)), Detail: detail}}
+}
+
+// Errors is an unsettled group's value in `errors`.
+func Errors(line fleet.Line) map[string]string {
+	texts := map[string]string{}
+	if line.Refusal != "" || line.Record == nil {
+		texts["*"] = cmp.Or(line.Refusal, "The apply was interrupted before it got to this group.")
+	}
+	if line.Record == nil {
+		return texts
+	}
+	for _, entry := range line.Record.Results().Entries {
+		if !entry.IsSettled() {
+			texts[entry.Key.String()] = Error(entry)
+		}
+	}
+	return texts
+}
