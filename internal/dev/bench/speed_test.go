@@ -10,6 +10,8 @@ import (
 
 var rounds = flag.Int("rounds", 5, "how often to time each side of a ratio; the largest sizes get about half")
 
+var onlyOurs = flag.Bool("only-ours", false, "leave out the sides of the fleet part that take minutes")
+
 // TestSpeed has a subtest for each part of the table. The fleet only grows, and
 // Kafka's tool reads all of it, so their order matters.
 func TestSpeed(t *testing.T) {
@@ -65,6 +67,7 @@ func TestSpeed(t *testing.T) {
 	// That broker's heap is full by now.
 	lab.kafka.Close()
 	t.Run("scale-many", func(t *testing.T) { scaleResets(t, newLab(t), table) })
+	t.Run("fleet", func(t *testing.T) { fleets(t, newLab(t), table) })
 	t.Run("positions", func(t *testing.T) { positions(t, newLab(t), table) })
 }
 

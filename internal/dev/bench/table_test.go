@@ -127,8 +127,12 @@ func (t *table) compares(work string, ours figures, other string, theirs figures
 }
 
 func (t *table) faster(work string, ours, tool series, factor float64) {
-	ratio := tool.times().median() / ours.times().median()
-	t.add(ratio >= factor, work, ours.times().String(), "Kafka's tool: "+tool.times().String(),
+	t.fasterThan(work, ours, "Kafka's tool", tool, factor)
+}
+
+func (t *table) fasterThan(work string, ours series, other string, theirs series, factor float64) {
+	ratio := theirs.times().median() / ours.times().median()
+	t.add(ratio >= factor, work, ours.times().String(), other+": "+theirs.times().String(),
 		fmt.Sprintf("%.2f times as fast", ratio), fmt.Sprintf("at least %g", factor))
 }
 
@@ -142,9 +146,10 @@ func (t *table) atMost(work string, ours figures, limit float64) {
 	t.add(ours.median() <= limit, work, ours.String(), "", "", fmt.Sprintf("at most %g", limit))
 }
 
-func (t *table) fitsMemory(work string, ours series) {
-	const limit = 256
-	t.add(ours.peaks().median() < limit, work, ours.peaks().String(), "", "", fmt.Sprintf("under %d MiB", limit))
+func (t *table) fitsMemory(work string, ours series) { t.fitsIn(work, ours, 256) }
+
+func (t *table) fitsIn(work string, ours series, limit int) {
+	t.add(ours.peaks().median() < float64(limit), work, ours.peaks().String(), "", "", fmt.Sprintf("under %d MiB", limit))
 }
 
 func count(n int, noun string) string {
