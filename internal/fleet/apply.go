@@ -14,7 +14,7 @@ import (
 // Report is what came of a job.
 type Report struct {
 	// IsRefused is true if the check stopped the job, so that nothing was written. There
-	// is then no State, and the prior one stands, unless the job continues.
+	// is then no State, and the prior one stands, unless the job continues and its groups are known.
 	IsRefused bool
 	Problems  []Problem
 	// Unjournaled is why the journal could not be used, if that stopped the job.
@@ -59,7 +59,7 @@ func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
 		return Report{}, err
 	case !a.report.IsRefused:
 		a.finish(ctx, a.write)
-	case job.Arguments.Continue:
+	case a.letsLapse():
 		a.finish(ctx, a.giveUp)
 	}
 	return a.report, nil
@@ -75,16 +75,19 @@ func (a *applying) checkAndStore(ctx context.Context, job Job) (err error) {
 			return err
 		}
 		// What lapses keeps its offsets too.
-		isGoingOn := !a.report.IsRefused || job.Arguments.Continue && len(a.roster.problems) == 0
-		if a.isStored || !isGoingOn {
+		isGoingOn := !a.report.IsRefused || a.letsLapse()
+		if len(a.unstored) == 0 || !isGoingOn {
 			return nil
 		}
 		checked := a.roster
-		if a.roster, err = a.store(ctx, job); err != nil || a.hasPinsOf(checked) {
+		if a.roster, err = a.store(ctx, job); err != nil || a.isSameAs(checked) {
 			return err
 		}
 	}
 }
+
+// letsLapse is false if it is not known which groups the job stands for.
+func (r *roster) letsLapse() bool { return r.job.Arguments.Continue && len(r.problems) == 0 }
 
 func (a *applying) readRoster(ctx context.Context, job Job) (*roster, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
@@ -93,7 +96,11 @@ func (a *applying) readRoster(ctx context.Context, job Job) (*roster, error) {
 }
 
 func (a *applying) store(ctx context.Context, job Job) (*roster, error) {
-	text, err := job.Plan.Encode()
+	plan, err := newPlan(job.Plan.Heading, a.unstored)
+	if err != nil {
+		return nil, err
+	}
+	text, err := plan.Encode()
 	if err != nil {
 		return nil, err
 	}
@@ -105,8 +112,8 @@ func (a *applying) store(ctx context.Context, job Job) (*roster, error) {
 	return a.readRoster(ctx, job)
 }
 
-func (r *roster) hasPinsOf(other *roster) bool {
-	return maps.EqualFunc(r.pins, other.pins, slices.Equal)
+func (r *roster) isSameAs(other *roster) bool {
+	return len(r.problems) == 0 && maps.EqualFunc(r.pins, other.pins, slices.Equal)
 }
 
 // jobAt has what is left of the wait.
@@ -116,20 +123,30 @@ func (a *applying) jobAt(i int) (reset.Job, error) {
 	return job, err
 }
 
+// checkEach ends with a round in which no group is waited for: members can come back to one while another's leave.
+func (a *applying) checkEach(ctx context.Context) error {
+	for {
+		err := a.each(ctx, "Checked", a.due, readsAtOnce, func(ctx context.Context, i int) error {
+			job, err := a.jobAt(i)
+			if err == nil {
+				a.checked[i], err = a.resets.Check(ctx, job, a.checked[i])
+			}
+			return err
+		})
+		hasWaited := slices.ContainsFunc(a.checked, func(c reset.Checked) bool { return c.HasWaited })
+		if err != nil || !hasWaited {
+			return err
+		}
+	}
+}
+
 func (a *applying) check(ctx context.Context) error {
 	a.resets = a.Resets.ForGroups(a.due)
 	a.checked = make([]reset.Checked, len(a.due))
 	if err := a.endUndoneFleets(ctx); err != nil {
 		return err
 	}
-	err := a.each(ctx, "Checked", a.due, readsAtOnce, func(ctx context.Context, i int) error {
-		job, err := a.jobAt(i)
-		if err == nil {
-			a.checked[i], err = a.resets.Check(ctx, job)
-		}
-		return err
-	})
-	if err != nil {
+	if err := a.checkEach(ctx); err != nil {
 		return err
 	}
 

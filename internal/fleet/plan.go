@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // planFormat changes whenever an encoded plan's meaning does. State and the journal keep
@@ -30,6 +31,8 @@ type Heading struct {
 	Total    reset.Tally `json:"total"`
 	ByTime   Translation `json:"by_time,omitzero"`
 	Problems []Problem   `json:"problems,omitempty"`
+	// Logs are by topic.
+	Logs map[string]run.Log `json:"logs,omitempty"`
 }
 
 // Wish is the arguments that a plan was read for.
@@ -47,6 +50,20 @@ type Wish struct {
 // Equal reports whether two plans were read for the same arguments.
 func (w Wish) Equal(other Wish) bool { return reflect.DeepEqual(w, other) }
 
+func (p *Plan) hasSameWork(other *Plan) bool {
+	return p.Targets == other.Targets && reflect.DeepEqual(p.Selection, other.Selection)
+}
+
+// otherLogThan returns a topic that is not the same log in both plans, if there is one.
+func (p *Plan) otherLogThan(other *Plan) string {
+	for topic, log := range p.Logs {
+		if there, isInBoth := other.Logs[topic]; isInBoth && there != log {
+			return topic
+		}
+	}
+	return ""
+}
+
 // pins are by group.
 type pins map[string]json.RawMessage
 
@@ -55,6 +72,12 @@ func (p pins) groups() []string { return slices.Sorted(maps.Keys(p)) }
 func (p *Plan) pins() (all pins, err error) {
 	err = reset.Unpack(p.packed, &all)
 	return all, err
+}
+
+func newPlan(heading Heading, all pins) (plan *Plan, err error) {
+	plan = &Plan{Heading: heading}
+	plan.packed, err = reset.Pack(all)
+	return plan, err
 }
 
 // Encode returns the heading and the pins, each as [reset.Pack] does.

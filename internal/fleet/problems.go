@@ -41,6 +41,12 @@ const (
 
 	// BrokenGuard is a total that is past the guard in Name.
 	BrokenGuard ProblemKind = "broken_guard"
+	// OtherTargets is a group that the trigger stands for with other targets.
+	OtherTargets ProblemKind = "other_targets"
+	// OtherLogSince is a topic that is no longer the log that the trigger's offsets were read in.
+	OtherLogSince ProblemKind = "other_log_since"
+	// OnlyNewMatches is a selection of nothing but groups that have come to match since the run began.
+	OnlyNewMatches ProblemKind = "only_new_matches"
 	// Forgotten is a trigger that has written, and that the journal does not have.
 	Forgotten ProblemKind = "forgotten"
 )

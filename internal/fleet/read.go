@@ -14,7 +14,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Query is a plan to read.
@@ -29,11 +29,12 @@ type Query struct {
 	Budget time.Duration
 }
 
+// wish has a digest that is stored, so the JSON that it is made from must not change.
 func (q Query) wish() (Wish, error) {
 	targets, err := json.Marshal(struct {
-		Topics    map[string]request.TopicTarget
-		AllTopics *request.TopicTarget
-		Restore   *Restore
+		Topics    map[string]request.TopicTarget `json:"topics,omitempty"`
+		AllTopics *request.TopicTarget           `json:"all_topics,omitempty"`
+		Restore   *Restore                       `json:"restore,omitempty"`
 	}{q.Spec.Topics, q.Spec.AllTopics, q.Restore})
 	return Wish{
 		Selection: q.Selection, Targets: fmt.Sprintf("%x", sha256.Sum256(targets)), Undoes: q.Spec.Undoes(),
@@ -65,7 +66,8 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 
 	resets, encoded := e.Resets.ForGroups(groups), make([]json.RawMessage, len(groups))
 	outlook.Groups = make([]GroupOutlook, len(groups))
-	var partitions atomic.Int64
+	logs := make([]map[string]run.Log, len(groups))
+	var partitions, unanchored atomic.Int64
 	err = e.each(ctx, "Planned", groups, readsAtOnce, func(ctx context.Context, i int) error {
 		ctx, cancel := context.WithTimeout(ctx, query.Budget)
 		defer cancel()
@@ -75,6 +77,10 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 		}
 		dry := pin.DryRun()
 		outlook.Groups[i] = outlookOfDryRun(groups[i], dry, pin.Members())
+		logs[i] = pin.Logs()
+		for _, move := range dry.Moves {
+			unanchored.Add(move.Unanchored)
+		}
 		encoded[i], err = pin.MarshalJSON()
 		return errors.Join(err, backup.CheckSize(0, int(partitions.Add(int64(len(dry.Rows))))))
 	})
@@ -82,15 +88,17 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 		return nil, Outlook{}, err
 	}
 
+	outlook.ByTime.Repeats += unanchored.Load()
 	if len(groups) > 0 && !slices.ContainsFunc(outlook.Groups, func(g GroupOutlook) bool { return !g.IsIdle }) {
 		outlook.Problems = append(outlook.Problems, Problem{Kind: NothingToUndo, Name: wish.Undoes[0]})
 	}
+	heading := Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems, Logs: map[string]run.Log{}}
 	all := make(pins, len(groups))
 	for i, group := range groups {
 		all[group] = encoded[i]
+		maps.Copy(heading.Logs, logs[i])
 	}
-	plan := &Plan{Heading: Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems}}
-	plan.packed, err = reset.Pack(all)
+	plan, err := newPlan(heading, all)
 	return plan, outlook, err
 }
 

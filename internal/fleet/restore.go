@@ -8,16 +8,17 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
 // Restore is a backup, and how to find its places in logs other than its own.
 type Restore struct {
-	Backup  backup.Document
-	MatchBy MatchBy
+	Backup  backup.Document `json:"backup"`
+	MatchBy MatchBy         `json:"match_by,omitempty"`
 	// Renames has the name here of each topic that has another in the backup.
-	Renames map[string]string
+	Renames map[string]string `json:"renames,omitempty"`
 }
 
 // MatchBy is a way to translate an offset.
@@ -51,17 +52,23 @@ func (e *Engine) aimAtBackup(ctx context.Context, r Restore, specs map[string]re
 
 	for group, spec := range specs {
 		spec.Topics = map[string]request.TopicTarget{}
-		for key, at := range r.Backup.Groups[group] {
-			target := request.Restoring(*at.Offset, at.Finished())
-			if r.MatchBy == ByTime && !r.isSameLog(key.Topic, metadata) {
-				target = request.Target{Kind: request.RestoreByTime, Number: max(0, at.Time.UnixMilli())}
-				outlook.ByTime.add(at)
+		saved := r.Backup.Groups[group]
+		for topic, partitions := range names.ByTopic(names.SortedKeys(saved)) {
+			targets := map[int32]request.Target{}
+			if r.MatchBy == ByTime && !r.isSameLog(topic, metadata) {
+				// A partition in which the group had no offset has no time, and so goes to the log's start.
+				for partition := range r.Backup.Topics[topic].Partitions {
+					at := saved[names.Partition(topic, partition)]
+					targets[partition] = request.Target{Kind: request.RestoreByTime, Number: max(0, at.Time.UnixMilli())}
+					outlook.ByTime.add(at)
+				}
+			} else {
+				for _, partition := range partitions {
+					at := saved[names.Partition(topic, partition)]
+					targets[partition] = request.Restoring(*at.Offset, at.Finished())
+				}
 			}
-			topic := renamed[key.Topic]
-			if spec.Topics[topic].Partitions == nil {
-				spec.Topics[topic] = request.TopicTarget{Partitions: map[int32]request.Target{}}
-			}
-			spec.Topics[topic].Partitions[key.Partition] = target
+			spec.Topics[renamed[topic]] = request.TopicTarget{Partitions: targets}
 		}
 		specs[group] = spec
 	}
@@ -99,7 +106,8 @@ type Translation struct {
 	Partitions int `json:"partitions"`
 	// Undated are those among them that go to the log's start.
 	Undated int `json:"undated"`
-	// Repeats counts what the groups had finished from those places on, where the backup was made.
+	// Repeats counts what the groups had finished from those places on, where the backup was made,
+	// and what lies before a place that could not be confirmed here.
 	Repeats int64 `json:"repeats"`
 }
 

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -20,8 +21,8 @@ type Job struct {
 	Arguments request.Spec
 	Resolve   map[string]map[names.Key]request.Decision
 	Prior     State
-	// IsReplacement is true if the resource takes the place of one whose run had written.
-	IsReplacement bool
+	// Replaced has the groups of a resource whose place this one takes, if it has written under this trigger.
+	Replaced []string
 	// Budget is for each step, and for each group.
 	Budget time.Duration
 	// Explain words the problems for which entries lapse, to be stored with them.
@@ -32,24 +33,20 @@ type Job struct {
 type roster struct {
 	job  Job
 	pins pins
+	// unstored has those of the pins that are not in the journal yet.
+	unstored pins
 	// due has the groups that the state does not have as settled, in order, and
 	// resumed counts those of them whose pins come from the journal.
-	due     []string
-	resumed int
-	// isStored is true if all pins do.
-	isStored bool
+	due      []string
+	resumed  int
 	problems []Problem
 }
 
 // rosterOf reads the journal to its end.
 func (e *Engine) rosterOf(ctx context.Context, job Job) (*roster, error) {
-	texts, err := e.Journal.Fleets(ctx, job.Trigger)
+	stored, err := e.storedPlans(ctx, job.Trigger)
 	if err == nil {
 		err = e.Journal.Check(ctx)
-	}
-	stored := make([]*Plan, len(texts))
-	for i := 0; err == nil && i < len(texts); i++ {
-		stored[i], err = DecodePlan(texts[i])
 	}
 	if err != nil {
 		return nil, reset.UnusableJournal{Topic: e.Journal.Topic, Err: err}
@@ -61,43 +58,110 @@ func (e *Engine) rosterOf(ctx context.Context, job Job) (*roster, error) {
 	return r, err
 }
 
-// newRoster gives a group the first pin that has been stored for these targets. The job's own plan
-// adds only the groups that no earlier selection had a say on, so that a new match is never reset.
-func newRoster(job Job, stored []*Plan) (*roster, error) {
-	r := &roster{job: job, pins: pins{}, isStored: true}
-	if len(stored) == 0 && (job.IsReplacement || slices.Contains(job.Prior.Written, job.Trigger)) {
-		r.problems = []Problem{{Kind: Forgotten}}
-		return r, nil
+// storedPlans are in the journal's order.
+func (e *Engine) storedPlans(ctx context.Context, trigger string) ([]*Plan, error) {
+	texts, err := e.Journal.Fleets(ctx, trigger)
+	plans := make([]*Plan, len(texts))
+	for i := 0; err == nil && i < len(texts); i++ {
+		plans[i], err = DecodePlan(texts[i])
 	}
+	return plans, err
+}
 
-	var earlier []Selection
-	isResumed := map[string]bool{}
-	for _, plan := range append(stored, job.Plan) {
-		if plan.Targets != job.Plan.Targets {
-			continue
-		}
+// claim is a group's pin, with the plan that it is from.
+type claim struct {
+	plan *Plan
+	pin  json.RawMessage
+}
+
+// firstClaims gives each group to the first plan that has it. A plan that does not name its groups gets only
+// those that no earlier one had a say on, so that a new match is never reset.
+func firstClaims(plans []*Plan) (map[string]claim, error) {
+	claims := map[string]claim{}
+	for i, plan := range plans {
 		all, err := plan.pins()
 		if err != nil {
 			return nil, err
 		}
-		isOwn := plan == job.Plan
 		for group, pin := range all {
-			wasDecided := slices.ContainsFunc(earlier, func(s Selection) bool { return s.Has(group) }) || isOwn && job.Prior.leftOut(job, group)
-			if !wasDecided && job.Plan.Selection.Has(group) {
-				r.pins[group], isResumed[group] = pin, !isOwn
-				r.isStored = r.isStored && !isOwn
+			_, isClaimed := claims[group]
+			wasSelected := slices.ContainsFunc(plans[:i], func(earlier *Plan) bool { return earlier.Selection.Has(group) })
+			if !isClaimed && (plan.Selection.Names(group) || !wasSelected) {
+				claims[group] = claim{plan, pin}
 			}
 		}
-		earlier = append(earlier, plan.Selection)
 	}
-	if !r.isStored || len(r.pins) == 0 {
-		r.problems = job.Plan.Problems
-	}
+	return claims, nil
+}
 
-	r.due = slices.DeleteFunc(r.pins.groups(), func(group string) bool { return job.Prior.hasSettled(job, group) })
-	maps.DeleteFunc(isResumed, func(group string, is bool) bool { return !is || job.Prior.hasSettled(job, group) })
-	r.resumed = len(isResumed)
+func newRoster(job Job, stored []*Plan) (*roster, error) {
+	claims, err := firstClaims(append(slices.Clone(stored), job.Plan))
+	if err != nil {
+		return nil, err
+	}
+	r := &roster{job: job, pins: pins{}, unstored: pins{}}
+	// The problems of a plan that only takes a stored one's place are of no concern.
+	if !slices.ContainsFunc(stored, job.Plan.hasSameWork) {
+		r.problems = slices.Clone(job.Plan.Problems)
+	}
+	otherLogs := map[*Plan]string{}
+	for _, plan := range stored {
+		otherLogs[plan] = plan.otherLogThan(job.Plan)
+	}
+	for _, group := range slices.Sorted(maps.Keys(claims)) {
+		if c := claims[group]; job.Plan.Selection.Has(group) {
+			r.enrol(group, c, otherLogs[c.plan])
+		}
+	}
+	if r.isForgotten(claims) {
+		return &roster{job: job, problems: []Problem{{Kind: Forgotten}}}, nil
+	}
+	if len(r.pins) == 0 && len(r.problems) == 0 {
+		r.problems = []Problem{{Kind: OnlyNewMatches}}
+	}
 	return r, nil
+}
+
+func (r *roster) enrol(group string, c claim, otherLog string) {
+	job := r.job
+	isOwn, isDue := c.plan == job.Plan, !job.Prior.hasSettled(job, group)
+	switch {
+	case isOwn && job.Prior.leftOut(job, group):
+		return
+	case c.plan.Targets != job.Plan.Targets:
+		r.refuse(Problem{Kind: OtherTargets, Name: group})
+		return
+	case isDue && otherLog != "":
+		r.refuse(Problem{Kind: OtherLogSince, Name: otherLog})
+		return
+	}
+	r.pins[group] = c.pin
+	if isOwn {
+		r.unstored[group] = c.pin
+	}
+	if isDue {
+		r.due = append(r.due, group)
+	}
+	if isDue && !isOwn {
+		r.resumed++
+	}
+}
+
+// refuse keeps one problem of a kind.
+func (r *roster) refuse(problem Problem) {
+	if !slices.ContainsFunc(r.problems, func(other Problem) bool { return other.Kind == problem.Kind }) {
+		r.problems = append(r.problems, problem)
+	}
+}
+
+// isForgotten reports whether the trigger has written more than the journal knows.
+func (r *roster) isForgotten(claims map[string]claim) bool {
+	job := r.job
+	if job.Prior.Trigger != job.Trigger && slices.Contains(job.Prior.Written, job.Trigger) {
+		return len(r.unstored) > 0 // The state no longer says which groups that run had.
+	}
+	isUnstored := func(group string) bool { return claims[group].plan == nil || claims[group].plan == job.Plan }
+	return slices.ContainsFunc(slices.Concat(job.Replaced, job.Prior.groupsWrittenBy(job.Trigger)), isUnstored)
 }
 
 func (r *roster) jobOf(group string) (reset.Job, error) {

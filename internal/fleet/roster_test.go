@@ -5,11 +5,12 @@ import (
 	"regexp"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // planOf has its name in place of each pin.
@@ -18,9 +19,9 @@ func planOf(t *testing.T, name, targets string, selection Selection, groups ...s
 	for _, group := range groups {
 		all[group] = json.RawMessage(strconv.Quote(name))
 	}
-	packed, err := reset.Pack(all)
+	plan, err := newPlan(Heading{Format: planFormat, Wish: Wish{Selection: selection, Targets: targets}}, all)
 	require.NoError(t, err)
-	return &Plan{Heading{Format: planFormat, Wish: Wish{Selection: selection, Targets: targets}}, packed}
+	return plan
 }
 
 func TestAGroupKeepsItsFirstPinAndANewMatchGetsNone(t *testing.T) {
@@ -33,14 +34,15 @@ func TestAGroupKeepsItsFirstPinAndANewMatchGetsNone(t *testing.T) {
 		prior  State
 		want   map[string]string
 	}{
-		"a first run":       {own: planOf(t, "own", "replay", a, "a1"), want: map[string]string{"a1": "own"}},
-		"a new match":       {[]*Plan{first}, planOf(t, "own", "replay", a, "a1", "a2", "a3"), State{}, map[string]string{"a1": "first", "a2": "first"}},
-		"a deleted group":   {[]*Plan{first}, planOf(t, "own", "replay", a, "a1"), State{}, map[string]string{"a1": "first", "a2": "first"}},
-		"a group taken out": {[]*Plan{first}, planOf(t, "own", "replay", withoutA2, "a1", "a3"), State{}, map[string]string{"a1": "first"}},
-		"groups added":      {[]*Plan{first}, planOf(t, "own", "replay", matching("^[ab]"), "a1", "a3", "b1"), State{}, map[string]string{"a1": "first", "a2": "first", "b1": "own"}},
-		"another fleet":     {[]*Plan{first}, planOf(t, "own", "replay", matching("^b"), "b1"), State{}, map[string]string{"b1": "own"}},
-		"other targets":     {[]*Plan{first}, planOf(t, "own", "skip", a, "a1"), State{}, map[string]string{"a1": "own"}},
-		"a race":            {[]*Plan{first, planOf(t, "second", "replay", a, "a1", "a3")}, planOf(t, "own", "replay", a, "a1"), State{}, map[string]string{"a1": "first", "a2": "first"}},
+		"a first run":                    {own: planOf(t, "own", "replay", a, "a1"), want: map[string]string{"a1": "own"}},
+		"a new match":                    {[]*Plan{first}, planOf(t, "own", "replay", a, "a1", "a2", "a3"), State{}, map[string]string{"a1": "first", "a2": "first"}},
+		"a deleted group":                {[]*Plan{first}, planOf(t, "own", "replay", a, "a1"), State{}, map[string]string{"a1": "first", "a2": "first"}},
+		"a group taken out":              {[]*Plan{first}, planOf(t, "own", "replay", withoutA2, "a1", "a3"), State{}, map[string]string{"a1": "first"}},
+		"groups added":                   {[]*Plan{first}, planOf(t, "own", "replay", matching("^[ab]"), "a1", "a3", "b1"), State{}, map[string]string{"a1": "first", "a2": "first", "b1": "own"}},
+		"another fleet":                  {[]*Plan{first}, planOf(t, "own", "replay", matching("^b"), "b1"), State{}, map[string]string{"b1": "own"}},
+		"a new match by name":            {[]*Plan{first}, planOf(t, "own", "replay", Selection{IDs: []string{"a1", "a3"}}, "a1", "a3"), State{}, map[string]string{"a1": "first", "a3": "own"}},
+		"other targets for other groups": {[]*Plan{first}, planOf(t, "own", "skip", matching("^b"), "b1"), State{}, map[string]string{"b1": "own"}},
+		"a race":                         {[]*Plan{first, planOf(t, "second", "replay", a, "a1", "a3")}, planOf(t, "own", "replay", a, "a1"), State{}, map[string]string{"a1": "first", "a2": "first"}},
 		"a new match since a lapse that only the state has": {
 			own: planOf(t, "own", "replay", a, "a1", "a3"), want: map[string]string{"a1": "own"},
 			prior: State{Trigger: "INC-1", Targets: "replay", Selection: a, Groups: map[string]Line{"a1": {Outcome: kafka.NotAttempted}}},
@@ -54,17 +56,50 @@ func TestAGroupKeepsItsFirstPinAndANewMatchGetsNone(t *testing.T) {
 				found[group], _ = strconv.Unquote(string(r.pins[group]))
 			}
 			require.Equal(t, c.want, found)
+			require.Empty(t, r.problems)
 		})
 	}
 }
 
-func TestARunThatHasWrittenNeedsItsPlanInTheJournal(t *testing.T) {
-	own := planOf(t, "own", "replay", Selection{}, "a1")
-	for _, job := range []Job{{Plan: own, Trigger: "INC-1", IsReplacement: true}, {Plan: own, Trigger: "INC-1", Prior: State{Written: []string{"INC-1"}}}} {
-		r, err := newRoster(job, nil)
-		require.NoError(t, err)
-		require.Equal(t, []Problem{{Kind: Forgotten}}, r.problems)
-		require.Empty(t, r.due)
+func TestWhatARunRefuses(t *testing.T) {
+	a, b := Selection{Pattern: regexp.MustCompile("^a")}, Selection{Pattern: regexp.MustCompile("^b")}
+	first, unrelated := planOf(t, "first", "replay", a, "a1"), planOf(t, "other", "replay", b, "b1")
+	first.Logs = map[string]run.Log{"orders": {TopicID: "old"}}
+	same, recreated := planOf(t, "own", "replay", a, "a1"), planOf(t, "own", "replay", a, "a1")
+	recreated.Logs = map[string]run.Log{"orders": {TopicID: "new"}}
+	troubled := func(selection Selection) *Plan {
+		plan := planOf(t, "own", "replay", selection)
+		plan.Problems = []Problem{{Kind: OtherLog}}
+		return plan
+	}
+	finished := State{Trigger: "INC-1", Targets: "replay", Groups: map[string]Line{"a1": {Outcome: kafka.Succeeded, RanAt: time.Now()}}}
+	for name, c := range map[string]struct {
+		job    Job
+		stored []*Plan
+		want   []ProblemKind
+	}{
+		"a replacement without its plan":        {Job{Plan: same, Replaced: []string{"a1"}}, nil, []ProblemKind{Forgotten}},
+		"a replacement beside another's plan":   {Job{Plan: same, Replaced: []string{"a1"}}, []*Plan{unrelated}, []ProblemKind{Forgotten}},
+		"a replacement with its plan":           {Job{Plan: same, Replaced: []string{"a1"}}, []*Plan{unrelated, first}, nil},
+		"an update without its plan":            {Job{Plan: same, Prior: finished}, []*Plan{unrelated}, []ProblemKind{Forgotten}},
+		"a revert without its plan":             {Job{Plan: same, Prior: State{Trigger: "INC-2", Written: []string{"INC-1"}}}, nil, []ProblemKind{Forgotten}},
+		"other targets":                         {Job{Plan: planOf(t, "own", "skip", a, "a1", "a2")}, []*Plan{first}, []ProblemKind{OtherTargets}},
+		"another log":                           {Job{Plan: recreated}, []*Plan{first}, []ProblemKind{OtherLogSince}},
+		"another log, with nothing left to do":  {Job{Plan: recreated, Prior: finished}, []*Plan{first}, nil},
+		"nothing but a new match":               {Job{Plan: planOf(t, "own", "replay", Selection{Pattern: regexp.MustCompile("2")}, "a2")}, []*Plan{first}, []ProblemKind{OnlyNewMatches}},
+		"a wider plan with a problem":           {Job{Plan: troubled(Selection{})}, []*Plan{first}, []ProblemKind{OtherLog}},
+		"a problem in a plan that is not taken": {Job{Plan: troubled(a)}, []*Plan{first}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.job.Trigger = "INC-1"
+			r, err := newRoster(c.job, c.stored)
+			require.NoError(t, err)
+			var kinds []ProblemKind
+			for _, problem := range r.problems {
+				kinds = append(kinds, problem.Kind)
+			}
+			require.Equal(t, c.want, kinds)
+		})
 	}
 }
 

@@ -16,10 +16,15 @@ type Selection struct {
 
 // Has reports whether a group, if it exists, is selected.
 func (s Selection) Has(group string) bool {
-	_, isNamed := slices.BinarySearch(s.IDs, group)
 	isMatch := s.Pattern == nil || s.Pattern.MatchString(group)
 	isExcluded := s.Exclude != nil && s.Exclude.MatchString(group)
-	return (s.IDs == nil || isNamed) && isMatch && !isExcluded
+	return (s.IDs == nil || s.Names(group)) && isMatch && !isExcluded
+}
+
+// Names reports whether a group is among the IDs.
+func (s Selection) Names(group string) bool {
+	_, isNamed := slices.BinarySearch(s.IDs, group)
+	return isNamed
 }
 
 func (s Selection) among(groups []string) []string {

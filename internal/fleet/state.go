@@ -103,7 +103,16 @@ func (s State) hasSettled(job Job, group string) bool {
 // leftOut reports whether a group has come to match since the state's selection was made.
 func (s State) leftOut(job Job, group string) bool {
 	_, isListed := s.Groups[group]
-	return s.isOf(job) && s.Selection.Has(group) && !isListed
+	return s.isOf(job) && s.Selection.Has(group) && !isListed && !job.Plan.Selection.Names(group)
+}
+
+func (s State) groupsWrittenBy(trigger string) (groups []string) {
+	for group, line := range s.Groups {
+		if s.Trigger == trigger && !line.RanAt.IsZero() {
+			groups = append(groups, group)
+		}
+	}
+	return groups
 }
 
 // next has the lines of a job's groups, and notes whether they may have written.

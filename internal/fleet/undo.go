@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -35,21 +34,10 @@ func (a *applying) endUndoneFleets(ctx context.Context) error {
 func (a *applying) plannedUnder(ctx context.Context, trigger string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, a.job.Budget)
 	defer cancel()
-	texts, err := a.Journal.Fleets(ctx, trigger)
+	plans, err := a.storedPlans(ctx, trigger)
 	if err != nil {
 		return nil, err
 	}
-	planned := pins{}
-	for _, text := range texts {
-		plan, err := DecodePlan(text)
-		if err != nil {
-			return nil, err
-		}
-		all, err := plan.pins()
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(planned, all)
-	}
-	return slices.DeleteFunc(slices.Clone(a.due), func(group string) bool { return planned[group] == nil }), nil
+	claims, err := firstClaims(plans)
+	return slices.DeleteFunc(slices.Clone(a.due), func(group string) bool { return claims[group].plan == nil }), err
 }

@@ -29,14 +29,14 @@ func isAnchor(record kafka.Record) bool {
 	return isCommitted && !record.Time.Before(firstTimestamp) && time.Until(record.Time) < MaxClockLead
 }
 
-// furthestAnchor is how far below the resume point one is looked for.
+// furthestAnchor is how many offsets away one is looked for.
 const furthestAnchor = 4096
 
 func (r *Reader) addBookmarks(ctx context.Context, f *Fleet) (err error) {
 	if f.Metadata, err = r.cluster.Metadata(ctx, names.TopicsOf(names.SortedKeys(f.Logs))); err != nil {
 		return err
 	}
-	times, err := r.findAnchors(ctx, f)
+	times, err := r.chooseAnchors(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -68,8 +68,8 @@ func (r *Reader) addBookmarks(ctx context.Context, f *Fleet) (err error) {
 	return nil
 }
 
-// findAnchors has a time for each partition with an offset: that of the first record from its resume point on, or else of one below.
-func (r *Reader) findAnchors(ctx context.Context, f *Fleet) (map[place]time.Time, error) {
+// chooseAnchors has a time for each partition with an offset: that of the first record from its resume point on, or else of one below.
+func (r *Reader) chooseAnchors(ctx context.Context, f *Fleet) (map[place]time.Time, error) {
 	times, pending := map[place]time.Time{}, map[place]*seek{}
 	for id := range f.Groups {
 		for p, reading := range f.Readings(id) {
@@ -101,4 +101,28 @@ func (r *Reader) findAnchors(ctx context.Context, f *Fleet) (map[place]time.Time
 		}
 	}
 	return times, nil
+}
+
+// Anchor is the record that a [Bookmark] has the time of, and the offsets to look for it in.
+type Anchor struct {
+	Time      time.Time
+	From, End int64
+}
+
+// FindAnchors lists the partitions that have theirs.
+func (r *Reader) FindAnchors(ctx context.Context, anchors map[names.Key]Anchor) (found []names.Key, err error) {
+	var seeks []*seek
+	for p, anchor := range anchors {
+		hasItsTime := func(record kafka.Record) bool { return record.Time.UnixMilli() == anchor.Time.UnixMilli() }
+		seeks = append(seeks, &seek{partition: p, from: anchor.From, end: min(anchor.End, anchor.From+furthestAnchor), counts: hasItsTime})
+	}
+	if len(seeks) > 0 {
+		err = r.dateByRecords(ctx, seeks)
+	}
+	for _, s := range seeks {
+		if s.found.err == nil && s.found.offset != none {
+			found = append(found, s.partition)
+		}
+	}
+	return found, err
 }

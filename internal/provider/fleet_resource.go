@@ -106,7 +106,11 @@ func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetMo
 		return nil, false
 	}
 	addFleetNotes(diags, diag.SeverityWarning, voice.Warnings(report))
-	addFleetNotes(&failures, severityOfFailure(job.Arguments), voice.Failures(report))
+	severity := severityOfFailure(job.Arguments)
+	if len(report.State.Groups) == 0 {
+		severity = diag.SeverityError // There is nothing to go on with.
+	}
+	addFleetNotes(&failures, severity, voice.Failures(report))
 	if failures.HasError() && !report.State.HasWritten() {
 		diags.Append(failures...)
 		return nil, false

@@ -28,7 +28,7 @@ func (r *fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	}
 	isDue := true
 	if req.State.Raw.IsNull() {
-		job.IsReplacement = r.cluster.written.hasFleet(job.Trigger)
+		job.Replaced = r.cluster.written.groupsOfFleet(job.Trigger)
 	} else {
 		isDue = planFleetUpdate(ctx, &plan, &job, req, diags)
 	}
@@ -97,7 +97,7 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 		note := voice.Journal(unusable)
 		why = note.Summary + ". " + note.Detail
 	}
-	if job.IsReplacement {
+	if len(job.Replaced) > 0 {
 		diags.AddError("The fleet reset has written, and its replacement cannot be planned", why+"\n\nRun terraform untaint on it, or change trigger.")
 	} else {
 		diags.AddWarning("No preview of the fleet's reset", why+"\n\nThe apply checks every group before it writes any.")

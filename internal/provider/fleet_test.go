@@ -128,7 +128,7 @@ func TestAFleetThatFailsInPartWritesOnlyTheRestAndCanBeUndone(t *testing.T) {
 	s.Run("untaint", fleetAddress).Exits(0)
 	s.fleet(backTo40, incident1+answer).Apply().Fails("1 of its 25 groups")
 	s.expectFleetWrites(groups[:24], 1)
-	s.fleet(ofTheStory+"all_topics = { to_offset = 50 }", incident1).Plan().Fails("has another target", "change trigger")
+	s.fleet(ofTheStory+"all_topics = { to_offset = 50 }", incident1).Plan().Fails("stands for other targets", "change trigger")
 
 	// One undo puts it all back, and ends the run also where that has not written.
 	mends[22]()

@@ -55,6 +55,7 @@ func TestAFetchQuotaIsWaitedOutInTheStateTopic(t *testing.T) {
 	for i := range 20 {
 		s.kafka.SetOffsets(t, fmt.Sprint(s.group, "-", i), s.orders, 300)
 	}
+	s.kafka.DenyTopic(t, kadm.OpRead, s.orders) // So only the state topic is fetched.
 	throttled := s.kafka.Quota(t, s.group, kafkatest.Fetch, 2000)
 	position := s.exact().withProviderArgument(s.named(`client_id = "GROUP"`)).lookAtGroup(withPositions).Positions[s.orders+":0"]
 	require.EqualValues(t, 137, *position.ResumeOffset)

@@ -23,23 +23,32 @@ import (
 type writtenResets struct {
 	mu      sync.Mutex
 	byGroup map[string][]writtenReset
-	// fleets has the triggers of the fleet resets that may have written.
-	fleets sync.Map
+	// fleets has the groups of the fleet resets that have written, by trigger.
+	fleets map[string][]string
 }
 
 func (w *writtenResets) noteFleet(rawState []byte) {
 	var stored struct {
-		Trigger string
-		RanAt   *string `json:"ran_at"`
+		Trigger  string
+		RanAt    *string `json:"ran_at"`
+		Outcomes map[string]kafka.Outcome
 	}
-	if json.Unmarshal(rawState, &stored) == nil && stored.RanAt != nil {
-		w.fleets.Store(stored.Trigger, true)
+	if json.Unmarshal(rawState, &stored) != nil || stored.RanAt == nil {
+		return
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.fleets == nil {
+		w.fleets = map[string][]string{}
+	}
+	// A fleet that has written has stored its plan, with each of these.
+	w.fleets[stored.Trigger] = slices.AppendSeq(w.fleets[stored.Trigger], maps.Keys(stored.Outcomes))
 }
 
-func (w *writtenResets) hasFleet(trigger string) bool {
-	_, has := w.fleets.Load(trigger)
-	return has
+func (w *writtenResets) groupsOfFleet(trigger string) []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.fleets[trigger])
 }
 
 type writtenReset struct {

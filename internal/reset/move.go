@@ -23,6 +23,8 @@ type Move struct {
 	RollbackRepeats, UndoRepeats position.Range
 	// OutOfReach has the offsets that should stay finished, and lie beyond the window of record locks.
 	OutOfReach acknowledge.Spans
+	// Unanchored counts the offsets that a restore by time repeats because it could not confirm its place.
+	Unanchored int64
 
 	// earlier is the entry as a retry found it, or nil.
 	earlier  *run.Entry

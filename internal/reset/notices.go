@@ -112,6 +112,7 @@ const (
 	PutBack
 	AlreadyAtTarget
 	InAbortedBatch
+	NoAnchor
 )
 
 // caution is empty without keys.

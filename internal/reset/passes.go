@@ -2,11 +2,13 @@ package reset
 
 import (
 	"context"
+	"maps"
 
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // pass is a stage of a fleet, whose groups are all checked before any is written. The write
@@ -30,6 +32,8 @@ func (e *Engine) ForGroups(groups []string) *Engine {
 type Checked struct {
 	Problems []Problem
 	Tally
+	// HasWaited is true if the group has passed, and had members first.
+	HasWaited     bool
 	formerMembers map[string]kafka.Member
 }
 
@@ -51,11 +55,18 @@ func (t Tally) Plus(other Tally) Tally {
 	return Tally{t.Distance.Plus(other.Distance), t.Entries + other.Entries, t.Unmeasured + other.Unmeasured}
 }
 
-// Check is [Engine.Apply] up to the write. Its only error is that of ctx.
-func (e *Engine) Check(ctx context.Context, job Job) (Checked, error) {
+// Check is [Engine.Apply] up to the write, after any earlier check. Its only error is that of ctx.
+func (e *Engine) Check(ctx context.Context, job Job, earlier Checked) (Checked, error) {
 	job.pass, job.formerMembers = checking, map[string]kafka.Member{}
+	maps.Copy(job.formerMembers, earlier.formerMembers)
+	var hasWaited bool
+	job.Progress = func(step Step) {
+		if _, isWaiting := step.(WaitingForMembers); isWaiting {
+			hasWaited = true
+		}
+	}
 	report, err := e.attempt(ctx, job)
-	return Checked{report.Problems, TallyOf(report.checked), job.formerMembers}, err
+	return Checked{report.Problems, TallyOf(report.checked), hasWaited && report.Problems == nil, job.formerMembers}, err
 }
 
 // ApplyChecked is [Engine.Apply] after [Engine.Check].
@@ -78,6 +89,15 @@ func (e *Engine) GiveUp(ctx context.Context, job Job, cause string) Report {
 
 // Members counts those that the group had when the pin was read.
 func (p *Pin) Members() int { return len(p.members) }
+
+// Logs has the topics that the pin was read in.
+func (p *Pin) Logs() map[string]run.Log {
+	logs := map[string]run.Log{}
+	for topic := range p.survey.cluster.Topics {
+		logs[topic] = p.survey.logOf(topic)
+	}
+	return logs
+}
 
 // Aim changes the arguments of a pin that are no part of its targets.
 func (p *Pin) Aim(direction request.Direction, clamp, allowActiveSource bool) {

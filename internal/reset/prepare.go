@@ -53,7 +53,12 @@ func (e *Engine) prepare(ctx context.Context, job Job, start start) (*prepared, 
 		}
 		// What the plan could not expand, the cluster must not.
 		if !start.work.IsExpanded() {
-			return judge(job.Spec, start.work, job.Pin.survey, reviewed), nil
+			frozen := *job.Pin.survey
+			frozen.undone = map[string]undone{}
+			for _, trigger := range start.work.Undoes() {
+				frozen.undone[trigger] = e.readUndone(ctx, job, trigger) // That run may have written since.
+			}
+			return judge(job.Spec, start.work, &frozen, reviewed), nil
 		}
 	}
 	s, work, err := e.survey(ctx, job, start)

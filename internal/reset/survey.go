@@ -218,5 +218,26 @@ func (e *Engine) lookUp(ctx context.Context, s *survey, work run.Work, pinned bo
 	for p, found := range located {
 		s.lookups[p] = lookup{offset: found.Offset, exact: found.Time.UnixMilli() == times[p].UnixMilli(), logEnd: found.Offset, err: found.Err}
 	}
+	if err != nil {
+		return err
+	}
+	return e.confirmAnchors(ctx, s, work, times)
+}
+
+// confirmAnchors is for a restore by time that has found a later record first. The one whose time
+// was saved can follow it, or be gone.
+func (e *Engine) confirmAnchors(ctx context.Context, s *survey, work run.Work, times map[names.Key]time.Time) error {
+	sought := map[names.Key]position.Anchor{}
+	for p, at := range times {
+		if found := s.lookups[p]; work.Step(p).Target.Kind == request.RestoreByTime && found.offset != none && !found.exact {
+			sought[p] = position.Anchor{Time: at, From: found.offset, End: s.readings[p].After.End}
+		}
+	}
+	confirmed, err := e.positions.FindAnchors(ctx, sought)
+	for _, p := range confirmed {
+		found := s.lookups[p]
+		found.exact = true
+		s.lookups[p] = found
+	}
 	return err
 }

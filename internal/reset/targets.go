@@ -73,6 +73,9 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 		m.Offset = found.offset
 	case found.offset == none:
 		m.Offset, m.concerns = log.End, append(m.concerns, NoLaterRecord)
+	case kind == request.RestoreByTime && !found.exact && found.offset > log.Start:
+		m.Offset, m.concerns = log.Start, append(m.concerns, NoAnchor)
+		m.Unanchored = found.offset - log.Start
 	default:
 		m.Offset = found.offset
 		if m.Offset == log.Start && log.Start > 0 && !found.exact {

@@ -47,6 +47,9 @@ func (v Voice) replayedSiblings(p reset.ReplayedSiblings) Note {
 	detail := "The topic is new to the group. Once some of its partitions have offsets, Kafka starts the others from 0, whatever " +
 		`share.auto.offset.reset says. Give every partition a target, as with offsets = { 0 = 42, 1 = 84 }. ` +
 		`If they are to be read from the start, set that to "earliest" in a share_group.`
+	if v.InFleet {
+		detail += " Or leave the group out with exclude_pattern, and give it a reset of its own."
+	}
 	if p.Err != nil {
 		detail += " The setting could not be read: " + Explain(p.Err)
 	}

@@ -70,6 +70,14 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	case fleet.BrokenGuard:
 		why = fmt.Sprintf("it would %s %s offsets in all, and %s is %d", guardVerbs[reset.Guard(p.Name)], upTo(p.Have), p.Name, p.Want)
 		detail = fmt.Sprintf("Check the target. If it is right, raise %s.", p.Name)
+	case fleet.OtherTargets:
+		why = fmt.Sprintf("its trigger stands for other targets in group %q", p.Name)
+		detail = "A fleet's run keeps the targets, or the backup, that it began with. Put them back, or change trigger to reset all selected groups again."
+	case fleet.OtherLogSince:
+		why = fmt.Sprintf("topic %q is not the log that this run began in", p.Name)
+		detail = "It is in another cluster, or has been created again, so the run's offsets mean nothing there. Leave its groups out with exclude_pattern, or change trigger to reset all selected groups again."
+	case fleet.OnlyNewMatches:
+		why, detail = "its groups have all come to match since this run began", "A new match is never reset unasked. Name them in group_ids, or change trigger."
 	case fleet.Forgotten:
 		why, detail = "this run has written before, and the journal does not have it", "Nothing tells what is left to write. Check journal_topic. To reset all groups again, change trigger."
 	}

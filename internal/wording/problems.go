@@ -91,7 +91,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.entryProblem(p.Key, "no rollback", "the run to undo has no rollback for it", describeRun(p.Run)+" did not write there, found no offset there, "+
 			"or wrote to a topic that has been deleted since. Leave it out.")
 	case reset.StaleUndo:
-		return v.groupProblem("", "the plan is stale, as the run to undo has written since", describeRun(p.Run)+" now writes no more. Plan again, and review the new offsets.")
+		return v.groupProblem("", "the plan is stale, as the run to undo has written since", describeRun(p.Run)+" now writes no more. "+v.planAgain())
 	case reset.UnaskedSkip:
 		return v.unaskedSkip(p)
 	case reset.ReplayedSiblings:
@@ -124,7 +124,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.groupProblem("", "the check did not finish", Failure(p.Err, p.Budget))
 	case reset.StalePlan:
 		words := stalenesses[p.Reason]
-		return v.entryProblem(p.Key, words.why, "the plan is stale, as "+words.why, words.detail+" Plan again, and review the new offsets.")
+		return v.entryProblem(p.Key, words.why, "the plan is stale, as "+words.why, words.detail+" "+v.planAgain())
 	case reset.Unplanned:
 		return v.entryProblem(p.Key, "not in the plan", "the plan has no offset for it",
 			"An earlier attempt of this run selected it, and the plan's read did not. Name it in topics, or change trigger to start a new run.")
@@ -259,4 +259,13 @@ func (v Voice) outOfRange(p reset.OutOfRange) Note {
 	}
 	return v.entryProblem(p.Key, "out of range", fmt.Sprintf("offset %d is %s of the log", p.Offset, side),
 		fmt.Sprintf("The log holds offsets %d to %d. %s", p.Log.Start, p.Log.End, advice))
+}
+
+func (v Voice) planAgain() string {
+	const advice = "Plan again, and review the new offsets."
+	if !v.InFleet {
+		return advice
+	}
+	return advice + " A fleet that has begun keeps its offsets, though: then leave this group out with exclude_pattern, and reset it under a trigger of its own. " +
+		"A new trigger for the whole fleet would write the finished groups again."
 }
