@@ -1,6 +1,9 @@
 package drift
 
 import (
+	"context"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
@@ -36,4 +39,30 @@ func (known Epochs) isResetElsewhere(next Epochs, written run.Attempt, state *sh
 	}
 	next[written.ID][written.Key] = epoch
 	return epoch == overwritten
+}
+
+// Learn adds the epochs that are not known yet. It is for the moment after a write, before anyone
+// else can have reset the group. What it cannot read, the next refresh does.
+func (c Checker) Learn(ctx context.Context, state run.State, known Epochs) Epochs {
+	next, attempts := Epochs{}, map[names.Key]string{}
+	for _, entry := range state.Results().Entries {
+		if entry.Outcome != kafka.Succeeded || entry.Key.IsTopic() {
+			continue
+		}
+		if next[entry.ID] == nil {
+			next[entry.ID] = map[names.Key]int32{}
+		}
+		if epoch, isKnown := known[entry.ID][entry.Key]; isKnown {
+			next[entry.ID][entry.Key] = epoch
+		} else {
+			attempts[entry.Key] = entry.ID
+		}
+	}
+	states, _ := c.Positions.States(ctx, state.ID.Group, names.SortedKeys(attempts))
+	for key, found := range states {
+		if found.State != nil {
+			next[attempts[key]][key] = found.State.Epoch
+		}
+	}
+	return next
 }

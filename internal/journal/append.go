@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -39,12 +38,12 @@ func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, next run.
 
 // ExpectAppend starts to connect for a record that is likely to follow.
 func (j *Journal) ExpectAppend(ctx context.Context) {
-	metadata, _ := j.cluster.RecentMetadata(ctx, []names.Key{names.Partition(j.Topic, 0)})
-	if metadata.Topics[j.Topic].ID == "" {
+	if j.acquire(ctx) != nil {
 		return
 	}
-	if producer, _, err := j.open(ctx); err == nil {
-		producer.Expect(metadata)
+	defer j.release()
+	if j.topic.ID != "" && j.producer == nil {
+		_, _ = j.connect(ctx) // The record will meet any failure.
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -21,6 +22,7 @@ type Journal struct {
 	cluster      *kafka.Client
 	log          *kafka.Partition
 	Topic, Actor string
+	hasBeenRead  atomic.Bool
 
 	// lock guards the rest. It is a channel, so that waiting for it can be given up.
 	lock chan struct{}
@@ -100,6 +102,20 @@ func (j *Journal) Recall(ctx context.Context, id run.ID) (Snapshot, error) {
 	return j.snapshot(ctx, id, time.Time{})
 }
 
+// LastRead is [Journal.Recall], unless the journal has not been read yet or has a flaw.
+func (j *Journal) LastRead(ctx context.Context, id run.ID) (Snapshot, bool) {
+	if !j.hasBeenRead.Load() {
+		return Snapshot{}, false
+	}
+	read, err := j.Recall(ctx, id)
+	return read, err == nil
+}
+
+// HasNothingNew reports whether no record of the group has counted since an earlier snapshot.
+func (s Snapshot) HasNothingNew(earlier Snapshot) bool {
+	return s.TopicID == earlier.TopicID && s.lastID == earlier.lastID && s.IsUndone == earlier.IsUndone
+}
+
 // snapshot makes do with a read that began after some time, as while it waited its turn.
 func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Snapshot, error) {
 	if err := j.acquire(ctx); err != nil {
@@ -122,6 +138,7 @@ func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Sna
 			return Snapshot{}, err
 		}
 		j.readAt = began
+		j.hasBeenRead.Store(true)
 	}
 	if j.lost != nil {
 		return Snapshot{}, *j.lost

@@ -25,15 +25,21 @@ func (j *Journal) open(ctx context.Context) (producer *kafka.Producer, maxBytes 
 			return nil, 0, err
 		}
 	}
+	maxBytes, err = j.connect(ctx)
+	return j.producer, maxBytes, err
+}
+
+// connect gives a topic without a flaw its producer.
+func (j *Journal) connect(ctx context.Context) (maxBytes int, err error) {
 	if err := j.check(ctx); err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	maxBytes, _ = strconv.Atoi(j.settings["max.message.bytes"])
 	maxBytes = min(cmp.Or(maxBytes, largestValue), largestValue)
 	if j.producer == nil {
 		j.producer, err = j.cluster.NewProducer(j.Topic, maxBytes)
 	}
-	return j.producer, maxBytes, err
+	return maxBytes, err
 }
 
 func (j *Journal) create(ctx context.Context) error {

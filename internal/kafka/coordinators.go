@@ -89,6 +89,9 @@ type Coordinator struct {
 	owner *Client
 }
 
+// ReportsLag is true from Kafka 4.2.
+func (to Coordinator) ReportsLag() bool { return to.apis.reportsLag() }
+
 // TransportError words a failure to talk to the coordinator.
 func (to Coordinator) TransportError(err error) *Error {
 	return to.owner.transportError(to.address, err)

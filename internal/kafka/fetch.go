@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -78,7 +77,7 @@ func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (P
 			break
 		}
 		if row != nil {
-			page, err := p.pageOf(row, offset)
+			page, err := pageOf(p.key, row, offset)
 			if err != nil || page.Next > offset || offset >= page.End {
 				return page, err
 			}
@@ -107,17 +106,10 @@ const readUncommitted, readCommitted int8 = 0, 1
 
 // fetchFrom returns neither a row nor an error if it is throttled.
 func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64, pageBytes int32, isolation int8) (*fetchedRow, *Error) {
-	asked := kmsg.NewFetchRequestTopicPartition()
-	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = p.key.Partition, offset, pageBytes
-	request := kmsg.NewPtrFetchRequest()
-	request.IsolationLevel = isolation
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.key.Topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
-	// kgo holds a request back for as long as the last reply's throttle says.
-	reply, err := leader.SlowRequest(ctx, fetchByName{request})
+	response, err := leader.fetch(ctx, map[names.Key]int64{p.key: offset}, pageBytes, isolation)
 	if err != nil {
 		return nil, p.client.transportError(leader.address, err)
 	}
-	response := reply.(*kmsg.FetchResponse)
 	if len(response.Topics) == 0 && response.ErrorCode == 0 && response.ThrottleMillis > 0 {
 		return nil, nil
 	}
@@ -131,11 +123,65 @@ func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64,
 	return row, nil
 }
 
-func (p *Partition) pageOf(row *fetchedRow, offset int64) (Page, error) {
+func (b *broker) fetch(ctx context.Context, offsets map[names.Key]int64, pageBytes int32, isolation int8) (*kmsg.FetchResponse, error) {
+	request := kmsg.NewPtrFetchRequest()
+	request.IsolationLevel = isolation
+	for topic, numbers := range names.ByTopic(names.SortedKeys(offsets)) {
+		asked := kmsg.FetchRequestTopic{Topic: topic}
+		for _, number := range numbers {
+			row := kmsg.NewFetchRequestTopicPartition()
+			row.Partition, row.FetchOffset, row.PartitionMaxBytes = number, offsets[names.Partition(topic, number)], pageBytes
+			asked.Partitions = append(asked.Partitions, row)
+		}
+		request.Topics = append(request.Topics, asked)
+	}
+	// kgo holds a request back for as long as the last reply's throttle says.
+	reply, err := b.SlowRequest(ctx, fetchByName{request})
+	response, _ := reply.(*kmsg.FetchResponse)
+	return response, err
+}
+
+// FetchOnce asks each leader once for a page of each of its partitions, which must have no
+// transactions. It leaves out those that it does not get, for [Partition.Fetch] to see to.
+func (c *Client) FetchOnce(ctx context.Context, metadata Metadata, offsets map[names.Key]int64, pageBytes int32) map[names.Key]Page {
+	led := map[node]map[names.Key]int64{}
+	for p, offset := range offsets {
+		if leader, missing := metadata.leader(p); missing == nil {
+			if led[leader] == nil {
+				led[leader] = map[names.Key]int64{}
+			}
+			led[leader][p] = offset
+		}
+	}
+	var replies []func() (*kmsg.FetchResponse, error)
+	for leader, asked := range led {
+		if b, err := c.broker(leader.address); err == nil {
+			replies = append(replies, Async(func() (*kmsg.FetchResponse, error) { return b.fetch(ctx, asked, pageBytes, readUncommitted) }))
+		}
+	}
+	pages := map[names.Key]Page{}
+	for _, await := range replies {
+		response, err := await()
+		if err != nil {
+			continue
+		}
+		for _, topic := range response.Topics {
+			for i, row := range topic.Partitions {
+				p := names.Partition(topic.Topic, row.Partition)
+				if page, err := pageOf(p, &topic.Partitions[i], offsets[p]); err == nil && row.ErrorCode == 0 && page.Next > offsets[p] {
+					pages[p] = page
+				}
+			}
+		}
+	}
+	return pages
+}
+
+func pageOf(p names.Key, row *fetchedRow, offset int64) (Page, error) {
 	options := kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}
 	all, next := kgo.ProcessFetchPartition(options, row, decompressor, nil)
 	if all.Err != nil {
-		return Page{}, &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p.key, all.Err)}
+		return Page{}, &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p, all.Err)}
 	}
 	committed := all
 	if len(row.AbortedTransactions) > 0 {
@@ -148,7 +194,10 @@ func (p *Partition) pageOf(row *fetchedRow, offset int64) (Page, error) {
 		page.BatchStart = int64(binary.BigEndian.Uint64(row.RecordBatches))
 	}
 	for i, r := range all.Records {
-		_, isCommitted := slices.BinarySearchFunc(committed.Records, r, func(a, b *kgo.Record) int { return cmp.Compare(a.Offset, b.Offset) })
+		isCommitted := len(committed.Records) > 0 && committed.Records[0].Offset == r.Offset
+		if isCommitted {
+			committed.Records = committed.Records[1:]
+		}
 		page.Records[i] = Record{
 			Offset: r.Offset, Time: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers,
 			IsMarker: r.Attrs.IsControl(), IsAborted: !isCommitted && !r.Attrs.IsControl(),

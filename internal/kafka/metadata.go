@@ -34,6 +34,7 @@ type Topic struct {
 	Err              *Error
 
 	leaders map[int32]int32
+	rights  rights
 }
 
 // PartitionFor is the partition of one of Kafka's own topics that has a key, by Java's hash of it.
@@ -95,6 +96,7 @@ func (c *Client) Metadata(ctx context.Context, topics []string) (Metadata, error
 			ID:         base64.RawURLEncoding.EncodeToString(answer.TopicID[:]),
 			Partitions: int32(len(answer.Partitions)),
 			leaders:    make(map[int32]int32, len(answer.Partitions)),
+			rights:     rights(answer.AuthorizedOperations),
 		}
 		for _, partition := range answer.Partitions {
 			if topic.leaders[partition.Partition] = partition.Leader; partition.Partition == 0 {
@@ -140,6 +142,17 @@ func (c *Client) RecentMetadata(ctx context.Context, partitions []names.Key) (Me
 	return recent, err
 }
 
+// RememberedMetadata has those of some topics that have been described in the last seconds. It asks nothing.
+func (c *Client) RememberedMetadata(topics []string) Metadata {
+	remembered := Metadata{Topics: map[string]Topic{}}
+	for _, topic := range topics {
+		if known, isRecent := c.topics.get(topic); isRecent {
+			remembered.ClusterID, remembered.Topics[topic] = known.ClusterID, known.Topics[topic]
+		}
+	}
+	return remembered
+}
+
 // leadersOf never trusts a leader that has just failed.
 func (c *Client) leadersOf(ctx context.Context, partitions []names.Key, try Try) (Metadata, error) {
 	if try.IsRetry {
@@ -166,7 +179,7 @@ func (c *Client) askMetadata(ctx context.Context, b *broker, topics []string) (*
 
 func metadataRequest(topics []string) *kmsg.MetadataRequest {
 	request := kmsg.NewPtrMetadataRequest()
-	request.AllowAutoTopicCreation = false
+	request.AllowAutoTopicCreation, request.IncludeTopicAuthorizedOperations = false, true
 	// Empty, not null, which would ask for every topic.
 	request.Topics = make([]kmsg.MetadataRequestTopic, len(topics))
 	for i := range topics {

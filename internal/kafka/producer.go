@@ -21,7 +21,7 @@ type Producer struct {
 	topic  string
 }
 
-// NewProducer does not dial. It is closed with the client.
+// NewProducer starts to connect. It is closed with the client.
 func (c *Client) NewProducer(topic string, maxMessageBytes int) (*Producer, error) {
 	// By name, as in a fetch, so that both mean the same topic if it is created again.
 	versions := kversion.Stable()
@@ -50,14 +50,17 @@ func (c *Client) NewProducer(topic string, maxMessageBytes int) (*Producer, erro
 		return nil, kgo.ErrClientClosed
 	}
 	c.producers = append(c.producers, client)
-	return &Producer{c, client, topic}, nil
-}
 
-// Expect starts to connect to the leader, for a record that is likely to follow.
-func (p *Producer) Expect(metadata Metadata) {
-	if leader, missing := metadata.leader(names.Partition(p.topic, 0)); missing == nil {
-		go p.client.EnsureProduceConnectionIsOpen(p.client.Context(), leader.id) //nolint:errcheck // The record will meet any failure.
+	// kgo looks a topic up for its first record. It never sends one whose context has ended.
+	ended, end := context.WithCancel(context.Background())
+	end()
+	client.Produce(ended, &kgo.Record{}, nil)
+	if known, isRecent := c.topics.get(topic); isRecent {
+		if leader, missing := known.leader(names.Partition(topic, 0)); missing == nil {
+			go client.EnsureProduceConnectionIsOpen(client.Context(), leader.id) //nolint:errcheck // A record will meet any failure.
+		}
 	}
+	return &Producer{c, client, topic}, nil
 }
 
 // Append returns a record's offset once all replicas in sync have it. It sends the record

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 // rights is the set of operations that a broker says the principal may do on a resource.
@@ -18,29 +20,24 @@ func (r rights) lack(operation string) bool {
 }
 
 // Lacking returns those of some ACLs, on topics and on one share group, that Kafka says the
-// principal does not have. It passes over what Kafka will not describe.
+// principal has not had in the last seconds. It passes over what Kafka will not describe.
 func (c *Client) Lacking(ctx context.Context, wanted []ACL, group Group) ([]ACL, error) {
-	var topics []string
+	var topics []names.Key
 	for _, acl := range wanted {
 		if acl.Resource == "topic" {
-			topics = append(topics, acl.Name)
+			topics = append(topics, names.Partition(acl.Name, 0))
 		}
 	}
-	response, err := askAny(ctx, c, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
-		request := metadataRequest(topics)
-		request.IncludeTopicAuthorizedOperations = true
-		return request.RequestWith(ctx, b)
-	})
+	metadata, err := c.RecentMetadata(ctx, topics)
 	if err != nil {
 		return nil, err
 	}
-	answers := IndexAnswers(response.Topics, func(t *kmsg.MetadataResponseTopic) string { return text(t.Topic) })
 	isLacking := func(acl ACL) bool {
 		if acl.Resource == "group" {
 			return group.Type == ShareGroup && group.rights.lack(acl.Operation)
 		}
-		topic := answers[acl.Name]
-		return topic != nil && topic.ErrorCode == 0 && rights(topic.AuthorizedOperations).lack(acl.Operation)
+		topic := metadata.Topics[acl.Name]
+		return topic.Err == nil && topic.rights.lack(acl.Operation)
 	}
 	return slices.DeleteFunc(slices.Clone(wanted), func(acl ACL) bool { return !isLacking(acl) }), nil
 }

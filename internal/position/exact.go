@@ -16,19 +16,39 @@ const largeRead = 1000
 
 // statesOf reads the exact state of each reading that has an offset, or finds why it cannot.
 // Failures leave the bounds to go on with. Only a denial is an error, and only to a reader that insists.
-func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq2[names.Key, Reading]]) (map[string]map[names.Key]sharestate.Result, error) {
+// It takes the second look at each log from after, which may wait for it.
+func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq2[names.Key, Reading]], after func(names.Key) kafka.Log) (map[string]map[names.Key]sharestate.Result, error) {
 	var queries []*sharestate.Query
-	partitions := map[names.Key]bool{names.Partition(sharestate.Topic, 0): true}
 	for group, readings := range groups {
 		for p, reading := range readings {
 			if reading.Err() == nil && reading.Offset.Start != none {
-				partitions[p] = true
-				queries = append(queries, &sharestate.Query{Key: sharestate.Key{Group: group, Partition: p}, Described: reading.described()})
+				described := func() sharestate.Described { return reading.described(after(p)) }
+				queries = append(queries, &sharestate.Query{Key: sharestate.Key{Group: group, Partition: p}, Described: described})
 			}
 		}
 	}
+	return r.readStates(ctx, queries)
+}
+
+// States reads a group's as they are, with no describe to check them against.
+func (r *Reader) States(ctx context.Context, group string, partitions []names.Key) (map[names.Key]sharestate.Result, error) {
+	queries := make([]*sharestate.Query, len(partitions))
+	for i, p := range partitions {
+		queries[i] = &sharestate.Query{Key: sharestate.Key{Group: group, Partition: p}, Described: undescribed}
+	}
+	states, err := r.readStates(ctx, queries)
+	return states[group], err
+}
+
+func undescribed() sharestate.Described { return sharestate.Described{Start: none} }
+
+func (r *Reader) readStates(ctx context.Context, queries []*sharestate.Query) (map[string]map[names.Key]sharestate.Result, error) {
 	if len(queries) == 0 {
 		return nil, nil
+	}
+	partitions := map[names.Key]bool{names.Partition(sharestate.Topic, 0): true}
+	for _, q := range queries {
+		partitions[q.Partition] = true
 	}
 	if len(queries) >= largeRead {
 		r.cluster.Progress(ctx, "Reading the exact states of %d partitions from %s", len(queries), sharestate.Topic)
@@ -63,12 +83,15 @@ type ExactDenied struct{ Err *kafka.Error }
 func (e ExactDenied) Error() string { return e.Err.Error() }
 func (e ExactDenied) Unwrap() error { return e.Err }
 
-func (r Reading) described() sharestate.Described {
+func (r Reading) described(after kafka.Log) sharestate.Described {
 	start, lag := r.Offset.Start, r.Offset.Lag
+	if after.Err != nil {
+		return undescribed() // The reading is of no use anyway.
+	}
 	if lag == none {
 		return sharestate.Described{Start: start, Most: math.MaxInt64}
 	}
-	return sharestate.Described{Start: start, Least: r.Before.End - lag - start, Most: r.After.End - lag - start}
+	return sharestate.Described{Start: start, Least: r.Before.End - lag - start, Most: after.End - lag - start}
 }
 
 // Inexact is partitions whose exact state could not be used, and why not for the first.

@@ -24,6 +24,8 @@ type FleetQuery struct {
 	Screen func(ids []string) kafka.Failures
 	// GroupsPerRequest and MaxPartitions are as in [shareoffsets.Query].
 	GroupsPerRequest, MaxPartitions int
+	// areOurOwn is true if a pattern or a check has picked the groups, and no person has named them.
+	areOurOwn bool
 
 	// WithPositions asks for readings and ages, and WithResumeTimes for those too.
 	WithPositions, WithResumeTimes bool
@@ -124,7 +126,7 @@ func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err 
 		if err != nil {
 			return Fleet{}, err
 		}
-		gaps = listing.Gaps
+		gaps, query.areOurOwn = listing.Gaps, true
 		query.Groups, refused = query.pick(listing)
 	}
 	findHidden := kafka.Async(func() (kafka.Failures, error) { return r.findHiddenTopics(ctx, query.Groups) })

@@ -96,7 +96,7 @@ func (r *Reader) checkProgress(ctx context.Context, f *Fleet, query FleetQuery, 
 	if err != nil {
 		return err
 	}
-	again := FleetQuery{Groups: map[string]shareoffsets.Selection{}, GroupsPerRequest: query.GroupsPerRequest, WithPositions: true}
+	again := FleetQuery{Groups: map[string]shareoffsets.Selection{}, GroupsPerRequest: query.GroupsPerRequest, areOurOwn: true, WithPositions: true}
 	for id, count := range members {
 		if count > 0 {
 			again.Groups[id] = shareoffsets.Only(waiting[id]...)

@@ -16,7 +16,9 @@ import (
 // is read once on either side, however many groups share it.
 func (r *Reader) observe(ctx context.Context, query FleetQuery) (f Fleet, err error) {
 	describe := func(groups map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error) {
-		return r.offsetsOf(ctx, shareoffsets.Query{Groups: groups, GroupsPerRequest: query.GroupsPerRequest, MaxPartitions: query.MaxPartitions})
+		return r.offsetsOf(ctx, shareoffsets.Query{
+			Groups: groups, GroupsPerRequest: query.GroupsPerRequest, AvoidsStall: query.areOurOwn, MaxPartitions: query.MaxPartitions,
+		})
 	}
 	// A log that is read only afterwards can overstate progress. That raises no false
 	// alarm, but a resume point from it would lose records.
@@ -41,7 +43,7 @@ func (r *Reader) observe(ctx context.Context, query FleetQuery) (f Fleet, err er
 		f.noteUnread(LogBounds, p.String(), cmp.Or(log.Err, f.before[p].Err))
 	}
 	if isExact {
-		f.exact, err = r.statesOf(ctx, f.readingsByGroup)
+		f.exact, err = r.statesOf(ctx, f.readingsByGroup, func(p names.Key) kafka.Log { return f.Logs[p] })
 	}
 	return f, err
 }

@@ -110,7 +110,7 @@ func (r *Reader) askAgainAfterStall(ctx context.Context, query shareoffsets.Quer
 }
 
 func (r *Reader) confirmSlowAbsences(ctx context.Context, query shareoffsets.Query, results map[string]shareoffsets.GroupOffsets) error {
-	query.Groups = map[string]shareoffsets.Selection{}
+	query.Groups, query.AvoidsStall = map[string]shareoffsets.Selection{}, true
 	for group, result := range results {
 		if doubtful := slowAbsences(result); !doubtful.IsEmpty() {
 			query.Groups[group] = doubtful

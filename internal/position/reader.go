@@ -66,42 +66,24 @@ func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key)
 
 // ReadAfter is [Reader.Read] of the partitions whose logs the caller has just read.
 func (r *Reader) ReadAfter(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
-	return r.withStates(ctx, group, before, r.cluster.Logs)
+	return r.between(ctx, group, before, r.cluster.Logs, r.MayBeExact())
 }
 
 // Glance is [Reader.ReadAfter] for findings, with logs that may be seconds old. It reads only
 // their ends again. An earlier start finds less that is lost, and nothing that is not.
 func (r *Reader) Glance(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
-	return r.withStates(ctx, group, before, func(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error) {
+	readEnds := func(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error) {
 		ends, err := r.cluster.Ends(ctx, partitions)
 		after := make(map[names.Key]kafka.Log, len(ends))
 		for p, end := range ends {
 			after[p] = kafka.Log{Start: before[p].Start, End: end.Offset, Err: end.Err}
 		}
 		return after, err
-	})
+	}
+	return r.between(ctx, group, before, readEnds, r.MayBeExact())
 }
 
 type logReader func(context.Context, []names.Key) (map[names.Key]kafka.Log, error)
-
-func (r *Reader) withStates(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader) (map[names.Key]Reading, error) {
-	if !r.MayBeExact() {
-		return r.between(ctx, group, before, readLogs)
-	}
-	var expecting sync.WaitGroup
-	expecting.Go(func() { sharestate.Expect(ctx, r.cluster, group, names.SortedKeys(before)) })
-	readings, err := r.between(ctx, group, before, readLogs)
-	if expecting.Wait(); err != nil {
-		return nil, err
-	}
-	states, err := r.statesOf(ctx, maps.All(map[string]iter.Seq2[names.Key, Reading]{group: maps.All(readings)}))
-	for p, state := range states[group] {
-		reading := readings[p]
-		reading.Exact = state
-		readings[p] = reading
-	}
-	return readings, err
-}
 
 // Bounds is [Reader.Read] without the exact states.
 func (r *Reader) Bounds(ctx context.Context, group string, partitions []names.Key) (map[names.Key]Reading, error) {
@@ -109,29 +91,52 @@ func (r *Reader) Bounds(ctx context.Context, group string, partitions []names.Ke
 	if err != nil {
 		return nil, err
 	}
-	return r.between(ctx, group, before, r.cluster.Logs)
+	return r.between(ctx, group, before, r.cluster.Logs, false)
 }
 
 // between describes the group, and only then reads the logs again: that order makes them bounds.
-func (r *Reader) between(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader) (map[names.Key]Reading, error) {
+// The exact states, which must follow the describe too, are read meanwhile.
+func (r *Reader) between(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader, withStates bool) (map[names.Key]Reading, error) {
 	// Asking for the lag of a partition without a leader would stall the others.
 	readable := slices.DeleteFunc(names.SortedKeys(before), func(p names.Key) bool { return before[p].Err != nil })
+	var expecting sync.WaitGroup
+	if withStates {
+		expecting.Go(func() { sharestate.Expect(ctx, r.cluster, group, readable) })
+	}
 	offsets, err := r.GroupOffsets(ctx, group, shareoffsets.Only(readable...))
 	if err != nil {
+		expecting.Wait()
 		return nil, err
 	}
-	after, err := readLogs(ctx, readable)
-	if err != nil {
-		return nil, err
-	}
+	readAfter := kafka.Async(func() (map[names.Key]kafka.Log, error) { return readLogs(ctx, readable) })
+	expecting.Wait()
 
 	readings := make(map[names.Key]Reading, len(before))
 	for p := range before {
-		reading := Reading{Offset: offsets.Partitions[p], Before: before[p], After: after[p], ReportsLag: offsets.ReportsLag}
+		reading := Reading{Offset: offsets.Partitions[p], Before: before[p], ReportsLag: offsets.ReportsLag}
 		reading.Offset.Err = cmp.Or(offsets.Err, reading.Offset.Err)
 		readings[p] = reading
 	}
-	return readings, nil
+	var states map[string]map[names.Key]sharestate.Result
+	var inexact error
+	if withStates {
+		states, inexact = r.statesOf(ctx, maps.All(map[string]iter.Seq2[names.Key, Reading]{group: maps.All(readings)}), func(p names.Key) kafka.Log {
+			after, _ := readAfter()
+			return after[p]
+		})
+	}
+	after, err := readAfter()
+	if err != nil {
+		return nil, err
+	}
+	for p, reading := range readings {
+		reading.After = after[p]
+		if reading.Err() == nil {
+			reading.Exact = states[group][p]
+		}
+		readings[p] = reading
+	}
+	return readings, inexact
 }
 
 // blurWindow is how long a reading is repeated while producers blur it.

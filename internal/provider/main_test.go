@@ -45,6 +45,8 @@ func TestMain(m *testing.M) {
 	if cli, err = clitest.Build(dir); err != nil {
 		log.Panic(err)
 	}
+	// A run starts the provider several times, and spends much of its time on their certificates and on garbage.
+	cli.Env = []string{"TF_DISABLE_PLUGIN_TLS=1", "GOGC=400"}
 
 	address := strings.Split(provider.Address, "/")
 	for name, value := range map[string]string{

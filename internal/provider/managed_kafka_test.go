@@ -51,7 +51,7 @@ func TestAFetchQuotaIsWaitedOutInTheJournal(t *testing.T) {
 
 func TestAFetchQuotaIsWaitedOutInTheStateTopic(t *testing.T) {
 	t.Parallel()
-	s := storyOn(t, kafkatest.New(t, kafkatest.Options{Version: kafkatest.VersionFromEnv(), Properties: texts{"quota.window.num": "2"}})).oneBehind()
+	s := storyOn(t, kafkatest.New(t, kafkatest.Options{Version: kafkatest.VersionFromEnv(), ACLs: true, Properties: texts{"quota.window.num": "2"}})).oneBehind()
 	for i := range 20 {
 		s.kafka.SetOffsets(t, fmt.Sprint(s.group, "-", i), s.orders, 300)
 	}

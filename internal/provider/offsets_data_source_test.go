@@ -119,7 +119,7 @@ func TestAPatternFindsAFleetAndItsDrift(t *testing.T) {
 	s.kafka.Commit(t, s.group+"-consumers", s.orders, 0)
 	s.kafka.DeleteRecords(t, s.orders, 0, 30)
 
-	s.query("group_pattern = \"^GROUP-\"\ncheck_drift = true\nsummary_only = true\ngroups_per_request = 1").Plan("-out=saved").Quiet()
+	s.query("group_pattern = \"^GROUP-\"\ncheck_drift = true\nsummary_only = true").Plan("-out=saved").Quiet()
 	s.Apply("saved").Quiet()
 	read := s.offsetsRead()
 	drift := map[string]findings{}
@@ -182,4 +182,19 @@ func TestWithoutLagThereIsNoTotalAndNoFalseAlarm(t *testing.T) {
 	require.Nil(t, result.Partitions[s.orders+":0"].Lag)
 	require.Nil(t, result.TotalLag)
 	require.Empty(t, result.Drift)
+}
+
+func TestAPatternAsksForOneGroupARequestAndNamedGroupsTravelTogether(t *testing.T) {
+	s := newStory(t)
+	groups := s.seedFleet(3)
+	describesOf := func(selection string) int {
+		before := len(s.kafka.Requests(kafkatest.Describe, ""))
+		s.query(selection).Plan().Quiet()
+		return len(slices.DeleteFunc(s.kafka.Requests(kafkatest.Describe, "")[before:], func(r kafkatest.Request) bool {
+			return !slices.ContainsFunc(r.Groups, func(group string) bool { return slices.Contains(groups, group) })
+		}))
+	}
+	require.Equal(t, 3, describesOf(`group_pattern = "^GROUP-"`))
+	require.Equal(t, 1, describesOf("group_pattern = \"^GROUP-\"\ngroups_per_request = 3"))
+	require.Equal(t, 1, describesOf(`groups = { GROUP-00 = {}, GROUP-01 = {}, GROUP-02 = {} }`))
 }

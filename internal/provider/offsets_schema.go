@@ -109,7 +109,7 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"groups_per_request": schema.Int64Attribute{
-				MarkdownDescription: "The most groups in one request. By default each coordinator gets one request. `1` avoids a stall in Kafka 4.2 to 4.4.",
+				MarkdownDescription: "The most groups in one request. By default `groups` travel in one request per coordinator, and those of a `group_pattern` one by one to Kafka 4.2 and later, which stalls on several at once.",
 				Optional:            true,
 				Validators:          []validator.Int64{int64validator.Between(1, 1<<30)},
 			},

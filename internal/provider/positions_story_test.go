@@ -47,7 +47,7 @@ type shownFleet struct {
 func (s *story) look(arguments string) shownFleet {
 	s.t.Helper()
 	other := s.otherPipeline()
-	other.WriteFile("main.tf", s.named("data \"share_group_offsets\" \"test\" {\n  group_pattern = \"^GROUP\"\n  groups_per_request = 1\n"+arguments+"\n}"))
+	other.WriteFile("main.tf", s.named("data \"share_group_offsets\" \"test\" {\n  group_pattern = \"^GROUP\"\n"+arguments+"\n}"))
 	applied := other.Apply().Exits(0)
 	fleet := clitest.Attributes[shownFleet](other.Workspace, "share_group_offsets.test")
 	fleet.applied = applied

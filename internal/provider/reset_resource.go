@@ -13,6 +13,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform.local/kafka/terraform-provider-share/internal/drift"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -72,13 +74,14 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	job := plan.job(diags)
 	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
+	saveEpochs := r.learnEpochs(ctx, &job, resp.Private, diags)
 	report, failures := r.apply(ctx, job, diags)
 	if diags.HasError() {
 		return
 	}
 	if isWorthSaving(job, report) {
 		plan.resetResults = resultsOf(report.State)
-		r.learnEpochs(ctx, plan, report.State, resp.Private, diags)
+		saveEpochs()
 		saveReport(ctx, resp.Private, report, diags)
 		diags.Append(resp.State.Set(ctx, plan)...)
 		failures = append(failures, r.cluster.voice(job.Spec, wording.Apply).Tainted(report)...)
@@ -98,6 +101,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	diags.Append(req.State.Get(ctx, &state)...)
 	job := r.updateJob(ctx, plan, req, diags)
+	saveEpochs := r.learnEpochs(ctx, &job, resp.Private, diags)
 	report, failures := r.apply(ctx, job, diags)
 	if diags.HasError() {
 		return
@@ -112,6 +116,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	if results := resultsOf(report.State); !job.KeepsResults && !results.equal(resultsOf(job.Prior)) {
 		plan.resetResults = results
 	}
+	saveEpochs()
 	if plan.Drift.IsUnknown() {
 		// The last findings stand if the cluster cannot be read, unless they were another run's.
 		plan.Drift = driftValue(nil)
@@ -119,8 +124,6 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 			plan.Drift = state.Drift
 		}
 		plan.Drift = r.refreshDrift(ctx, plan, report.State, resp.Private, diags)
-	} else {
-		r.learnEpochs(ctx, plan, report.State, resp.Private, diags)
 	}
 	saveReport(ctx, resp.Private, report, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
@@ -190,16 +193,24 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 	return driftValue(found.Findings)
 }
 
-// learnEpochs looks at a group right after a write, before anyone else can have reset it.
-// The plan has promised drift's value, so the findings wait for the next refresh.
-func (r *resetResource) learnEpochs(ctx context.Context, model resetModel, record run.State, private privateState, diags *diag.Diagnostics) {
-	if !r.cluster.positions.MayBeExact() {
-		return
+// learnEpochs has a job look at its group as soon as it has written, while the journal takes the outcome.
+// It returns the function that saves what was seen. Findings wait for the next refresh.
+func (r *resetResource) learnEpochs(ctx context.Context, job *reset.Job, private privateState, diags *diag.Diagnostics) (save func()) {
+	known := loadEpochs(ctx, private)
+	learned := func() (drift.Epochs, error) { return nil, nil }
+	job.Written = func(record run.State) {
+		if r.cluster.positions.MayBeExact() {
+			learned = kafka.Async(func() (drift.Epochs, error) {
+				ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, job.Budget))
+				defer cancel()
+				return r.cluster.drift.Learn(ctx, record, known), nil
+			})
+		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, model.Timeouts.Read)))
-	defer cancel()
-	found, _ := r.cluster.drift.Check(ctx, record, nil, loadEpochs(ctx, private)) // That refresh tries again.
-	saveEpochs(ctx, private, found.Epochs, diags)
+	return func() {
+		epochs, _ := learned()
+		saveEpochs(ctx, private, epochs, diags)
+	}
 }
 
 // Delete only forgets.

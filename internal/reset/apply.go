@@ -30,6 +30,8 @@ type Job struct {
 	// Journal is what the prior state remembers of its journal.
 	Journal JournalMark
 
+	// Written, if set, hears of the record once the writes have their outcomes, before the journal does.
+	Written func(run.State)
 	// Guard, if set, has the last word on the moves of a check that has found no problem.
 	Guard func(moves []*Move) []Problem
 
@@ -136,9 +138,12 @@ func (e *Engine) takeTurn(ctx context.Context, job Job) (Report, error) {
 
 // try is one pass from reading the journal to the outcome.
 func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
-	start, err := e.catchUp(ctx, job)
-	if err != nil {
+	start, p, err := e.catchUpAndGuess(ctx, job)
+	if err != nil && start.work.ID == (run.ID{}) {
 		return Report{}, err
+	}
+	if err != nil {
+		return Report{refused: &start.work}, err
 	}
 	if start.isUndone() {
 		return Report{Problems: []Problem{Undone{start.work.ID}}, refused: &start.work}, nil
@@ -146,15 +151,13 @@ func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
 
-	if start.work.MayWrite() {
-		job.Progress(Checking{})
-		if e.journal != nil {
-			e.journal.ExpectAppend(ctx)
+	if p == nil {
+		if start.work.MayWrite() {
+			job.Progress(Checking{})
 		}
-	}
-	p, err := e.prepare(ctx, job, start)
-	if err != nil {
-		return Report{refused: &start.work}, err
+		if p, err = e.prepare(ctx, job, start); err != nil {
+			return Report{refused: &start.work}, err
+		}
 	}
 	if len(p.problems) == 0 && job.Guard != nil {
 		p.problems = job.Guard(p.moves)
@@ -162,7 +165,10 @@ func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 	if len(p.problems) > 0 || job.pass == checking {
 		return Report{Problems: p.problems, refused: p.lapsable(start.memory), checked: p.moves}, nil
 	}
-	if len(p.moves) > 0 {
+	report := Report{}
+	if len(p.moves) == 0 {
+		report = p.report()
+	} else {
 		if err := e.storeIntent(ctx, start.read, p); err != nil {
 			return Report{refused: &p.work}, err
 		}
@@ -170,9 +176,12 @@ func (e *Engine) try(ctx context.Context, job Job) (Report, error) {
 		e.writerFor(p).write(ctx, p.moves)
 		p.warnings = append(p.warnings, e.endSessions(ctx, job, p.moves)...)
 		e.acknowledge(ctx, p)
+		report = p.report()
+		if job.Written != nil {
+			job.Written(report.State)
+		}
 		e.storeOutcome(ctx, p)
 	}
-	report := p.report()
 	report.Warnings = slices.Concat(report.Warnings, e.alreadyAtTarget(p), adoptions(p.work))
 	return report, nil
 }

@@ -61,7 +61,7 @@ func (e *Engine) prepare(ctx context.Context, job Job, start start) (*prepared, 
 			return judge(job.Spec, start.work, &frozen, reviewed), nil
 		}
 	}
-	s, work, err := e.survey(ctx, job, start)
+	s, work, err := e.surveyFor(ctx, job, start)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,17 @@ func (e *Engine) prepare(ctx context.Context, job Job, start start) (*prepared, 
 		m.Stamp = p.stamp
 	}
 	return p, nil
+}
+
+func (e *Engine) surveyFor(ctx context.Context, job Job, start start) (*survey, run.Work, error) {
+	if start.surveyed == nil {
+		return e.survey(ctx, job, start)
+	}
+	s, err := start.surveyed()
+	if err != nil {
+		return nil, run.Work{}, err
+	}
+	return s, run.Decide(job.Spec, start.memory, s.cluster), nil
 }
 
 func needsCheck(work run.Work) bool { return work.MayWrite() || work.ExpandsAllTopics }

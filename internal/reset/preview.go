@@ -40,10 +40,17 @@ func (p *prepared) preview() Preview {
 
 // Preview writes nothing. With a pin, its moves come from that alone.
 func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
+	surveyed := e.surveyAhead(ctx, job)
+	if surveyed != nil {
+		defer surveyed() //nolint:errcheck // To cancel it would cut the connections that other resets share.
+	}
 	read, unusable := e.recallForPlan(ctx, job)
 	start, err := e.startFrom(ctx, job, read)
 	if err != nil {
 		return Preview{}, err
+	}
+	if read.Run.IsEmpty() {
+		start.surveyed = surveyed
 	}
 	if start.isUndone() {
 		return Preview{Problems: []Problem{Undone{start.work.ID}}}, nil

@@ -17,6 +17,8 @@ type start struct {
 	memory  run.Memory
 	cluster run.Cluster
 	work    run.Work
+	// surveyed, if set, waits for a survey that serves this start.
+	surveyed func() (*survey, error)
 }
 
 // startFrom asks the cluster which logs its topics are, if the read has attempts that

@@ -67,6 +67,7 @@ func (e *Engine) survey(ctx context.Context, job Job, start start) (*survey, run
 	defer stop()
 	inspect := kafka.Async(func() (kafka.Group, error) { return e.cluster.Inspect(ctx, job.Spec.Group) })
 
+	guessed := e.guessLogs(ctx, start)
 	work, err := e.expand(ctx, s, job, start, inspect)
 	if err != nil {
 		return nil, work, err
@@ -76,7 +77,10 @@ func (e *Engine) survey(ctx context.Context, job Job, start start) (*survey, run
 	if isWithinLimit {
 		partitions = s.partitionsOf(work.Keys()...)
 	}
-	readLogs := kafka.Async(func() (map[names.Key]kafka.Log, error) { return e.cluster.Logs(ctx, partitions) })
+	readLogs := guessed.read
+	if !guessed.isOf(s.metadata, partitions) {
+		readLogs = e.startLogs(ctx, partitions)
+	}
 
 	// The members come before the offsets, or one could acknowledge and leave between the two.
 	s.group, err = inspect()

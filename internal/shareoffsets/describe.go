@@ -1,6 +1,7 @@
 package shareoffsets
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -41,9 +42,10 @@ func (d *describing) pipeline(ctx context.Context, to kafka.Coordinator, groups 
 		d.cluster.Progress(ctx, "Asking broker %d for the offsets of %d groups", to.ID, len(groups))
 	}
 	size := len(groups)
-	if d.query.GroupsPerRequest > 0 {
-		size = d.query.GroupsPerRequest
+	if d.query.AvoidsStall && to.ReportsLag() {
+		size = 1
 	}
+	size = cmp.Or(d.query.GroupsPerRequest, size)
 	batches := make(chan []string, len(groups)/size+1)
 	for batch := range slices.Chunk(groups, size) {
 		batches <- batch

@@ -22,6 +22,9 @@ type Query struct {
 	// GroupsPerRequest caps the groups in a request; such requests are
 	// pipelined. Zero sends one request to each coordinator.
 	GroupsPerRequest int
+	// AvoidsStall makes zero mean one for a coordinator that looks up lag. Each release
+	// that does, so far 4.2 to 4.4, stalls over several groups at once.
+	AvoidsStall bool
 	// MaxPartitions ends the query with [ErrTooManyPartitions] as soon as it has
 	// more rows than this. Zero is no limit.
 	MaxPartitions int

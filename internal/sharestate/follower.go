@@ -2,6 +2,7 @@ package sharestate
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -38,9 +39,30 @@ func NewFollower(groups []string) *Follower {
 	return f
 }
 
-// answer gives their results to the queries that agree with the state as of a log's end, and takes those out.
-// The others' consumers have moved on since the describe.
-func (f *Follower) answer(ctx context.Context, partition fetcher, p names.Key, log kafka.Log, queries map[string]*Query) {
+// answer gives their results to the queries that agree with the latest state. It returns the
+// others, whose consumers have moved on since the describe.
+func (f *Follower) answer(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) (rest []*Query, err error) {
+	stored := byPartition(queries, metadata)
+	logs, err := client.Logs(ctx, names.SortedKeys(stored))
+	var following sync.WaitGroup
+	for p, log := range logs {
+		if log.Err == nil {
+			following.Go(func() { f.follow(ctx, client.OpenPartitionAt(metadata, p), p, log, stored[p]) })
+		}
+	}
+	following.Wait()
+	for _, unanswered := range stored {
+		rest = slices.AppendSeq(rest, maps.Values(unanswered))
+	}
+	return rest, err
+}
+
+// follow reads up to a log's end, and takes out the queries that it answers.
+func (f *Follower) follow(ctx context.Context, partition fetcher, p names.Key, log kafka.Log, queries map[string]*Query) {
+	described := make(map[string]Described, len(queries))
+	for encoded, q := range queries {
+		described[encoded] = q.Described()
+	}
 	f.mu.Lock()
 	if f.partitions[p] == nil {
 		f.partitions[p] = &followed{next: log.Start, states: map[string]change{}}
@@ -56,9 +78,9 @@ func (f *Follower) answer(ctx context.Context, partition fetcher, p names.Key, l
 		own.next = page.Next
 	}
 	for encoded, q := range queries {
-		if state := own.states[encoded]; !own.hasFailed && state.replaces && q.Described.agreesWith(state) {
+		if state := own.states[encoded]; !own.hasFailed && state.replaces && described[encoded].agreesWith(state) {
 			state.Ranges = slices.Clone(state.Ranges)
-			q.Result = (&wanted{described: q.Described, known: &state, agreed: true}).result(nil)
+			q.Result = (&wanted{known: &state, agreed: true}).result(nil)
 			delete(queries, encoded)
 		}
 	}

@@ -94,7 +94,7 @@ func (w world) state(t *testing.T, group string) (state State, end int64) {
 	require.NoError(t, err)
 	stored := w.Offsets(t, group)[p.String()]
 	finished := logs[p].End - stored.Lag - stored.Start
-	query := &Query{Key: Key{group, p}, Described: Described{stored.Start, finished, finished}}
+	query := &Query{Key: Key{group, p}, Described: func() Described { return Described{stored.Start, finished, finished} }}
 	require.NoError(t, Read(t.Context(), w.client, metadata, []*Query{query}, nil))
 	require.Nil(t, query.Result.Err)
 	return *query.Result.State, logs[p].End

@@ -96,7 +96,7 @@ func (l *log) Fetch(_ context.Context, offset int64, _ int32) (kafka.Page, error
 
 func (l *log) read(t *testing.T, described Described) Result {
 	w := &wanted{described: described}
-	require.NoError(t, search{"key": w}.readBack(t.Context(), l, kafka.Log{End: int64(len(l.records))}))
+	require.NoError(t, search{"key": w}.readBack(t.Context(), l, kafka.Log{End: int64(len(l.records))}, max(0, int64(len(l.records))-firstStretch)))
 	return w.result(nil)
 }
 

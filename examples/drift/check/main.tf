@@ -1,7 +1,6 @@
 data "share_group_offsets" "fleet" {
-  group_pattern      = "^billing-workers"
-  groups_per_request = 1
-  check_drift        = true
+  group_pattern = "^billing-workers"
+  check_drift   = true
 }
 
 locals {

@@ -1,8 +1,7 @@
 data "share_group_offsets" "fleet" {
-  group_pattern      = "^billing-workers"
-  groups_per_request = 1
-  check_drift        = true
-  fail_on_error      = true
+  group_pattern = "^billing-workers"
+  check_drift   = true
+  fail_on_error = true
 
   lifecycle {
     postcondition {

@@ -1,9 +1,8 @@
 data "share_group_offsets" "fleet" {
-  group_pattern      = "^billing-workers"
-  with_positions     = true
-  summary_only       = true
-  groups_per_request = 1
-  fail_on_error      = true
+  group_pattern  = "^billing-workers"
+  with_positions = true
+  summary_only   = true
+  fail_on_error  = true
 }
 
 output "backup" {

@@ -1,7 +1,6 @@
 data "share_group_offsets" "fleet" {
   group_pattern      = var.group_pattern
   check_drift        = true
-  groups_per_request = 1
   with_positions     = local.with_time
   max_age            = var.max_age
   retention_margin   = coalesce(var.retention_margin, "10m")

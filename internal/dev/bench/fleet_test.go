@@ -52,7 +52,6 @@ func (f fleetReset) reset() run {
 	  group_pattern  = "^many-"
 	  with_positions = true
 	  summary_only   = true
-	  groups_per_request = 1
 	  timeouts { read = "10m" }
 	}
 	output "backup" { value = data.share_group_offsets.all.backup }`).Run("apply", "-auto-approve").Exits(0)
@@ -85,11 +84,10 @@ func fleets(t *testing.T, lab *lab, table *table) {
 		f := fleetReset{lab.newManyResets(t, groups)}
 		runs := interleave(t, min(*rounds, 10_000/groups, 3), f.reset, f.restore)
 		resets, restores = append(resets, runs[0]), append(restores, runs[1])
-		switch {
-		case *onlyOurs:
-		case groups == 100:
+		switch groups {
+		case 100:
 			table.faster("Fleet reset of 100 groups, against the tool for each", runs[0], series{f.toolForEach()}, 20)
-		case groups == 1000:
+		case 1000:
 			table.fasterThan("Fleet reset of 1,000 groups", runs[0], "as many single resets", series{f.apply()}, 5)
 		}
 	}

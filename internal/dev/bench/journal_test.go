@@ -77,9 +77,10 @@ func (j *journaled) read() run {
 
 func withAJournal(t *testing.T, lab *lab, table *table) {
 	spread, crowded, large := lab.newJournaled(t, 10_000, 1000), lab.newJournaled(t, 10_000, 1), lab.newJournaled(t, 100_000, 1000)
-	runs := interleave(t, *rounds, lab.newReset(t, 10).useProvider("journal_enabled = false").apply, spread.apply, crowded.apply, spread.read, large.read, large.meteredApply)
-	table.within("Apply of a reset of 10 partitions, after 10,000 runs of 1,000 groups in the journal", runs[1].times(), "no journal", runs[0].times(), 2)
-	table.within("The same, if all 10,000 were of this group", runs[2].times(), "no journal", runs[0].times(), 2)
+	empty := lab.newJournaled(t, 1, 1)
+	runs := interleave(t, *rounds, empty.apply, spread.apply, crowded.apply, spread.read, large.read, large.meteredApply)
+	table.within("Apply of a reset of 10 partitions, after 10,000 runs of 1,000 groups in the journal", runs[1].times(), "a new journal", runs[0].times(), 2)
+	table.within("The same, if all 10,000 were of this group", runs[2].times(), "a new journal", runs[0].times(), 2)
 	table.within("Read of a journal of 100,000 runs, without Terraform", runs[4].times(), "10,000", runs[3].times(), 12)
 	table.fitsMemory("The provider's peak memory in an apply with that journal", runs[5])
 }

@@ -44,7 +44,9 @@ func newLab(t *testing.T) *lab {
 
 	l.kafka = kafkatest.New(t, kafkatest.Options{
 		Version: cmp.Or(kafkatest.VersionFromEnv(), kafkatest.DefaultVersion), Benchmark: true,
-		Listeners: []kafkatest.Listener{{Name: "FAR", Protocol: "PLAINTEXT", Advertised: l.link.Addr().String()}},
+		// Kafka's default. Each write of state costs the broker as much as its partition has keys.
+		Properties: map[string]string{"share.coordinator.state.topic.num.partitions": "50"},
+		Listeners:  []kafkatest.Listener{{Name: "FAR", Protocol: "PLAINTEXT", Advertised: l.link.Addr().String()}},
 	})
 	l.address = l.kafka.Bootstrap()
 	go l.link.serve(l.kafka.ListenerAddress("FAR"))

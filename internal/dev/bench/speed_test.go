@@ -10,8 +10,6 @@ import (
 
 var rounds = flag.Int("rounds", 5, "how often to time each side of a ratio; the largest sizes get about half")
 
-var onlyOurs = flag.Bool("only-ours", false, "leave out the sides of the fleet part that take minutes")
-
 // TestSpeed has a subtest for each part of the table. The fleet only grows, and
 // Kafka's tool reads all of it, so their order matters.
 func TestSpeed(t *testing.T) {
@@ -21,8 +19,12 @@ func TestSpeed(t *testing.T) {
 	for _, groups := range []int{1, 100, 1000} {
 		t.Run(fmt.Sprintf("tool-read-%d", groups), func(t *testing.T) {
 			fleet := lab.fleet(t, groups)
-			runs := interleave(t, *rounds, lab.plan(t, read{fleet: fleet, byPattern: true, summaryOnly: true, singly: true}), lab.toolDescribe(t, fleet))
-			table.faster(fmt.Sprintf("Plan of %s, `summary_only`, one a request", count(groups, "group")), runs[0], runs[1], 3)
+			work, manner := read{fleet: fleet, byPattern: true, summaryOnly: groups > 100}, "with rows"
+			if work.summaryOnly {
+				manner = "`summary_only`"
+			}
+			runs := interleave(t, *rounds, lab.plan(t, work), lab.toolDescribe(t, fleet))
+			table.faster(fmt.Sprintf("Read of %s by pattern, %s", count(groups, "group"), manner), runs[0], runs[1], 3)
 		})
 		if groups == 100 {
 			t.Run("far-read", func(t *testing.T) { farRead(t, lab, table) })
@@ -35,7 +37,7 @@ func TestSpeed(t *testing.T) {
 	for _, size := range []struct {
 		partitions int
 		factor     float64
-	}{{10, 2}, {1000, 2.5}} {
+	}{{10, 2.5}, {1000, 1.8}} {
 		t.Run(fmt.Sprintf("tool-reset-%d", size.partitions), func(t *testing.T) {
 			r := lab.newReset(t, size.partitions)
 			runs := interleave(t, *rounds, r.apply, r.tool)
@@ -44,6 +46,7 @@ func TestSpeed(t *testing.T) {
 	}
 
 	t.Run("far-reset", func(t *testing.T) { farReset(t, lab, table) })
+	t.Run("many", func(t *testing.T) { requestsOfMany(t, lab, table) })
 	t.Run("undo", func(t *testing.T) { exactUndo(t, lab, table) })
 	t.Run("journal", func(t *testing.T) { withAJournal(t, lab, table) })
 
@@ -66,7 +69,6 @@ func TestSpeed(t *testing.T) {
 	})
 	// That broker's heap is full by now.
 	lab.kafka.Close()
-	t.Run("scale-many", func(t *testing.T) { scaleResets(t, newLab(t), table) })
 	t.Run("fleet", func(t *testing.T) { fleets(t, newLab(t), table) })
 	t.Run("positions", func(t *testing.T) { positions(t, newLab(t), table) })
 }

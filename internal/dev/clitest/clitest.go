@@ -22,8 +22,8 @@ type CLI struct {
 	Version string
 	// ProviderDir holds the provider's binary.
 	ProviderDir string
-
-	env []string
+	// Env is added to each run's environment.
+	Env []string
 }
 
 const binary = "terraform-provider-share"
@@ -84,7 +84,7 @@ func (c *CLI) Command(dir string, args ...string) *exec.Cmd {
 	}
 	cmd.Env = append(cmd.Env, "TF_CLI_CONFIG_FILE="+c.ConfigFile(), "TF_IN_AUTOMATION=1", "TF_INPUT=0",
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true")
-	cmd.Env = append(cmd.Env, c.env...)
+	cmd.Env = append(cmd.Env, c.Env...)
 	return cmd
 }
 

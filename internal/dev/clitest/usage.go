@@ -18,7 +18,7 @@ const MiB = 1 << 20
 func (c *CLI) Metered(dir string) (*CLI, error) {
 	metered, err := BuildFrom("./internal/dev/clitest/meter", dir)
 	if err == nil {
-		metered.env = []string{"SHARE_METER_PROVIDER=" + filepath.Join(c.ProviderDir, binary)}
+		metered.Env = []string{"SHARE_METER_PROVIDER=" + filepath.Join(c.ProviderDir, binary)}
 	}
 	return metered, err
 }
