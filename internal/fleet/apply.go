@@ -154,7 +154,7 @@ func (a *applying) check(ctx context.Context) error {
 	for _, checked := range a.checked {
 		a.sum = a.sum.Plus(checked.Tally)
 	}
-	a.report = Report{Problems: slices.Concat(a.roster.problems, brokenGuards(a.job, a.sum))}
+	a.report = Report{Problems: slices.Concat(a.problems, brokenGuards(a.job, a.sum))}
 	for i, checked := range a.checked {
 		if problems, _ := forTheFleet(checked.Problems); problems != nil {
 			offerTotal(problems, a.sum)

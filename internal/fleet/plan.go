@@ -2,9 +2,7 @@ package fleet
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/request"
@@ -66,8 +64,6 @@ func (p *Plan) otherLogThan(other *Plan) string {
 
 // pins are by group.
 type pins map[string]json.RawMessage
-
-func (p pins) groups() []string { return slices.Sorted(maps.Keys(p)) }
 
 func (p *Plan) pins() (all pins, err error) {
 	err = reset.Unpack(p.packed, &all)

@@ -121,11 +121,6 @@ func (t *table) within(work string, ours figures, other string, theirs figures, 
 	t.add(ratio <= limit, work, ours.String(), other+": "+theirs.String(), fmt.Sprintf("%.2f", ratio), fmt.Sprintf("at most %g", limit))
 }
 
-// compares adds a row that has no target, and explains another.
-func (t *table) compares(work string, ours figures, other string, theirs figures) {
-	fmt.Fprintf(&t.rows, "| %s | %s | %s: %s | %.2f | | |\n", work, ours, other, theirs, ours.median()/theirs.median())
-}
-
 func (t *table) faster(work string, ours, tool series, factor float64) {
 	t.fasterThan(work, ours, "Kafka's tool", tool, factor)
 }
