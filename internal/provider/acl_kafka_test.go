@@ -142,7 +142,6 @@ func (b *securedBroker) testACLs(t *testing.T) {
 
 	for label, operation := range operations {
 		t.Run(label, func(t *testing.T) {
-			t.Parallel()
 			s, needed := b.restrictedStory(t), documented[label]
 			s.kafka.Commit(t, s.named("GROUP-source"), s.orders, 20)
 			if strings.Contains(label, "exact_positions") {
