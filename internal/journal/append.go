@@ -84,7 +84,7 @@ func (j *Journal) MarkUndone(ctx context.Context, id run.ID) error {
 }
 
 func (j *Journal) newRecord(kind recordType, id run.ID) record {
-	return record{Type: kind, ID: rand.Text(), Group: id.Group, Trigger: id.TriggerOrNil(), Invocation: id.Invocation, Actor: j.Actor}
+	return record{header: header{Type: kind, ID: rand.Text(), Group: id.Group, Trigger: id.TriggerOrNil(), Invocation: id.Invocation, Actor: j.Actor}}
 }
 
 func (j *Journal) newOutcome(id run.ID, intent string, attempts run.Attempts) record {

@@ -93,6 +93,9 @@ func (j *Journal) findRuns(ctx context.Context, filter Filter) (map[run.ID]bool,
 			return
 		}
 		r, err := parts.decode(next.Value)
+		if r != nil {
+			err = r.parse()
+		}
 		if err != nil {
 			stop(DamagedRecord{next.Offset, err})
 		}

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
@@ -20,7 +23,7 @@ func (r record) encode(maxBytes int) ([][]byte, error) {
 		return [][]byte{whole}, err
 	}
 
-	part := record{Journal: marker, Format: format, Type: partRecord, ID: r.ID, Group: r.Group, Part: len(whole), Parts: len(whole), Text: "."}
+	part := header{Journal: marker, Format: format, Type: partRecord, ID: r.ID, Group: r.Group, Part: len(whole), Parts: len(whole), Text: "."}
 	empty, err := json.Marshal(part)
 	if err != nil {
 		return nil, err
@@ -56,13 +59,15 @@ func split(whole []byte, size int) (texts []string) {
 // decoder has the parts of the records that are not whole yet, by ID and number.
 type decoder map[string]map[int]string
 
-// decode returns nil for a part but the last, so that a record takes effect whole.
+// decode reads a record's header. It returns nil for a part but the last, so that a record takes effect whole.
 func (d decoder) decode(value []byte) (*record, error) {
 	var r record
-	if err := json.Unmarshal(value, &r); err != nil {
+	// Version 2 passes over the content several times as fast.
+	if err := jsonv2.Unmarshal(value, &r.header, jsontext.AllowDuplicateNames(true)); err != nil {
 		return nil, err
 	}
 	if r.Type != partRecord {
+		r.unparsed = bytes.Clone(value) // The value would keep its whole fetch in memory.
 		return &r, nil
 	}
 	if d[r.ID] == nil {
@@ -79,6 +84,16 @@ func (d decoder) decode(value []byte) (*record, error) {
 	}
 	delete(d, r.ID)
 	return d.decode(whole)
+}
+
+// parse reads the content, unless that has been done.
+func (r *record) parse() error {
+	if r.unparsed == nil {
+		return nil
+	}
+	value := r.unparsed
+	r.unparsed = nil
+	return json.Unmarshal(value, &r.content)
 }
 
 // prefixes has how the records of each format start, which spares parsing them all.

@@ -3,7 +3,6 @@ package journal
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -86,10 +85,8 @@ type Snapshot struct {
 }
 
 // IsOpen reports whether an intent was valid, and not closed yet.
-func (s Snapshot) IsOpen(id string) bool { return isOpen(s.Open, id) }
-
-func isOpen(open []Intent, id string) bool {
-	return slices.ContainsFunc(open, func(intent Intent) bool { return intent.ID == id })
+func (s Snapshot) IsOpen(id string) bool {
+	return slices.ContainsFunc(s.Open, func(intent Intent) bool { return intent.ID == id })
 }
 
 // Read reads to the end, as a write needs. Its error can be a [Flaw].
@@ -143,12 +140,9 @@ func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Sna
 	if j.lost != nil {
 		return Snapshot{}, *j.lost
 	}
-	records := l.records[id]
-	return Snapshot{
-		ID: id, TopicID: j.topic.ID, Run: runOf(records), Records: len(records),
-		IsUndone: l.undone[id], Others: maps.Clone(l.others), Skips: maps.Clone(l.skips), Open: slices.Clone(l.open), LastAppended: l.now,
-		records: records, lastID: l.lastID, end: j.next,
-	}, l.damage
+	read, damage := l.snapshot(id)
+	read.TopicID, read.end = j.topic.ID, j.next
+	return read, damage
 }
 
 // describe starts over if the topic has been deleted or created again.

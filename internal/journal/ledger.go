@@ -1,7 +1,9 @@
 package journal
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,10 +28,9 @@ type Intent struct {
 type ledger struct {
 	isWanted func(run.ID) bool
 	records  map[run.ID][]counted
-	// others has the writes of the runs that are not wanted, and skips those that skipped records.
-	others, skips run.Writes
-	undone        map[run.ID]bool
-	open          []Intent
+	others   others
+	undone   map[run.ID]bool
+	open     []*counted
 	// damage is why the ledger has stopped, if it has.
 	damage error
 
@@ -40,7 +41,7 @@ type ledger struct {
 	// offsets has the ID of each record that has come, with its offset if it counted.
 	offsets map[string]int64
 	lastID  string
-	void    map[string]record
+	void    map[string]*counted
 	// touched has the offset of the last record that counted, for each key. Under a
 	// topic's name, touchedIn has the last for any of its keys.
 	touched   map[names.Key]int64
@@ -50,14 +51,26 @@ type ledger struct {
 type counted struct {
 	record
 	offset int64
+	// appended is the broker's time, and keys has Touches.
+	appended time.Time
+	keys     []names.Key
 }
+
+func (c *counted) parse() error {
+	if err := c.record.parse(); err != nil {
+		return DamagedRecord{c.offset, err}
+	}
+	return nil
+}
+
+func (c *counted) budget() time.Duration { return time.Duration(c.BudgetMS) * time.Millisecond }
 
 const notCounted = -1
 
 func newLedger(isWanted func(run.ID) bool) *ledger {
 	return &ledger{
-		isWanted: isWanted, records: map[run.ID][]counted{}, others: run.Writes{}, skips: run.Writes{}, undone: map[run.ID]bool{}, decoder: decoder{},
-		offsets: map[string]int64{}, void: map[string]record{}, touched: map[names.Key]int64{}, touchedIn: map[string]int64{},
+		isWanted: isWanted, records: map[run.ID][]counted{}, others: newOthers(), undone: map[run.ID]bool{}, decoder: decoder{},
+		offsets: map[string]int64{}, void: map[string]*counted{}, touched: map[names.Key]int64{}, touchedIn: map[string]int64{},
 	}
 }
 
@@ -68,15 +81,14 @@ func (l *ledger) take(next kafka.Record) {
 	}
 	l.next, l.now = next.Offset+1, next.Time
 	r, err := l.decoder.decode(next.Value)
-	if r != nil {
-		err = l.judge(*r, next.Offset)
-	}
 	if err != nil {
 		l.damage = DamagedRecord{next.Offset, err}
+	} else if r != nil {
+		l.damage = l.judge(&counted{*r, next.Offset, next.Time, r.Touches.keys()})
 	}
 }
 
-func (l *ledger) judge(r record, offset int64) error {
+func (l *ledger) judge(r *counted) error {
 	if _, isResend := l.offsets[r.ID]; isResend {
 		return nil
 	}
@@ -84,21 +96,21 @@ func (l *ledger) judge(r record, offset int64) error {
 	switch {
 	case r.Type == undoneRecord:
 		l.undone[r.runID()] = true
-	case r.Type == intentRecord && l.isVoid(r, offset):
+	case r.Type == intentRecord && l.isVoid(r):
 		l.void[r.ID] = r
 	case r.Type == intentRecord, r.Type == historyRecord, r.Type == fleetRecord:
-		l.count(r, offset)
+		return l.count(r)
 	case r.Type == outcomeRecord && len(r.Closes) == 1:
-		l.judgeOutcome(r, offset)
+		return l.judgeOutcome(r)
 	default:
-		return fmt.Errorf("its type is %q, and it closes %d intents", r.Type, len(r.Closes))
+		return DamagedRecord{r.offset, fmt.Errorf("its type is %q, and it closes %d intents", r.Type, len(r.Closes))}
 	}
 	return nil
 }
 
 // isVoid needs to look only at what is open now: an intent that was open when the owner
 // read, and is closed now, has an outcome that came since.
-func (l *ledger) isVoid(intent record, offset int64) bool {
+func (l *ledger) isVoid(intent *counted) bool {
 	readTo := intent.ReadTo
 	if intent.After != "" {
 		after, hasCome := l.offsets[intent.After]
@@ -107,10 +119,9 @@ func (l *ledger) isVoid(intent record, offset int64) bool {
 		}
 		readTo = after + 1
 	}
-	keys := intent.Touches.keys()
-	isOvertaken := slices.ContainsFunc(keys, func(key names.Key) bool { return l.lastTouched(key) >= readTo })
-	isInTheWay := func(other Intent) bool { return names.Overlap(other.Keys, keys) }
-	return isOvertaken || readTo > offset || l.undone[intent.runID()] || slices.ContainsFunc(l.open, isInTheWay)
+	isOvertaken := slices.ContainsFunc(intent.keys, func(key names.Key) bool { return l.lastTouched(key) >= readTo })
+	isInTheWay := func(other *counted) bool { return names.Overlap(other.keys, intent.keys) }
+	return isOvertaken || readTo > intent.offset || l.undone[intent.runID()] || slices.ContainsFunc(l.open, isInTheWay)
 }
 
 // lastTouched returns the offset of the last record that counted and overlaps a key.
@@ -127,75 +138,78 @@ func (l *ledger) lastTouched(key names.Key) int64 {
 	return last
 }
 
-func (l *ledger) judgeOutcome(r record, offset int64) {
+func (l *ledger) judgeOutcome(r *counted) error {
 	id := r.Closes[0]
 	// Whatever was sent for an intent shows that it was valid where it was written. That
 	// matters in a copy of the topic, whose offsets differ.
 	wasSent := slices.ContainsFunc(r.Outcomes, func(o outcome) bool { return o.Outcome != kafka.NotAttempted })
 	if intent, isVoid := l.void[id]; isVoid && wasSent {
 		delete(l.void, id)
-		l.count(intent, offset)
-		l.count(r, offset)
-		return
+		intent.offset = r.offset
+		return cmp.Or(l.count(intent), l.count(r))
 	}
 	intentOffset, hasCome := l.offsets[id]
-	hasExpired := func(intent Intent) bool { return intent.ID == id && l.now.Sub(intent.Appended) >= intent.Budget }
+	hasExpired := func(intent *counted) bool { return intent.ID == id && l.now.Sub(intent.appended) >= intent.budget() }
 	switch {
 	case !hasCome:
 		// Its owner gave up on storing it, and it must not open if it arrives after all.
 		l.offsets[id] = notCounted
 	case intentOffset == notCounted:
 	case !r.Expired || slices.ContainsFunc(l.open, hasExpired):
-		l.count(r, offset)
+		return l.count(r)
 	}
+	return nil
 }
 
-func (l *ledger) count(r record, offset int64) {
-	l.offsets[r.ID], l.lastID = offset, r.ID
-	touches := r.Touches
+func (l *ledger) count(r *counted) error {
+	l.offsets[r.ID], l.lastID = r.offset, r.ID
+	l.touch(r.keys, r.offset)
 	for _, o := range r.Outcomes {
-		touches = append(touches, o.Entries...)
+		l.touch(o.Entries.keys(), r.offset)
 	}
-	for _, key := range touches.keys() {
+	err := l.keep(r)
+	l.open = slices.DeleteFunc(l.open, func(intent *counted) bool { return slices.Contains(r.Closes, intent.ID) })
+	if r.Type == intentRecord {
+		l.open = append(l.open, r)
+	}
+	return err
+}
+
+func (l *ledger) touch(keys []names.Key, offset int64) {
+	for _, key := range keys {
 		l.touched[key], l.touchedIn[key.Topic] = offset, offset
 	}
-
-	id := r.runID()
-	if l.isWanted(id) {
-		l.records[id] = append(l.records[id], counted{r, offset})
-	} else {
-		l.noteWrites(r)
-	}
-	l.open = slices.DeleteFunc(l.open, func(intent Intent) bool { return slices.Contains(r.Closes, intent.ID) })
-	if r.Type == intentRecord {
-		l.open = append(l.open, l.intentOf(r))
-	}
 }
 
-func (l *ledger) intentOf(r record) Intent {
-	isSettled := func(attempt run.Attempt) bool { return attempt.Outcome != run.Intended }
-	return Intent{
-		ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.Touches.keys(),
-		Appended: l.now, Budget: time.Duration(r.BudgetMS) * time.Millisecond,
-		Attempts: slices.DeleteFunc(slices.Clone(r.attempts()), isSettled),
+func (l *ledger) keep(r *counted) error {
+	if id := r.runID(); l.isWanted(id) {
+		err := r.parse()
+		l.records[id] = append(l.records[id], *r)
+		return err
 	}
-}
-
-// noteWrites leaves an intent until it is closed, as a refusal must not hide the write before it.
-func (l *ledger) noteWrites(r record) {
 	if r.Type == historyRecord {
-		l.noteOthers(r.runID(), r.attempts())
+		return l.others.noteHistory(r)
 	}
 	for _, intent := range l.open {
 		if r.Type == outcomeRecord && intent.ID == r.Closes[0] {
-			attempts := slices.Clone(intent.Attempts)
-			r.teach(attempts.Learn)
-			l.noteOthers(intent.Run, attempts)
+			return l.others.noteClosed(closedIntent{intent, *r})
 		}
 	}
+	return nil
 }
 
-func (l *ledger) noteOthers(id run.ID, attempts run.Attempts) {
-	l.others.Note(id, attempts)
-	l.skips.Note(id, attempts.Skips())
+// snapshot parses what has been left so far.
+func (l *ledger) snapshot(id run.ID) (Snapshot, error) {
+	l.damage = cmp.Or(l.damage, l.others.catchUp())
+	var open []Intent
+	for _, r := range l.open {
+		l.damage = cmp.Or(l.damage, r.parse())
+		open = append(open, Intent{ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.keys, Appended: r.appended, Budget: r.budget(), Attempts: r.intended()})
+	}
+	records := l.records[id]
+	return Snapshot{
+		ID: id, Run: runOf(records), Records: len(records), IsUndone: l.undone[id],
+		Others: maps.Clone(l.others.writes), Skips: maps.Clone(l.others.skips), Open: open, LastAppended: l.now,
+		records: records, lastID: l.lastID,
+	}, l.damage
 }

@@ -54,7 +54,8 @@ func newStory(t *testing.T) *story {
 	return &story{T: t, ledger: newLedger(func(id run.ID) bool { return id == testRun }), ids: map[int64]string{}, now: time.Unix(0, 0)}
 }
 
-func (s *story) add(r record, attempts ...run.Attempt) *story {
+func (s *story) add(h header, attempts ...run.Attempt) *story {
+	r := record{header: h}
 	r.Group, r.Trigger, r.ID = testRun.Group, testRun.TriggerOrNil(), cmp.Or(r.ID, rand.Text())
 	r.setRun(run.Merge(run.Run{Attempts: attempts}), nil)
 	values, err := r.encode(largestValue)
@@ -76,25 +77,31 @@ func (s *story) intend(id string, readTo int64, key names.Key) *story {
 	if !isRead && readTo > 0 {
 		after = "of another topic"
 	}
-	return s.add(record{Type: intentRecord, ID: id, After: after, BudgetMS: budget.Milliseconds()}, attemptAt(id, key, run.Intended))
+	return s.add(header{Type: intentRecord, ID: id, After: after, BudgetMS: budget.Milliseconds()}, attemptAt(id, key, run.Intended))
 }
 
 func (s *story) close(id string, key names.Key, outcome kafka.Outcome) *story {
-	return s.add(record{Type: outcomeRecord, Closes: []string{id}, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, outcome)})})
+	return s.add(header{Type: outcomeRecord, Closes: []string{id}, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, outcome)})})
 }
 
 func (s *story) expire(id string, key names.Key, after time.Duration) *story {
 	s.now = s.now.Add(after)
-	return s.add(record{Type: outcomeRecord, Closes: []string{id}, Expired: true, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, kafka.Unknown)})})
+	return s.add(header{Type: outcomeRecord, Closes: []string{id}, Expired: true, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, kafka.Unknown)})})
+}
+
+func (s *story) read() Snapshot {
+	read, err := s.ledger.snapshot(testRun)
+	require.NoError(s, err)
+	return read
 }
 
 // attempts shows those that the run has, with their outcomes.
 func (s *story) attempts() string {
-	require.NoError(s, s.ledger.damage)
+	read := s.read()
 	var shown []string
-	for _, a := range runOf(s.ledger.records[testRun]).Attempts {
+	for _, a := range read.Run.Attempts {
 		shown = append(shown, fmt.Sprint(a.ID, " ", a.Outcome))
-		require.Equal(s, a.Outcome == run.Intended, isOpen(s.ledger.open, a.ID))
+		require.Equal(s, a.Outcome == run.Intended, read.IsOpen(a.ID))
 	}
 	return strings.Join(slices.Compact(shown), ", ")
 }
@@ -116,7 +123,7 @@ func TestWhichRecordsCount(t *testing.T) {
 		}, "b succeeded, a succeeded"},
 		"a void intent voids no other": {func(s *story) { s.close("a", orders0, failed).intend("b", 0, orders0).intend("c", 2, orders0) }, "c intended"},
 		"a decision came since": {func(s *story) {
-			s.close("a", orders0, failed).add(record{Type: historyRecord}, attemptAt("a", orders0, failed)).intend("b", 2, orders0)
+			s.close("a", orders0, failed).add(header{Type: historyRecord}, attemptAt("a", orders0, failed)).intend("b", 2, orders0)
 		}, "a failed"},
 		"it had read another topic":          {func(s *story) { s.intend("b", 9, orders1) }, "a intended"},
 		"a copy does not open again":         {func(s *story) { s.close("a", orders0, failed).intend("a", 0, orders0) }, "a failed"},
@@ -135,7 +142,7 @@ func TestWhichRecordsCount(t *testing.T) {
 		}, "b unknown"},
 		"nothing replaces succeeded": {func(s *story) { s.close("a", orders0, ok).close("a", orders0, failed).expire("a", orders0, budget) }, "a succeeded"},
 		"state closes its own intent": {func(s *story) {
-			s.add(record{Type: historyRecord, Closes: []string{"a"}}, attemptAt("a", orders0, ok))
+			s.add(header{Type: historyRecord, Closes: []string{"a"}}, attemptAt("a", orders0, ok))
 		}, "a succeeded"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -152,7 +159,7 @@ func TestTheLargestIntentFitsAndTakesEffectAtItsLastPart(t *testing.T) {
 	for n := range request.MaxEntries {
 		facts = append(facts, attemptAt("a", names.Partition(fmt.Sprintf("%0249d", n), 0), run.Intended))
 	}
-	intent := record{Type: intentRecord, ID: "a", Group: testRun.Group, Trigger: testRun.TriggerOrNil()}
+	intent := record{header: header{Type: intentRecord, ID: "a", Group: testRun.Group, Trigger: testRun.TriggerOrNil()}}
 	intent.setRun(run.Run{Attempts: facts}, nil)
 	parts, err := intent.encode(defaultMaxMessageBytes)
 	require.NoError(t, err)
@@ -166,11 +173,10 @@ func TestTheLargestIntentFitsAndTakesEffectAtItsLastPart(t *testing.T) {
 }
 
 func TestARefusalDoesNotHideAnotherRunsWrite(t *testing.T) {
-	s := newStory(t)
-	s.ledger.isWanted = func(run.ID) bool { return false }
+	s := storyOfOthers(t)
 	s.intend("a", 0, orders0).close("a", orders0, kafka.Unknown).intend("b", 2, orders0).close("b", orders0, kafka.Failed)
 
-	writes := s.ledger.others.To(run.Log{Cluster: "east", TopicID: "first"}, []names.Key{orders0, orders1})
+	writes := s.read().Others.To(run.Log{Cluster: "east", TopicID: "first"}, []names.Key{orders0, orders1})
 	require.Len(t, writes, 1)
 	require.Equal(t, "a unknown", fmt.Sprint(writes[0].ID, " ", writes[0].Outcome))
 }
@@ -190,8 +196,8 @@ func TestTheDefaultActorHoldsNoSecret(t *testing.T) {
 }
 
 func TestAnIntentIsVoidOnceItsRunIsUndone(t *testing.T) {
-	s := newStory(t).intend("a", 0, orders0).add(record{Type: undoneRecord}).intend("b", 2, orders1)
-	require.True(t, isOpen(s.ledger.open, "a"), "one that came before is waited for")
-	require.False(t, isOpen(s.ledger.open, "b"))
-	require.True(t, isOpen(newStory(t).intend("a", 0, orders0).intend("b", 1, orders1).ledger.open, "b"))
+	s := newStory(t).intend("a", 0, orders0).add(header{Type: undoneRecord}).intend("b", 2, orders1)
+	require.True(t, s.read().IsOpen("a"), "one that came before is waited for")
+	require.False(t, s.read().IsOpen("b"))
+	require.True(t, newStory(t).intend("a", 0, orders0).intend("b", 1, orders1).read().IsOpen("b"))
 }

@@ -33,6 +33,14 @@ const (
 
 // record is a value of the topic. Its key is the group.
 type record struct {
+	header
+	content
+	// unparsed is the value, until [record.parse] has read its content.
+	unparsed []byte
+}
+
+// header has all that it takes to judge whether a record counts.
+type header struct {
 	Journal string     `json:"journal"`
 	Format  int        `json:"format"`
 	Type    recordType `json:"type"`
@@ -49,6 +57,10 @@ type record struct {
 	// Unlike an offset, it holds in a copy of the topic.
 	After    string `json:"after,omitempty"`
 	BudgetMS int64  `json:"budget_ms,omitempty"`
+	// ReadTo is format 1's After: the offset of the first record that the owner had not read.
+	ReadTo int64 `json:"read_to,omitempty"`
+	// Footprint is an intent's. See [footprintOf].
+	Footprint string `json:"footprint,omitempty"`
 
 	// Closes has the IDs of the intents whose outcomes the record gives.
 	Closes []string `json:"closes,omitempty"`
@@ -61,14 +73,14 @@ type record struct {
 	Part  int    `json:"part,omitempty"`
 	Parts int    `json:"parts,omitempty"`
 	Text  string `json:"text,omitempty"`
+}
 
+// content is most of a record's bytes.
+type content struct {
 	// Run is what the record adds to the run, and Request the configuration that added it.
 	Run     run.Run     `json:"run,omitzero"`
 	Request run.Request `json:"request,omitzero"`
-
-	// Format 1 has these in place of After, Run and Request. ReadTo is the offset of
-	// the first record that the owner had not read.
-	ReadTo int64         `json:"read_to,omitempty"`
+	// Events is what format 1 has in place of those.
 	Events stored.Events `json:"events,omitempty"`
 }
 
@@ -83,6 +95,12 @@ func (r record) attempts() run.Attempts {
 		return run.Merge(run.Run{Attempts: r.Events.Attempts()}).Attempts
 	}
 	return r.Run.Attempts
+}
+
+// intended is what an intent's owner meant to write.
+func (r record) intended() run.Attempts {
+	isSettled := func(attempt run.Attempt) bool { return attempt.Outcome != run.Intended }
+	return slices.DeleteFunc(slices.Clone(r.attempts()), isSettled)
 }
 
 func (r record) request() run.Request {
@@ -181,5 +199,8 @@ func (r *record) setRun(added run.Run, asked run.Request) {
 	r.Run, r.Request = added, asked
 	for _, key := range slices.Compact(added.Attempts.Keys()) {
 		r.Touches.add(key)
+	}
+	if r.Type == intentRecord {
+		r.Footprint = footprintOf(r.intended())
 	}
 }
