@@ -88,22 +88,27 @@ func (j *Journal) findRuns(ctx context.Context, filter Filter) (map[run.ID]bool,
 	defer stop(nil)
 	found, parts := map[run.ID]bool{}, decoder{}
 	isRecent := func(attempt run.Attempt) bool { return !attempt.At.Before(filter.Since) }
+	note := func(next kafka.Record) error {
+		r, err := parts.decode(next)
+		if r == nil {
+			return err
+		}
+		id := r.runID()
+		if filter.Trigger != nil && id != run.NewID(id.Group, filter.Trigger) {
+			return nil
+		}
+		err = r.parse()
+		if slices.ContainsFunc(r.attempts(), isRecent) {
+			found[id] = true
+		}
+		return err
+	}
 	err := j.stream(ctx, new(int64), func(group string, next kafka.Record) {
 		if filter.Groups != nil && !filter.Groups.MatchString(group) {
 			return
 		}
-		r, err := parts.decode(next.Value)
-		if r != nil {
-			err = r.parse()
-		}
-		if err != nil {
-			stop(DamagedRecord{next.Offset, err})
-		}
-		if r == nil || !slices.ContainsFunc(r.attempts(), isRecent) {
-			return
-		}
-		if id := r.runID(); filter.Trigger == nil || id == run.NewID(group, filter.Trigger) {
-			found[id] = true
+		if err := note(next); err != nil {
+			stop(err)
 		}
 		if len(found) > MaxRows {
 			stop(ErrTooManyRows)
@@ -136,7 +141,7 @@ type audited struct {
 	until int
 }
 
-func requestsIn(records []counted) (requests []*audited) {
+func requestsIn(records []*appended) (requests []*audited) {
 	var open []*audited
 	seen := map[string]bool{}
 	for i, r := range records {
@@ -184,7 +189,7 @@ func (a *audited) isInLogOf(attempt run.Attempt) bool {
 	return !isKnown || !attempt.IsAimed() || log == attempt.Origin.Log
 }
 
-func (a *audited) results(records []counted) run.Results {
+func (a *audited) results(records []*appended) run.Results {
 	own := runOf(records[:cmp.Or(a.until, len(records))])
 	own.Attempts = slices.DeleteFunc(own.Attempts, func(attempt run.Attempt) bool {
 		// In format 1, a retry could follow its topic into another log.

@@ -1,16 +1,9 @@
 package journal
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"unicode/utf8"
-
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
 // encode returns the record as one value, or as parts that each fit in maxBytes.
@@ -54,69 +47,4 @@ func split(whole []byte, size int) (texts []string) {
 		whole = whole[end:]
 	}
 	return texts
-}
-
-// decoder has the parts of the records that are not whole yet, by ID and number.
-type decoder map[string]map[int]string
-
-// decode reads a record's header. It returns nil for a part but the last, so that a record takes effect whole.
-func (d decoder) decode(value []byte) (*record, error) {
-	var r record
-	// Version 2 passes over the content several times as fast.
-	if err := jsonv2.Unmarshal(value, &r.header, jsontext.AllowDuplicateNames(true)); err != nil {
-		return nil, err
-	}
-	if r.Type != partRecord {
-		r.unparsed = bytes.Clone(value) // The value would keep its whole fetch in memory.
-		return &r, nil
-	}
-	if d[r.ID] == nil {
-		d[r.ID] = map[int]string{}
-	}
-	parts := d[r.ID]
-	parts[r.Part] = r.Text
-	if len(parts) < r.Parts {
-		return nil, nil
-	}
-	var whole []byte
-	for number := 1; number <= r.Parts; number++ {
-		whole = append(whole, parts[number]...)
-	}
-	delete(d, r.ID)
-	return d.decode(whole)
-}
-
-// parse reads the content, unless that has been done.
-func (r *record) parse() error {
-	if r.unparsed == nil {
-		return nil
-	}
-	value := r.unparsed
-	r.unparsed = nil
-	return json.Unmarshal(value, &r.content)
-}
-
-// prefixes has how the records of each format start, which spares parsing them all.
-var prefixes = map[int][]byte{1: prefixOf(1), format: prefixOf(format)}
-
-func prefixOf(format int) []byte {
-	return fmt.Appendf(nil, `{"journal":%q,"format":%d,`, marker, format)
-}
-
-// identify returns a record's group, and its format: 0 for a foreign record.
-func identify(r kafka.Record) (group string, itsFormat int) {
-	for known, prefix := range prefixes {
-		if len(r.Key) > 0 && bytes.HasPrefix(r.Value, prefix) {
-			return string(r.Key), known
-		}
-	}
-	var head struct {
-		Journal, Group string
-		Format         int
-	}
-	_ = json.Unmarshal(r.Value, &head) // A newer format may have changed the rest.
-	if head.Journal != marker {
-		return "", 0
-	}
-	return head.Group, head.Format
 }

@@ -79,7 +79,7 @@ type Snapshot struct {
 	// LastAppended is the broker's time of the group's last record.
 	LastAppended time.Time
 
-	records []counted
+	records []*appended
 	lastID  string
 	end     int64
 }
@@ -215,7 +215,7 @@ func (j *Journal) RecallUpTo(ctx context.Context, id run.ID, extent Extent) (run
 	if !read.reaches(extent) {
 		return run.Run{}, errors.New("it no longer has the records that it had then")
 	}
-	isLater := func(r counted) bool { return r.offset >= extent.End }
+	isLater := func(r *appended) bool { return r.offset >= extent.End }
 	return runOf(slices.DeleteFunc(slices.Clone(read.records), isLater)), nil
 }
 

@@ -27,10 +27,10 @@ type Intent struct {
 // ledger decides which of one group's records count, and keeps those of some of its runs.
 type ledger struct {
 	isWanted func(run.ID) bool
-	records  map[run.ID][]counted
+	records  map[run.ID][]*appended
 	others   others
 	undone   map[run.ID]bool
-	open     []*counted
+	open     []*appended
 	// damage is why the ledger has stopped, if it has.
 	damage error
 
@@ -41,36 +41,19 @@ type ledger struct {
 	// offsets has the ID of each record that has come, with its offset if it counted.
 	offsets map[string]int64
 	lastID  string
-	void    map[string]*counted
+	void    map[string]*appended
 	// touched has the offset of the last record that counted, for each key. Under a
 	// topic's name, touchedIn has the last for any of its keys.
 	touched   map[names.Key]int64
 	touchedIn map[string]int64
 }
 
-type counted struct {
-	record
-	offset int64
-	// appended is the broker's time, and keys has Touches.
-	appended time.Time
-	keys     []names.Key
-}
-
-func (c *counted) parse() error {
-	if err := c.record.parse(); err != nil {
-		return DamagedRecord{c.offset, err}
-	}
-	return nil
-}
-
-func (c *counted) budget() time.Duration { return time.Duration(c.BudgetMS) * time.Millisecond }
-
 const notCounted = -1
 
 func newLedger(isWanted func(run.ID) bool) *ledger {
 	return &ledger{
-		isWanted: isWanted, records: map[run.ID][]counted{}, others: newOthers(), undone: map[run.ID]bool{}, decoder: decoder{},
-		offsets: map[string]int64{}, void: map[string]*counted{}, touched: map[names.Key]int64{}, touchedIn: map[string]int64{},
+		isWanted: isWanted, records: map[run.ID][]*appended{}, others: newOthers(), undone: map[run.ID]bool{}, decoder: decoder{},
+		offsets: map[string]int64{}, void: map[string]*appended{}, touched: map[names.Key]int64{}, touchedIn: map[string]int64{},
 	}
 }
 
@@ -80,15 +63,14 @@ func (l *ledger) take(next kafka.Record) {
 		return
 	}
 	l.next, l.now = next.Offset+1, next.Time
-	r, err := l.decoder.decode(next.Value)
-	if err != nil {
-		l.damage = DamagedRecord{next.Offset, err}
-	} else if r != nil {
-		l.damage = l.judge(&counted{*r, next.Offset, next.Time, r.Touches.keys()})
+	r, err := l.decoder.decode(next)
+	if r != nil {
+		err = l.judge(r)
 	}
+	l.damage = err
 }
 
-func (l *ledger) judge(r *counted) error {
+func (l *ledger) judge(r *appended) error {
 	if _, isResend := l.offsets[r.ID]; isResend {
 		return nil
 	}
@@ -110,7 +92,7 @@ func (l *ledger) judge(r *counted) error {
 
 // isVoid needs to look only at what is open now: an intent that was open when the owner
 // read, and is closed now, has an outcome that came since.
-func (l *ledger) isVoid(intent *counted) bool {
+func (l *ledger) isVoid(intent *appended) bool {
 	readTo := intent.ReadTo
 	if intent.After != "" {
 		after, hasCome := l.offsets[intent.After]
@@ -120,7 +102,7 @@ func (l *ledger) isVoid(intent *counted) bool {
 		readTo = after + 1
 	}
 	isOvertaken := slices.ContainsFunc(intent.keys, func(key names.Key) bool { return l.lastTouched(key) >= readTo })
-	isInTheWay := func(other *counted) bool { return names.Overlap(other.keys, intent.keys) }
+	isInTheWay := func(other *appended) bool { return names.Overlap(other.keys, intent.keys) }
 	return isOvertaken || readTo > intent.offset || l.undone[intent.runID()] || slices.ContainsFunc(l.open, isInTheWay)
 }
 
@@ -138,7 +120,7 @@ func (l *ledger) lastTouched(key names.Key) int64 {
 	return last
 }
 
-func (l *ledger) judgeOutcome(r *counted) error {
+func (l *ledger) judgeOutcome(r *appended) error {
 	id := r.Closes[0]
 	// Whatever was sent for an intent shows that it was valid where it was written. That
 	// matters in a copy of the topic, whose offsets differ.
@@ -149,7 +131,7 @@ func (l *ledger) judgeOutcome(r *counted) error {
 		return cmp.Or(l.count(intent), l.count(r))
 	}
 	intentOffset, hasCome := l.offsets[id]
-	hasExpired := func(intent *counted) bool { return intent.ID == id && l.now.Sub(intent.appended) >= intent.budget() }
+	hasExpired := func(intent *appended) bool { return intent.ID == id && l.now.Sub(intent.at) >= intent.budget() }
 	switch {
 	case !hasCome:
 		// Its owner gave up on storing it, and it must not open if it arrives after all.
@@ -161,14 +143,14 @@ func (l *ledger) judgeOutcome(r *counted) error {
 	return nil
 }
 
-func (l *ledger) count(r *counted) error {
+func (l *ledger) count(r *appended) error {
 	l.offsets[r.ID], l.lastID = r.offset, r.ID
 	l.touch(r.keys, r.offset)
 	for _, o := range r.Outcomes {
 		l.touch(o.Entries.keys(), r.offset)
 	}
 	err := l.keep(r)
-	l.open = slices.DeleteFunc(l.open, func(intent *counted) bool { return slices.Contains(r.Closes, intent.ID) })
+	l.open = slices.DeleteFunc(l.open, func(intent *appended) bool { return slices.Contains(r.Closes, intent.ID) })
 	if r.Type == intentRecord {
 		l.open = append(l.open, r)
 	}
@@ -181,10 +163,10 @@ func (l *ledger) touch(keys []names.Key, offset int64) {
 	}
 }
 
-func (l *ledger) keep(r *counted) error {
+func (l *ledger) keep(r *appended) error {
 	if id := r.runID(); l.isWanted(id) {
 		err := r.parse()
-		l.records[id] = append(l.records[id], *r)
+		l.records[id] = append(l.records[id], r)
 		return err
 	}
 	if r.Type == historyRecord {
@@ -192,7 +174,7 @@ func (l *ledger) keep(r *counted) error {
 	}
 	for _, intent := range l.open {
 		if r.Type == outcomeRecord && intent.ID == r.Closes[0] {
-			return l.others.noteClosed(closedIntent{intent, *r})
+			return l.others.noteClosed(closedIntent{intent, r})
 		}
 	}
 	return nil
@@ -204,7 +186,7 @@ func (l *ledger) snapshot(id run.ID) (Snapshot, error) {
 	var open []Intent
 	for _, r := range l.open {
 		l.damage = cmp.Or(l.damage, r.parse())
-		open = append(open, Intent{ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.keys, Appended: r.appended, Budget: r.budget(), Attempts: r.intended()})
+		open = append(open, Intent{ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.keys, Appended: r.at, Budget: r.budget(), Attempts: r.intended()})
 	}
 	records := l.records[id]
 	return Snapshot{

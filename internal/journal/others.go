@@ -21,8 +21,7 @@ type others struct {
 }
 
 type closedIntent struct {
-	intent  *counted
-	outcome counted
+	intent, outcome *appended
 }
 
 func newOthers() others {
@@ -49,7 +48,7 @@ func (o others) noteClosed(closed closedIntent) error {
 	return cmp.Or(o.catchUp(), o.noteNow(closed))
 }
 
-func (o others) noteHistory(history *counted) error {
+func (o others) noteHistory(history *appended) error {
 	err := cmp.Or(o.catchUp(), history.parse())
 	o.note(history.runID(), history.attempts())
 	return err

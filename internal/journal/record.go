@@ -3,6 +3,7 @@ package journal
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -35,8 +36,6 @@ const (
 type record struct {
 	header
 	content
-	// unparsed is the value, until [record.parse] has read its content.
-	unparsed []byte
 }
 
 // header has all that it takes to judge whether a record counts.
@@ -84,6 +83,8 @@ type content struct {
 	Events stored.Events `json:"events,omitempty"`
 }
 
+func (h header) budget() time.Duration { return time.Duration(h.BudgetMS) * time.Millisecond }
+
 func (r record) runID() run.ID {
 	id := run.NewID(r.Group, r.Trigger)
 	id.Invocation = r.Invocation
@@ -124,7 +125,7 @@ func (r record) teach(learn func(id string, key names.Key, outcome kafka.Outcome
 }
 
 // runOf merges a run's records, which are in the journal's order.
-func runOf(records []counted) run.Run {
+func runOf(records []*appended) run.Run {
 	if len(records) == 0 {
 		return run.Run{}
 	}
@@ -184,6 +185,7 @@ func (l *keyList) add(key names.Key) {
 
 func (l keyList) keys() (keys []names.Key) {
 	for _, t := range l {
+		keys = slices.Grow(keys, len(t.Partitions))
 		if t.Partitions == nil {
 			keys = append(keys, names.Topic(t.Topic))
 		}

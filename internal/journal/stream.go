@@ -19,6 +19,9 @@ const (
 	spanRecords = 256
 )
 
+// taker takes the journal's records in their order.
+type taker func(group string, r kafka.Record)
+
 // take gives a record to the ledgers of its group, and notes where it is for later ones.
 func (j *Journal) take(group string, r kafka.Record) {
 	if j.spans == nil {
@@ -34,7 +37,7 @@ func (j *Journal) take(group string, r kafka.Record) {
 
 // stream passes on the journal's own records from next to the log's end, and moves next along.
 // A new leader's fetch can show less than the last one confirmed. Asked for the end, it waits until it knows.
-func (j *Journal) stream(ctx context.Context, next *int64, take func(group string, r kafka.Record)) error {
+func (j *Journal) stream(ctx context.Context, next *int64, take taker) error {
 	if j.topic.ID == "" {
 		return nil
 	}
@@ -54,7 +57,7 @@ func (j *Journal) stream(ctx context.Context, next *int64, take func(group strin
 }
 
 // streamUpTo waits, if need be, until the leader shows an offset.
-func (j *Journal) streamUpTo(ctx context.Context, next *int64, upTo int64, take func(group string, r kafka.Record)) error {
+func (j *Journal) streamUpTo(ctx context.Context, next *int64, upTo int64, take taker) error {
 	for range kafka.Poll(50 * time.Millisecond).Tries(ctx) {
 		if err := j.streamShown(ctx, next, take); err != nil || *next >= upTo {
 			return err
@@ -63,23 +66,27 @@ func (j *Journal) streamUpTo(ctx context.Context, next *int64, upTo int64, take 
 	return ctx.Err()
 }
 
-func (j *Journal) streamShown(ctx context.Context, next *int64, take func(group string, r kafka.Record)) error {
-	for {
-		from := *next
-		page, err := j.fetch(ctx, from)
-		if err != nil {
+// streamShown fetches each page while it takes the one before.
+func (j *Journal) streamShown(ctx context.Context, next *int64, take taker) error {
+	page, err := j.fetch(ctx, *next)
+	for err == nil && page.Next < page.End {
+		from, to := *next, page.Next
+		fetchNext := kafka.Async(func() (kafka.Page, error) { return j.fetch(ctx, to) })
+		if err := j.takePage(page, next, take); err != nil {
 			return err
 		}
-		if err := j.takePage(page, next, take); err != nil || *next >= page.End {
-			return err
+		if to/progressRecords > from/progressRecords {
+			j.cluster.Progress(ctx, "Read %d of the journal's %d records", to, page.End)
 		}
-		if *next/progressRecords > from/progressRecords {
-			j.cluster.Progress(ctx, "Read %d of the journal's %d records", *next, page.End)
-		}
+		page, err = fetchNext()
 	}
+	if err != nil {
+		return err
+	}
+	return j.takePage(page, next, take)
 }
 
-func (j *Journal) takePage(page kafka.Page, next *int64, take func(group string, r kafka.Record)) error {
+func (j *Journal) takePage(page kafka.Page, next *int64, take taker) error {
 	if page.Start > 0 {
 		j.lost = &LostRecords{0}
 	}
