@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -183,6 +182,7 @@ func (l *ledger) keep(r *appended) error {
 // snapshot parses what has been left so far.
 func (l *ledger) snapshot(id run.ID) (Snapshot, error) {
 	l.damage = cmp.Or(l.damage, l.others.catchUp())
+	l.others.areShared = true
 	var open []Intent
 	for _, r := range l.open {
 		l.damage = cmp.Or(l.damage, r.parse())
@@ -191,7 +191,7 @@ func (l *ledger) snapshot(id run.ID) (Snapshot, error) {
 	records := l.records[id]
 	return Snapshot{
 		ID: id, Run: runOf(records), Records: len(records), IsUndone: l.undone[id],
-		Others: maps.Clone(l.others.writes), Skips: maps.Clone(l.others.skips), Open: open, LastAppended: l.now,
+		Others: l.others.writes, Skips: l.others.skips, Open: open, LastAppended: l.now,
 		records: records, lastID: l.lastID,
 	}, l.damage
 }

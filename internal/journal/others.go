@@ -15,6 +15,8 @@ import (
 // its last that skipped records.
 type others struct {
 	writes, skips run.Writes
+	// areShared is true once a snapshot has those, so that they are copied before they change.
+	areShared bool
 	// deferred has, by footprint, the last intent that succeeded. A group that is reset on a
 	// schedule has thousands, and those before the last need never be parsed.
 	deferred map[string]closedIntent
@@ -39,7 +41,7 @@ func footprintOf(attempts run.Attempts) string {
 }
 
 // noteClosed is not for an open intent, as a refusal must not hide the write before it.
-func (o others) noteClosed(closed closedIntent) error {
+func (o *others) noteClosed(closed closedIntent) error {
 	hasNotSucceeded := func(o outcome) bool { return o.Outcome != kafka.Succeeded }
 	if footprint := closed.intent.Footprint; footprint != "" && !slices.ContainsFunc(closed.outcome.Outcomes, hasNotSucceeded) {
 		o.deferred[footprint] = closed
@@ -48,14 +50,14 @@ func (o others) noteClosed(closed closedIntent) error {
 	return cmp.Or(o.catchUp(), o.noteNow(closed))
 }
 
-func (o others) noteHistory(history *appended) error {
+func (o *others) noteHistory(history *appended) error {
 	err := cmp.Or(o.catchUp(), history.parse())
 	o.note(history.runID(), history.attempts())
 	return err
 }
 
 // catchUp notes the deferred intents, in the journal's order.
-func (o others) catchUp() (err error) {
+func (o *others) catchUp() (err error) {
 	byOffset := func(a, b closedIntent) int { return cmp.Compare(a.outcome.offset, b.outcome.offset) }
 	for _, closed := range slices.SortedFunc(maps.Values(o.deferred), byOffset) {
 		err = cmp.Or(err, o.noteNow(closed))
@@ -64,7 +66,7 @@ func (o others) catchUp() (err error) {
 	return err
 }
 
-func (o others) noteNow(closed closedIntent) error {
+func (o *others) noteNow(closed closedIntent) error {
 	err := closed.intent.parse()
 	attempts := closed.intent.intended()
 	closed.outcome.teach(attempts.Learn)
@@ -72,7 +74,10 @@ func (o others) noteNow(closed closedIntent) error {
 	return err
 }
 
-func (o others) note(id run.ID, attempts run.Attempts) {
+func (o *others) note(id run.ID, attempts run.Attempts) {
+	if o.areShared {
+		o.writes, o.skips, o.areShared = maps.Clone(o.writes), maps.Clone(o.skips), false
+	}
 	o.writes.Note(id, attempts)
 	o.skips.Note(id, attempts.Skips())
 }

@@ -52,6 +52,7 @@ func TestTheIntentsThatAreNeverParsedChangeNothing(t *testing.T) {
 			skips.Note(testRun, attempts.Skips())
 		}
 		read := s.read()
+		s.attempt(run.Attempts{attemptAt("later", orders0, kafka.Unknown)}) // A snapshot stays as it is.
 		require.Equal(t, writes, read.Others, "seed %d", seed)
 		require.Equal(t, skips, read.Skips, "seed %d", seed)
 	}

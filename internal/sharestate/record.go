@@ -96,9 +96,9 @@ func decode(kind int16, value []byte) change {
 			break
 		}
 		c.Ranges, next = append(c.Ranges, span), span.Last+1
-		readTags(&r)
+		readTag0(&r)
 	}
-	if count, tagged := readTags(&r)[0]; tagged {
+	if count, tagged := readTag0(&r); tagged {
 		field := kbin.Reader{Src: count}
 		c.complete = int64(field.Int32())
 		valid = valid && field.Ok()
@@ -110,14 +110,14 @@ func decode(kind int16, value []byte) change {
 	return c
 }
 
-// readTags keeps the tagged fields, of which a newer Kafka may add any.
-func readTags(r *kbin.Reader) (fields map[uint32][]byte) {
+// readTag0 passes over the other tagged fields, of which a newer Kafka may add any.
+func readTag0(r *kbin.Reader) (field []byte, isPresent bool) {
 	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
-		if fields == nil {
-			fields = map[uint32][]byte{}
-		}
 		tag := r.Uvarint()
-		fields[tag] = r.Span(int(r.Uvarint()))
+		value := r.Span(int(r.Uvarint()))
+		if tag == 0 {
+			field, isPresent = value, true
+		}
 	}
-	return fields
+	return field, isPresent
 }
