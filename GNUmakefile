@@ -25,23 +25,27 @@ find_terraform = scripts/tool terraform $(TERRAFORM_VERSION)
 find_tofu      = scripts/tool opentofu $(TOFU_VERSION) tofu
 use_cli        = TF_ACC_TERRAFORM_PATH=$$($(find_$(CLI))); export TF_ACC_TERRAFORM_PATH
 
+# The simulated cluster and the linker spend half of their time on garbage without it.
+roomy_heap := GOGC=400
+
 # Tests of features that a CLI does not have are left out by name.
 lacking_tofu      = OnTerraform114
 lacking_terraform = $(if $(filter 1.5.%,$(TERRAFORM_VERSION)),OnTerraform114|Function)
-go_test           = go test -timeout 30m $(if $(lacking_$(CLI)),-skip '$(lacking_$(CLI))') $(TESTFLAGS)
+go_test           = $(roomy_heap) go test -timeout 30m $(if $(lacking_$(CLI)),-skip '$(lacking_$(CLI))') $(TESTFLAGS)
 
 # The packages whose tests run on whichever cluster is selected.
 CLUSTER_PACKAGES := ./internal/dev/kafkatest ./internal/shareoffsets ./internal/sharestate ./internal/acknowledge ./internal/provider
+
+# tests_in is a pattern for the tests of some files.
+tests_in = ^($(shell grep -ho '^func Test[A-Za-z0-9]*' $(1) | cut -c 6- | paste -sd '|' -))$$
 
 export CHECKPOINT_DISABLE := 1
 
 # All targets compile as a release does, so they test what ships and share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
-# The race detector needs cgo. The provider that a test builds for the CLI does not.
-race = CGO_ENABLED=1 $(go_test) -race -exec 'env CGO_ENABLED=0'
 
-.PHONY: help build install demo sandbox test testacc lint docs docs-check
+.PHONY: help build install demo sandbox test testrace testacc lint docs docs-check
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
@@ -62,10 +66,17 @@ demo: ## Plan and apply a reset on a throwaway cluster
 sandbox: ## Keep a throwaway cluster up for your own configuration
 	@$(use_cli); go run ./internal/dev/demo -kafka '$(KAFKA)' -sandbox
 
+# Many acceptance tests wait, for a timeout or for the broker, so more of them run at once than there are cores.
 test: ## Run unit, property and acceptance tests on the simulated cluster
-	$(use_cli); SHARE_TEST_KAFKA= $(race) ./...
+	$(use_cli); SHARE_TEST_KAFKA= $(go_test) -vet off -parallel 8 ./internal/provider ./...
 
-# These tests mostly wait for the broker, so more of them run at once than there are cores.
+# The race detector needs cgo. The provider that a test builds for the CLI does not, and is out of its sight.
+race = SHARE_TEST_KAFKA= CGO_ENABLED=1 $(go_test) -vet off -race -exec 'env CGO_ENABLED=0'
+
+testrace: ## Run the tests that have the product in their own process, under the race detector
+	$(race) $$(go list ./... | grep -v '/internal/provider$$')
+	$(use_cli); $(race) ./internal/provider -run '$(call tests_in,$(shell grep -l inProcess internal/provider/*_test.go))'
+
 testacc: ## Run the acceptance tests on real Kafka
 	$(use_cli); SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) $(go_test) -count 1 -p 1 -parallel 4 -tags kafka $(CLUSTER_PACKAGES)
 

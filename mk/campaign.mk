@@ -3,4 +3,4 @@
 RUNS ?= 10000
 
 campaign: ## Search 10,000 seeded runs, without a journal and with one, for a broken promise
-	go test -count 1 -timeout 2h -v ./internal/dev/campaign -runs $(RUNS)
+	$(roomy_heap) go test -count 1 -timeout 2h -v ./internal/dev/campaign -runs $(RUNS)

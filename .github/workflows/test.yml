@@ -21,6 +21,7 @@ jobs:
           - lint docs-check
           - test
           - test CLI=tofu
+          - testrace
           - testacc
           - dist
     steps:

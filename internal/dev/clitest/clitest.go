@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
@@ -72,13 +73,15 @@ func (c *CLI) IsOpenTofu() bool { return strings.HasPrefix(filepath.Base(c.Path)
 func (c *CLI) ConfigFile() string { return filepath.Join(c.ProviderDir, "cli.tfrc") }
 
 // Command prepares a run in dir. The caller's settings for Kafka, AWS, proxies and
-// Terraform are left out, so that it can reach only what the test started.
+// Terraform are left out, so that it can reach only what the test started. So is GOGC, which would skew a [Usage].
 func (c *CLI) Command(dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command(c.Path, args...)
 	cmd.Dir = dir
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-		if prefix, _, _ := strings.Cut(name, "_"); prefix != "KAFKA" && prefix != "AWS" && prefix != "TF" && !strings.HasSuffix(name, "_PROXY") {
+		prefix, _, _ := strings.Cut(name, "_")
+		isLeftOut := slices.Contains([]string{"KAFKA", "AWS", "TF", "GOGC"}, prefix) || strings.HasSuffix(name, "_PROXY")
+		if !isLeftOut {
 			cmd.Env = append(cmd.Env, variable)
 		}
 	}

@@ -93,7 +93,7 @@ func (t *tap) proxy(ctx context.Context, client net.Conn) {
 	context.AfterFunc(ctx, func() { client.Close() })
 
 	const socketBuffer = 1024
-	requests := make(chan requestFrame, socketBuffer)
+	requests := make(chan *requestFrame, socketBuffer)
 	t.running.Go(func() {
 		defer close(requests)
 		for first := true; ; first = false {
@@ -108,7 +108,7 @@ func (t *tap) proxy(ctx context.Context, client net.Conn) {
 				t.cluster.ledger.arrived(API(request.key))
 			}
 			select {
-			case requests <- request:
+			case requests <- &request:
 			case <-ctx.Done():
 				return
 			}
@@ -126,7 +126,7 @@ func (t *tap) proxy(ctx context.Context, client net.Conn) {
 				return
 			}
 		}
-		reply, err := t.answer(ctx, broker, request)
+		reply, err := t.answer(ctx, broker, *request)
 		if err != nil {
 			return
 		}
