@@ -157,7 +157,7 @@ func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
 }
 
 func translation(t fleet.Translation) string {
-	text := fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished, and loses none.", count(t.Partitions, "partition"), count(t.Repeats, "offset"))
+	text := fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished.", count(t.Partitions, "partition"), count(t.Repeats, "offset"))
 	if t.Undated > 0 {
 		text += fmt.Sprintf(" For %d of them the backup has no time, so they go to the log's start.", t.Undated)
 	}

@@ -60,7 +60,7 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	case fleet.OtherLog:
 		why = fmt.Sprintf("topic %q is not the log that was backed up", p.Name)
 		detail = "It is in another cluster, or has been created again, so the backup's offsets could skip records. Say how to translate them:\n\n" +
-			"  match_by = \"time\"   # for any copy that keeps timestamps: it can repeat records, and loses none\n" +
+			"  match_by = \"time\"   # for any copy that keeps timestamps: it errs towards repeating records\n" +
 			"  match_by = \"offset\" # only for a copy that keeps offsets, which MirrorMaker does not\n\n"
 	case fleet.OtherPartitions:
 		why = fmt.Sprintf("topic %q has %s, and the backup's had %d", p.Name, count(p.Have.Most, "partition"), p.Want)
