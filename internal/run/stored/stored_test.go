@@ -11,8 +11,14 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/run/stored"
 )
 
-func TestARecordOfFormat2ReadsAsItWasWritten(t *testing.T) {
-	data, err := os.ReadFile("testdata/format-2.json")
+func TestARecordOfEachFormatReadsAsItWasWritten(t *testing.T) {
+	for _, file := range []string{"format-2.json", "format-3.json"} {
+		t.Run(file, func(t *testing.T) { expectTheStoredResults(t, "testdata/"+file) })
+	}
+}
+
+func expectTheStoredResults(t *testing.T, path string) {
+	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	state, err := stored.State(data)
 	require.NoError(t, err)
