@@ -54,7 +54,7 @@ func TestHalfABackupIsNone(t *testing.T) {
 			s := newSimulatedStory(t, kafkatest.Options{})
 			s.seed(s.orders, 50)
 			s.kafka.Inject(t, fault)
-			fleet := s.look(withPositions)
+			fleet := s.look(withPositions + `timeouts { read = "20s" }`)
 			fleet.applied.Warns("was not read")
 			require.False(t, fleet.Complete)
 			require.Nil(t, fleet.CSV)

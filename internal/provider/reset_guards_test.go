@@ -36,7 +36,7 @@ func TestGuardsCountUnfinishedRecordsBelowTheProgress(t *testing.T) {
 func TestWhatRetentionHasRemovedIsNotSkipped(t *testing.T) {
 	s := newStory(t).inexact()
 	s.kafka.CreateTopic(t, s.orders, 1, 172)
-	s.kafka.SetOffsets(t, s.group, s.orders, 0)
+	s.startWithLag(s.group, s.orders, 1)
 	s.kafka.DeleteRecords(t, s.orders, 0, 172)
 
 	s.reset("topics = { ORDERS = { shift_by = -5 } }\nout_of_range = \"clamp\"").Apply().Fails("clamping would shift it the other way")
