@@ -30,7 +30,7 @@ func main() {
 	}
 
 	if os.Getenv("GOGC") == "" {
-		collectAboveAFloor()
+		paceCollections()
 	}
 
 	var options []tf6server.ServeOpt
