@@ -137,8 +137,12 @@ func (w Work) rival(key names.Key) (rival *Attempt) {
 }
 
 // isReplaced reports whether a draft went on to another target after trying this one.
+// The lapse of a topic that was never expanded stays, as such an entry has nothing to write.
 func isReplaced(entry *Entry, rival *Attempt) bool {
-	return entry != nil && rival != nil && rival.Number > entry.Number
+	if entry == nil || rival == nil || entry.standsForATopic() {
+		return false
+	}
+	return rival.Number > entry.Number
 }
 
 // isFixedOtherwise reports whether a run that has written has another target for the entry.

@@ -71,6 +71,8 @@ func TestOnlyADraftTakesANewTarget(t *testing.T) {
 			func(s *story) { s.apply(run.NotNeeded).ask(to(80)) }, writeBoth},
 		"a target that comes back is new": {
 			func(s *story) { s.apply(failed).ask(to(80)).apply(failed).ask(to(40)) }, writeBoth},
+		"but not one that lapsed before it was expanded, which would be sent as a delete": {
+			func(s *story) { s.lapseUnanswered().apply(failed).ask(to(80)).apply(failed).ask(to(40)) }, "hold orders"},
 		"a draft without state expands anew": {
 			func(s *story) { s.apply(failed).loseState().ordersIs("first", 3) }, "retry orders:0, retry orders:1, write orders:2"},
 		"after a success": {
