@@ -7,6 +7,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -37,8 +38,10 @@ type Move struct {
 	now *position.Position
 }
 
-func isAlter(m *Move) bool     { return !m.Key.IsTopic() }
-func isDelete(m *Move) bool    { return m.Key.IsTopic() }
+// isDelete asks the target too, as a topic that was never expanded has the same key as its delete.
+func isDelete(m *Move) bool { return m.Key.IsTopic() && m.Target.Kind == request.Delete }
+
+func isAlter(m *Move) bool     { return !isDelete(m) }
 func isSucceeded(m *Move) bool { return m.Outcome == kafka.Succeeded }
 func isUnknown(m *Move) bool   { return m.Outcome == kafka.Unknown }
 

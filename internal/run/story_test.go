@@ -83,7 +83,12 @@ func (s *story) decide() run.Work {
 			memory.Others.Note(other, copied.Attempts)
 		}
 	}
-	return run.Decide(s.spec, memory, s.cluster)
+	work := run.Decide(s.spec, memory, s.cluster)
+	for _, key := range work.Keys() {
+		isDelete := work.Step(key).Target.Kind == request.Delete
+		require.Equal(s, isDelete, key.IsTopic(), "%s: only a delete is a step for a whole topic", key)
+	}
+	return work
 }
 
 func (s *story) stamp() run.Stamp {
