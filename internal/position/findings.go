@@ -47,11 +47,11 @@ func (d Drift) Add(key string, findings ...Finding) {
 
 // Findings judges what can be judged from one reading.
 func (r Reading) Findings() (findings []Finding) {
-	position := r.Position()
 	switch {
-	case !position.HasOffset():
+	case !r.Position().HasOffset():
 		return []Finding{NoOffset}
-	case position.Start > r.After.End:
+	// Only the described offset is older than that end. In the exact state, a group that keeps up can have passed it.
+	case r.Offset.Start > r.After.End:
 		return []Finding{PastLogEnd}
 	case r.Lost() > 0:
 		return []Finding{BelowLogStart}

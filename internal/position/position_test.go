@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
 // readingOf is a group's start offset and lag, in a log that starts at logStart and
@@ -43,6 +44,16 @@ func TestWhereAGroupStands(t *testing.T) {
 		assert.Equal(t, c.resume, c.reading.ResumePoint(), name)
 		assert.Equal(t, c.findings, c.reading.Findings(), name)
 	}
+}
+
+func TestALaterStateDoesNotPutAGroupPastTheLogsEnd(t *testing.T) {
+	keepingUp := readingOf(99, 0, 0, 100)
+	keepingUp.Exact.State = &sharestate.State{Start: 102}
+	assert.Empty(t, keepingUp.Findings())
+
+	ahead := readingOf(150, -50, 0, 100)
+	ahead.Exact.State = &sharestate.State{Start: 150}
+	assert.Equal(t, []Finding{PastLogEnd}, ahead.Findings())
 }
 
 func TestABlurIsNotAMove(t *testing.T) {
