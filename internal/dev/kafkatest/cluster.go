@@ -46,6 +46,8 @@ type Options struct {
 	// InMemory keeps the simulated cluster off the network, for testing/synctest.
 	// Clients need [Cluster.ClientOptions].
 	InMemory bool
+	// Identity gives the simulated cluster its IDs, which are otherwise random.
+	Identity *Identity
 
 	// Properties are added to each real broker's configuration, and win.
 	Properties map[string]string

@@ -34,6 +34,12 @@ func (c *Cluster) startSimulated() error {
 		options = append(options, kfake.EnableSASL(), kfake.EnableACLs(),
 			kfake.Superuser("PLAIN", superuser, password), kfake.User("PLAIN", tapUser, password))
 	}
+	if identity := c.options.Identity; identity != nil {
+		if err := identity.save(); err != nil {
+			return err
+		}
+		options = append(options, kfake.DataDir(identity.Folder))
+	}
 	switch c.options.Imitate {
 	case "":
 	case "4.1":
