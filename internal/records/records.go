@@ -116,23 +116,14 @@ const pageBytes = 1 << 20
 
 // scan passes the records of some ranges to take, until that returns false.
 func scan(ctx context.Context, partition *kafka.Partition, wanted []Range, take func(kafka.Record) bool) error {
-	var page kafka.Page
+	pager := kafka.Pager{Log: partition, PageBytes: pageBytes}
 	for _, r := range wanted {
-		for next := r.First; next <= r.Last; next = page.Next {
-			if next >= page.Next {
-				var err error
-				if page, err = partition.Fetch(ctx, next, pageBytes); err != nil {
-					return err
-				}
+		for record, err := range pager.Records(ctx, r.First, r.Last+1) {
+			if err != nil {
+				return err
 			}
-			if page.Next <= next {
-				return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: fmt.Sprintf("The log was truncated to offset %d during the read.", page.End)}
-			}
-			for _, record := range page.Records {
-				isWanted := next <= record.Offset && record.Offset <= r.Last && !record.IsMarker
-				if isWanted && !take(record) {
-					return nil
-				}
+			if !record.IsMarker && !take(record) {
+				return nil
 			}
 		}
 	}

@@ -31,19 +31,20 @@ func placeAborted(ctx context.Context, client *kafka.Client, metadata kafka.Meta
 }
 
 // withAborted marks as finished the first so many offsets that are unfinished and have nothing to deliver.
-func withAborted(ctx context.Context, partition fetcher, s State, count int64) (Result, error) {
+func withAborted(ctx context.Context, partition kafka.Fetcher, s State, count int64) (Result, error) {
 	limit := s.Progress() + count + mostLocks
+	pager := kafka.Pager{Log: partition, PageBytes: pageBytes}
 	for next := s.NextUnfinished(s.Start); count > 0; next = s.NextUnfinished(next) {
-		page, err := partition.Fetch(ctx, next, pageBytes)
+		page, err := pager.PageAt(ctx, next)
+		if _, hasEnded := errors.AsType[kafka.ShortLog](err); hasEnded || next > limit {
+			return unusable(fmt.Sprintf("Kafka counts %d finished offsets that are in no range, and in no aborted transaction", count)), nil
+		}
 		if refusal, ok := errors.AsType[*kafka.Error](err); ok {
 			message := "The group has passed over an aborted transaction, whose offsets only the topic tells: " + refusal.Error()
 			return Result{Err: &kafka.Error{Code: kafka.UnknownServerError, Message: message, ACL: refusal.ACL}}, nil
 		}
 		if err != nil {
 			return Result{}, err
-		}
-		if page.Next <= next || next > limit {
-			return unusable(fmt.Sprintf("Kafka counts %d finished offsets that are in no range, and in no aborted transaction", count)), nil
 		}
 
 		deliverable := map[int64]bool{}

@@ -58,7 +58,7 @@ func (f *Follower) answer(ctx context.Context, client *kafka.Client, metadata ka
 }
 
 // follow reads up to a log's end, and takes out the queries that it answers.
-func (f *Follower) follow(ctx context.Context, partition fetcher, p names.Key, log kafka.Log, queries map[string]*Query) {
+func (f *Follower) follow(ctx context.Context, partition kafka.Fetcher, p names.Key, log kafka.Log, queries map[string]*Query) {
 	described := make(map[string]Described, len(queries))
 	for encoded, q := range queries {
 		described[encoded] = q.Described()
@@ -72,11 +72,7 @@ func (f *Follower) follow(ctx context.Context, partition fetcher, p names.Key, l
 
 	own.mu.Lock()
 	defer own.mu.Unlock()
-	for own.next < log.End && !own.hasFailed {
-		page, err := partition.Fetch(ctx, own.next, pageBytes)
-		own.hasFailed = err != nil || page.Next <= own.next || !f.take(own, page.Records)
-		own.next = page.Next
-	}
+	own.hasFailed = own.hasFailed || !f.catchUp(ctx, own, partition, log.End)
 	for encoded, q := range queries {
 		if state := own.states[encoded]; !own.hasFailed && state.replaces && described[encoded].agreesWith(state) {
 			state.Ranges = slices.Clone(state.Ranges)
@@ -84,6 +80,18 @@ func (f *Follower) follow(ctx context.Context, partition fetcher, p names.Key, l
 			delete(queries, encoded)
 		}
 	}
+}
+
+// catchUp reports whether it got to an offset.
+func (f *Follower) catchUp(ctx context.Context, own *followed, partition kafka.Fetcher, end int64) bool {
+	pager := kafka.Pager{Log: partition, PageBytes: pageBytes}
+	for page, err := range pager.Pages(ctx, own.next, end) {
+		if err != nil || !f.take(own, page.Records) {
+			return false
+		}
+		own.next = page.Next
+	}
+	return true
 }
 
 // take reports false for a record whose type it does not know.

@@ -134,7 +134,7 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 		pages := client.FetchOnce(ctx, metadata, starts, pageBytes/2)
 		reading, ctx := errgroup.WithContext(ctx)
 		for _, p := range partitions {
-			first := tail{fetcher: client.OpenPartitionAt(metadata, p), start: starts[p], page: pages[p]}
+			first := tail{Fetcher: client.OpenPartitionAt(metadata, p), start: starts[p], page: pages[p]}
 			reading.Go(func() error { return readPartition(ctx, first, logs[p], stored[p]) })
 		}
 		if err := reading.Wait(); err != nil {
@@ -146,7 +146,7 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 
 // tail is a partition whose last stretch begins at start. It may have that stretch's first page already.
 type tail struct {
-	fetcher
+	kafka.Fetcher
 	start int64
 	page  kafka.Page
 }
@@ -155,7 +155,7 @@ func (t tail) Fetch(ctx context.Context, offset int64, pageBytes int32) (kafka.P
 	if offset == t.start && t.page.Next > offset {
 		return t.page, nil
 	}
-	return t.fetcher.Fetch(ctx, offset, pageBytes)
+	return t.Fetcher.Fetch(ctx, offset, pageBytes)
 }
 
 func readPartition(ctx context.Context, partition tail, log kafka.Log, queries map[string]*Query) (err error) {

@@ -24,23 +24,15 @@ func (w *wanted) isSettled() bool {
 	return w.known != nil && w.known.replaces && (w.agreed || w.known.err != nil)
 }
 
-type fetcher interface {
-	Fetch(ctx context.Context, offset int64, pageBytes int32) (kafka.Page, error)
-}
-
 // readBack reads ever longer stretches, back from the end, until each key's snapshot is found. The first begins at start.
-func (s search) readBack(ctx context.Context, partition fetcher, log kafka.Log, start int64) error {
+func (s search) readBack(ctx context.Context, partition kafka.Fetcher, log kafka.Log, start int64) error {
+	pager := kafka.Pager{Log: partition, PageBytes: pageBytes, RecordBytes: recordBytes}
 	for end, length := log.End, int64(4*firstStretch); end > log.Start && len(s) > 0; length *= 4 {
-		for next := start; next < end; {
-			page, err := partition.Fetch(ctx, next, int32(min(pageBytes, (end-next)*recordBytes)))
+		for page, err := range pager.Pages(ctx, start, end) {
 			if err != nil {
 				return err
 			}
-			if page.Next <= next {
-				return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: "The log of " + Topic + " has been truncated."}
-			}
 			s.take(page.Records, end)
-			next = page.Next
 		}
 		s.endStretch()
 		end, start = start, max(log.Start, start-length)
