@@ -19,3 +19,13 @@ func RejectLog(err *kerr.Error) Effect {
 		})
 	}
 }
+
+// ShowNothingNew answers a fetch as if the log ended at the offset that was asked for. A new
+// leader does so until its followers have confirmed what the last leader had.
+func ShowNothingNew(c call) (kmsg.Response, error) {
+	asked := c.request.(*kmsg.FetchRequest).Topics[0].Partitions[0].FetchOffset
+	return c.then(func(response kmsg.Response) {
+		p := &response.(*kmsg.FetchResponse).Topics[0].Partitions[0]
+		p.RecordBatches, p.HighWatermark, p.LastStableOffset = nil, asked, asked
+	})
+}
