@@ -53,7 +53,7 @@ func (w *writtenResets) groupsOfFleet(trigger string) []string {
 
 type writtenReset struct {
 	id run.ID
-	// keys may have been written.
+	// keys may have been written, or have been accepted as they are.
 	keys       []names.Key
 	isComplete bool
 }
@@ -85,7 +85,9 @@ func (w *writtenResets) noteAttributes(rawState []byte) {
 	_ = json.Unmarshal(rawState, &stored) // The framework reports a state that is damaged.
 	reset := writtenReset{id: run.NewID(cmp.Or(stored.GroupID, stored.Plan.GroupID), stored.Trigger), isComplete: stored.Complete}
 	for _, key := range names.SortedKeys(stored.Outcomes) {
-		if (run.Attempt{Outcome: stored.Outcomes[key]}).MayHaveWritten() {
+		// The attributes do not tell what an accepted entry had come to, which can be a write in doubt.
+		outcome := stored.Outcomes[key]
+		if outcome == wording.Accepted || (run.Attempt{Outcome: outcome}).MayHaveWritten() {
 			reset.keys = append(reset.keys, key)
 		}
 	}

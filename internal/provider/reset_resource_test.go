@@ -293,3 +293,39 @@ func TestTheTypesOfTargetsNeverConfuseTerraform(t *testing.T) {
 	s.Plan().Quiet()
 	s.expectWrites(counts{"ORDERS:0": 1})
 }
+
+func TestATopicWithAnUnknownTargetCanJoinARunThatHasWritten(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 100)
+	s.reset("topics = { ORDERS = { to_offset = 40 } }\n" + incident1).Apply().Exits(0)
+
+	s.WriteFile("late.tf", `resource "terraform_data" "late" { input = 30 }`)
+	s.reset("topics = { ORDERS = { to_offset = 40 }, PAYMENTS = { to_offset = terraform_data.late.output, partitions = [0] } }\n" + incident1)
+	s.Apply().Exits(0)
+	s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:0": 1})
+	s.expectStarts(offsets{"ORDERS:0": 40, "PAYMENTS:0": 30})
+}
+
+func TestAnAcceptedDoubtIsNotWrittenAgainByAReplacementWithoutARefresh(t *testing.T) {
+	s := newStory(t).withoutJournal()
+	s.seed(s.orders, 100)
+	s.inject(kafkatest.Alter, 1, kafkatest.DropRequest)
+	s.reset(replayAll).Apply().Fails("may or may not")
+	s.untaint().reset(replayAll + `resolve = { "ORDERS:0" = "accept" }`).Apply().Exits(0)
+
+	s.Apply("-refresh=false", "-replace="+resetAddress).Fails("cannot be replaced")
+	s.expectWrites(counts{})
+}
+
+func TestAReplacementAdoptsWhatTheJournalHasAsAccepted(t *testing.T) {
+	s := newStory(t).journaled()
+	s.seed(s.orders, 100)
+	s.seed(s.payments, 100)
+	s.withoutPayments(replayAll).Exits(1)
+	s.untaint().reset(replayAll + `resolve = { "PAYMENTS:0" = "accept" }`).Apply().Exits(0)
+
+	s.Apply("-refresh=false", "-replace="+resetAddress).Exits(0)
+	s.expectOutcomes(texts{"ORDERS:0": "succeeded", "PAYMENTS:0": "accepted"})
+	s.expectWrites(counts{"ORDERS:0": 1})
+}

@@ -162,7 +162,7 @@ func (e *Engine) FindInJournal(ctx context.Context, id run.ID, written []names.K
 	if err != nil {
 		return e.unusable(err)
 	}
-	isMissing := func(key names.Key) bool { return !read.Run.HasWrittenTo(key) }
+	isMissing := func(key names.Key) bool { return !read.Run.HasWrittenTo(key) && !read.Run.HasAccepted(key) }
 	lacksOutcome := func(intent journal.Intent) bool { return intent.Run == id && names.Overlap(intent.Keys, written) }
 	if slices.ContainsFunc(written, isMissing) || slices.ContainsFunc(read.Open, lacksOutcome) {
 		return ErrNotJournaled

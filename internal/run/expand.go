@@ -160,8 +160,12 @@ func (w Work) staysLapsed(key names.Key, target request.Target) bool {
 func (w Work) lapseOver(key names.Key) *Entry {
 	for _, whole := range []names.Key{names.Topic(key.Topic), names.AllTopics} {
 		target := w.Request[key]
+		lapse := w.own.Attempts.entry(whole, target)
+		if lapse == nil || !lapse.standsForATopic() {
+			continue
+		}
 		wasAsked := w.memory.State.ID == w.ID && w.memory.State.Request[whole] == target
-		if lapse := w.own.Attempts.entry(whole, target); wasAsked && lapse.standsForATopic() && w.staysLapsed(whole, target) {
+		if wasAsked && w.staysLapsed(whole, target) {
 			return lapse
 		}
 	}

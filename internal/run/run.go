@@ -104,6 +104,11 @@ func (r Run) HasWrittenTo(key names.Key) bool {
 	return slices.ContainsFunc(r.Attempts.at(key), Attempt.MayHaveWritten)
 }
 
+// HasAccepted reports whether a person has said to leave a key as it is.
+func (r Run) HasAccepted(key names.Key) bool {
+	return slices.ContainsFunc(r.Attempts.at(key), func(a Attempt) bool { return a.Accepted })
+}
+
 // Written has the entries that the run may have written, with their last targets.
 func (r Run) Written() Request {
 	written := Request{}

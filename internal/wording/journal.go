@@ -96,7 +96,7 @@ func Replaced(written []names.Key, cause error) Note {
 		why = joinSentences(Sentence(errors.New(reason)), fix)
 	}
 	return Note{
-		Summary: "The reset has already written " + listKeys(written) + ", and cannot be replaced",
+		Summary: "The reset has accepted or already written " + listKeys(written) + ", and cannot be replaced",
 		Detail: joinSentences("A replacement starts without state, and would write that again unless it finds the run in the journal. "+why,
 			"To go on from the state, run terraform untaint on this resource if it is tainted, and do not replace it. To write everything again, change trigger."),
 	}

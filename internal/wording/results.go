@@ -9,10 +9,13 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
+// Accepted is shown in place of the outcome of an entry that a person has left as it is.
+const Accepted = "accepted"
+
 // Outcome is an entry's value in `outcomes`.
 func Outcome(e run.Entry) string {
 	if e.Accepted {
-		return "accepted"
+		return Accepted
 	}
 	if e.NotNeeded {
 		return string(run.NotNeeded)
