@@ -39,6 +39,7 @@ type applying struct {
 	// waitEnds is when the one wait for all groups' members is over.
 	waitEnds time.Time
 	checked  []reset.Checked
+	settings settingsToGive
 	report   Report
 
 	// guarding guards sum, which is that of the tallies in checked.
@@ -150,11 +151,23 @@ func (a *applying) check(ctx context.Context) error {
 		return err
 	}
 
+	var toWrite []string
+	for i, checked := range a.checked {
+		if checked.Entries > 0 {
+			toWrite = append(toWrite, a.due[i])
+		}
+	}
+	settings, refusedSettings, err := a.checkSettings(ctx, a.job, toWrite)
+	if err != nil {
+		return err
+	}
+	a.settings = settings
+
 	a.sum = reset.Tally{}
 	for _, checked := range a.checked {
 		a.sum = a.sum.Plus(checked.Tally)
 	}
-	a.report = Report{Problems: slices.Concat(a.problems, brokenGuards(a.job, a.sum))}
+	a.report = Report{Problems: slices.Concat(a.problems, refusedSettings, brokenGuards(a.job, a.sum))}
 	for i, checked := range a.checked {
 		if problems, _ := forTheFleet(checked.Problems); problems != nil {
 			offerTotal(problems, a.sum)

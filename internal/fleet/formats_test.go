@@ -9,7 +9,6 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -41,11 +40,10 @@ func TestFormat1StillOpensAndHasTheSameTargets(t *testing.T) {
 }
 
 func TestTheDigestOfARestoreDoesNotChange(t *testing.T) {
-	saved := backup.Document{
-		Format: 1, ClusterID: "primary", Topics: map[string]backup.Topic{"orders": {ID: "log", Partitions: 1}},
-		Groups: map[string]map[names.Key]backup.Partition{"workers": {names.Partition("orders", 0): {Offset: new(int64(40))}}},
-	}
-	wish, err := Query{Restore: &Restore{saved, ByTime, map[string]string{"orders": "primary.orders"}}}.wish()
+	saved, err := backup.Decode(`{"backup": "terraform-provider-share", "format": 1, "cluster_id": "primary",
+		"topics": {"orders": {"id": "log", "partitions": 1}}, "groups": {"workers": {"orders:0": {"offset": 40}}}}`)
 	require.NoError(t, err)
-	require.Equal(t, "cd842b3799a528cbb99baf5e0780297bd480c4203824d02d79b3061e6a1391f6", wish.Targets)
+	wish, err := Query{Restore: &Restore{Backup: saved, MatchBy: ByTime, Renames: map[string]string{"orders": "primary.orders"}}}.wish()
+	require.NoError(t, err)
+	require.Equal(t, "b57b129ac0b8196e0106a886af84916066e87c520ade10f083ec6801e9e2ec84", wish.Targets)
 }

@@ -12,7 +12,10 @@ type Outlook struct {
 	// Groups are in order.
 	Groups   []GroupOutlook
 	Problems []Problem
-	ByTime   Translation
+	// ByTime, Remarks and ClusterID are for a restore.
+	ByTime    Translation
+	Remarks   Remarks
+	ClusterID string
 	// Resumed counts the groups whose offsets are those of an earlier plan, from the journal.
 	Resumed int
 }
@@ -60,7 +63,7 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Outlook, error) {
 	if err != nil {
 		return Outlook{}, err
 	}
-	outlook := Outlook{Groups: make([]GroupOutlook, len(r.due)), Problems: r.problems, ByTime: job.Plan.ByTime, Resumed: r.resumed}
+	outlook := Outlook{Groups: make([]GroupOutlook, len(r.due)), Problems: r.problems, ByTime: job.Plan.ByTime, Remarks: job.Plan.Remarks, Resumed: r.resumed}
 	resets := e.Resets.ForGroups(r.due)
 	err = e.each(ctx, "Previewed", r.due, readsAtOnce, func(ctx context.Context, i int) error {
 		own, err := r.jobOf(r.due[i])

@@ -12,7 +12,7 @@ import (
 
 // planFormat changes whenever an encoded plan's meaning does. State and the journal keep
 // plans, so [DecodePlan] must go on reading every format that has been released.
-const planFormat = 1
+const planFormat = 2
 
 // Plan is a pin for each group, all read for one moment.
 type Plan struct {
@@ -31,6 +31,25 @@ type Heading struct {
 	Problems []Problem   `json:"problems,omitempty"`
 	// Logs are by topic.
 	Logs map[string]run.Log `json:"logs,omitempty"`
+
+	// The rest is for a restore. Settings has those to give each group if it is new.
+	RestoresIn string                       `json:"restores_in,omitempty"`
+	Remarks    Remarks                      `json:"remarks,omitempty"`
+	Settings   map[string]map[string]string `json:"settings,omitempty"`
+}
+
+// ClusterID is empty for a plan that has read no topic.
+func (h Heading) ClusterID() string {
+	for _, log := range h.Logs {
+		return log.Cluster
+	}
+	return h.RestoresIn
+}
+
+// RestoresElsewhereThan reports whether the plan is a restore, in another cluster than that of an earlier plan.
+func (h Heading) RestoresElsewhereThan(earlier Heading) bool {
+	areBothKnown := h.RestoresIn != "" && earlier.ClusterID() != ""
+	return areBothKnown && h.RestoresIn != earlier.ClusterID()
 }
 
 // Wish is the arguments that a plan was read for.
@@ -43,6 +62,7 @@ type Wish struct {
 	Direction         request.Direction `json:"direction,omitempty"`
 	Clamp             bool              `json:"clamp,omitempty"`
 	AllowActiveSource bool              `json:"allow_active_source,omitempty"`
+	LeavesSettings    bool              `json:"leaves_settings,omitempty"`
 }
 
 // Equal reports whether two plans were read for the same arguments.

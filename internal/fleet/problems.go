@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"slices"
+
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -15,6 +17,9 @@ type Problem struct {
 	// Want is a guard's limit, or a backup's number of partitions. Have is what was found.
 	Want int64          `json:"want,omitempty"`
 	Have position.Range `json:"have,omitzero"`
+	// Groups are those that it concerns, and Exclude the topics without which the fleet would pass.
+	Groups  Sample   `json:"groups,omitzero"`
+	Exclude []string `json:"exclude,omitempty"`
 }
 
 // ProblemKind is a kind of [Problem]. Its values are stored.
@@ -38,6 +43,8 @@ const (
 	OtherPartitions ProblemKind = "other_partitions"
 	// SameName is a topic that two of a backup's would become.
 	SameName ProblemKind = "same_name"
+	// SettingsRefused is a new group that cannot get the settings that a backup has for it.
+	SettingsRefused ProblemKind = "settings_refused"
 
 	// BrokenGuard is a total that is past the guard in Name.
 	BrokenGuard ProblemKind = "broken_guard"
@@ -50,6 +57,27 @@ const (
 	// Forgotten is a trigger that has written, and that the journal does not have.
 	Forgotten ProblemKind = "forgotten"
 )
+
+func fewerPartitions(topic string, saved, found int32) Problem {
+	have := position.Range{Least: int64(found), Most: int64(found)}
+	return Problem{Kind: OtherPartitions, Name: topic, Want: int64(saved), Have: have}
+}
+
+// offerToExclude makes each topic that cannot be read offer the one line that leaves them all out.
+func offerToExclude(problems []Problem, excluded []string) []Problem {
+	all := slices.Clone(excluded)
+	for _, p := range problems {
+		if p.Kind == UnreadableTopic {
+			all = append(all, p.Name)
+		}
+	}
+	for i, p := range problems {
+		if p.Kind == UnreadableTopic {
+			problems[i].Exclude = all
+		}
+	}
+	return problems
+}
 
 // brokenGuards counts the worst case, as for one group.
 func brokenGuards(job Job, total reset.Tally) (problems []Problem) {

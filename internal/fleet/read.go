@@ -23,6 +23,8 @@ type Query struct {
 	// Spec has the targets of every group, unless there is a Restore, and how to aim them.
 	Spec    request.Spec
 	Restore *Restore
+	// ExcludeTopics are in order.
+	ExcludeTopics []string
 	// Screen says which groups cannot be named.
 	Screen func(ids []string) kafka.Failures
 	// Budget is for each step, and for each group.
@@ -35,10 +37,12 @@ func (q Query) wish() (Wish, error) {
 		Topics    map[string]request.TopicTarget `json:"topics,omitempty"`
 		AllTopics *request.TopicTarget           `json:"all_topics,omitempty"`
 		Restore   *Restore                       `json:"restore,omitempty"`
-	}{q.Spec.Topics, q.Spec.AllTopics, q.Restore})
+		Excluded  []string                       `json:"exclude_topics,omitempty"`
+	}{q.Spec.Topics, q.Spec.AllTopics, q.Restore, q.ExcludeTopics})
 	return Wish{
 		Selection: q.Selection, Targets: fmt.Sprintf("%x", sha256.Sum256(targets)), Undoes: q.Spec.Undoes(),
 		Direction: q.Spec.Direction, Clamp: q.Spec.Clamp, AllowActiveSource: q.Spec.AllowActiveSource,
+		LeavesSettings: q.Restore != nil && q.Restore.LeavesSettings,
 	}, err
 }
 
@@ -67,7 +71,7 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 	resets, encoded := e.Resets.ForGroups(groups), make([]json.RawMessage, len(groups))
 	outlook.Groups = make([]GroupOutlook, len(groups))
 	logs := make([]map[string]run.Log, len(groups))
-	var partitions, unanchored atomic.Int64
+	var partitions atomic.Int64
 	err = e.each(ctx, "Planned", groups, readsAtOnce, func(ctx context.Context, i int) error {
 		ctx, cancel := context.WithTimeout(ctx, query.Budget)
 		defer cancel()
@@ -78,9 +82,6 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 		dry := pin.DryRun()
 		outlook.Groups[i] = outlookOfDryRun(groups[i], dry, pin.Members())
 		logs[i] = pin.Logs()
-		for _, move := range dry.Moves {
-			unanchored.Add(move.Unanchored)
-		}
 		encoded[i], err = pin.MarshalJSON()
 		return errors.Join(err, backup.CheckSize(0, int(partitions.Add(int64(len(dry.Rows))))))
 	})
@@ -88,11 +89,14 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 		return nil, Outlook{}, err
 	}
 
-	outlook.ByTime.Repeats += unanchored.Load()
 	if len(groups) > 0 && !slices.ContainsFunc(outlook.Groups, func(g GroupOutlook) bool { return !g.IsIdle }) {
 		outlook.Problems = append(outlook.Problems, Problem{Kind: NothingToUndo, Name: wish.Undoes[0]})
 	}
 	heading := Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems, Logs: map[string]run.Log{}}
+	if query.Restore != nil {
+		heading.RestoresIn, heading.Remarks = outlook.ClusterID, outlook.Remarks
+		heading.Settings = query.Restore.settingsByGroup(query.Selection.IDs)
+	}
 	all := make(pins, len(groups))
 	for i, group := range groups {
 		all[group] = encoded[i]
@@ -109,14 +113,15 @@ func (e *Engine) specsFor(ctx context.Context, query Query) (map[string]request.
 		return nil, Outlook{}, err
 	}
 	specs := make(map[string]request.Spec, len(groups))
+	shared := query.Spec.Without(query.ExcludeTopics)
 	for _, group := range groups {
-		spec := query.Spec
+		spec := shared
 		spec.Group = group
 		specs[group] = spec
 	}
 	outlook := Outlook{Problems: problems}
 	if query.Restore != nil {
-		err = e.aimAtBackup(ctx, *query.Restore, specs, &outlook)
+		err = e.aimAtBackup(ctx, query, specs, &outlook)
 	}
 	return specs, outlook, err
 }

@@ -3,22 +3,37 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
 // Restore is a backup, and how to find its places in logs other than its own.
 type Restore struct {
-	Backup  backup.Document `json:"backup"`
-	MatchBy MatchBy         `json:"match_by,omitempty"`
+	Backup  backup.Document
+	MatchBy MatchBy
 	// Renames has the name here of each topic that has another in the backup.
-	Renames map[string]string `json:"renames,omitempty"`
+	Renames map[string]string
+	// TrustsOffsets takes a copy's offsets to be the backup's, unless its records contradict that.
+	TrustsOffsets bool
+	// LeavesSettings is true if a group that is created does not get those of the backup.
+	LeavesSettings bool
+}
+
+// MarshalJSON has all that bears on the targets. Its digest is stored, so it must not change.
+func (r Restore) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Backup        json.RawMessage   `json:"backup"`
+		MatchBy       MatchBy           `json:"match_by,omitempty"`
+		Renames       map[string]string `json:"renames,omitempty"`
+		TrustsOffsets bool              `json:"trust_offsets,omitempty"`
+	}{r.Backup.Identity(), r.MatchBy, r.Renames, r.TrustsOffsets})
 }
 
 // MatchBy is a way to translate an offset.
@@ -33,88 +48,206 @@ const (
 
 func (r Restore) nameOf(topic string) string { return cmp.Or(r.Renames[topic], topic) }
 
+// restoring is the plan of a restore as it is being read. Its topics and keys have the backup's names.
+type restoring struct {
+	Restore
+	cluster  *kafka.Client
+	excluded []string
+	// readers has the selected groups of each topic that is not excluded, in order.
+	readers  map[string][]string
+	metadata kafka.Metadata
+	// isNew marks the groups that do not exist here.
+	isNew    map[string]bool
+	evidence map[names.Key]marks.Evidence
+	outlook  *Outlook
+}
+
 // aimAtBackup gives the specs their targets, or takes them all out if a topic has a problem.
-func (e *Engine) aimAtBackup(ctx context.Context, r Restore, specs map[string]request.Spec, outlook *Outlook) error {
-	renamed := map[string]string{}
-	for group := range specs {
-		for key := range r.Backup.Groups[group] {
-			renamed[key.Topic] = r.nameOf(key.Topic)
-		}
-	}
-	metadata, err := e.Cluster.Metadata(ctx, slices.Compact(slices.Sorted(maps.Values(renamed))))
-	if err != nil {
+func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]request.Spec, outlook *Outlook) error {
+	r := &restoring{Restore: *query.Restore, cluster: e.Cluster, excluded: query.ExcludeTopics, outlook: outlook}
+	groups := slices.Sorted(maps.Keys(specs))
+	r.findReaders(groups)
+	if err := r.describe(ctx, groups); err != nil {
 		return err
 	}
-	if problems := r.checkTopics(slices.Sorted(maps.Keys(renamed)), metadata); problems != nil {
+	problems := r.checkTopics()
+	if problems == nil {
+		if err := backup.CheckSize(0, r.countEntries()); err != nil {
+			return err
+		}
+		var err error
+		if problems, err = r.examine(ctx); err != nil {
+			return err
+		}
+	}
+	if problems != nil {
 		outlook.Problems = append(outlook.Problems, problems...)
 		clear(specs)
+		return nil
 	}
 
-	for group, spec := range specs {
+	for _, group := range groups {
+		spec := specs[group]
 		spec.Topics = map[string]request.TopicTarget{}
-		saved := r.Backup.Groups[group]
-		for topic, partitions := range names.ByTopic(names.SortedKeys(saved)) {
-			targets := map[int32]request.Target{}
-			if r.MatchBy == ByTime && !r.isSameLog(topic, metadata) {
-				// A partition in which the group had no offset has no time, and so goes to the log's start.
-				for partition := range r.Backup.Topics[topic].Partitions {
-					at := saved[names.Partition(topic, partition)]
-					targets[partition] = request.Target{Kind: request.RestoreByTime, Number: max(0, at.Time.UnixMilli())}
-					outlook.ByTime.add(at)
-				}
-			} else {
-				for _, partition := range partitions {
-					at := saved[names.Partition(topic, partition)]
-					targets[partition] = request.Restoring(*at.Offset, at.Finished())
-				}
-			}
-			spec.Topics[renamed[topic]] = request.TopicTarget{Partitions: targets}
-		}
+		spec.WillReadCommitted = r.isNew[group] && r.settingsOf(group)[kafka.IsolationSetting] == kafka.ReadCommitted
 		specs[group] = spec
 	}
-	return nil
+	for _, topic := range r.topics() {
+		for _, group := range r.readers[topic] {
+			specs[group].Topics[r.nameOf(topic)] = r.targetsOf(group, topic)
+		}
+	}
+	return r.remarkOnSettings(ctx, groups)
 }
 
-func (r Restore) isSameLog(topic string, metadata kafka.Metadata) bool {
-	return metadata.ClusterID == r.Backup.ClusterID && metadata.Topics[r.nameOf(topic)].ID == r.Backup.Topics[topic].ID
+func (r *restoring) topics() []string { return slices.Sorted(maps.Keys(r.readers)) }
+
+func (r *restoring) here(key names.Key) names.Key {
+	return names.Partition(r.nameOf(key.Topic), key.Partition)
 }
 
-func (r Restore) checkTopics(topics []string, metadata kafka.Metadata) (problems []Problem) {
+func (r *restoring) findReaders(groups []string) {
+	r.readers = map[string][]string{}
+	for _, group := range groups {
+		for _, topic := range names.TopicsOf(slices.Collect(maps.Keys(r.Backup.Groups[group].Partitions))) {
+			r.readers[topic] = append(r.readers[topic], group)
+		}
+	}
+	for _, excluded := range r.excluded {
+		before := len(r.readers)
+		maps.DeleteFunc(r.readers, func(topic string, _ []string) bool { return topic == excluded || r.nameOf(topic) == excluded })
+		if len(r.readers) == before {
+			r.outlook.Remarks.add(NothingExcluded, excluded)
+		}
+	}
+}
+
+func (r *restoring) describe(ctx context.Context, groups []string) error {
+	describeGroups := kafka.Async(func() (map[string]kafka.Group, error) { return r.cluster.DescribeShareGroups(ctx, groups) })
+	var topics []string
+	for topic := range r.readers {
+		topics = append(topics, r.nameOf(topic))
+	}
+	slices.Sort(topics)
+	metadata, err := r.cluster.Metadata(ctx, slices.Compact(topics))
+	described, undescribed := describeGroups()
+
+	r.metadata, r.isNew = metadata, map[string]bool{}
+	r.outlook.ClusterID = metadata.ClusterID
+	for id, group := range described {
+		r.isNew[id] = group.Err.HasCode(kafka.GroupIDNotFound) // Each group's own check reports any other error.
+	}
+	return cmp.Or(err, undescribed)
+}
+
+func (r *restoring) isSameLog(topic string) bool {
+	return r.metadata.ClusterID == r.Backup.ClusterID && r.metadata.Topics[r.nameOf(topic)].ID == r.Backup.Topics[topic].ID
+}
+
+func (r *restoring) matching(topic string) marks.Matching {
+	switch {
+	case r.isSameLog(topic), r.TrustsOffsets:
+		return marks.Trusted
+	case r.MatchBy == ByOffset:
+		return marks.ByOffset
+	}
+	return marks.ByTime
+}
+
+func (r *restoring) checkTopics() (problems []Problem) {
 	taken := map[string]bool{}
-	for _, topic := range topics {
+	for _, topic := range r.topics() {
 		name := r.nameOf(topic)
-		then, now := r.Backup.Topics[topic], metadata.Topics[name]
+		then, now := r.Backup.Topics[topic], r.metadata.Topics[name]
 		switch {
 		case taken[name]:
 			problems = append(problems, Problem{Kind: SameName, Name: name})
 		case now.Err != nil:
-			problems = append(problems, Problem{Kind: UnreadableTopic, Name: name, Err: now.Err})
-		case r.isSameLog(topic, metadata):
-		case r.MatchBy == SameLogOnly:
+			problems = append(problems, r.unreadable(topic, now.Err))
+		case r.MatchBy == SameLogOnly && !r.isSameLog(topic):
 			problems = append(problems, Problem{Kind: OtherLog, Name: name})
-		case now.Partitions != then.Partitions:
-			have := position.Range{Least: int64(now.Partitions), Most: int64(now.Partitions)}
-			problems = append(problems, Problem{Kind: OtherPartitions, Name: name, Want: int64(then.Partitions), Have: have})
+		case now.Partitions < then.Partitions:
+			problems = append(problems, fewerPartitions(name, then.Partitions, now.Partitions))
 		}
 		taken[name] = true
 	}
-	return problems
+	return offerToExclude(problems, r.excluded)
+}
+
+func (r *restoring) unreadable(topic string, err *kafka.Error) Problem {
+	return Problem{Kind: UnreadableTopic, Name: r.nameOf(topic), Err: err, Groups: sampleOf(r.readers[topic])}
+}
+
+// takesWholeTopic is true where a partition that the backup lacks for a group goes to its start. Only a group
+// that is still in its own log can have got somewhere in it since, and is left there.
+func (r *restoring) takesWholeTopic(group, topic string) bool {
+	return r.isNew[group] || !r.isSameLog(topic)
+}
+
+// countEntries expands nothing.
+func (r *restoring) countEntries() (entries int) {
+	for topic, groups := range r.readers {
+		for _, group := range groups {
+			if r.takesWholeTopic(group, topic) {
+				entries += int(r.metadata.Topics[r.nameOf(topic)].Partitions)
+			}
+		}
+	}
+	for group, saved := range r.Backup.Groups {
+		for key := range saved.Partitions {
+			if _, isReader := slices.BinarySearch(r.readers[key.Topic], group); isReader && !r.takesWholeTopic(group, key.Topic) {
+				entries++
+			}
+		}
+	}
+	return entries
+}
+
+// targetsOf has those of one group in one topic.
+func (r *restoring) targetsOf(group, topic string) request.TopicTarget {
+	targets := request.TopicTarget{Partitions: map[int32]request.Target{}}
+	if !r.isSameLog(topic) {
+		targets.Repeats = map[int32]int64{}
+	}
+	for number := range r.metadata.Topics[r.nameOf(topic)].Partitions {
+		key := names.Partition(topic, number)
+		_, isSaved := r.Backup.Groups[group].Partitions[key]
+		choice := marks.Choice{IsLogStart: true}
+		switch {
+		case isSaved:
+			choice = marks.Choose(r.matching(topic), r.Backup.Saved(group, key), r.evidence[key])
+		case r.takesWholeTopic(group, topic):
+			r.outlook.Remarks.addEntry(AddedPartition, group, r.here(key))
+		default:
+			r.outlook.Remarks.addEntry(LeftPartition, group, r.here(key))
+			continue
+		}
+		r.noteChoice(group, key, choice)
+
+		targets.Partitions[number] = request.Restoring(choice.Offset, choice.Finished)
+		if choice.IsLogStart {
+			targets.Partitions[number] = request.Target{Kind: request.ToEarliest}
+		}
+		if targets.Repeats != nil {
+			targets.Repeats[number] = choice.Repeats
+		}
+	}
+	return targets
+}
+
+func (r *restoring) noteChoice(group string, key names.Key, choice marks.Choice) {
+	if choice.Fallback != "" {
+		r.outlook.Remarks.addEntry(RemarkKind(choice.Fallback), group, r.here(key))
+	}
+	if r.matching(key.Topic) == marks.ByTime {
+		r.outlook.ByTime.Partitions++
+		r.outlook.ByTime.Repeats += choice.Repeats
+	}
 }
 
 // Translation sums up the partitions that a restore finds by time.
 type Translation struct {
 	Partitions int `json:"partitions"`
-	// Undated are those among them that go to the log's start.
-	Undated int `json:"undated"`
-	// Repeats counts what the groups had finished from those places on, where the backup was made,
-	// and what lies before a place that could not be confirmed here.
+	// Repeats is the sum of each [marks.Choice].
 	Repeats int64 `json:"repeats"`
-}
-
-func (t *Translation) add(at backup.Partition) {
-	t.Partitions++
-	t.Repeats += at.Repeats
-	if at.Time.IsZero() {
-		t.Undated++
-	}
 }

@@ -67,6 +67,15 @@ func (a *applying) write(ctx context.Context, i int, job reset.Job) (reset.Repor
 	if _, isIdle := forTheFleet(a.checked[i].Problems); isIdle {
 		return reset.Report{}, nil
 	}
+	if err := a.giveSettings(ctx, a.due[i], a.settings[a.due[i]], job.Budget); err != nil {
+		problems := []reset.Problem{reset.Unanswered{Err: err, Budget: job.Budget}}
+		report := reset.Report{}
+		if job.Spec.Continue {
+			report = a.Resets.GiveUp(ctx, job, job.Explain(problems))
+		}
+		report.Problems = problems
+		return report, nil
+	}
 	job.Guard = func(moves []*reset.Move) []reset.Problem { return a.admit(i, reset.TallyOf(moves)) }
 	return a.resets.ApplyChecked(ctx, job, a.checked[i])
 }

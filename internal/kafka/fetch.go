@@ -25,7 +25,12 @@ type Record struct {
 	// IsAborted is true for a record of an aborted transaction. From the first open
 	// transaction on Kafka does not tell, and each transaction's records are undecided.
 	IsAborted, IsUndecided bool
+	// IsRestamped is true if Time is the broker's, and not the producer's.
+	IsRestamped bool
 }
+
+// FirstTimestamp is later than those that mean "none": -1, 0, and seconds taken for milliseconds.
+var FirstTimestamp = time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Page is some records, and the bounds of the log that they came from.
 type Page struct {
@@ -202,10 +207,13 @@ func pageOf(p names.Key, row *fetchedRow, offset int64) (Page, error) {
 			Offset: r.Offset, Time: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers,
 			IsMarker: r.Attrs.IsControl(), IsAborted: !isCommitted && !r.Attrs.IsControl(),
 			IsUndecided: r.Attrs.IsTransactional() && !r.Attrs.IsControl() && r.Offset >= row.LastStableOffset,
+			IsRestamped: r.Attrs.TimestampType() == logAppendTime,
 		}
 	}
 	return page, nil
 }
+
+const logAppendTime = 1
 
 var decompressor = kgo.DefaultDecompressor()
 

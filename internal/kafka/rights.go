@@ -41,3 +41,17 @@ func (c *Client) Lacking(ctx context.Context, wanted []ACL, group Group) ([]ACL,
 	}
 	return slices.DeleteFunc(slices.Clone(wanted), func(acl ACL) bool { return !isLacking(acl) }), nil
 }
+
+// ReadDenials has the topics that may not be read. To ask first spares the broker's audit log a refusal for each fetch.
+func (c *Client) ReadDenials(ctx context.Context, topics []string) (map[string]*Error, error) {
+	wanted := make([]ACL, len(topics))
+	for i, topic := range topics {
+		wanted[i] = ACL{Operation: "READ", Resource: "topic", Name: topic}
+	}
+	lacking, err := c.Lacking(ctx, wanted, Group{})
+	denials := map[string]*Error{}
+	for _, acl := range lacking {
+		denials[acl.Name] = &Error{Code: TopicAuthorizationFailed, ACL: acl}
+	}
+	return denials, err
+}

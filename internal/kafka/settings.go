@@ -47,6 +47,18 @@ func (s Setting) canonical(text string) string {
 // out. An ID can have settings before its group exists, and keeps them after.
 type Settings map[string]Setting
 
+// Values has each setting's.
+func (s Settings) Values() map[string]string {
+	values := make(map[string]string, len(s))
+	for name, setting := range s {
+		values[name] = setting.Value
+	}
+	return values
+}
+
+// StartSetting says where a group starts in a partition in which it has no offset. By default that is the log's end.
+const StartSetting = "share.auto.offset.reset"
+
 // GroupSettings is a group's settings, or why they cannot be read.
 type GroupSettings struct {
 	Settings Settings

@@ -75,9 +75,12 @@ func (ts transactions) nameIn(p names.Key) string {
 // IsolationSetting is the group's setting that says whether aborted records are delivered. By default they are.
 const IsolationSetting = "share.isolation.level"
 
+// ReadCommitted is the value with which a group is not given aborted records.
+const ReadCommitted = "read_committed"
+
 // ReadsCommitted is false if the settings could not be read.
 func (g GroupSettings) ReadsCommitted() bool {
-	return g.Settings[IsolationSetting].Value == "read_committed"
+	return g.Settings[IsolationSetting].Value == ReadCommitted
 }
 
 // MayReadCommitted is false only for a group that is known to be given aborted records too.

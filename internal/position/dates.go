@@ -12,9 +12,6 @@ import (
 // MaxClockLead is how far ahead a time may be, as clocks differ.
 const MaxClockLead = 5 * time.Minute
 
-// firstTimestamp is later than those that mean "none": -1, 0, and seconds taken for milliseconds.
-var firstTimestamp = time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC)
-
 // Doubt is why the time of a record is not known, though Kafka has answered.
 type Doubt int
 
@@ -34,10 +31,10 @@ type dated struct {
 	// offset is -1 if there is none. If the topic may not be read, it is where the search began.
 	offset int64
 	// earliest and latest bound its time. They are the same if the record was read.
-	earliest, latest    time.Time
-	isAborted, isAnchor bool
-	doubt               Doubt
-	err                 *kafka.Error
+	earliest, latest time.Time
+	isAborted        bool
+	doubt            Doubt
+	err              *kafka.Error
 }
 
 func (d dated) isKnown() bool { return d.doubt == NoDoubt && d.err == nil }
@@ -93,9 +90,9 @@ func (r *Reader) date(ctx context.Context, seeks []*seek, isSharp sharpness) err
 		switch d := &s.found; {
 		case d.offset == none || d.err != nil:
 		// Below the index's first record, offsets without a record look like records without a timestamp.
-		case d.earliest.Before(firstTimestamp) && !d.latest.Before(firstTimestamp):
+		case d.earliest.Before(kafka.FirstTimestamp) && !d.latest.Before(kafka.FirstTimestamp):
 			d.doubt = NotReadable
-		case d.earliest.Before(firstTimestamp):
+		case d.earliest.Before(kafka.FirstTimestamp):
 			d.doubt = Undated
 		case !d.earliest.Before(horizon):
 			d.doubt = DatedAhead

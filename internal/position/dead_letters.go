@@ -38,19 +38,19 @@ type DeadLetterVerdict struct {
 }
 
 // JudgeDeadLetters has a verdict for each topic, by the rules of Kafka 4.4.
-func (r *Reader) JudgeDeadLetters(ctx context.Context, topics []string) (map[string]DeadLetterVerdict, error) {
+func JudgeDeadLetters(ctx context.Context, cluster *kafka.Client, topics []string) (map[string]DeadLetterVerdict, error) {
 	if len(topics) == 0 {
 		return nil, nil
 	}
-	level, err := r.cluster.FeatureLevel(ctx, "share.version")
+	level, err := cluster.FeatureLevel(ctx, "share.version")
 	if err != nil {
 		return nil, err
 	}
-	broker, err := r.cluster.BrokerSettings(ctx)
+	broker, err := cluster.BrokerSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := r.cluster.TopicSettings(ctx, topics...)
+	settings, err := cluster.TopicSettings(ctx, topics...)
 	if err != nil {
 		return nil, err
 	}

@@ -54,8 +54,6 @@ type Fleet struct {
 	Drift map[string]Drift
 	// Unread has what else could not be read, so that a result or a finding may be missing.
 	Unread []Unread
-	// Metadata has the groups' topics, if positions were asked for.
-	Metadata kafka.Metadata
 	// Transactions has those of the finding [OpenTransaction].
 	Transactions map[names.Key]kafka.OpenTransaction
 
@@ -63,7 +61,6 @@ type Fleet struct {
 	before          map[names.Key]kafka.Log
 	exact           map[string]map[names.Key]sharestate.Result
 	oldest, resumed map[place]*seek
-	bookmarks       map[place]Bookmark
 }
 
 // Unread is one thing that could not be read. Name is that of the group, topic or partition.
@@ -86,6 +83,7 @@ const (
 	Members
 	SecondLook
 	DeadLetterSettings
+	GroupSettings
 )
 
 func (f *Fleet) noteUnread(what Subject, name string, err *kafka.Error) (isUnread bool) {
@@ -142,9 +140,6 @@ func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err 
 	limits, err := r.ageLimits(ctx, &fleet, query.Checks)
 	if err == nil && (query.WithPositions || query.needRecords()) {
 		err = r.addRecords(ctx, &fleet, query.WithResumeTimes, limits)
-	}
-	if err == nil && query.WithPositions {
-		err = r.addBookmarks(ctx, &fleet)
 	}
 	if err == nil && query.Checks != (Checks{}) {
 		err = r.check(ctx, &fleet, query, limits, observed)

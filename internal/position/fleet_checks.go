@@ -182,7 +182,7 @@ func (r *Reader) checkDeadLetters(ctx context.Context, f *Fleet) error {
 			topics[id] = topic
 		}
 	}
-	verdicts, err := r.JudgeDeadLetters(ctx, slices.Compact(slices.Sorted(maps.Values(topics))))
+	verdicts, err := JudgeDeadLetters(ctx, r.cluster, slices.Compact(slices.Sorted(maps.Values(topics))))
 	for id, topic := range topics {
 		if v := verdicts[topic]; !f.noteUnread(DeadLetterSettings, id, v.Unread) && len(v.Faults) > 0 {
 			f.Drift[id].Add(WholeGroup, DeadLettersDropped)

@@ -24,7 +24,7 @@ func (r *Reader) dateByRecords(ctx context.Context, seeks []*seek) error {
 	for _, s := range seeks {
 		byPartition[s.partition] = append(byPartition[s.partition], s)
 	}
-	denials, err := r.readDenials(ctx, names.TopicsOf(names.SortedKeys(byPartition)))
+	denials, err := r.cluster.ReadDenials(ctx, names.TopicsOf(names.SortedKeys(byPartition)))
 	if err != nil {
 		return err
 	}
@@ -52,20 +52,6 @@ func (r *Reader) dateByRecords(ctx context.Context, seeks []*seek) error {
 	return ctx.Err()
 }
 
-// readDenials asks first, which spares the broker's audit log a refusal for each fetch.
-func (r *Reader) readDenials(ctx context.Context, topics []string) (map[string]*kafka.Error, error) {
-	wanted := make([]kafka.ACL, len(topics))
-	for i, topic := range topics {
-		wanted[i] = kafka.ACL{Operation: "READ", Resource: "topic", Name: topic}
-	}
-	lacking, err := r.cluster.Lacking(ctx, wanted, kafka.Group{})
-	denials := map[string]*kafka.Error{}
-	for _, acl := range lacking {
-		denials[acl.Name] = &kafka.Error{Code: kafka.TopicAuthorizationFailed, ACL: acl}
-	}
-	return denials, err
-}
-
 // cursor keeps the last page of a partition, which has the offsets from first on, for the next seek.
 type cursor struct {
 	partition *kafka.Partition
@@ -82,7 +68,7 @@ func (c *cursor) find(ctx context.Context, s *seek) dated {
 		i, _ := slices.BinarySearchFunc(c.page.Records, next, func(r kafka.Record, offset int64) int { return cmp.Compare(r.Offset, offset) })
 		for _, r := range c.page.Records[i:] {
 			if r.Offset < s.end && !r.IsMarker && s.counts(r) {
-				return dated{offset: r.Offset, earliest: r.Time, latest: r.Time, isAborted: r.IsAborted, isAnchor: isAnchor(r)}
+				return dated{offset: r.Offset, earliest: r.Time, latest: r.Time, isAborted: r.IsAborted}
 			}
 		}
 	}

@@ -52,12 +52,12 @@ func searchTimes(ctx context.Context, cluster locator, offsets map[names.Key][]i
 	timelines, probes := make(map[names.Key]*timeline, len(offsets)), map[names.Key][]time.Time{}
 	for p, wanted := range offsets {
 		timelines[p] = &timeline{
-			marks:  []mark{{offset: none, time: firstTimestamp.UnixMilli() - 1}, {math.MaxInt64, math.MaxInt64, math.MaxInt64}},
+			marks:  []mark{{offset: none, time: kafka.FirstTimestamp.UnixMilli() - 1}, {math.MaxInt64, math.MaxInt64, math.MaxInt64}},
 			wanted: slices.Compact(slices.Sorted(slices.Values(wanted))),
 		}
-		probes[p] = []time.Time{firstTimestamp, horizon}
-		if at := newest[p].Time; at.After(firstTimestamp) && at.Before(horizon) {
-			probes[p] = []time.Time{firstTimestamp, at, at.Add(time.Millisecond), horizon}
+		probes[p] = []time.Time{kafka.FirstTimestamp, horizon}
+		if at := newest[p].Time; at.After(kafka.FirstTimestamp) && at.Before(horizon) {
+			probes[p] = []time.Time{kafka.FirstTimestamp, at, at.Add(time.Millisecond), horizon}
 		}
 	}
 	for round := 0; len(probes) > 0; round++ {

@@ -90,38 +90,3 @@ func TestAMemberThatJoinsWhileAnotherGroupIsWaitedForStopsTheFleet(t *testing.T)
 	running.Wait().Fails(groups[0], "Nothing was written, in any group")
 	s.expectFleetWrites(groups, 0)
 }
-
-func TestARestoreByTimeGoesToTheStartWithoutTheRecordWhoseTimeWasSaved(t *testing.T) {
-	const minute = time.Minute
-	for name, c := range map[string]struct {
-		times           []time.Time
-		resume, removed int64
-		want            int64
-	}{
-		"it is gone":             {ago(10*minute, 50*minute, 40*minute, 5*minute), 0, 1, 1},
-		"a later one is earlier": {ago(60*minute, 50*minute, 5*minute, 10*minute), 3, 1, 2},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newStory(t).journaled()
-			for _, topic := range []string{s.orders, s.payments} {
-				s.kafka.CreateTopic(t, topic, 1, 0)
-				s.kafka.ProduceAt(t, topic, 0, c.times...)
-			}
-			s.kafka.SetOffsets(t, s.group, s.orders, c.resume)
-			s.kafka.DeleteRecords(t, s.payments, 0, c.removed)
-			s.backUp().fleet(theBackup+byTimeInPayments, incident1).Apply().Exits(0)
-			require.Equal(t, map[int64]int{c.want: 1}, s.expectFleetWrites([]string{s.group}, 1))
-		})
-	}
-}
-
-const byTimeInPayments = "match_by = \"time\"\nrename_topics = { \"ORDERS\" = \"PAYMENTS\" }"
-
-func TestARestoreByTimeGivesAPartitionWithoutAnOffsetItsWholeLog(t *testing.T) {
-	s := newStory(t).journaled()
-	s.kafka.CreateTopic(t, s.orders, 2, 50)
-	s.kafka.SetOffsets(t, s.group, s.orders, 10)
-	s.kafka.CreateTopic(t, s.payments, 2, 50)
-	s.backUp().fleet(theBackup+byTimeInPayments, incident1).Apply().Exits(0).Warns("For 1 of them the backup has no time")
-	require.Len(t, s.kafka.WriteLog(s.group), 2)
-}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/boolvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
@@ -36,13 +37,16 @@ var (
 
 type fleetPlanModel struct {
 	targetArguments
-	GroupPattern   types.String   `tfsdk:"group_pattern"`
-	GroupIDs       types.List     `tfsdk:"group_ids"`
-	ExcludePattern types.String   `tfsdk:"exclude_pattern"`
-	Backup         types.String   `tfsdk:"backup"`
-	MatchBy        types.String   `tfsdk:"match_by"`
-	RenameTopics   types.Map      `tfsdk:"rename_topics"`
-	Timeouts       timeouts.Value `tfsdk:"timeouts"`
+	GroupPattern    types.String   `tfsdk:"group_pattern"`
+	GroupIDs        types.List     `tfsdk:"group_ids"`
+	ExcludePattern  types.String   `tfsdk:"exclude_pattern"`
+	Backup          types.String   `tfsdk:"backup"`
+	MatchBy         types.String   `tfsdk:"match_by"`
+	RenameTopics    types.Map      `tfsdk:"rename_topics"`
+	ExcludeTopics   types.List     `tfsdk:"exclude_topics"`
+	TrustOffsets    types.Bool     `tfsdk:"trust_offsets"`
+	RestoreSettings types.Bool     `tfsdk:"restore_settings"`
+	Timeouts        timeouts.Value `tfsdk:"timeouts"`
 
 	Plan         types.Object `tfsdk:"plan"`
 	Groups       types.List   `tfsdk:"groups"`
@@ -67,7 +71,17 @@ func (d *fleetPlanDataSource) Schema(ctx context.Context, _ datasource.SchemaReq
 				Optional:            true,
 				Validators:          []validator.String{stringvalidator.OneOf(string(fleet.ByTime), string(fleet.ByOffset)), stringvalidator.AlsoRequires(path.MatchRoot("backup"))},
 			},
-			"rename_topics": schema.MapAttribute{MarkdownDescription: "A topic's name here, by its name in the backup.", ElementType: types.StringType, Optional: true},
+			"rename_topics":  schema.MapAttribute{MarkdownDescription: "A topic's name here, by its name in the backup.", ElementType: types.StringType, Optional: true},
+			"exclude_topics": schema.ListAttribute{MarkdownDescription: "Topics to leave out, in every group. For a restore, either name of a renamed topic will do.", ElementType: types.StringType, Optional: true},
+			"trust_offsets": schema.BoolAttribute{
+				MarkdownDescription: "With `match_by = \"offset\"`, take the offsets of a backup that has no times as they are. That drops records if the mirror was behind when producers failed over. Defaults to `false`.",
+				Optional:            true,
+			},
+			"restore_settings": schema.BoolAttribute{
+				MarkdownDescription: "Give each group that a restore creates the settings that the backup has for it, and that it lacks here. Defaults to `true`.",
+				Optional:            true,
+				Validators:          []validator.Bool{boolvalidator.AlsoRequires(path.MatchRoot("backup"))},
+			},
 
 			"plan":          schema.ObjectAttribute{MarkdownDescription: "For the `plan` argument of `share_fleet_reset`.", AttributeTypes: fleetPlanType.AttrTypes, Computed: true},
 			"groups":        schema.ListAttribute{MarkdownDescription: "The fleet's groups, in order.", ElementType: types.StringType, Computed: true},
@@ -106,33 +120,37 @@ func (m fleetPlanModel) query(diags *diag.Diagnostics) fleet.Query {
 		r.check(path.Root("backup"), errors.New("a backup has its own targets: remove topics and all_topics"))
 	case isSet(m.RenameTopics) && m.Backup.IsNull():
 		r.check(path.Root("rename_topics"), errors.New("it is for the topics of a backup: remove it"))
+	case m.TrustOffsets.ValueBool() && !m.MatchBy.IsUnknown() && m.MatchBy.ValueString() != string(fleet.ByOffset):
+		r.check(path.Root("trust_offsets"), errors.New(`it is for a copy that keeps offsets: remove it, or set match_by = "offset"`))
 	}
 
 	query := fleet.Query{Spec: m.targetsOf("", diags), Screen: func(ids []string) kafka.Failures { return unnameable(ids, true) }}
 	query.Selection.Pattern = parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile)
 	query.Selection.Exclude = parsed(r, path.Root("exclude_pattern"), m.ExcludePattern, regexp.Compile)
 	if isSet(m.GroupIDs) {
-		query.Selection.IDs = r.groupIDs(m.GroupIDs)
+		query.Selection.IDs = r.sortedNames(path.Root("group_ids"), m.GroupIDs, names.ValidateGroupID)
 	}
+	query.ExcludeTopics = r.sortedNames(path.Root("exclude_topics"), m.ExcludeTopics, names.ValidateTopic)
 	if isSet(m.Backup) {
 		query.Restore = m.restore(r)
 	}
 	return query
 }
 
-func (r reader) groupIDs(list types.List) []string {
-	ids := []string{}
+func (r reader) sortedNames(at path.Path, list types.List, validate func(string) error) []string {
+	all := []string{}
 	for i, element := range list.Elements() {
-		if at := path.Root("group_ids").AtListIndex(i); r.element(at, element) {
-			ids = append(ids, parsed(r, at, element.(types.String), valid(names.ValidateGroupID)))
+		if at := at.AtListIndex(i); r.element(at, element) {
+			all = append(all, parsed(r, at, element.(types.String), valid(validate)))
 		}
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func (m fleetPlanModel) restore(r reader) *fleet.Restore {
-	restore := &fleet.Restore{MatchBy: fleet.MatchBy(m.MatchBy.ValueString()), Renames: map[string]string{}}
+	restore := &fleet.Restore{MatchBy: fleet.MatchBy(m.MatchBy.ValueString()), Renames: map[string]string{}, TrustsOffsets: m.TrustOffsets.ValueBool()}
+	restore.LeavesSettings = m.RestoreSettings.Equal(types.BoolValue(false))
 	var err error
 	if restore.Backup, err = backup.Decode(m.Backup.ValueString()); !r.check(path.Root("backup"), err) {
 		return nil

@@ -16,7 +16,7 @@ var fleetPlanSchema = map[string]schema.Attribute{
 	"entries":         schema.Int64Attribute{Description: "How many partitions and deletes are to be written.", Required: true},
 	"replayed":        planSchema["replayed"],
 	"skipped":         planSchema["skipped"],
-	"repeats_by_time": schema.Int64Attribute{Description: "For a restore by time, the most finished offsets that it repeats, as counted where the backup was made.", Optional: true},
+	"repeats_by_time": schema.Int64Attribute{Description: "For a restore by time, the most finished offsets that it repeats, but for a mirror's own duplicates.", Optional: true},
 	"problems":        schema.MapAttribute{Description: "Why the plan cannot run, by group, or under `*` for the whole fleet.", ElementType: types.StringType, Required: true},
 	"snapshot":        planSchema["snapshot"],
 }

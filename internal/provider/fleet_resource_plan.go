@@ -53,7 +53,11 @@ func planFleetUpdate(ctx context.Context, plan *fleetModel, job *fleet.Job, req 
 	isSameRun := isSamePlan && plan.Trigger.Equal(state.Trigger)
 	isAnswered := !plan.Resolve.Equal(state.Resolve)
 	isResting := state.Complete.ValueBool() || job.Arguments.Continue && !isAnswered && unreadable == nil && !job.Prior.HasWorkLeft()
+	isSameTrigger := job.Plan != nil && stored != nil && plan.Trigger.Equal(state.Trigger)
 	switch {
+	case isSameTrigger && job.Plan.RestoresElsewhereThan(stored.Heading):
+		note := wording.RestoredElsewhere(stored.ClusterID(), job.Plan.ClusterID())
+		diags.AddAttributeError(path.Root(note.Argument), note.Summary, note.Detail)
 	case isSamePlan && (plan.Trigger.IsUnknown() || !untyped(plan.Resolve).IsFullyKnown() || plan.OnFailure.IsUnknown()):
 		diags.AddError("The reset cannot be planned while trigger, resolve or on_failure is unknown", unknownTriggerAdvice)
 	case isSameRun && isResting:

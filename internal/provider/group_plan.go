@@ -115,7 +115,7 @@ func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupM
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, plan.Timeouts.Read)))
 	defer cancel()
-	if verdicts, _ := r.cluster.positions.JudgeDeadLetters(ctx, []string{topic}); len(verdicts[topic].Faults) > 0 {
+	if verdicts, _ := position.JudgeDeadLetters(ctx, r.cluster.client, []string{topic}); len(verdicts[topic].Faults) > 0 {
 		note := wording.DeadLetters(plan.id(), topic, verdicts[topic])
 		diags.AddAttributeWarning(path.Root("config"), note.Summary, note.Detail)
 	}

@@ -160,6 +160,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	}
 
 	fleet, failures := unreadFleet(query), []keyed{notReadYet()}
+	document := nullText
 	if d.cluster.isKnown() {
 		budget := d.cluster.budget(ctx, config.Timeouts.Read)
 		ctx, cancel := context.WithTimeout(ctx, budget+query.ObserveFor)
@@ -174,15 +175,21 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 			return
 		}
 		failures = fleetFailures(fleet, query)
+		if query.WithPositions && len(failures) == 0 {
+			document, failures = d.backUp(ctx, fleet, config, budget, diags)
+		}
 	}
 
-	severity := diag.SeverityWarning
-	if config.FailOnError.ValueBool() {
-		severity = diag.SeverityError
-	}
-	addKeyed(diags, severity, failures)
+	addKeyed(diags, config.severityOfFailures(), failures)
 	addKeyed(diags, diag.SeverityWarning, fleetWarnings(fleet, query))
-	setStateDirectly(ctx, resp, withAttributes(whole, fleetValues(fleet, config, len(failures) == 0, diags), diags))
+	setStateDirectly(ctx, resp, withAttributes(whole, fleetValues(fleet, config, len(failures) == 0, document), diags))
+}
+
+func (m offsetsModel) severityOfFailures() diag.Severity {
+	if m.FailOnError.ValueBool() {
+		return diag.SeverityError
+	}
+	return diag.SeverityWarning
 }
 
 // unreadFleet stands in while the provider block is unknown. Terraform reads a data

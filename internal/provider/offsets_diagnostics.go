@@ -22,12 +22,6 @@ func notReadYet() keyed {
 
 func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
 	failures, groupPath := listingFailures(fleet.Gaps), elementPaths(path.Root("groups"), query.Groups)
-	add := func(key string, at path.Path, err *kafka.Error) {
-		failures = append(failures, keyed{
-			key: key, path: at, cause: err.Code.String(),
-			summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err),
-		})
-	}
 	for _, id := range sortedKeys(fleet.Groups) {
 		at := path.Root("group_pattern")
 		if query.Pattern == nil {
@@ -35,15 +29,23 @@ func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
 		}
 		group := fleet.Groups[id]
 		if group.Err != nil {
-			add("Group "+quoteID(id), at, group.Err)
+			failures = append(failures, notRead("Group "+quoteID(id), at, group.Err))
 		}
 		for _, p := range group.Failed().Partitions() {
-			add(fmt.Sprintf("%s of group %q", p, id), at, group.Partitions[p].Err)
+			failures = append(failures, notRead(fmt.Sprintf("%s of group %q", p, id), at, group.Partitions[p].Err))
 		}
 	}
-	for _, unread := range fleet.Unread {
+	return append(failures, unreadFailures(fleet.Unread)...)
+}
+
+func notRead(key string, at path.Path, err *kafka.Error) keyed {
+	return keyed{key: key, path: at, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err)}
+}
+
+func unreadFailures(all []position.Unread) (failures []keyed) {
+	for _, unread := range all {
 		if unread.Err != nil {
-			add(wording.Unread(unread), path.Empty(), unread.Err)
+			failures = append(failures, notRead(wording.Unread(unread), path.Empty(), unread.Err))
 		} else {
 			failures = append(failures, keyedNote(unread.Name, wording.UnknownAge(unread.Name, unread.Doubt)))
 		}

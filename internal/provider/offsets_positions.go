@@ -1,14 +1,11 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -68,17 +65,6 @@ func positionValue(fleet position.Fleet, id string, p names.Key) tftypes.Value {
 		"progress": figure(r.Position().Low), "resume_offset": figure(r.ResumePoint()), "resume_time": resumeTime,
 		"lag_seconds": seconds(fleet.Age(id, p)), "delivery_count": deliveries, "state_epoch": epoch,
 	})
-}
-
-// backupValue is null if it could not be restored.
-func backupValue(fleet position.Fleet, diags *diag.Diagnostics) tftypes.Value {
-	document, err := backup.Of(fleet)
-	text, unencodable := document.Encode()
-	if err = cmp.Or(err, unencodable); err != nil {
-		diags.AddWarning("The read has no backup", wording.Sentence(err))
-		return nullText
-	}
-	return tftypes.NewValue(tftypes.String, text)
 }
 
 // backupCSV has no row for a partition without an offset.

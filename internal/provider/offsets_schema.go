@@ -119,7 +119,7 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 			},
 			"results": schema.MapAttribute{MarkdownDescription: "One result for each group, by ID.", ElementType: groupResultType, Computed: true},
 			"backup": schema.StringAttribute{
-				MarkdownDescription: "With `with_positions`, a JSON document that `share_fleet_plan` restores. Null unless `complete`.",
+				MarkdownDescription: "With `with_positions`, a JSON document that `share_fleet_plan` restores. Null unless `complete`, and if there is nothing to back up.",
 				Computed:            true,
 			},
 			"csv": schema.StringAttribute{

@@ -41,7 +41,7 @@ func withAttributes(object tftypes.Value, replacements attributes, diags *diag.D
 	return tftypes.NewValue(object.Type(), merged)
 }
 
-func fleetValues(fleet position.Fleet, config offsetsModel, complete bool, diags *diag.Diagnostics) attributes {
+func fleetValues(fleet position.Fleet, config offsetsModel, complete bool, document tftypes.Value) attributes {
 	results := byNormalID(fleet.Groups, func(id string) tftypes.Value { return groupValue(fleet, id, config) })
 	var logs attributes
 	if config.CheckDrift.ValueBool() && fleet.Logs != nil {
@@ -50,9 +50,9 @@ func fleetValues(fleet position.Fleet, config offsetsModel, complete bool, diags
 			logs[p.String()] = tftypes.NewValue(logWire, attributes{"start_offset": figure(log.Start), "end_offset": figure(log.End)})
 		}
 	}
-	csv, document := nullText, nullText // Half a backup must not look whole.
+	csv := nullText // Half a backup must not look whole.
 	if config.WithPositions.ValueBool() && complete {
-		csv, document = tftypes.NewValue(tftypes.String, backupCSV(fleet)), backupValue(fleet, diags)
+		csv = tftypes.NewValue(tftypes.String, backupCSV(fleet))
 	}
 	return attributes{
 		"complete": tftypes.NewValue(tftypes.Bool, complete),

@@ -11,13 +11,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 func TestARestoreOnTheSameClusterIsExact(t *testing.T) {
@@ -27,23 +24,6 @@ func TestARestoreOnTheSameClusterIsExact(t *testing.T) {
 	s.kafka.Produce(t, s.orders, 0, 1)
 	restorer.fleet(theBackup+`match_by = "time"`, incident1).Apply().Exits(0).Warns("1 to replay, 0 to skip")
 	s.expectUnfinished([]int64{137, 300})
-}
-
-func TestABackupsTimeIsOnlyEverThatOfACommittedRecord(t *testing.T) {
-	s := newStory(t).readingCommitted()
-	at := ago(3*day, 2*day)
-	s.kafka.ProduceInTransaction(t, s.orders, 0, kgo.TryCommit, at...)
-	s.transact(kgo.TryAbort)
-	s.kafka.SetOffsets(t, s.group, s.orders, 14)
-	saved := func() backup.Partition {
-		document, err := backup.Decode(s.backUp().ReadFile("backup.json"))
-		require.NoError(t, err)
-		return document.Groups[s.group][names.Partition(s.orders, 0)]
-	}
-	require.Equal(t, backup.Partition{Offset: new(int64(14)), Time: at[0].UTC(), Repeats: 14}, saved())
-
-	s.kafka.DenyTopic(t, kadm.OpRead, s.orders)
-	require.Equal(t, backup.Partition{Offset: new(int64(14)), Repeats: 14}, saved())
 }
 
 // mirrored is how far the primary's offsets are above the standby's.

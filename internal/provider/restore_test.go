@@ -46,7 +46,7 @@ func TestABackupOfAnotherLogIsRefusedUnlessItIsSaidHowToMatchIt(t *testing.T) {
 	s.seed(s.orders, 20)
 	restorer := s.backUp()
 	whole := restorer.ReadFile("backup.json")
-	for text, want := range (texts{whole[:len(whole)-3]: "cut short", strings.Replace(whole, `"format":1`, `"format":2`, 1): "upgrade the provider"}) {
+	for text, want := range (texts{whole[:len(whole)-3]: "cut short", strings.Replace(whole, `"format":2`, `"format":3`, 1): "upgrade the provider"}) {
 		restorer.WriteFile("backup.json", text)
 		restorer.fleet(theBackup, incident1).Apply().Fails(want)
 	}
@@ -55,13 +55,11 @@ func TestABackupOfAnotherLogIsRefusedUnlessItIsSaidHowToMatchIt(t *testing.T) {
 	s.kafka.DeleteTopic(t, s.orders)
 	restorer.Apply().Fails("UNKNOWN_TOPIC_OR_PARTITION", "rename_topics")
 	s.kafka.CreateTopic(t, s.orders, 1, 50)
-	s.kafka.CreateTopic(t, s.payments, 2, 50)
 	restorer.Apply().Fails("is not the log that was backed up", `match_by = "time"`)
 	const byOffset = theBackup + "match_by = \"offset\"\n"
-	restorer.fleet(byOffset+`rename_topics = { "ORDERS" = "PAYMENTS" }`, incident1).Apply().Fails("has 2 partitions, and the backup's had 1")
 	restorer.fleet(byOffset+`rename_topics = { "typo" = "PAYMENTS" }`, incident1).Apply().Fails(`has no topic "typo"`)
 	s.expectWrites(counts{})
 
-	restorer.fleet(byOffset, incident1).Apply().Exits(0)
-	require.Equal(t, kafkatest.Span(20, 49), s.kafka.Drain(t, s.group, s.orders, 30)[s.orders+":0"])
+	restorer.fleet(byOffset, incident1).Apply().Exits(0).Warns("falls back to the log's start")
+	require.Equal(t, kafkatest.Span(0, 49), s.kafka.Drain(t, s.group, s.orders, 50)[s.orders+":0"])
 }

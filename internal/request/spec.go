@@ -3,6 +3,7 @@
 package request
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -31,6 +32,8 @@ type Spec struct {
 	Pinned bool
 
 	CreateGroup bool
+	// WillReadCommitted is true for a new group that is given that setting before its offsets.
+	WillReadCommitted bool
 	// MaxReplay and MaxSkip are nil when not set.
 	MaxReplay, MaxSkip *int64
 	WaitForEmpty       time.Duration
@@ -47,6 +50,18 @@ func (s Spec) TargetOf(topic string) TopicTarget {
 		return named
 	}
 	return *s.AllTopics
+}
+
+// Without selects nothing of some topics, whatever their targets and all_topics say.
+func (s Spec) Without(topics []string) Spec {
+	if len(topics) == 0 {
+		return s
+	}
+	s.Topics = maps.Collect(maps.All(s.Topics))
+	for _, topic := range topics {
+		s.Topics[topic] = SomePartitions(Target{})
+	}
+	return s
 }
 
 // Selects reports whether the reset can have an entry that overlaps a key.
@@ -129,7 +144,7 @@ const (
 	Skip          Kind = "skip"
 	Delete        Kind = "delete"
 	Restore       Kind = "restore"      // the offset in a backup
-	RestoreByTime Kind = "restore_time" // the time in a backup, or 0 for the log's start
+	RestoreByTime Kind = "restore_time" // the time in a backup; only in plans of format 1
 )
 
 // IsKnown reports whether k is one of the kinds above.
@@ -175,6 +190,9 @@ type TopicTarget struct {
 	// Missing is where from_group goes in a partition without a commit, if anywhere. Like
 	// the direction, it is no part of the target: changing it writes nothing.
 	Missing Kind `json:"missing,omitempty"`
+	// Repeats is for a restore into a copy, and no part of the target either. It has the most that each
+	// partition repeats of what the group had finished in the other log.
+	Repeats map[int32]int64 `json:"repeats,omitempty"`
 }
 
 // WholeTopic applies a target to every partition, or deletes the topic's offsets.

@@ -64,9 +64,24 @@ func (m *Move) aimAcknowledgements(r position.Reading, carried acknowledge.Spans
 	return nil
 }
 
-// distanceFrom is that of the move's offset, less the repeats that its acknowledgements
-// spare, and with the unfinished offsets that they finish.
+// distanceFrom adds what a restore into a copy repeats of the other log. For a group that is new here, that is all.
 func (m *Move) distanceFrom(r position.Reading) (position.Distance, bool) {
+	d, measured := m.distanceInThisLog(r)
+	if m.repeatsOfBackup == nil {
+		return d, measured
+	}
+	if !m.HadOffsets() {
+		d.Replayed.Most, measured = m.OutOfReach.Count(), true
+	}
+	if measured {
+		d.Replayed.Most += *m.repeatsOfBackup
+	}
+	return d, measured
+}
+
+// distanceInThisLog is that of the move's offset, less the repeats that its acknowledgements
+// spare, and with the unfinished offsets that they finish.
+func (m *Move) distanceInThisLog(r position.Reading) (position.Distance, bool) {
 	d, measured := r.DistanceTo(m.Offset)
 	if !measured || !hasWish(m) {
 		return d, measured

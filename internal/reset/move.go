@@ -24,12 +24,12 @@ type Move struct {
 	RollbackRepeats, UndoRepeats position.Range
 	// OutOfReach has the offsets that should stay finished, and lie beyond the window of record locks.
 	OutOfReach acknowledge.Spans
-	// Unanchored counts the offsets that a restore by time repeats because it could not confirm its place.
-	Unanchored int64
 
 	// earlier is the entry as a retry found it, or nil.
 	earlier  *run.Entry
 	concerns []Concern
+	// repeatsOfBackup is nil unless the move restores into a copy.
+	repeatsOfBackup *int64
 	// resume is an offset below which nothing is unfinished.
 	resume int64
 	// result is what Kafka answered, which a read-back can correct.

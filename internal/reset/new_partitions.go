@@ -57,7 +57,7 @@ func (e *Engine) findReplayedSiblings(ctx context.Context, s *survey, work run.W
 	}
 	settings, err := e.cluster.Settings(ctx, []string{work.ID.Group})
 	own := settings[work.ID.Group]
-	if own.Settings["share.auto.offset.reset"].Value != "earliest" {
+	if own.Settings[kafka.StartSetting].Value != "earliest" {
 		s.siblings = &ReplayedSiblings{siblings, own.Err}
 	}
 	return err

@@ -112,7 +112,6 @@ const (
 	PutBack
 	AlreadyAtTarget
 	InAbortedBatch
-	NoAnchor
 )
 
 // caution is empty without keys.

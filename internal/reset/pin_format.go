@@ -151,6 +151,9 @@ func (p *Pin) UnmarshalJSON(data []byte) error {
 		if l := row.Lookup; l != nil {
 			s.lookups[key] = lookup{l.Offset, l.Finished, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err}
 		}
+		if target := stored.Topics[key.Topic].Partitions[key.Partition]; target.Kind == request.RestoreByTime {
+			s.lookups[key] = row.placeByTime(target.Number)
+		}
 	}
 	spec := request.Spec{
 		Group: stored.Group, Topics: stored.Topics, AllTopics: stored.AllTopics, Clamp: stored.Clamp, Direction: stored.Direction,
@@ -161,4 +164,18 @@ func (p *Pin) UnmarshalJSON(data []byte) error {
 		p.members = append(p.members, kafka.Member{ID: member.ID, ClientID: member.ClientID, Host: member.Host})
 	}
 	return nil
+}
+
+// placeByTime translates a restore of a fleet's plan format 1, which kept a time and what Kafka had found for it.
+func (row storedRow) placeByTime(millis int64) lookup {
+	start, end, found := row.Log[0], row.Log[2], row.Lookup
+	switch {
+	case millis == 0 || found == nil:
+		return lookup{offset: start}
+	case found.Offset == none:
+		return lookup{offset: end, err: found.Err}
+	case !found.Exact:
+		return lookup{offset: start}
+	}
+	return lookup{offset: found.Offset, logEnd: found.LogEnd}
 }

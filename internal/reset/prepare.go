@@ -243,6 +243,9 @@ func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 	step := p.work.Step(key)
 	m := &Move{Attempt: step.Attempt, earlier: step.Retries()}
 	m.Outcome = run.Intended
+	if repeats, isInCopy := p.spec.TargetOf(key.Topic).Repeats[key.Partition]; isInCopy {
+		m.repeatsOfBackup = &repeats
+	}
 	if _, isSurveyed := p.metadata.Topics[key.Topic]; !isSurveyed {
 		return m.outsideThePlan()
 	}

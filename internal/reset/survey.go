@@ -99,6 +99,7 @@ func (e *Engine) survey(ctx context.Context, job Job, start start) (*survey, run
 	if s.mayReadCommitted, err = readIsolation(); err != nil {
 		return nil, work, err
 	}
+	s.mayReadCommitted = s.mayReadCommitted || job.Spec.WillReadCommitted
 	if err := e.surveyNewPartitions(ctx, s, work); err != nil {
 		return nil, work, err
 	}
@@ -202,7 +203,7 @@ func (e *Engine) lookUp(ctx context.Context, s *survey, work run.Work, pinned bo
 			s.lookups[key] = s.rollbackOf(target.Trigger, key)
 		case target.Kind == request.ShiftBy:
 			shifts = append(shifts, key)
-		case target.Kind == request.ToTime, target.Kind == request.RestoreByTime && target.Number > 0:
+		case target.Kind == request.ToTime:
 			times[key] = time.UnixMilli(target.Number)
 		case target.Kind == request.ByDuration:
 			times[key] = s.at.Add(-time.Duration(target.Number) * time.Millisecond)
@@ -221,27 +222,6 @@ func (e *Engine) lookUp(ctx context.Context, s *survey, work run.Work, pinned bo
 	located, err := e.cluster.Locate(ctx, times)
 	for p, found := range located {
 		s.lookups[p] = lookup{offset: found.Offset, exact: found.Time.UnixMilli() == times[p].UnixMilli(), logEnd: found.Offset, err: found.Err}
-	}
-	if err != nil {
-		return err
-	}
-	return e.confirmAnchors(ctx, s, work, times)
-}
-
-// confirmAnchors is for a restore by time that has found a later record first. The one whose time
-// was saved can follow it, or be gone.
-func (e *Engine) confirmAnchors(ctx context.Context, s *survey, work run.Work, times map[names.Key]time.Time) error {
-	sought := map[names.Key]position.Anchor{}
-	for p, at := range times {
-		if found := s.lookups[p]; work.Step(p).Target.Kind == request.RestoreByTime && found.offset != none && !found.exact {
-			sought[p] = position.Anchor{Time: at, From: found.offset, End: s.readings[p].After.End}
-		}
-	}
-	confirmed, err := e.positions.FindAnchors(ctx, sought)
-	for _, p := range confirmed {
-		found := s.lookups[p]
-		found.exact = true
-		s.lookups[p] = found
 	}
 	return err
 }

@@ -52,7 +52,7 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 	switch {
 	case kind == request.ToOffset, kind == request.Restore:
 		m.Offset = m.Target.Number
-	case kind == request.ToEarliest, kind == request.RestoreByTime && m.Target.Number == 0:
+	case kind == request.ToEarliest:
 		m.Offset = log.Start
 	case kind == request.ToLatest:
 		m.Offset = log.End
@@ -69,13 +69,10 @@ func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.K
 		return BlurredShift{m.Key, now}
 	case kind == request.ShiftBy:
 		m.Offset = r.ShiftBase() + min(m.Target.Number, math.MaxInt64-r.ShiftBase())
-	case kind == request.FromGroup, kind == request.Undo:
+	case kind == request.FromGroup, kind == request.Undo, kind == request.RestoreByTime:
 		m.Offset = found.offset
 	case found.offset == none:
 		m.Offset, m.concerns = log.End, append(m.concerns, NoLaterRecord)
-	case kind == request.RestoreByTime && !found.exact && found.offset > log.Start:
-		m.Offset, m.concerns = log.Start, append(m.concerns, NoAnchor)
-		m.Unanchored = found.offset - log.Start
 	default:
 		m.Offset = found.offset
 		if m.Offset == log.Start && log.Start > 0 && !found.exact {

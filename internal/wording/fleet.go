@@ -16,6 +16,7 @@ var subjects = map[position.Subject]string{
 	position.Members:            "The membership of group %q",
 	position.SecondLook:         "The progress of group %q",
 	position.DeadLetterSettings: "The dead-letter setup of group %q",
+	position.GroupSettings:      "The configuration of group %q",
 }
 
 // Unread names what could not be read.

@@ -19,8 +19,8 @@ func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
 	if len(moving) > 0 {
 		paragraphs = append(paragraphs, groupTable(moving))
 	}
-	if outlook.ByTime.Partitions > 0 && len(moving) > 0 {
-		paragraphs = append(paragraphs, translation(outlook.ByTime))
+	if len(moving) > 0 && outlook.Resumed < len(outlook.Groups) {
+		paragraphs = append(paragraphs, restoreParagraphs(outlook, asItIs)...)
 	}
 	if outlook.Resumed > 0 && len(moving) > 0 {
 		paragraphs = append(paragraphs, "This run has begun. Its groups and offsets are those of its first plan, from the journal, and not those in the diff.")
@@ -136,9 +136,7 @@ func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
 			blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d groups. The totals count them all.", maxMarkdownRows, len(moving)))
 		}
 	}
-	if outlook.ByTime.Partitions > 0 {
-		blocks = append(blocks, translation(outlook.ByTime))
-	}
+	blocks = append(blocks, restoreParagraphs(outlook, code)...)
 	listWhere := func(format string, is func(fleet.GroupOutlook) bool) {
 		var groups []string
 		for _, g := range outlook.Groups {
@@ -154,12 +152,4 @@ func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
 	listWhere("**These can skip unfinished records**, and are refused without consent, such as `max_skip`: %s.", func(g fleet.GroupOutlook) bool { return g.NeedsConsent })
 	listWhere("Nothing to write for now: %s.", func(g fleet.GroupOutlook) bool { return g.Entries == 0 && g.Refusals == nil })
 	return strings.Join(blocks, "\n\n") + "\n"
-}
-
-func translation(t fleet.Translation) string {
-	text := fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished.", count(t.Partitions, "partition"), count(t.Repeats, "offset"))
-	if t.Undated > 0 {
-		text += fmt.Sprintf(" For %d of them the backup has no time, so they go to the log's start.", t.Undated)
-	}
-	return text
 }

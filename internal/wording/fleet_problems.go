@@ -46,7 +46,7 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	why, detail := "", ""
 	switch p.Kind {
 	case fleet.NoMatch:
-		why, detail = "no group matches", "Check the pattern, and that the principal may DESCRIBE the groups. A backup has only the groups that had an offset."
+		why, detail = "no group matches", "Check the pattern, and that the principal may DESCRIBE the groups. A restore can pick only among the groups in its backup."
 	case fleet.Unlisted:
 		why, detail = "the groups of "+p.Name+" could not be listed", Explain(p.Err)+" Some of the fleet may be missing. Try again, or name the groups in group_ids."
 	case fleet.BadID:
@@ -56,7 +56,9 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	case fleet.NothingToUndo:
 		why, detail = "there is nothing to undo", fmt.Sprintf("The run %q has written to none of these groups, as far as the journal knows. share_group_resets lists the runs.", p.Name)
 	case fleet.UnreadableTopic:
-		why, detail = fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), Explain(p.Err)+" If it has another name here, map the backup's name to it in rename_topics."
+		why, detail = unreadableTopic(p)
+	case fleet.SettingsRefused:
+		why, detail = settingsRefused(p)
 	case fleet.OtherLog:
 		why = fmt.Sprintf("topic %q is not the log that was backed up", p.Name)
 		detail = "It is in another cluster, or has been created again, so the backup's offsets could skip records. Say how to translate them:\n\n" +

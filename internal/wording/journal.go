@@ -109,7 +109,9 @@ func flawAdvice(topic string, flaw journal.Flaw) string {
 		return "Runners must agree on one order of records, which takes a single partition. " + moveOn
 	case journal.WrongSettings:
 		return fmt.Sprintf("Kafka must keep every record, and date it by its own clock. Change the topic's settings:\n\n"+
-			"  kafka-configs.sh --bootstrap-server BROKER --alter --topic %s --add-config %s\n\n", topic, strings.Join(f.Needs, ","))
+			"  kafka-configs.sh --bootstrap-server BROKER --alter --topic %s --add-config %s\n\n"+
+			"On a standby, the likely cause is a mirror that has copied the primary's journal under the same name. "+
+			"Then give journal_topic another name here, and leave the journal out of the mirror.\n\n", topic, strings.Join(f.Needs, ","))
 	case journal.LostRecords:
 		return "A reset that it has forgotten would run again. " + moveOn
 	case journal.FewReplicas:

@@ -1,1 +1,4 @@
-terraform apply -auto-approve && terraform output -raw backup > backup.json
+terraform apply -auto-approve &&
+  terraform output -raw backup > backup.new &&
+  jq -e .checksum backup.new &&
+  mv backup.new backup.json

@@ -1,0 +1,197 @@
+package marks_test
+
+import (
+	"context"
+	"flag"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/copies"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/marks"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+var draws = flag.Uint64("draws", 100_000, "how many failovers to draw")
+
+var orders = names.Partition("orders", 0)
+
+// modelLog answers as a broker does, in pages of a few records.
+type modelLog struct {
+	copies.Log
+	kept []copies.Record
+}
+
+func serve(log copies.Log) modelLog { return modelLog{log, log.Kept()} }
+
+func (l modelLog) bounds() kafka.Log { return kafka.Log{Start: l.Start, End: l.End} }
+
+func (l modelLog) Fetch(_ context.Context, _ names.Key, offset int64, _ int32) (kafka.Page, error) {
+	if offset < l.Start || offset > l.End {
+		return kafka.Page{}, &kafka.Error{Code: kafka.OffsetOutOfRange}
+	}
+	page := kafka.Page{Start: l.Start, End: l.End, Next: min(offset+11, l.End), Records: make([]kafka.Record, 0, 11)}
+	for _, r := range l.kept {
+		if offset <= r.Offset && r.Offset < page.Next {
+			page.Records = append(page.Records, kafka.Record{
+				Offset: r.Offset, Time: time.UnixMilli(r.Time), IsMarker: r.Kind == copies.Marker, IsAborted: r.Kind == copies.Aborted, IsRestamped: l.IsRestamped,
+			})
+		}
+	}
+	return page, nil
+}
+
+func (l modelLog) LocateEach(_ context.Context, times map[names.Key][]time.Time) (map[names.Key][]kafka.Located, error) {
+	located := map[names.Key][]kafka.Located{}
+	for _, at := range times[orders] {
+		found := kafka.Located{Offset: kafka.None}
+		if i := slices.IndexFunc(l.kept, func(r copies.Record) bool { return r.Time >= at.UnixMilli() }); i >= 0 {
+			found.Offset = l.kept[i].Offset
+		}
+		located[orders] = append(located[orders], found)
+	}
+	return located, nil
+}
+
+func backUp(t *testing.T, d *copies.Draw) marks.Saved {
+	source, resume := serve(d.Source), d.Resume()
+	taken, failures, err := marks.Take(t.Context(), source, map[names.Key]kafka.Log{orders: source.bounds()}, map[names.Key][]int64{orders: {resume, d.Frontier}}, d.Now)
+	require.NoError(t, err)
+	require.Empty(t, failures)
+	log := taken[orders]
+	require.LessOrEqual(t, len(log.Ladder), marks.MaxRungs)
+	return marks.Saved{
+		Resume: log.Edge(resume), Frontier: log.Edge(d.Frontier), Marks: log.MarksUpTo(resume), LogStart: d.Source.Start, HadNoOffset: !d.HasOffset,
+		Finished: acknowledge.Between(resume, d.Frontier).Without(acknowledge.SpansOf(d.Unfinished...)),
+	}
+}
+
+func restore(t *testing.T, how marks.Matching, saved marks.Saved, log copies.Log) marks.Choice {
+	copied := serve(log)
+	evidence, failures, err := marks.Examine(t.Context(), copied, map[names.Key]marks.Sought{orders: {How: how, Log: copied.bounds(), Places: []marks.Saved{saved}}})
+	require.NoError(t, err)
+	require.Empty(t, failures)
+	return marks.Choose(how, saved, evidence[orders])
+}
+
+// The two copies that no times can tell from an honest one.
+const (
+	timesRecur = "the mark is gone, and its times recur later in the source"
+	backdated  = "a record produced on the standby is dated before the mark"
+)
+
+// excuseFor is empty unless a record was lost in one of those two.
+func excuseFor(lost copies.Record, d *copies.Draw, saved marks.Saved) string {
+	if lost.Origin == copies.Standby && !d.KeepsOffsets {
+		if slices.ContainsFunc(saved.Marks, func(m marks.Mark) bool { return lost.Time < m.Time }) {
+			return backdated
+		}
+		return ""
+	}
+	if d.KeepsOffsets {
+		// There it must have taken the offset of a saved record, and have just its time.
+		seen := []marks.Record{saved.Resume.Below, saved.Frontier.Below}
+		for _, m := range saved.Marks {
+			seen = append(seen, marks.Record{Offset: m.Offset, Time: m.Time})
+		}
+		isImpostor := func(r copies.Record) bool {
+			return r.Origin == copies.Standby && slices.Contains(seen, marks.Record{Offset: r.Offset, Time: r.Time})
+		}
+		if lost.Origin == copies.Standby && slices.ContainsFunc(d.Copy.Kept(), isImpostor) {
+			return backdated
+		}
+		return ""
+	}
+	for _, m := range saved.Marks {
+		isGone := !slices.ContainsFunc(d.Copy.Kept(), func(r copies.Record) bool { return r.Origin == m.Offset })
+		recurs := slices.ContainsFunc(d.Source.Records, func(r copies.Record) bool { return r.Offset > m.Offset && r.Time == m.Time })
+		if isGone && recurs {
+			return timesRecur
+		}
+	}
+	return ""
+}
+
+func TestNoRestoreIntoACopyPassesAnUnfinishedRecord(t *testing.T) {
+	now := time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
+	seen := map[string]int{}
+	for seed := range *draws {
+		d := copies.New(seed, now)
+		how := marks.ByTime
+		if d.KeepsOffsets {
+			how = marks.ByOffset
+		}
+		saved := backUp(t, d)
+		choice := restore(t, how, saved, d.Copy)
+		lost, repeats := d.Judge(func(offset int64) bool {
+			return offset >= choice.Offset && len(choice.Finished.Within(acknowledge.SpansOf(offset))) == 0
+		})
+
+		excuse := ""
+		for _, r := range lost {
+			if excuse = excuseFor(r, d, saved); excuse == "" {
+				t.Fatalf("seed %d loses %+v\n%+v\n%+v\n%v", seed, r, choice, saved, d)
+			}
+		}
+		if repeats > choice.Repeats {
+			t.Fatalf("seed %d repeats %d\n%+v\n%+v\n%v", seed, repeats, choice, saved, d)
+		}
+		// An aborted transaction has no mark, so the nearest can lie a batch further down.
+		hasAborted := slices.ContainsFunc(d.Source.Records, func(r copies.Record) bool { return r.Kind == copies.Aborted })
+		if d.Timing == copies.Steady && len(d.Flaws) == 0 && !hasAborted && d.HasOffset && d.Resume() > d.Source.Start {
+			require.LessOrEqual(t, repeats, saved.Finished.Count()+copies.LargestBatch, "seed %d", seed)
+			seen["whole and steady"]++
+		}
+		for _, event := range append(d.Flaws, excuse, string(choice.Fallback)) {
+			seen[event]++
+		}
+	}
+	delete(seen, "")
+	t.Logf("%d draws: %v", *draws, seen)
+	for _, fallback := range []marks.Fallback{marks.OlderMark, marks.UnprovenFinished, marks.NoMark, marks.Unconfirmed, marks.Restamped, marks.Gone, "whole and steady"} {
+		require.NotZero(t, seen[string(fallback)], fallback)
+	}
+}
+
+func TestARestoreIntoTheSameLogIsExact(t *testing.T) {
+	for seed := range *draws / 20 {
+		d := copies.New(seed, time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC))
+		saved := backUp(t, d)
+		choice := restore(t, marks.Trusted, saved, d.Source)
+		require.Equal(t, marks.Choice{Offset: d.Resume(), Finished: saved.Finished, IsLogStart: !d.HasOffset}, choice, "seed %d", seed)
+	}
+}
+
+func TestALadderReachesDownALongLog(t *testing.T) {
+	const length = 1_000_000
+	now := time.Now()
+	source := generated{length, now}
+	taken, _, err := marks.Take(t.Context(), source, map[names.Key]kafka.Log{orders: {End: length}}, map[names.Key][]int64{orders: {length}}, now)
+	require.NoError(t, err)
+	var distances []int64
+	for _, rung := range taken[orders].Ladder {
+		distances = append(distances, length-rung.Offset)
+	}
+	require.Equal(t, []int64{16, 64, 256, 1024, 4096, 16384, 65536, 262144}, distances)
+}
+
+// generated is a log with a record for each millisecond up to now.
+type generated struct {
+	end int64
+	now time.Time
+}
+
+func (g generated) Fetch(_ context.Context, _ names.Key, offset int64, _ int32) (page kafka.Page, _ error) {
+	for page.Next = offset; page.Next < min(offset+10, g.end); page.Next++ {
+		page.Records = append(page.Records, kafka.Record{Offset: page.Next, Time: g.now.Add(time.Duration(page.Next-g.end) * time.Millisecond)})
+	}
+	return page, nil
+}
+
+func (generated) LocateEach(context.Context, map[names.Key][]time.Time) (map[names.Key][]kafka.Located, error) {
+	return nil, nil
+}

@@ -1,0 +1,106 @@
+package wording
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/marks"
+)
+
+// remarkTexts are in the order in which they are shown. A headline takes a count, and is followed by the names.
+var remarkTexts = []struct {
+	kind                   fleet.RemarkKind
+	noun, headline, detail string
+}{
+	{fleet.DropsDeadLetters, "dead-letter topic", "Rejected records would be dropped, as Kafka cannot write to %s here",
+		"Create each with errors.deadletterqueue.group.enable=true before the consumers start. check_dead_letters on share_group_offsets names any other cause."},
+	{fleet.RemarkKind(marks.Gone), "partition", "The saved place is gone in %s",
+		"Retention has removed it from this copy, and any unfinished records there with it. The restore goes to the log's start."},
+	{fleet.RemarkKind(marks.Restamped), "partition", "The restore falls back to the log's start in %s",
+		"The topic dates records by its own clock (message.timestamp.type=LogAppendTime), so no saved time can be found in it. A standby's topics need CreateTime."},
+	{fleet.RemarkKind(marks.Unconfirmed), "partition", "The restore falls back to the log's start in %s",
+		"None of the records whose times the backup has was found. The mirror may be far behind, or retention or compaction may have removed them."},
+	{fleet.RemarkKind(marks.NoMark), "partition", "The restore falls back to the log's start in %s",
+		"The backup has no times at or below the group's place: the group was at the log's start or had no offset, the records have no distinct timestamps, " +
+			"or the backup's principal might not READ the topic. With match_by = \"offset\", trust_offsets = true takes such offsets as they are."},
+	{fleet.RemarkKind(marks.OlderMark), "partition", "The restore falls back to an earlier place in %s",
+		"The records at the saved place were not found, as when a mirror is behind."},
+	{fleet.RemarkKind(marks.UnprovenFinished), "partition", "What was finished above the saved place is delivered again in %s",
+		"The log does not show that it has the same records there."},
+	{fleet.AddedPartition, "partition", "The backup has no place for %s", "Each goes to its log's start."},
+	{fleet.LeftPartition, "partition", "The backup has no place for %s", "The group stays where it is in each."},
+	{fleet.UnknownSettings, "new group", "The backup has no settings for %s",
+		"It is of an earlier release, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
+	{fleet.LacksSettings, "group", "Settings of the backup are missing here for %s", "A restore gives settings only to a group that it creates. Set them with share_group."},
+	{fleet.GetsSettings, "new group", "The backup's settings come along for %s", ""},
+	{fleet.NothingExcluded, "name", "exclude_topics has %s that no group of the restore reads", ""},
+}
+
+// restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.
+func restoreParagraphs(outlook fleet.Outlook, quote func(string) string) (paragraphs []string) {
+	if t := outlook.ByTime; t.Partitions > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished.", count(t.Partitions, "partition"), count(t.Repeats, "offset")))
+	}
+	for _, text := range remarkTexts {
+		if sample := outlook.Remarks[text.kind]; sample != nil {
+			headline := fmt.Sprintf(text.headline, count(sample.Count, text.noun))
+			paragraphs = append(paragraphs, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", headline, listSample(*sample, quote), text.detail)))
+		}
+	}
+	return paragraphs
+}
+
+func asItIs(name string) string { return name }
+
+func listSample(sample fleet.Sample, quote func(string) string) string {
+	shown := make([]string, len(sample.First))
+	for i, name := range sample.First {
+		shown[i] = quote(name)
+	}
+	if more := sample.Count - len(shown); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), more)
+	}
+	return strings.Join(shown, ", ")
+}
+
+func unreadableTopic(p fleet.Problem) (why, detail string) {
+	detail = Explain(p.Err)
+	if p.Groups.Count > 0 {
+		detail += fmt.Sprintf(" The backup has it for %s: %s.", count(p.Groups.Count, "group"), listSample(p.Groups, strconv.Quote))
+	}
+	if p.Err.HasCode(kafka.UnknownTopicOrPartition) {
+		detail += " If it has another name here, map the backup's name to it in rename_topics."
+	}
+	return fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), detail + " To go on without it, set this on the plan:\n\n" + excludeLine(p.Exclude...)
+}
+
+func excludeLine(topics ...string) string {
+	quoted := make([]string, len(topics))
+	for i, topic := range topics {
+		quoted[i] = strconv.Quote(topic)
+	}
+	return fmt.Sprintf("  exclude_topics = [%s]\n\n", strings.Join(quoted, ", "))
+}
+
+func settingsRefused(p fleet.Problem) (why, detail string) {
+	why = fmt.Sprintf("new group %q cannot get the backup's settings", p.Name)
+	detail = Explain(p.Err)
+	if p.Groups.Count > 1 {
+		detail += fmt.Sprintf(" In all, %d groups cannot: %s.", p.Groups.Count, listSample(p.Groups, strconv.Quote))
+	}
+	return why, detail + " Without its settings a group can be given aborted records, and drop those that it rejects. " +
+		"If the groups get theirs another way, set restore_settings = false on the plan."
+}
+
+// RestoredElsewhere refuses a restore whose state is of another cluster.
+func RestoredElsewhere(then, now string) Note {
+	return Note{
+		Argument: "trigger",
+		Summary:  "The restore ran in another cluster",
+		Detail: fmt.Sprintf("Its state is of cluster %s, and the provider now reaches %s, where nothing has been restored. "+
+			"To restore here, change trigger. Otherwise remove the block.", then, now),
+	}
+}
