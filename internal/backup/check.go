@@ -10,8 +10,8 @@ import (
 
 // check refuses a document that is past a limit, or that contradicts itself.
 func (d Document) check() error {
-	if d.Format < 1 || d.ClusterID == "" {
-		return errors.New("the backup is damaged: it lacks its format or its cluster's ID")
+	if d.ClusterID == "" {
+		return errors.New("the backup is damaged: it lacks its cluster's ID")
 	}
 	if err := CheckSize(len(d.Groups), d.partitions()); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"strings"
 )
@@ -25,6 +26,8 @@ func Decode(text string) (Document, error) {
 		return Document{}, damaged(err)
 	case heading.Format > format:
 		return Document{}, fmt.Errorf("the backup has format %d, and this release reads up to %d: upgrade the provider", heading.Format, format)
+	case heading.Format < 1:
+		return Document{}, errors.New("the backup is damaged: it lacks its format")
 	case heading.Format == 1:
 		return decodeFormat1(text)
 	}
@@ -87,16 +90,17 @@ func describeType(t reflect.Type) string {
 func whyNoBackup(text string, err error) error {
 	trimmed := strings.TrimSpace(text)
 	syntax, isNotJSON := errors.AsType[*json.SyntaxError](err)
-	isCutShort := isNotJSON && strings.Contains(syntax.Error(), "unexpected end")
+	firstValue := json.NewDecoder(strings.NewReader(text)).Decode(&json.RawMessage{})
+	hasTextAround := !strings.HasPrefix(trimmed, "{") || isNotJSON && firstValue == nil
 	hasBackupWithin := strings.Contains(text, `"`+marker+`"`)
 	switch {
 	case trimmed == "":
 		return errors.New("the backup is empty, as a command that failed leaves it: use an earlier copy")
-	case isCutShort:
+	case errors.Is(firstValue, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the backup is cut short, after %d bytes: use a whole copy", len(text))
 	case strings.HasPrefix(trimmed, "<<"), strings.HasPrefix(trimmed, "backup = "), strings.Contains(text, `\"`+marker+`\"`):
 		return errors.New("the backup was saved without -raw, so Terraform has put quotes or other text around it: " + saveItAgain)
-	case isNotJSON && hasBackupWithin && strings.Contains(syntax.Error(), "after top-level value"), hasBackupWithin && !strings.HasPrefix(trimmed, "{"):
+	case hasBackupWithin && hasTextAround:
 		return errors.New("the file has other text around the backup, as a CI wrapper of terraform adds: delete the text before its first { and after its last }. " +
 			"With hashicorp/setup-terraform, set terraform_wrapper: false")
 	case isNotJSON && hasBackupWithin:
