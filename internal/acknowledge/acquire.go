@@ -33,6 +33,10 @@ func (r *runner) acquire(ctx context.Context, session *kafka.ShareSession, a *at
 		sentAt := time.Now()
 		fetched := session.Acquire(r.requests, a.partition, int32(min(a.missing(), math.MaxInt32)), fetchBytes)
 		a.take(fetched)
+		// A fetch that we stopped waiting for can land at any time.
+		if fetched.IsUntold && (r.requests.Err() != nil || held.haveExpired()) {
+			a.mayBeRefetched = true
+		}
 		if len(fetched.Ranges) > 0 {
 			held.add(sentAt, fetched.LockDuration)
 			empty, progressedAt, patience = 0, time.Now(), laterPatience
@@ -53,37 +57,13 @@ func (r *runner) mayFetch(ctx context.Context, a *attempt, held *locks) *kafka.E
 		return err
 	}
 	// Last, as the look may have taken long.
-	return held.renewIfDue(r.requests, a)
+	return held.keep(r.requests, a)
 }
 
 func stalled(next int64) *kafka.Error {
 	return &kafka.Error{Code: kafka.RequestTimedOut, Message: fmt.Sprintf(
 		"Kafka hands out no records from offset %d on. They lie beyond the group's window of record locks (%s) or behind an open transaction, or their storage is slow.",
 		next, kafka.GroupRecordLocks)}
-}
-
-// locks keeps an attempt's locks from expiring, which would release their records to our own next fetch.
-type locks struct {
-	session *kafka.ShareSession
-	// since is no later than the start of the oldest lock.
-	since    time.Time
-	duration time.Duration
-}
-
-func (l *locks) add(at time.Time, duration time.Duration) {
-	if l.since.IsZero() {
-		l.since, l.duration = at, duration
-	}
-}
-
-// renewIfDue leaves the next fetch two thirds of the locks' time. At the least that Kafka allows
-// by default, that is as long as a fetch may take.
-func (l *locks) renewIfDue(ctx context.Context, a *attempt) *kafka.Error {
-	if l.since.IsZero() || time.Since(l.since) < l.duration/3 {
-		return nil
-	}
-	l.since = time.Now()
-	return l.session.Acknowledge(ctx, a.partition, acknowledgeAs(kafka.Renew, a.held)).Err
 }
 
 // acknowledge settles what is held, also after an error: to release it all would only add repeats.

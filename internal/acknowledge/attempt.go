@@ -20,6 +20,9 @@ type attempt struct {
 	held      Spans
 	// redelivered is what is held, and was not on its first delivery.
 	redelivered Spans
+	// mayBeRefetched is true if a fetch whose result is not known can have come after the locks
+	// of what is held had expired, and so have acquired that again.
+	mayBeRefetched bool
 	// outcome is that of the acknowledgement of what is held.
 	outcome  kafka.Outcome
 	err      *kafka.Error

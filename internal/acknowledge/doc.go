@@ -11,13 +11,14 @@
 // ends. So no offset is acquired twice:
 //
 //   - A partition must stand as an alter leaves it, and no member may have come since.
-//   - Nothing is released before the partition's last fetch, and locks are renewed in time.
+//   - Nothing is released before the partition's last fetch, and no fetch is sent on locks that
+//     are about to expire. They are renewed in time, if the group allows that.
 //   - A partition is tried again only if nothing was acquired from it.
 //
 // For the same reason, [Client.Run] must not be called again for a partition without a new alter.
 //
 // Two races remain. A consumer can take and release a record in the moment between a look at the
-// group and a fetch: [Result.AtRisk] tells of that. And a broker that freezes for longer than the
-// locks last can then serve a later fetch that we have given up on. The result has an error then,
-// and in both cases another alter to the start offset brings every record back.
+// group and a fetch. And a fetch can land after the earlier ones' locks have expired, as when the
+// broker or this process stalls. [Result.AtRisk] names the records in both cases, and another alter
+// to the start offset brings them back.
 package acknowledge

@@ -93,6 +93,9 @@ func (a *attempt) recordless() Spans {
 }
 
 func (a *attempt) atRisk() Spans {
+	if a.mayBeRefetched {
+		return a.held.Without(a.wish.offsets()) // No read-back can rule out a fetch that is yet to land.
+	}
 	released := a.redelivered.Without(a.wish.offsets())
 	if a.after == nil || a.after.Exact.State == nil || a.outcome != kafka.Succeeded {
 		return released

@@ -47,6 +47,11 @@ func arriveLate(s *story, at step) acknowledge.Result {
 	result := s.run(ctx, holes)
 	barrier.Release()
 	<-barrier.Passed()
+	// Nothing tells the client that this fetch has come before the first one's locks expired.
+	if at == steps[1] {
+		require.Contains(s, result.AtRisk.Offsets(), holes.Start)
+		result.AtRisk = nil
+	}
 	return result
 }
 
@@ -143,4 +148,57 @@ func TestNothingIsFetchedOnceLocksHaveExpired(t *testing.T) {
 	s.expectNothingDone(result, holes, kafka.InvalidRecordState)
 	require.EqualValues(t, 1, s.state(s.partition()).DeliveryCount(holes.Start))
 	s.expectTruth(result)
+}
+
+func TestASlowSessionDoesWithoutRenewalsWhereTheGroupForbidsThem(t *testing.T) {
+	t.Parallel()
+	s := largeStory(t, position.Always)
+	s.forbidRenewals()
+	// A renewal is due after a third of the locks' 6 s.
+	s.inject(kafkatest.ShareFetch, 0, kafkatest.DelayReply(2100*time.Millisecond))
+	result := s.run(t.Context(), holes)
+	require.Nil(t, result.Err)
+	s.expectTruth(result)
+}
+
+func TestWhatALateFetchMayGiveUpIsNamed(t *testing.T) {
+	t.Parallel()
+	s := largeStory(t, position.Always)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	barrier := kafkatest.NewBarrier(t)
+	s.inject(kafkatest.ShareFetch, 1, kafkatest.Before(cancel))
+	s.inject(kafkatest.ShareFetch, 1, barrier.HoldBefore)
+	result := s.run(ctx, holes)
+
+	// The fetch lands once the first one's locks, of 6 s, have expired.
+	require.Eventually(t, func() bool { return s.state(s.partition()).DeliveryCount(holes.Start) == 1 }, time.Minute, 100*time.Millisecond)
+	barrier.Release()
+	<-barrier.Passed()
+	require.Eventually(t, func() bool { return s.state(s.partition()).NextUnfinished(0) > holes.Start }, 20*time.Second, 100*time.Millisecond)
+
+	unfinished := acknowledge.SpansOf(without(kafkatest.Span(0, int64(len(large)-1)), holes)...)
+	left := s.kafka.Offsets(t, s.group)[s.partition().String()].Lag
+	delivered := acknowledge.SpansOf(s.kafka.Drain(t, s.group, s.topic, int(left))[s.partition().String()]...)
+	givenUp := unfinished.Without(delivered)
+	require.NotEmpty(t, givenUp)
+	require.Equal(t, givenUp, result.AtRisk)
+}
+
+func TestNothingIsFetchedOnLocksThatAreAboutToExpireAndCannotBeRenewed(t *testing.T) {
+	t.Parallel()
+	s := largeStory(t, position.Always)
+	s.forbidRenewals()
+	s.inject(kafkatest.ShareFetch, 0, kafkatest.DelayReply(5*time.Second))
+	result := s.run(t.Context(), holes)
+	require.Equal(t, 1, s.sent(kafkatest.ShareFetch))
+	require.NotNil(t, result.Err)
+	s.expectTruth(result)
+}
+
+func (s *story) forbidRenewals() {
+	if s.kafka.Version() < "4.3" {
+		s.Skip("SKIPPED: a group can forbid renewals only from Kafka 4.3")
+	}
+	s.kafka.SetGroupConfig(s, s.group, kafka.RenewalSetting, "false")
 }

@@ -106,8 +106,8 @@ type Result struct {
 	Left Wish
 	// IsUncertain is true if some of Left may be done after all.
 	IsUncertain bool
-	// AtRisk is offsets outside the wish that had been delivered since the alter, and that Kafka may
-	// have archived when they were released. Another alter to the start offset brings them back.
+	// AtRisk is offsets outside the wish that may have been handed out twice since the alter, and
+	// that Kafka may then have archived. Another alter to the start offset brings them back.
 	AtRisk Spans
 	// Err is nil exactly when nothing is left or at risk.
 	Err *kafka.Error

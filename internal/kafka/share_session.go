@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -65,6 +66,8 @@ type Acquisition struct {
 	Err          *Error
 	// MayRetry is true if the fetch certainly acquired nothing, for a reason that can pass.
 	MayRetry bool
+	// IsUntold is true if the fetch may have acquired records, or may yet, that Ranges lacks.
+	IsUntold bool
 }
 
 const (
@@ -89,7 +92,8 @@ func (s *ShareSession) Acquire(ctx context.Context, p names.Key, maxOffsets, max
 
 	reply, sent := s.send(ctx, request)
 	if sent.Err != nil {
-		return Acquisition{Err: sent.Err, MayRetry: sent.Outcome == NotAttempted && sent.Err.Code == NetworkException}
+		neverArrived := sent.Outcome == NotAttempted && sent.Err.Code == NetworkException
+		return Acquisition{Err: sent.Err, MayRetry: neverArrived, IsUntold: sent.Outcome == Unknown}
 	}
 	return s.acquisitionIn(reply.(*kmsg.ShareFetchResponse), p)
 }
@@ -100,7 +104,7 @@ func (s *ShareSession) acquisitionIn(response *kmsg.ShareFetchResponse, p names.
 	}
 	// Kafka throttles a fetch after it has acquired the records, and does not say which they were.
 	if response.ThrottleMillis > 0 && len(response.Topics) == 0 {
-		return Acquisition{Err: &Error{Code: ThrottlingQuotaExceeded, Message: fmt.Sprintf(
+		return Acquisition{IsUntold: true, Err: &Error{Code: ThrottlingQuotaExceeded, Message: fmt.Sprintf(
 			"The broker at %s withheld records for a quota. Raise this client's consumer_byte_rate or request_percentage.", s.leader.address)}}
 	}
 	acquisition := Acquisition{LockDuration: time.Duration(response.AcquisitionLockTimeoutMillis) * time.Millisecond}
@@ -178,6 +182,15 @@ func (s *ShareSession) Acknowledge(ctx context.Context, p names.Key, acknowledge
 		return Result{Outcome: outcomeOf(err.Code, acknowledgeRefusals), Err: err}
 	}
 	return Result{Outcome: Succeeded}
+}
+
+// RenewalSetting is the group's setting that allows a [Renew], from Kafka 4.3.
+const RenewalSetting = "share.renew.acknowledge.enable"
+
+// ForbidsRenewal reports whether Kafka has refused a [Renew] for that setting, and left the locks
+// as they were. Only the message tells this from locks that are lost.
+func (e *Error) ForbidsRenewal() bool {
+	return e.HasCode(InvalidRecordState) && strings.Contains(e.Message, "not enabled")
 }
 
 // Close ends the session, which releases what it still holds, and disconnects. Only the

@@ -147,7 +147,7 @@ func whatIsLeft(result acknowledge.Result) (text string) {
 		text += fmt.Sprintf(" Offsets %v %s skipped.", offsets, wereNot)
 	}
 	if len(result.AtRisk) > 0 {
-		text += fmt.Sprintf(" Kafka may have given up offsets %v, as a consumer had them meanwhile: a retry brings them back.", result.AtRisk)
+		text += fmt.Sprintf(" Kafka may have given up offsets %v, if it handed them out twice: a retry brings them back.", result.AtRisk)
 	}
 	return text
 }
