@@ -70,7 +70,7 @@ func TestAWindowSplitsAWish(t *testing.T) {
 func TestAMemberIsNoticedEvenAfterItHasLeft(t *testing.T) {
 	require.Nil(t, joined(kafka.Group{Epoch: 4}, 4))
 	require.Nil(t, joined(kafka.Group{Epoch: 1}, 0))
-	require.Contains(t, joined(kafka.Group{Epoch: 6}, 4).Message, "joined and left")
+	require.Contains(t, joined(kafka.Group{Epoch: 6, AssignmentEpoch: 5}, 4).Message, "joined and left")
 	require.Contains(t, joined(kafka.Group{Epoch: 5, Members: []kafka.Member{{ClientID: "worker"}}}, 4).Message, `"worker"`)
 	require.Equal(t, kafka.NotCoordinator, joined(kafka.Group{Err: &kafka.Error{Code: kafka.NotCoordinator}}, 0).Code)
 }

@@ -25,7 +25,7 @@ func New(cluster *kafka.Client, positions *position.Reader) *Client {
 // Job is the wishes for one group, whose partitions have just been altered.
 type Job struct {
 	Group string
-	// Epoch is the group's when it was found empty, before the alter. It is 0 if there was no group.
+	// Epoch is the group's when it was last found empty, before the alter. It is 0 if there was no group.
 	Epoch  int32
 	Wishes map[names.Key]Wish
 }

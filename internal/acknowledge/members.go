@@ -43,8 +43,7 @@ func (w *watch) emptySince(ctx context.Context, since time.Time) *kafka.Error {
 	return w.err
 }
 
-// joined returns an error if a group has had a member since it was empty at an epoch. One that
-// has come and gone has raised the epoch twice. Creating or altering the group may raise it once.
+// joined returns an error if a group has had a member since it was empty at an epoch.
 func joined(group kafka.Group, epoch int32) *kafka.Error {
 	switch {
 	case group.Err != nil:
@@ -53,7 +52,7 @@ func joined(group kafka.Group, epoch int32) *kafka.Error {
 		member := group.Members[0]
 		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: fmt.Sprintf(
 			"A consumer (client %q at %s) joined the group after the reset. Stop the consumers.", member.ClientID, member.Host)}
-	case group.Epoch > epoch+1:
+	case group.HasAssignedSince(epoch):
 		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: "A consumer joined and left the group after the reset. Stop the consumers."}
 	}
 	return nil

@@ -77,11 +77,11 @@ func (d *comparison) comparePartition(key names.Key, r position.Reading) {
 	}
 }
 
-func (d *comparison) compareEpochs(known Epochs, readings map[names.Key]position.Reading, groupEpoch int32) {
+func (d *comparison) compareEpochs(known Epochs, readings map[names.Key]position.Reading, group kafka.Group) {
 	d.Epochs = Epochs{}
 	for key, written := range d.altered {
 		r, isSameTopic := readings[key]
-		if known.isResetElsewhere(d.Epochs, written, r.Exact.State, groupEpoch) && isSameTopic {
+		if known.isResetElsewhere(d.Epochs, written, r.Exact.State, group) && isSameTopic {
 			d.Findings.Add(key.String(), position.ResetElsewhere)
 		}
 	}

@@ -81,7 +81,7 @@ func (c Checker) Check(ctx context.Context, state run.State, last position.Drift
 		d.comparePartition(key, readings[key])
 	}
 	if c.Positions.MayBeExact() {
-		d.compareEpochs(epochs, readings, group.Epoch)
+		d.compareEpochs(epochs, readings, group)
 	}
 	d.StillListed = c.stillListed(ctx, groupID, readings)
 	d.Inexact = position.InexactAmong(sameTopic, func(key names.Key) *kafka.Error { return cmp.Or(denied.Err, readings[key].Exact.Err) })

@@ -19,11 +19,11 @@ type Epochs map[string]map[names.Key]int32
 const overwritten = -1
 
 // isResetElsewhere notes a partition's epoch in next, by the ID of its attempt.
-func (known Epochs) isResetElsewhere(next Epochs, written run.Attempt, state *sharestate.State, groupEpoch int32) bool {
+func (known Epochs) isResetElsewhere(next Epochs, written run.Attempt, state *sharestate.State, group kafka.Group) bool {
 	epoch, isKnown := known[written.ID][written.Key]
 	if state != nil {
-		// A reset takes the group's epoch, so two with no member between them share one.
-		isUnconsumed := state.Epoch == groupEpoch && len(state.Ranges) == 0
+		// A reset takes the group's epoch. Up to Kafka 4.4.0, two with no member between them share one.
+		isUnconsumed := state.Epoch <= group.Epoch && group.HasStayedEmptySince(state.Epoch) && len(state.Ranges) == 0
 		hasOtherEpoch := isKnown && epoch != state.Epoch
 		hasOtherStart := isUnconsumed && state.Start != written.Offset
 		if hasOtherEpoch || hasOtherStart {

@@ -149,6 +149,14 @@ func (v apiVersions) reportsLag() bool { return v[kmsg.DescribeShareGroupOffsets
 // success and writes nothing. Lag arrived in the release that made it work.
 func (v apiVersions) canAlter() bool { return v.has(kmsg.AlterShareGroupOffsets) && v.reportsLag() }
 
+// firstGroupEpoch is 1 from Kafka 4.3, whose only new version of an API is that of DescribeLogDirs.
+func (v apiVersions) firstGroupEpoch() int32 {
+	if v[kmsg.DescribeLogDirs] >= 5 {
+		return 1
+	}
+	return 0
+}
+
 const versionsNeeded = "Reading share groups needs Kafka 4.1 or later, and resetting them Kafka 4.2 or later."
 
 func (b *broker) lacks(api kmsg.Key) *Error {

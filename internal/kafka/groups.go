@@ -26,16 +26,31 @@ const (
 type Group struct {
 	Type  GroupType
 	State string
-	// Epoch is a share group's. It rises when a member joins or leaves.
-	Epoch       int32
-	Coordinator int32
-	Members     []Member
+	// Epoch is a share group's. It rises when a member joins or leaves, and after Kafka 4.4.0 with each alter.
+	Epoch int32
+	// AssignmentEpoch is the epoch at which partitions were last assigned. FirstEpoch is that of a new group.
+	AssignmentEpoch, FirstEpoch int32
+	Coordinator                 int32
+	Members                     []Member
 	// CanAlter is false if the coordinator is older than Kafka 4.2.
 	CanAlter bool
 	Err      *Error
 
 	// rights is known only for a share group that was described by itself.
 	rights rights
+}
+
+// HasAssignedSince reports whether a member can have come and gone since the group was empty at
+// an epoch, which is 0 if there was no group. That raises the epoch twice, and assigns partitions.
+// An alter raises it at most once, and assigns nothing.
+func (g Group) HasAssignedSince(emptyAt int32) bool {
+	emptyAt = max(emptyAt, g.FirstEpoch)
+	return g.Epoch > emptyAt+1 && g.AssignmentEpoch > emptyAt
+}
+
+// HasStayedEmptySince is false also for a group that has a member now, or could not be described.
+func (g Group) HasStayedEmptySince(emptyAt int32) bool {
+	return g.Err == nil && len(g.Members) == 0 && !g.HasAssignedSince(emptyAt)
 }
 
 // Member is one client in a group.
@@ -94,7 +109,8 @@ func (c *Client) describeShareGroups(ctx context.Context, to Coordinator, ids []
 			failed[id] = err
 			continue
 		}
-		group := Group{Type: ShareGroup, State: answer.GroupState, Epoch: answer.GroupEpoch, Coordinator: to.ID, CanAlter: to.apis.canAlter()}
+		group := Group{Type: ShareGroup, State: answer.GroupState, Coordinator: to.ID, CanAlter: to.apis.canAlter()}
+		group.Epoch, group.AssignmentEpoch, group.FirstEpoch = answer.GroupEpoch, answer.AssignmentEpoch, to.apis.firstGroupEpoch()
 		group.rights = rights(answer.AuthorizedOperations)
 		for _, m := range answer.Members {
 			member := Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost}

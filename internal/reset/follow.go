@@ -105,7 +105,7 @@ func (p *prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 // mayHaveBeenReset is false only if the bounds rule out any reset since the plan. One leaves
 // nothing finished above the start offset, until a new member consumes.
 func (p *prepared) mayHaveBeenReset(now position.Position) bool {
-	mayHaveHadNewMember := p.group.Epoch < p.reviewed.group.Epoch || p.group.Epoch > p.reviewed.lastEpochWithoutNewMember
+	mayHaveHadNewMember := p.group.Epoch < p.reviewed.group.Epoch || p.group.HasAssignedSince(p.reviewed.lastEpochWithoutNewMember-1)
 	return mayHaveHadNewMember || now.Low == now.Start
 }
 

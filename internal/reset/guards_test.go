@@ -86,7 +86,7 @@ func (p *truth) survey() *survey {
 		}
 	}
 	s := &survey{
-		group:    kafka.Group{Type: kafka.ShareGroup, CanAlter: true, Epoch: p.epoch},
+		group:    kafka.Group{Type: kafka.ShareGroup, CanAlter: true, Epoch: p.epoch, AssignmentEpoch: p.epoch},
 		metadata: kafka.Metadata{ClusterID: "c", Topics: map[string]kafka.Topic{"orders": {ID: "t", Partitions: 1}}},
 		readings: map[names.Key]position.Reading{orders: r},
 	}

@@ -28,13 +28,12 @@ func (e *Engine) writerFor(p *prepared) writer {
 // hasHadNoMember reports whether none has joined since the check. One that has may have
 // consumed a write that landed, which no read-back can then see.
 func (e *Engine) hasHadNoMember(ctx context.Context, p *prepared) bool {
-	const epochOfANewGroup = 1
-	checked := p.group.Epoch
-	if p.group.Type == kafka.NoGroup {
-		checked = epochOfANewGroup
-	}
 	now, err := e.cluster.Inspect(ctx, p.spec.Group)
-	return err == nil && now.Err == nil && now.Epoch <= checked
+	if err != nil || !now.HasStayedEmptySince(p.group.Epoch) {
+		return false
+	}
+	p.group.Epoch = now.Epoch // The next look allows for one more alter.
+	return true
 }
 
 // ownsIntent is false once another runner may have taken over.

@@ -40,6 +40,9 @@ type Options struct {
 	// ACLs turns the authorizer on. Clients of the tap act as [Principal], who
 	// may do anything until [Cluster.Deny] says otherwise.
 	ACLs bool
+	// AltersRaiseEpoch has each alter raise its group's epoch, as Kafka does after 4.4.0
+	// (apache/kafka#23147). The tap does it, so real Kafka's state topic keeps its own epochs.
+	AltersRaiseEpoch bool
 
 	// Imitate makes the simulated cluster act as Kafka "4.1" or "3.9".
 	Imitate string
@@ -86,6 +89,7 @@ type Cluster struct {
 
 	faults faultSet
 	ledger ledger
+	epochs alterEpochs
 
 	client *kgo.Client
 	admin  *kadm.Client
@@ -104,7 +108,7 @@ const helperTimeout = 2 * time.Minute
 // Start returns once the cluster serves share groups. The caller must Close it.
 func Start(options Options) (*Cluster, error) {
 	options.Brokers = max(options.Brokers, 1)
-	c := &Cluster{options: options}
+	c := &Cluster{options: options, epochs: alterEpochs{byGroup: map[string][]int32{}}}
 	start := c.startReal
 	if options.Version == "" {
 		start = c.startSimulated

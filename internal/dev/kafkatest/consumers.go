@@ -40,11 +40,17 @@ func (c *Cluster) ProduceRecords(t TB, records ...*kgo.Record) {
 // Consume joins a share group, accepts this many records, and leaves.
 func (c *Cluster) Consume(t TB, group, topic string, records int) Received {
 	t.Helper()
-	return c.consume(t, group, topic, records, 0, accept)
+	return c.consume(t, group, topic, records, 0, accept, kgo.ShareMaxRecordsStrict())
 }
 
 // ConsumeWith is [Cluster.Consume] with a choice of how to acknowledge each record.
 func (c *Cluster) ConsumeWith(t TB, group, topic string, records int, judge func(offset int64) kgo.AckStatus) Received {
+	t.Helper()
+	return c.consume(t, group, topic, records, 0, judge, kgo.ShareMaxRecordsStrict())
+}
+
+// ConsumeBatches is [Cluster.ConsumeWith] by a consumer that takes whole batches, as Kafka's does by default.
+func (c *Cluster) ConsumeBatches(t TB, group, topic string, records int, judge func(offset int64) kgo.AckStatus) Received {
 	t.Helper()
 	return c.consume(t, group, topic, records, 0, judge)
 }
@@ -52,22 +58,22 @@ func (c *Cluster) ConsumeWith(t TB, group, topic string, records int, judge func
 // Drain is [Cluster.Consume] that then stays a moment, to receive any surplus too.
 func (c *Cluster) Drain(t TB, group, topic string, records int) Received {
 	t.Helper()
-	return c.consume(t, group, topic, records, time.Second, accept)
+	return c.consume(t, group, topic, records, time.Second, accept, kgo.ShareMaxRecordsStrict())
 }
 
 func accept(int64) kgo.AckStatus { return kgo.AckAccept }
 
-func (c *Cluster) shareConsumer(t TB, group, topic string, batch int) *kgo.Client {
+func (c *Cluster) shareConsumer(t TB, group, topic string, batch int, options ...kgo.Opt) *kgo.Client {
 	t.Helper()
-	consumer, err := c.newClient(kgo.ShareGroup(group), kgo.ConsumeTopics(topic),
-		kgo.ShareMaxRecords(int32(batch)), kgo.ShareMaxRecordsStrict(), kgo.FetchMaxWait(100*time.Millisecond))
+	consumer, err := c.newClient(append(options, kgo.ShareGroup(group), kgo.ConsumeTopics(topic),
+		kgo.ShareMaxRecords(int32(batch)), kgo.FetchMaxWait(100*time.Millisecond))...)
 	must(t, "creating a consumer", err)
 	return consumer
 }
 
-func (c *Cluster) consume(t TB, group, topic string, records int, linger time.Duration, judge func(int64) kgo.AckStatus) Received {
+func (c *Cluster) consume(t TB, group, topic string, records int, linger time.Duration, judge func(int64) kgo.AckStatus, options ...kgo.Opt) Received {
 	t.Helper()
-	consumer := c.shareConsumer(t, group, topic, max(records, 1))
+	consumer := c.shareConsumer(t, group, topic, max(records, 1), options...)
 	defer consumer.Close()
 	received, count := Received{}, 0
 	take := func(ctx context.Context, limit int) {
@@ -106,7 +112,7 @@ func (c *Cluster) consume(t TB, group, topic string, records int, linger time.Du
 // Abandon takes some records, and holds them unacknowledged until their locks have expired.
 func (c *Cluster) Abandon(t TB, group, topic string, records int, lock time.Duration) {
 	t.Helper()
-	consumer := c.shareConsumer(t, group, topic, records)
+	consumer := c.shareConsumer(t, group, topic, records, kgo.ShareMaxRecordsStrict())
 	defer consumer.Close()
 	do(t, "taking records of "+topic, func(ctx context.Context) error {
 		for consumer.PollFetches(ctx).NumRecords() == 0 && ctx.Err() == nil {
@@ -121,7 +127,7 @@ func (c *Cluster) Abandon(t TB, group, topic string, records int, lock time.Dura
 // stop or the end of the test.
 func (c *Cluster) KeepBusy(t TB, group, topic string) (stop func()) {
 	t.Helper()
-	consumer := c.shareConsumer(t, group, topic, 50)
+	consumer := c.shareConsumer(t, group, topic, 50, kgo.ShareMaxRecordsStrict())
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	consuming := make(chan struct{})

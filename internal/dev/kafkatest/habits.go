@@ -25,6 +25,8 @@ func (s *simulation) likeKafka(next exchange, clientID string) exchange {
 		switch r := request.(type) {
 		case *kmsg.DescribeShareGroupOffsetsRequest:
 			return s.describe(next, r)
+		case *kmsg.ShareGroupDescribeRequest:
+			return describeFromEpochOne(next, r)
 		case *kmsg.AlterShareGroupOffsetsRequest:
 			if clientID != consumptionClientID {
 				return s.alter(next, r, isClusterClient(clientID))

@@ -92,3 +92,10 @@ func (c *Cluster) read(t TB, topic string, take func(*kgo.Record), options ...kg
 		return ctx.Err()
 	})
 }
+
+// ProduceBatch appends records to a topic's partition 0 as one batch.
+func (c *Cluster) ProduceBatch(t TB, topic string, records int) {
+	t.Helper()
+	// The producer lingers until ProduceSync has given it all.
+	c.produce(t, newRecords(topic, 0, make([]time.Time, records)), kgo.ProducerLinger(time.Minute))
+}

@@ -94,7 +94,7 @@ func displacedLeaders(metadata *kmsg.MetadataResponse) (displaced kadm.TopicsSet
 func (c *Cluster) FirstDelivered(t TB, group, topic string, partitions int) map[string]int64 {
 	t.Helper()
 	const batch = 500
-	consumer := c.shareConsumer(t, group, topic, batch)
+	consumer := c.shareConsumer(t, group, topic, batch, kgo.ShareMaxRecordsStrict())
 	defer consumer.Close()
 	first := map[string]int64{}
 	do(t, "consuming "+topic, func(ctx context.Context) error {

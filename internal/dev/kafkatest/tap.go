@@ -171,6 +171,9 @@ func (t *tap) through(broker *upstream, frame requestFrame) exchange {
 	if t.cluster.simulated != nil {
 		serve = t.cluster.simulated.likeKafka(serve, frame.clientID)
 	}
+	if t.cluster.options.AltersRaiseEpoch {
+		serve = t.cluster.epochs.raising(serve, frame.clientID)
+	}
 	if frame.fromCluster() {
 		return serve
 	}
