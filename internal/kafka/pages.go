@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -18,7 +19,7 @@ type Fetcher interface {
 type Pager struct {
 	Log       Fetcher
 	PageBytes int32
-	// FirstPageBytes, if set, is for walks that mostly end on their first page.
+	// FirstPageBytes, if set, is for walks that mostly end on their first page. Each later page is four times the last.
 	FirstPageBytes int32
 	// RecordBytes, if set, is about what a record takes. A page is then no larger than the rest of its walk.
 	RecordBytes int32
@@ -46,8 +47,9 @@ func (e ShortLog) Unwrap() error {
 // can reach further. An error ends the walk.
 func (p *Pager) Pages(ctx context.Context, from, until int64) iter.Seq2[Page, error] {
 	return func(yield func(Page, error) bool) {
-		for next := from; next < until; {
-			page, err := p.turnTo(ctx, next, p.sizeOf(next == from, until-next))
+		size := cmp.Or(p.FirstPageBytes, p.PageBytes)
+		for next := from; next < until; size = min(4*size, p.PageBytes) {
+			page, err := p.turnTo(ctx, next, p.fitted(size, until-next))
 			if err == nil && page.Next <= next && until != UntilEnd {
 				err = ShortLog{page.End}
 			}
@@ -89,13 +91,10 @@ func (p *Pager) PageAt(ctx context.Context, offset int64) (Page, error) {
 	return Page{}, ShortLog{offset} // No log gets as far as the largest offset.
 }
 
-func (p *Pager) sizeOf(isFirst bool, offsetsLeft int64) int32 {
-	size := p.PageBytes
-	if isFirst && p.FirstPageBytes > 0 {
-		size = p.FirstPageBytes
-	}
+// fitted cuts a page's size down to what the rest of its walk takes.
+func (p *Pager) fitted(size int32, offsetsLeft int64) int32 {
 	if p.RecordBytes > 0 && offsetsLeft <= int64(size/p.RecordBytes) {
-		size = int32(offsetsLeft) * p.RecordBytes
+		return int32(offsetsLeft) * p.RecordBytes
 	}
 	return size
 }

@@ -53,7 +53,7 @@ func TestAPagerYieldsEachRecordOnceAndFetchesNoMoreThanItMust(t *testing.T) {
 		"a fetch that fails":    {walks: walks{{0, 10}}, failsAt: 4, offsets: []int64{0, 1, 2, 3}, fetches: []string{"0/100", "4/100"}, err: errFetch},
 		"neighbours":            {walks: walks{{0, 1}, {2, 5}}, offsets: []int64{0, 2, 3, 4}, fetches: []string{"0/100", "4/100"}},
 		"a walk that goes back": {walks: walks{{6, 7}, {3, 4}}, offsets: []int64{6, 3}, fetches: []string{"6/100", "3/100"}},
-		"a small first page":    {pager: kafka.Pager{FirstPageBytes: 7}, walks: walks{{0, 5}}, offsets: []int64{0, 1, 2, 3, 4}, fetches: []string{"0/7", "4/100"}},
+		"a small first page":    {pager: kafka.Pager{FirstPageBytes: 7}, walks: walks{{0, 9}}, offsets: []int64{0, 1, 2, 3, 4, 6, 7, 8}, fetches: []string{"0/7", "4/28", "8/100"}},
 		"a small last page":     {pager: kafka.Pager{RecordBytes: 30}, walks: walks{{0, 5}}, offsets: []int64{0, 1, 2, 3, 4}, fetches: []string{"0/100", "4/30"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -60,20 +60,22 @@ func (t *timeline) between(ctx context.Context, from, to int64) ([]stamp, *kafka
 	t.first = max(t.first, from-furthest)
 	t.stamps = t.stamps[t.indexOf(t.first):]
 
-	for size := int32(firstPageBytes); t.next < to; size = min(4*size, largestPageBytes) {
-		page, err := t.cluster.Fetch(ctx, t.partition, t.next, size)
+	pager := kafka.Pager{Log: t, FirstPageBytes: firstPageBytes, PageBytes: largestPageBytes}
+	for page, err := range pager.Pages(ctx, t.next, to) {
 		if err != nil {
 			return nil, unlessRemoved(kafka.FetchFailure(err))
-		}
-		if page.Next <= t.next {
-			return nil, nil // The log has become shorter.
 		}
 		t.take(page)
 	}
 	return t.stamps[t.indexOf(from):t.indexOf(to)], nil
 }
 
-// unlessRemoved takes records that retention has just removed for what they now are: no evidence.
+// Fetch reads a page of the timeline's log.
+func (t *timeline) Fetch(ctx context.Context, offset int64, pageBytes int32) (kafka.Page, error) {
+	return t.cluster.Fetch(ctx, t.partition, offset, pageBytes)
+}
+
+// unlessRemoved takes records that retention or a truncation has just removed for what they now are: no evidence.
 func unlessRemoved(failure *kafka.Error) *kafka.Error {
 	if failure.HasCode(kafka.OffsetOutOfRange) {
 		return nil

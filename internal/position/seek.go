@@ -40,7 +40,8 @@ func (r *Reader) dateByRecords(ctx context.Context, seeks []*seek) error {
 		// Neighbours share pages, and a partition's stretches are read side by side.
 		for neighbours := range slices.Chunk(seeks, len(seeks)/8+4) {
 			reading.Go(func() error {
-				c := cursor{partition: partition, denial: denials[p.Topic]}
+				pager := kafka.Pager{Log: partition, FirstPageBytes: firstPageBytes, PageBytes: laterPageBytes}
+				c := cursor{pager: pager, denial: denials[p.Topic]}
 				for _, s := range neighbours {
 					s.found = c.find(limited, s)
 				}
@@ -52,46 +53,32 @@ func (r *Reader) dateByRecords(ctx context.Context, seeks []*seek) error {
 	return ctx.Err()
 }
 
-// cursor keeps the last page of a partition, which has the offsets from first on, for the next seek.
+// cursor answers the seeks of one partition. Those that lie close together share their pages.
 type cursor struct {
-	partition *kafka.Partition
-	first     int64
-	page      kafka.Page
-	denial    *kafka.Error
+	pager kafka.Pager
+	// denial stands for all later seeks, which spares the broker's audit log a refusal for each.
+	denial *kafka.Error
 }
 
 func (c *cursor) find(ctx context.Context, s *seek) dated {
-	for next, size := s.from, int32(firstPageBytes); next < s.end; next, size = c.page.Next, laterPageBytes {
-		if err := c.turnTo(ctx, next, size); err != nil {
-			return dated{offset: s.from, err: err}
+	if c.denial != nil && s.from < s.end {
+		return dated{offset: s.from, err: c.denial}
+	}
+	for r, err := range c.pager.Records(ctx, s.from, s.end) {
+		if err != nil {
+			return dated{offset: s.from, err: c.noteFailure(err)}
 		}
-		i, _ := slices.BinarySearchFunc(c.page.Records, next, func(r kafka.Record, offset int64) int { return cmp.Compare(r.Offset, offset) })
-		for _, r := range c.page.Records[i:] {
-			if r.Offset < s.end && !r.IsMarker && s.counts(r) {
-				return dated{offset: r.Offset, earliest: r.Time, latest: r.Time, isAborted: r.IsAborted}
-			}
+		if !r.IsMarker && s.counts(r) {
+			return dated{offset: r.Offset, earliest: r.Time, latest: r.Time, isAborted: r.IsAborted}
 		}
 	}
 	return dated{offset: none}
 }
 
-// turnTo leaves the cursor on a page that has an offset.
-func (c *cursor) turnTo(ctx context.Context, offset int64, size int32) *kafka.Error {
-	isOnPage := c.first <= offset && offset < c.page.Next
-	if c.denial != nil || isOnPage {
-		return c.denial
+func (c *cursor) noteFailure(err error) *kafka.Error {
+	failure := kafka.FetchFailure(err)
+	if failure.IsDenial() {
+		c.denial = failure
 	}
-	page, err := c.partition.Fetch(ctx, offset, size)
-	if err != nil {
-		failure := kafka.FetchFailure(err)
-		if failure.IsDenial() {
-			c.denial = failure
-		}
-		return failure
-	}
-	if page.Next <= offset {
-		return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: "The log has become shorter."}
-	}
-	c.first, c.page = offset, page
-	return nil
+	return failure
 }
