@@ -2,12 +2,7 @@ package journal
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
-
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
 // Flaw is a reason not to trust a journal, or not to be able to read it.
@@ -66,42 +61,3 @@ type NotCreated struct{ Err error }
 
 func (e NotCreated) Error() string { return e.Err.Error() }
 func (e NotCreated) Unwrap() error { return e.Err }
-
-// RequiredSettings lists the topic's, each as name=value.
-func RequiredSettings() (settings []string) {
-	for _, name := range slices.Sorted(maps.Keys(requiredSettings)) {
-		settings = append(settings, name+"="+requiredSettings[name])
-	}
-	return settings
-}
-
-// requiredSettings keep every record, and have the broker date it.
-var requiredSettings = map[string]string{
-	"cleanup.policy":                 "delete",
-	"retention.ms":                   "-1",
-	"retention.bytes":                "-1",
-	"message.timestamp.type":         "LogAppendTime",
-	"unclean.leader.election.enable": "false",
-}
-
-func checkTopic(topic kafka.Topic, settings map[string]string) error {
-	// With an empty cleanup.policy, Kafka removes nothing whatever the retention is.
-	keepsAll := settings["cleanup.policy"] == ""
-	var wrong WrongSettings
-	for _, name := range slices.Sorted(maps.Keys(requiredSettings)) {
-		value, known := settings[name]
-		aboutCleanup := name == "cleanup.policy" || strings.HasPrefix(name, "retention.")
-		if known && value != requiredSettings[name] && (!keepsAll || !aboutCleanup) {
-			wrong.Has, wrong.Needs = append(wrong.Has, name+"="+value), append(wrong.Needs, name+"="+requiredSettings[name])
-		}
-	}
-	if wrong.Has != nil {
-		return wrong
-	}
-	// Kafka asks for no more replicas than the partition has.
-	needed, _ := strconv.Atoi(settings["min.insync.replicas"])
-	if needed = min(needed, topic.Replicas); topic.InSync < needed {
-		return FewReplicas{topic.InSync, needed}
-	}
-	return nil
-}

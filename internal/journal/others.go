@@ -69,7 +69,7 @@ func (o *others) catchUp() (err error) {
 func (o *others) noteNow(closed closedIntent) error {
 	err := closed.intent.parse()
 	attempts := closed.intent.intended()
-	closed.outcome.teach(attempts.Learn)
+	closed.outcome.eachOutcome(attempts.Learn)
 	o.note(closed.intent.runID(), attempts)
 	return err
 }

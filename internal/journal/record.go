@@ -1,12 +1,9 @@
 package journal
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/run/stored"
 )
@@ -111,19 +108,6 @@ func (r record) request() run.Request {
 	return r.Request
 }
 
-// teach passes on the record's outcomes.
-func (r record) teach(learn func(id string, key names.Key, outcome kafka.Outcome, err *kafka.Error)) {
-	for _, o := range r.Outcomes {
-		err := &o.Err
-		if o.Outcome == kafka.Succeeded {
-			err = nil
-		}
-		for _, key := range o.Entries.keys() {
-			learn(r.Closes[0], key, o.Outcome, err)
-		}
-	}
-}
-
 // runOf merges a run's records, which are in the journal's order.
 func runOf(records []*appended) run.Run {
 	if len(records) == 0 {
@@ -133,67 +117,14 @@ func runOf(records []*appended) run.Run {
 	copies := make([]run.Run, len(records))
 	for i, r := range records {
 		format1.Add(r.Events)
-		r.teach(format1.Learn)
+		r.eachOutcome(format1.Learn)
 		copies[len(records)-1-i] = r.Run // The latest expansion stands.
 	}
 	merged := run.Merge(append(copies, format1.Run())...)
 	for _, r := range records {
-		r.teach(merged.Attempts.Learn)
+		r.eachOutcome(merged.Attempts.Learn)
 	}
 	return run.Merge(merged)
-}
-
-type outcome struct {
-	Outcome kafka.Outcome `json:"outcome"`
-	Err     kafka.Error   `json:"error,omitzero"`
-	Entries keyList       `json:"entries"`
-}
-
-func outcomesOf(attempts run.Attempts) (outcomes []outcome) {
-	type result struct {
-		outcome kafka.Outcome
-		err     kafka.Error
-	}
-	index := map[result]int{}
-	for _, a := range attempts {
-		r := result{a.Outcome, *cmp.Or(a.Err, &kafka.Error{})}
-		if _, seen := index[r]; !seen {
-			index[r] = len(outcomes)
-			outcomes = append(outcomes, outcome{Outcome: r.outcome, Err: r.err})
-		}
-		outcomes[index[r]].Entries.add(a.Key)
-	}
-	return outcomes
-}
-
-// keyList has keys by topic. A topic without partitions is a delete.
-type keyList []topicKeys
-
-type topicKeys struct {
-	Topic      string  `json:"topic"`
-	Partitions []int32 `json:"partitions,omitempty"`
-}
-
-func (l *keyList) add(key names.Key) {
-	if n := len(*l); n == 0 || key.IsTopic() || (*l)[n-1].Topic != key.Topic || (*l)[n-1].Partitions == nil {
-		*l = append(*l, topicKeys{Topic: key.Topic})
-	}
-	if last := &(*l)[len(*l)-1]; !key.IsTopic() {
-		last.Partitions = append(last.Partitions, key.Partition)
-	}
-}
-
-func (l keyList) keys() (keys []names.Key) {
-	for _, t := range l {
-		keys = slices.Grow(keys, len(t.Partitions))
-		if t.Partitions == nil {
-			keys = append(keys, names.Topic(t.Topic))
-		}
-		for _, number := range t.Partitions {
-			keys = append(keys, names.Partition(t.Topic, number))
-		}
-	}
-	return keys
 }
 
 // setRun also notes what the attempts touch.

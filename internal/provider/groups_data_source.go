@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -42,27 +41,6 @@ type groupsModel struct {
 	Complete types.Bool `tfsdk:"complete"`
 	Groups   types.Map  `tfsdk:"groups"`
 }
-
-var (
-	memberType = types.ObjectType{AttrTypes: map[string]attr.Type{
-		"member_id":  types.StringType,
-		"client_id":  types.StringType,
-		"host":       types.StringType,
-		"assignment": types.ListType{ElemType: types.StringType},
-	}}
-	descriptionType = types.ObjectType{AttrTypes: map[string]attr.Type{
-		"state":         types.StringType,
-		"coordinator":   types.Int64Type,
-		"members":       types.ListType{ElemType: memberType},
-		"error_code":    types.StringType,
-		"error_message": types.StringType,
-	}}
-
-	memberWire      = memberType.TerraformType(context.Background())
-	descriptionWire = descriptionType.TerraformType(context.Background())
-)
-
-const groupPatternDescription = "Only groups whose ID this regular expression (RE2) matches anywhere, such as `^billing-`. Defaults to all."
 
 func (d *groupsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_groups"
@@ -106,12 +84,6 @@ func (d *groupsDataSource) ValidateConfig(ctx context.Context, req datasource.Va
 	}
 }
 
-// groupFilter picks groups. A nil field lets all through.
-type groupFilter struct {
-	pattern *regexp.Regexp
-	states  []string
-}
-
 func (m groupsModel) filter(diags *diag.Diagnostics) groupFilter {
 	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
@@ -123,15 +95,6 @@ func (m groupsModel) filter(diags *diag.Diagnostics) groupFilter {
 		filter.states = append(filter.states, strings.ToLower(state.(types.String).ValueString()))
 	}
 	return filter
-}
-
-func (f groupFilter) admits(id, state string) bool {
-	return (f.pattern == nil || f.pattern.MatchString(id)) && (f.states == nil || slices.Contains(f.states, strings.ToLower(state)))
-}
-
-// pick returns the IDs of the listed groups that pass, in order.
-func (f groupFilter) pick(listing kafka.Listing) []string {
-	return slices.DeleteFunc(sortedKeys(listing.States), func(id string) bool { return !f.admits(id, listing.States[id]) })
 }
 
 func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
@@ -198,38 +161,4 @@ func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (ma
 func unreadGroup(id string, err *kafka.Error) keyed {
 	key := "Group " + quoteID(id)
 	return keyed{key: key, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err)}
-}
-
-// descriptionValue leaves members null beside an error, where [] would claim that there are none.
-func descriptionValue(group kafka.Group) tftypes.Value {
-	membersWire := tftypes.List{ElementType: memberWire}
-	coordinator, members := nullNumber, tftypes.NewValue(membersWire, nil)
-	if group.Err == nil {
-		values := make([]tftypes.Value, len(group.Members))
-		for i, member := range group.Members {
-			values[i] = memberValue(member)
-		}
-		coordinator, members = figure(int64(group.Coordinator)), tftypes.NewValue(membersWire, values)
-	}
-	code, message := errorValues(group.Err)
-	return tftypes.NewValue(descriptionWire, attributes{
-		"state":         tftypes.NewValue(tftypes.String, group.State),
-		"coordinator":   coordinator,
-		"members":       members,
-		"error_code":    code,
-		"error_message": message,
-	})
-}
-
-func memberValue(member kafka.Member) tftypes.Value {
-	keys := make([]tftypes.Value, len(member.Assignment))
-	for i, p := range member.Assignment {
-		keys[i] = tftypes.NewValue(tftypes.String, p.String())
-	}
-	return tftypes.NewValue(memberWire, attributes{
-		"member_id":  tftypes.NewValue(tftypes.String, member.ID),
-		"client_id":  tftypes.NewValue(tftypes.String, member.ClientID),
-		"host":       tftypes.NewValue(tftypes.String, strings.TrimPrefix(member.Host, "/")),
-		"assignment": tftypes.NewValue(tftypes.List{ElementType: tftypes.String}, keys),
-	})
 }
