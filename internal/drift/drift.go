@@ -38,7 +38,7 @@ type Checker struct {
 
 // Check takes the findings and epochs of the last refresh.
 func (c Checker) Check(ctx context.Context, state run.State, last position.Drift, epochs Epochs) (Report, error) {
-	watched := slices.DeleteFunc(state.Results().Entries, func(entry run.Entry) bool { return !shouldLast(entry) })
+	watched := slices.DeleteFunc(state.Results().Entries, func(entry run.Entry) bool { return !hadAnEffect(entry) })
 	if len(watched) == 0 {
 		return Report{}, nil
 	}
@@ -106,8 +106,8 @@ func (c Checker) stillListed(ctx context.Context, group string, readings map[nam
 	return listed
 }
 
-// shouldLast reports whether an entry had an effect that a refresh can watch.
-func shouldLast(entry run.Entry) bool {
+// hadAnEffect reports whether an entry changed something that a refresh can watch.
+func hadAnEffect(entry run.Entry) bool {
 	deletedNothing := entry.Key.IsTopic() && !entry.HadOffsets()
 	return entry.Outcome == kafka.Succeeded && !deletedNothing
 }
