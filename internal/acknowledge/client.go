@@ -69,7 +69,7 @@ func (c *Client) Run(ctx context.Context, job Job) (map[names.Key]Result, error)
 
 	requests, stop := outlasting(ctx, windDown)
 	defer stop()
-	r := &runner{Client: c, group: job.Group, requests: requests, members: &watch{cluster: c.cluster, group: job.Group, epoch: job.Epoch}}
+	r := &runner{Client: c, group: job.Group, requests: requests, members: newWatch(c.cluster, job)}
 	r.runSessions(ctx, r.admit(ctx, attempts))
 	r.readBack(attempts)
 	for _, a := range attempts {

@@ -3,7 +3,6 @@ package acknowledge
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -15,17 +14,22 @@ type watch struct {
 	group   string
 	epoch   int32
 
-	mu sync.Mutex
+	// lock guards the rest. It is a channel, as it is held for a request.
+	lock chan struct{}
 	// emptyAt is when the last look began.
 	emptyAt time.Time
 	// err is final: a group that could not be seen may have had a member.
 	err *kafka.Error
 }
 
+func newWatch(cluster *kafka.Client, job Job) *watch {
+	return &watch{cluster: cluster, group: job.Group, epoch: job.Epoch, lock: make(chan struct{}, 1)}
+}
+
 // emptySince returns nil if the group has had no member, up to some time after the given one.
 func (w *watch) emptySince(ctx context.Context, since time.Time) *kafka.Error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	w.lock <- struct{}{}
+	defer func() { <-w.lock }()
 	if w.err != nil || w.emptyAt.After(since) {
 		return w.err
 	}

@@ -23,7 +23,8 @@ type Follower struct {
 
 // followed is what one partition of the topic has said of those groups, up to next.
 type followed struct {
-	mu     sync.Mutex
+	// lock guards the rest. It is a channel, so that waiting for another group's fetch can be given up.
+	lock   chan struct{}
 	next   int64
 	states map[string]change
 	// hasFailed is final. The ordinary read then finds out what is wrong.
@@ -65,13 +66,18 @@ func (f *Follower) follow(ctx context.Context, partition kafka.Fetcher, p names.
 	}
 	f.mu.Lock()
 	if f.partitions[p] == nil {
-		f.partitions[p] = &followed{next: log.Start, states: map[string]change{}}
+		f.partitions[p] = &followed{lock: make(chan struct{}, 1), next: log.Start, states: map[string]change{}}
 	}
 	own := f.partitions[p]
 	f.mu.Unlock()
 
-	own.mu.Lock()
-	defer own.mu.Unlock()
+	select {
+	case own.lock <- struct{}{}:
+		defer func() { <-own.lock }()
+	case <-ctx.Done():
+		return
+	}
+
 	own.hasFailed = own.hasFailed || !f.catchUp(ctx, own, partition, log.End)
 	for encoded, q := range queries {
 		if state := own.states[encoded]; !own.hasFailed && state.replaces && described[encoded].agreesWith(state) {
