@@ -45,7 +45,7 @@ type cluster struct {
 }
 
 // connect takes a provider block whose values are all known. It does not dial.
-func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.Diagnostics) {
+func (c *cluster) connect(ctx context.Context, model providerModel, newClient func(kafka.Config) (*kafka.Client, error), diags *diag.Diagnostics) {
 	topic := parsed(newReader(diags), path.Root("journal_topic"), c.journalTopic, valid(names.ValidateTopic))
 	config := model.clientConfig(ctx, diags)
 	if diags.HasError() {
@@ -53,7 +53,7 @@ func (c *cluster) connect(ctx context.Context, model providerModel, diags *diag.
 	}
 	config.Progress = func(ctx context.Context, message string) { tflog.Info(ctx, message) }
 	var err error
-	if c.client, err = kafka.New(config); err != nil {
+	if c.client, err = newClient(config); err != nil {
 		diags.AddError("The provider cannot be configured", err.Error())
 		return
 	}

@@ -11,14 +11,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
 // Address is the provider's source, unless a build sets another. The makefile reads it from this line.
 const Address = "terraform.local/kafka/share"
 
 type shareProvider struct {
-	version string
-	written writtenResets
+	version   string
+	newClient func(kafka.Config) (*kafka.Client, error)
+	written   writtenResets
 }
 
 var (
@@ -36,7 +39,7 @@ func (p *shareProvider) Configure(ctx context.Context, req provider.ConfigureReq
 	shared := &cluster{timeout: defaultTimeout, journalTopic: model.journalTopic(), written: &p.written}
 	switch {
 	case req.Config.Raw.IsFullyKnown():
-		if shared.connect(ctx, model, &resp.Diagnostics); resp.Diagnostics.HasError() {
+		if shared.connect(ctx, model, p.newClient, &resp.Diagnostics); resp.Diagnostics.HasError() {
 			return
 		}
 	case req.ClientCapabilities.DeferralAllowed:

@@ -8,14 +8,22 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
 // New returns the provider. It works under any server, and best under [NewServer].
-func New(version string) provider.Provider { return &shareProvider{version: version} }
+func New(version string) provider.Provider {
+	return &shareProvider{version: version, newClient: kafka.New}
+}
 
 // NewServer returns the provider as Terraform's protocol sees it.
-func NewServer(version string) tfprotov6.ProviderServer {
-	served := &shareProvider{version: version}
+func NewServer(version string) tfprotov6.ProviderServer { return NewServerWith(version, kafka.New) }
+
+// NewServerWith is [NewServer] for a caller that hosts many providers in one process. It makes
+// their clients, and so can choose how they dial, and close them where a process would exit.
+func NewServerWith(version string, newClient func(kafka.Config) (*kafka.Client, error)) tfprotov6.ProviderServer {
+	served := &shareProvider{version: version, newClient: newClient}
 	return server{providerserver.NewProtocol6(served)().(frameworkServer), &served.written}
 }
 
