@@ -51,6 +51,9 @@ type Options struct {
 	InMemory bool
 	// Identity gives the simulated cluster its IDs, which are otherwise random.
 	Identity *Identity
+	// Fates has the simulated cluster keep each record's fate, for [Cluster.Standings] and [Cluster.Events].
+	// It follows ShareAcknowledge, and so neither kgo's consumers nor [Cluster.Advance].
+	Fates bool
 
 	// Properties are added to each real broker's configuration, and win.
 	Properties map[string]string
@@ -90,6 +93,8 @@ type Cluster struct {
 	faults faultSet
 	ledger ledger
 	epochs alterEpochs
+	// fates is nil without [Options.Fates].
+	fates *fates
 
 	client *kgo.Client
 	admin  *kadm.Client

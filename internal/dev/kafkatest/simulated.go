@@ -29,6 +29,10 @@ func (c *Cluster) startSimulated() error {
 		c.network = &kfake.VirtualNetwork{}
 		heartbeat, session = "5000", "45000" // Time is free there, and heartbeats are not.
 	}
+	if c.options.Fates {
+		c.fates = &fates{cluster: c, standings: map[stateKey]Standing{}}
+		session = "86400000" // For [Cluster.Enter].
+	}
 	options = append(options, kfake.BrokerConfigs(map[string]string{"group.share.heartbeat.interval.ms": heartbeat, "group.share.session.timeout.ms": session}))
 	if c.options.ACLs {
 		options = append(options, kfake.EnableSASL(), kfake.EnableACLs(),

@@ -153,6 +153,7 @@ func (t *tap) answer(ctx context.Context, broker *upstream, frame requestFrame) 
 	serve := t.through(broker, frame)
 	if !frame.fromCluster() {
 		t.cluster.ledger.received(t.node, broker.id, frame.clientID, request)
+		t.cluster.fates.arrived(frame.clientID, request)
 		serve = t.cluster.faults.apply(call{ctx: ctx, tap: t, frame: frame, request: request, next: serve})
 	}
 	response, err := serve(request)
@@ -174,6 +175,7 @@ func (t *tap) through(broker *upstream, frame requestFrame) exchange {
 	if t.cluster.options.AltersRaiseEpoch {
 		serve = t.cluster.epochs.raising(serve, frame.clientID)
 	}
+	serve = t.cluster.fates.follow(serve, frame.clientID)
 	if frame.fromCluster() {
 		return serve
 	}

@@ -77,6 +77,7 @@ func (c *Cluster) DeleteTopic(t TB, topic string) {
 	})
 	c.AwaitMetadata(t)
 	c.client.PurgeTopicsFromClient(topic)
+	c.fates.deletedTopic(topic)
 }
 
 func (c *Cluster) awaitPartitions(t TB, topic string, partitions int32) {
