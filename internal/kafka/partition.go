@@ -30,10 +30,8 @@ func (c *Client) OpenPartitionAt(metadata Metadata, key names.Key) *Partition {
 	return p
 }
 
-// Fetch is [Partition.Fetch] for a partition that is read only here and there.
-func (c *Client) Fetch(ctx context.Context, p names.Key, offset int64, pageBytes int32) (Page, error) {
-	return c.OpenPartition(p).Fetch(ctx, offset, pageBytes)
-}
+// Open is [Client.OpenPartition] for a reader that can be given any log.
+func (c *Client) Open(key names.Key) Fetcher { return c.OpenPartition(key) }
 
 // ExpectFetch opens the connection for [Partition.Fetch] in the background, if the leader is known.
 func (p *Partition) ExpectFetch() {

@@ -28,9 +28,11 @@ type modelLog struct {
 
 func serve(log copies.Log) modelLog { return modelLog{log, log.Kept()} }
 
+func (l modelLog) Open(names.Key) kafka.Fetcher { return l }
+
 func (l modelLog) bounds() kafka.Log { return kafka.Log{Start: l.Start, End: l.End} }
 
-func (l modelLog) Fetch(_ context.Context, _ names.Key, offset int64, _ int32) (kafka.Page, error) {
+func (l modelLog) Fetch(_ context.Context, offset int64, _ int32) (kafka.Page, error) {
 	if offset < l.Start || offset > l.End {
 		return kafka.Page{}, &kafka.Error{Code: kafka.OffsetOutOfRange}
 	}
@@ -185,7 +187,9 @@ type generated struct {
 	now time.Time
 }
 
-func (g generated) Fetch(_ context.Context, _ names.Key, offset int64, _ int32) (page kafka.Page, _ error) {
+func (g generated) Open(names.Key) kafka.Fetcher { return g }
+
+func (g generated) Fetch(_ context.Context, offset int64, _ int32) (page kafka.Page, _ error) {
 	for page.Next = offset; page.Next < min(offset+10, g.end); page.Next++ {
 		page.Records = append(page.Records, kafka.Record{Offset: page.Next, Time: g.now.Add(time.Duration(page.Next-g.end) * time.Millisecond)})
 	}

@@ -15,7 +15,7 @@ import (
 
 // Cluster has the logs to read.
 type Cluster interface {
-	Fetch(ctx context.Context, p names.Key, offset int64, pageBytes int32) (kafka.Page, error)
+	Open(p names.Key) kafka.Fetcher
 	LocateEach(ctx context.Context, times map[names.Key][]time.Time) (map[names.Key][]kafka.Located, error)
 }
 
@@ -26,8 +26,8 @@ type Failures map[names.Key]*kafka.Error
 var reaches = []int64{8, 128, furthest}
 
 const (
-	furthest                         = 4096
-	firstPageBytes, largestPageBytes = 16 << 10, 1 << 20
+	furthest                       = 4096
+	firstPageBytes, laterPageBytes = 16 << 10, 128 << 10
 	// fetchesAtOnce keeps a slow link busy, and bounds the records in memory.
 	fetchesAtOnce = 32
 )
@@ -41,7 +41,7 @@ type stamp struct {
 // timeline reads the times of one log. It keeps those of the offsets from first up to next, as
 // neighbours ask for the same ones.
 type timeline struct {
-	cluster     Cluster
+	pager       kafka.Pager
 	partition   names.Key
 	log         kafka.Log
 	first, next int64
@@ -60,8 +60,7 @@ func (t *timeline) between(ctx context.Context, from, to int64) ([]stamp, *kafka
 	t.first = max(t.first, from-furthest)
 	t.stamps = t.stamps[t.indexOf(t.first):]
 
-	pager := kafka.Pager{Log: t, FirstPageBytes: firstPageBytes, PageBytes: largestPageBytes}
-	for page, err := range pager.Pages(ctx, t.next, to) {
+	for page, err := range t.pager.Pages(ctx, t.next, to) {
 		if err != nil {
 			return nil, unlessRemoved(kafka.FetchFailure(err))
 		}
@@ -70,12 +69,7 @@ func (t *timeline) between(ctx context.Context, from, to int64) ([]stamp, *kafka
 	return t.stamps[t.indexOf(from):t.indexOf(to)], nil
 }
 
-// Fetch reads a page of the timeline's log.
-func (t *timeline) Fetch(ctx context.Context, offset int64, pageBytes int32) (kafka.Page, error) {
-	return t.cluster.Fetch(ctx, t.partition, offset, pageBytes)
-}
-
-// unlessRemoved takes records that retention or a truncation has just removed for what they now are: no evidence.
+// unlessRemoved takes records that have just been removed for what they now are: no evidence.
 func unlessRemoved(failure *kafka.Error) *kafka.Error {
 	if failure.HasCode(kafka.OffsetOutOfRange) {
 		return nil
@@ -114,7 +108,8 @@ func ask(ctx context.Context, cluster Cluster, logs map[names.Key]kafka.Log, que
 		slices.SortFunc(all, func(a, b question) int { return cmp.Compare(a.offset, b.offset) })
 		for neighbours := range slices.Chunk(all, len(all)/8+16) {
 			asking.Go(func() error {
-				t := &timeline{cluster: cluster, partition: p, log: logs[p]}
+				t := &timeline{partition: p, log: logs[p]}
+				t.pager = kafka.Pager{Log: cluster.Open(p), FirstPageBytes: firstPageBytes, PageBytes: laterPageBytes}
 				for _, q := range neighbours {
 					if failure := q.answer(ctx, t); failure != nil {
 						mu.Lock()

@@ -26,15 +26,26 @@ import (
 
 var cli *clitest.CLI
 
-// sharedCluster has ACLs on, and starts when the first test needs it.
-var (
-	sharedStarted atomic.Bool
-	sharedCluster = sync.OnceValues(func() (*kafkatest.Cluster, error) {
-		cluster, err := kafkatest.Start(kafkatest.Options{Version: kafkatest.VersionFromEnv(), ACLs: true, Managed: true})
-		sharedStarted.Store(err == nil)
+// These have ACLs on, and start when the first test needs them.
+var sharedCluster, sharedStandby = startOnce(kafkatest.Options{ACLs: true, Managed: true}), startOnce(kafkatest.Options{ACLs: true})
+
+var started struct {
+	sync.Mutex
+	clusters []*kafkatest.Cluster
+}
+
+func startOnce(options kafkatest.Options) func() (*kafkatest.Cluster, error) {
+	return sync.OnceValues(func() (*kafkatest.Cluster, error) {
+		options.Version = kafkatest.VersionFromEnv()
+		cluster, err := kafkatest.Start(options)
+		if err == nil {
+			started.Lock()
+			defer started.Unlock()
+			started.clusters = append(started.clusters, cluster)
+		}
 		return cluster, err
 	})
-)
+}
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "share-provider-")
@@ -62,8 +73,7 @@ func TestMain(m *testing.M) {
 	}
 
 	m.Run()
-	if sharedStarted.Load() {
-		cluster, _ := sharedCluster()
+	for _, cluster := range started.clusters {
 		cluster.Close()
 	}
 }

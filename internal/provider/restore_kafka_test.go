@@ -4,17 +4,17 @@ package provider_test
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/marks"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 func TestARestoreOnTheSameClusterIsExact(t *testing.T) {
@@ -26,67 +26,134 @@ func TestARestoreOnTheSameClusterIsExact(t *testing.T) {
 	s.expectUnfinished([]int64{137, 300})
 }
 
-// mirrored is how far the primary's offsets are above the standby's.
-const mirrored = 1000
-
-func TestTheFailoverGuideLosesNoRecord(t *testing.T) {
-	t.Parallel()
-	options := kafkatest.Options{Version: kafkatest.VersionFromEnv()}
-	s, standby := storyOn(t, kafkatest.New(t, options)), kafkatest.New(t, options)
-	random := rand.New(rand.NewPCG(1, 0))
-	disordered := func(count int) (times []time.Time) {
-		for i := range count {
-			times = append(times, ago(time.Duration(count-i+random.IntN(30))*time.Minute)...)
-		}
-		return times
+func TestABackupsMarksAreOnlyEverOfCommittedRecordsThatAreNotDatedAhead(t *testing.T) {
+	s := newStory(t).readingCommitted()
+	at := ago(3*day, 2*day, day, time.Hour, -time.Minute, -2*time.Minute)
+	s.kafka.ProduceInTransaction(t, s.orders, 0, kgo.TryCommit, at[:2]...)
+	s.kafka.ProduceInTransaction(t, s.orders, 0, kgo.TryAbort, at[2:4]...)
+	s.kafka.ProduceAt(t, s.orders, 0, at[4:]...)
+	s.kafka.SetOffsets(t, s.group, s.orders, 8)
+	saved := func() marks.Saved {
+		document, err := backup.Decode(s.backUp().ReadFile("backup.json"))
+		require.NoError(t, err)
+		return document.Saved(s.group, names.Partition(s.orders, 0))
 	}
-	s.kafka.CreateTopic(t, s.orders, 1, mirrored)
-	s.kafka.DeleteRecords(t, s.orders, 0, mirrored)
-	s.kafka.ProduceAt(t, s.orders, 0, disordered(200)...)
-	stop := s.kafka.MirrorTo(t, standby, s.orders)
-	standby.AwaitMirrored(t, s.orders, 200)
-	stop()
-	// The mirror is behind by these, which some groups have got to.
-	s.kafka.ProduceAt(t, s.orders, 0, disordered(100)...)
+	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}, Marks: []marks.Mark{{Offset: 1, Time: at[1].UnixMilli(), TimeBefore: at[0].UnixMilli()}}}, saved())
 
-	unfinished := map[string][]int64{}
-	for i, consumed := range []int{30, 120, 199, 260, 300, 300} {
-		group := fmt.Sprint(s.group, "-", i)
-		unfinished[group] = kafkatest.Span(0, 299)
-		s.kafka.SetOffsets(t, group, s.orders, mirrored)
-		s.kafka.ConsumeWith(t, group, s.orders, consumed, func(offset int64) kgo.AckStatus {
-			if i%2 == 0 && offset > mirrored+int64(consumed)/2 && random.IntN(10) == 0 {
-				return kgo.AckRelease
-			}
-			unfinished[group] = slices.DeleteFunc(unfinished[group], func(other int64) bool { return other == offset-mirrored })
-			return kgo.AckAccept
-		})
+	s.kafka.DenyTopic(t, kadm.OpRead, s.orders)
+	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}}, saved())
+}
+
+// listWithoutOffset leaves a group as its first consumer does that is given nothing.
+func (s *story) listWithoutOffset(group, topic string, partitions int) (leave func()) {
+	s.t.Helper()
+	member := s.kafka.Join(s.t, group, topic)
+	s.kafka.AwaitAssignment(s.t, group, partitions)
+	return member.Leave
+}
+
+// withOneQuietPartition has the group at 5 in partition 0, and without an offset in partition 1.
+func (s *story) withOneQuietPartition(times []time.Time) *story {
+	s.t.Helper()
+	s.holding(nil, times).kafka.GrowTopic(s.t, s.orders, 2)
+	leave := s.listWithoutOffset(s.group, s.orders, 2)
+	leave()
+	s.kafka.SetOffsets(s.t, s.group, s.orders, 5)
+	s.expectStarts(offsets{"ORDERS:0": 5, "ORDERS:1": -1})
+	return s
+}
+
+func TestADeletedGroupWithAPartitionWithoutAnOffsetIsRestored(t *testing.T) {
+	s := newStory(t)
+	restorer := s.withOneQuietPartition(steady(10)).backUp()
+	s.kafka.DeleteGroup(t, s.group)
+	s.kafka.Produce(t, s.orders, 1, 3)
+
+	restorer.fleet(theBackup, incident1+createGroup).Apply().Exits(0)
+	s.expectReceived(kafkatest.Received{"ORDERS:0": kafkatest.Span(5, 9), "ORDERS:1": kafkatest.Span(0, 2)})
+}
+
+func TestAnEmptyGroupWithoutAnOffsetIsSavedWhereKafkaWouldStartIt(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopic(t, s.orders, 1, 0)
+	s.kafka.ProduceAt(t, s.orders, 0, ago(3*time.Hour, 2*time.Hour, time.Minute)...)
+	starts := map[string]int64{"latest": 3, "earliest": 0, "by_duration:PT1H": 2, "unreadable": 0, "busy": 0}
+	for rule := range starts {
+		group := s.group + "-" + rule
+		leave := s.listWithoutOffset(group, s.orders, 1)
+		switch rule {
+		case "busy":
+			continue
+		case "unreadable":
+			s.kafka.DenyGroup(t, kadm.OpDescribeConfigs, group)
+		case "earliest", "by_duration:PT1H":
+			s.kafka.SetGroupConfig(t, group, "share.auto.offset.reset", rule)
+		}
+		leave()
 	}
 	restorer := s.backUp()
-	restorer.kafka = standby
-	restorer.WriteFile("provider.tf", clitest.ProviderBlock(standby))
-	restorer.useExample("guides/failover/failover.tf")
-	guide := restorer.ReadFile("failover.tf")
-	restorer.WriteFile("failover.tf", strings.Replace(guide, `match_by      = "time"`, "", 1))
-	restorer.Apply().Fails("is not the log that was backed up")
-	restorer.WriteFile("failover.tf", guide)
-	restorer.Apply().Exits(0).Warns("It finds 6 partitions by time", "That repeats up to")
+	document, err := backup.Decode(restorer.ReadFile("backup.json"))
+	require.NoError(t, err)
+	for rule, want := range starts {
+		require.Equal(t, backup.Partition{Offset: &want, HadNoOffset: true}, document.Groups[s.group+"-"+rule].Partitions[names.Partition(s.orders, 0)], rule)
+	}
 
-	s.kafka.MirrorTo(t, standby, s.orders)
-	standby.AwaitMirrored(t, s.orders, 300)
-	copied, repeats := kafkatest.MirrorPrefix+s.orders, 0
-	for group, want := range unfinished {
-		start := standby.StartOffsets(t, group)[copied+":0"]
-		received := standby.Drain(t, group, copied, int(300-start))[copied+":0"]
-		require.Subset(t, received, want, group)
-		repeats += len(received) - len(want)
+	s.kafka.Produce(t, s.orders, 0, 2)
+	restorer.fleet(theBackup+`group_ids = ["GROUP-latest"]`, incident1).Apply().Exits(0)
+	s.group += "-latest"
+	s.expectUnfinished([]int64{3, 4})
+}
+
+func TestAPartitionThatWasAddedSinceIsNamedAndLeftInTheGroupsOwnLog(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 20)
+	restorer := s.backUp()
+	s.kafka.GrowTopic(t, s.orders, 2)
+	s.kafka.Produce(t, s.orders, 1, 10)
+	s.kafka.SetOffsets(t, s.group, s.orders, 50, 7)
+	restorer.fleet(theBackup, incident1).Apply().Exits(0).Warns(s.named(`The backup has no place for 1 partition: ORDERS:1 of "GROUP". The group stays`))
+	s.expectStarts(offsets{"ORDERS:0": 20, "ORDERS:1": 7})
+}
+
+// format1 is a backup of the story's group in one partition, as release 5c0f78c wrote them.
+func (s *story) format1(place string) string {
+	s.t.Helper()
+	now, err := backup.Decode(s.backUp().ReadFile("backup.json"))
+	require.NoError(s.t, err)
+	return s.named(fmt.Sprintf(`{"backup": "terraform-provider-share", "format": 1, "cluster_id": %q,
+		"topics": {"ORDERS": {"id": %q, "partitions": 1}}, "groups": {"GROUP": {"ORDERS:0": %s}}}`, now.ClusterID, now.Topics[s.orders].ID, place))
+}
+
+func TestABackupOfFormat1IsExactInItsOwnLogAndLosesNothingInACopy(t *testing.T) {
+	t.Parallel()
+	times := steady(100)
+	withTime := fmt.Sprintf(`{"offset": 40, "unfinished": "40", "frontier": 90, "time": %q, "repeats_by_time": 49}`, times[40].UTC().Format(time.RFC3339Nano))
+	withoutTime := `{"offset": 40, "unfinished": "40", "frontier": 90}`
+	exact := append([]int64{40}, kafkatest.Span(90, 99)...)
+	for name, c := range map[string]struct {
+		place, matching, warning string
+		settings                 texts
+		want                     []int64
+	}{
+		"by time":                 {withTime, byTime, "repeats up to 49 offsets", nil, kafkatest.Span(40, 99)},
+		"by time, restamped":      {withTime, byTime, "LogAppendTime", restamping, kafkatest.Span(0, 99)},
+		"by offset":               {withTime, byOffset, "an earlier place", nil, kafkatest.Span(40, 99)},
+		"by offset, with no time": {withoutTime, byOffset, "trust_offsets = true", nil, kafkatest.Span(0, 99)},
+		"by offset, trusted":      {withoutTime, byOffset + "trust_offsets = true", "The backup has no settings", nil, exact},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t).standingAt(100, times)
+			standby := s.onTheStandby().holding(c.settings, times)
+			standby.WriteFile("backup.json", s.format1(c.place))
+			standby.failOver(c.matching).Exits(0).Warns(c.warning)
+			standby.expectUnfinished(c.want)
+		})
 	}
-	type plan struct {
-		RepeatsByTime int `json:"repeats_by_time"`
-	}
-	promised := clitest.Attributes[struct{ Plan plan }](restorer.Workspace, "share_fleet_reset.failover").Plan.RepeatsByTime
-	t.Logf("%d records were repeated, and the plan said %d", repeats, promised)
-	require.Positive(t, repeats)
-	require.LessOrEqual(t, repeats, promised)
-	require.Less(t, promised, 6*300/2, "the groups did not just start over")
+	t.Run("in its own log", func(t *testing.T) {
+		s := newStory(t).standingAt(100, times)
+		restorer := s.otherPipeline()
+		restorer.WriteFile("backup.json", s.format1(withTime))
+		restorer.fleet(theBackup, incident1).Apply().Exits(0)
+		s.expectUnfinished(exact)
+	})
 }

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -56,10 +57,87 @@ func TestABackupOfAnotherLogIsRefusedUnlessItIsSaidHowToMatchIt(t *testing.T) {
 	restorer.Apply().Fails("UNKNOWN_TOPIC_OR_PARTITION", "rename_topics")
 	s.kafka.CreateTopic(t, s.orders, 1, 50)
 	restorer.Apply().Fails("is not the log that was backed up", `match_by = "time"`)
-	const byOffset = theBackup + "match_by = \"offset\"\n"
-	restorer.fleet(byOffset+`rename_topics = { "typo" = "PAYMENTS" }`, incident1).Apply().Fails(`has no topic "typo"`)
+	const atItsOffsets = theBackup + "match_by = \"offset\"\n"
+	restorer.fleet(atItsOffsets+`rename_topics = { "typo" = "PAYMENTS" }`, incident1).Apply().Fails(`has no topic "typo"`)
 	s.expectWrites(counts{})
 
-	restorer.fleet(byOffset, incident1).Apply().Exits(0).Warns("falls back to the log's start")
+	restorer.fleet(atItsOffsets, incident1).Apply().Exits(0).Warns("falls back to the log's start")
 	require.Equal(t, kafkatest.Span(0, 49), s.kafka.Drain(t, s.group, s.orders, 50)[s.orders+":0"])
+}
+
+func TestTheNightlyBackupReplacesItsFileOnlyWithABackup(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 20)
+	s.backUp()
+	lastNight, guide := s.ReadFile("backup.json"), s.ReadFile("backup.tf")
+	mistyped := strings.Replace(guide, s.group, s.group+"x", 1)
+	for config, want := range (texts{
+		mistyped: "Error: No share group matches",
+		strings.Replace(mistyped, "fail_on_error ", "# ", 1):                               "Warning: No share group matches",
+		strings.Replace(guide, "group_pattern ", "groups = { no-such-group = {} }\n# ", 1): "nothing to back up",
+	}) {
+		s.WriteFile("backup.tf", config)
+		result := s.Shell("export TF_CLI_ARGS=-no-color\n" + s.ReadFile("backup.sh"))
+		require.NotZero(t, result.Code, result.Output)
+		require.Contains(t, result.Output, want)
+		require.Equal(t, lastNight, s.ReadFile("backup.json"))
+	}
+}
+
+func TestABackupThatWasChangedOrBadlySavedIsRefusedWithTheCause(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 20)
+	restorer := s.backUp().fleet(theBackup, incident1)
+	whole := restorer.ReadFile("backup.json")
+	for text, want := range (texts{
+		strings.Replace(whole, `{"offset":20}`, `{"offset":60}`, 1):   "does not match its checksum",
+		strings.Replace(whole, `{"offset":20}`, `{"offset":"20"}`, 1): `"offset" must be a whole number`,
+		s.Run("output", "backup").Exits(0).Output:                     "saved without -raw",
+		s.Run("output", "-json").Exits(0).Output:                      "saved without -raw",
+		"[command]terraform-bin output -raw backup\n" + whole:         "other text around the backup",
+	}) {
+		restorer.WriteFile("backup.json", text)
+		restorer.Apply().Fails(want)
+	}
+	s.expectWrites(counts{})
+
+	restorer.WriteFile("backup.json", whole)
+	restorer.Shell(`jq --sort-keys . backup.json | sed 's/$/\r/' > pretty.json && mv pretty.json backup.json`).Exits(0)
+	restorer.Apply().Exits(0)
+	s.expectWrites(counts{"ORDERS:0": 1})
+}
+
+func TestARestoreThatWouldExpandPastTheLimitIsRefusedFirst(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopic(t, s.orders, 21, 0)
+	groups := make([]string, 10_000)
+	for i := range groups {
+		groups[i] = fmt.Sprintf(`"GROUP-%d": {"ORDERS:0": {"offset": 0}}`, i)
+	}
+	s.WriteFile("backup.json", s.named(`{"backup": "terraform-provider-share", "format": 1, "cluster_id": "primary",
+		"topics": {"ORDERS": {"id": "another", "partitions": 21}}, "groups": {`+strings.Join(groups, ",")+"}}"))
+	s.fleet(theBackup+`match_by = "time"`, incident1).Plan().Fails("over 200000 partitions, which is the limit")
+	require.Empty(t, s.kafka.Requests(kafkatest.Describe, s.group+"-0"))
+}
+
+func TestAnyFleetLeavesOutTheTopicsThatItExcludes(t *testing.T) {
+	s := newStory(t).journaled()
+	both, onlyPayments := s.group+"-both", s.group+"-payments"
+	s.kafka.CreateTopic(t, s.orders, 1, 100)
+	s.kafka.CreateTopic(t, s.payments, 1, 100)
+	s.kafka.SetOffsets(t, both, s.orders, 100)
+	s.kafka.SetOffsets(t, both, s.payments, 100)
+	s.kafka.SetOffsets(t, onlyPayments, s.payments, 100)
+	const withoutPayments = "exclude_topics = [\"PAYMENTS\"]\n"
+	s.fleet(backTo40+withoutPayments, incident1).Apply().Exits(0)
+	s.Plan().Quiet()
+	require.Equal(t, keys(s, counts{"ORDERS:0": 1}), s.kafka.Writes(both))
+	require.Empty(t, s.kafka.Writes(onlyPayments))
+
+	s.fleet(backTo40, `trigger = "INC-2"`).Apply().Exits(0)
+	s.kafka.DeleteTopic(t, s.payments)
+	const undo = ofTheStory + "all_topics = { undo = \"INC-2\" }\n"
+	s.fleet(undo, `trigger = "INC-3"`).Apply().Fails(both, s.named(`exclude_topics = ["PAYMENTS"]`))
+	s.fleet(undo+withoutPayments, `trigger = "INC-3"`).Apply().Exits(0)
+	require.Equal(t, keys(s, counts{"ORDERS:0": 3, "PAYMENTS:0": 1}), s.kafka.Writes(both))
 }

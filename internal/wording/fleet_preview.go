@@ -19,7 +19,7 @@ func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
 	if len(moving) > 0 {
 		paragraphs = append(paragraphs, groupTable(moving))
 	}
-	if len(moving) > 0 && outlook.Resumed < len(outlook.Groups) {
+	if len(moving) > 0 {
 		paragraphs = append(paragraphs, restoreParagraphs(outlook, asItIs)...)
 	}
 	if outlook.Resumed > 0 && len(moving) > 0 {

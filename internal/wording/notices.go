@@ -130,6 +130,7 @@ var concerns = map[reset.Concern]struct{ summary, detail string }{
 		"The rollback then leads to the target, not to where the group stood before that apply."},
 	reset.InAbortedBatch: {"The target is inside an aborted or open transaction in %s", "It is moved to the start of its batch, or past it if the log starts there. From inside an aborted one, " +
 		"Kafka would fail each fetch of a group that reads only what is committed, and give up the records that follow."},
+	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},
 }
 
 func (v Voice) unsettled(h reset.Held) Note {

@@ -144,7 +144,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.TooManyEntries:
 		return TooManyEntries(p.Entries)
 	case reset.Unreadable:
-		return v.entryProblem(p.Key, p.Err.Code.String(), p.Err.Code.String(), explainForReset(p.Err)+unreadableAdvice[p.Err.Code])
+		return v.entryProblem(p.Key, p.Err.Code.String(), p.Err.Code.String(), explainForReset(p.Err)+unreadableAdvice[p.Err.Code]+v.offerToExclude(p.Key.Topic))
 	case reset.UnreadableSource:
 		return v.entryProblem(p.Key, p.Err.Code.String(), fmt.Sprintf("source group %q could not be read", p.Group), Explain(p.Err)+" Check from_group.")
 	case reset.NothingToShift:

@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,13 +11,14 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 )
 
-// remarkTexts are in the order in which they are shown. A headline takes a count, and is followed by the names.
-var remarkTexts = []struct {
+// remarkText words a kind of remark. Its headline takes a count, and is followed by the names.
+type remarkText struct {
 	kind                   fleet.RemarkKind
 	noun, headline, detail string
-}{
-	{fleet.DropsDeadLetters, "dead-letter topic", "Rejected records would be dropped, as Kafka cannot write to %s here",
-		"Create each with errors.deadletterqueue.group.enable=true before the consumers start. check_dead_letters on share_group_offsets names any other cause."},
+}
+
+// The texts are in the order in which they are shown.
+var remarksOnPlaces = []remarkText{
 	{fleet.RemarkKind(marks.Gone), "partition", "The saved place is gone in %s",
 		"Retention has removed it from this copy, and any unfinished records there with it. The restore goes to the log's start."},
 	{fleet.RemarkKind(marks.Restamped), "partition", "The restore falls back to the log's start in %s",
@@ -32,19 +34,30 @@ var remarkTexts = []struct {
 		"The log does not show that it has the same records there."},
 	{fleet.AddedPartition, "partition", "The backup has no place for %s", "Each goes to its log's start."},
 	{fleet.LeftPartition, "partition", "The backup has no place for %s", "The group stays where it is in each."},
+	{fleet.NothingExcluded, "name", "exclude_topics has %s that no group of the restore reads", ""},
+}
+
+var remarksOnSettings = []remarkText{
+	{fleet.DropsDeadLetters, "dead-letter topic", "Rejected records would be dropped, as Kafka cannot write to %s here",
+		"Create each with errors.deadletterqueue.group.enable=true before the consumers start. check_dead_letters on share_group_offsets names any other cause."},
 	{fleet.UnknownSettings, "new group", "The backup has no settings for %s",
 		"It is of an earlier release, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
 	{fleet.LacksSettings, "group", "Settings of the backup are missing here for %s", "A restore gives settings only to a group that it creates. Set them with share_group."},
 	{fleet.GetsSettings, "new group", "The backup's settings come along for %s", ""},
-	{fleet.NothingExcluded, "name", "exclude_topics has %s that no group of the restore reads", ""},
 }
 
 // restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.
 func restoreParagraphs(outlook fleet.Outlook, quote func(string) string) (paragraphs []string) {
-	if t := outlook.ByTime; t.Partitions > 0 {
+	texts := remarksOnSettings
+	// A run that has begun has the places of its first plan.
+	hasOwnPlaces := outlook.Resumed < len(outlook.Groups)
+	if hasOwnPlaces {
+		texts = slices.Concat(remarksOnPlaces, texts)
+	}
+	if t := outlook.ByTime; t.Partitions > 0 && hasOwnPlaces {
 		paragraphs = append(paragraphs, fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished.", count(t.Partitions, "partition"), count(t.Repeats, "offset")))
 	}
-	for _, text := range remarkTexts {
+	for _, text := range texts {
 		if sample := outlook.Remarks[text.kind]; sample != nil {
 			headline := fmt.Sprintf(text.headline, count(sample.Count, text.noun))
 			paragraphs = append(paragraphs, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", headline, listSample(*sample, quote), text.detail)))
@@ -74,15 +87,15 @@ func unreadableTopic(p fleet.Problem) (why, detail string) {
 	if p.Err.HasCode(kafka.UnknownTopicOrPartition) {
 		detail += " If it has another name here, map the backup's name to it in rename_topics."
 	}
-	return fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), detail + " To go on without it, set this on the plan:\n\n" + excludeLine(p.Exclude...)
+	return fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), detail + toGoOnWithout(p.Exclude...)
 }
 
-func excludeLine(topics ...string) string {
+func toGoOnWithout(topics ...string) string {
 	quoted := make([]string, len(topics))
 	for i, topic := range topics {
 		quoted[i] = strconv.Quote(topic)
 	}
-	return fmt.Sprintf("  exclude_topics = [%s]\n\n", strings.Join(quoted, ", "))
+	return fmt.Sprintf(" To go on without the topic, set this on the plan:\n\n  exclude_topics = [%s]\n\n", strings.Join(quoted, ", "))
 }
 
 func settingsRefused(p fleet.Problem) (why, detail string) {
@@ -103,4 +116,12 @@ func RestoredElsewhere(then, now string) Note {
 		Detail: fmt.Sprintf("Its state is of cluster %s, and the provider now reaches %s, where nothing has been restored. "+
 			"To restore here, change trigger. Otherwise remove the block.", then, now),
 	}
+}
+
+// offerToExclude is empty unless the reset is of a fleet.
+func (v Voice) offerToExclude(topic string) string {
+	if !v.InFleet {
+		return ""
+	}
+	return toGoOnWithout(topic)
 }

@@ -1,4 +1,4 @@
 terraform apply -auto-approve &&
   terraform output -raw backup > backup.new &&
-  jq -e .checksum backup.new &&
+  grep -q '"checksum"' backup.new &&
   mv backup.new backup.json

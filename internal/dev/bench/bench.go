@@ -12,3 +12,6 @@ const (
 	StartOffset = 4
 	Lag         = Records - StartOffset
 )
+
+// Release is the commit that some rows compare with. It is built from git.
+const Release = "5c0f78c"

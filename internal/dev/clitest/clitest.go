@@ -35,13 +35,32 @@ func Build(dir string) (*CLI, error) { return BuildFrom(".", dir) }
 
 // BuildFrom is [Build] with another of this module's programs as the provider.
 func BuildFrom(program, dir string) (*CLI, error) {
-	path, err := exec.LookPath(cmp.Or(os.Getenv("TF_ACC_TERRAFORM_PATH"), "terraform"))
-	if err != nil {
-		return nil, fmt.Errorf("no Terraform CLI: use the make targets, or put terraform on PATH: %w", err)
-	}
 	root, err := kafkatest.ProjectRoot()
 	if err != nil {
 		return nil, err
+	}
+	return buildIn(root, program, dir)
+}
+
+// BuildRelease is [Build] with the provider as it was at a commit. It needs the repository's history.
+func BuildRelease(commit, dir string) (*CLI, error) {
+	root, err := kafkatest.ProjectRoot()
+	if err != nil {
+		return nil, err
+	}
+	source := filepath.Join(dir, "source")
+	for _, args := range [][]string{{"clone", "--quiet", "--shared", "--no-checkout", root, source}, {"-C", source, "checkout", "--quiet", commit}} {
+		if out, err := exec.Command("git", args...).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("checking out %s: %w\n%s", commit, err, out)
+		}
+	}
+	return buildIn(source, ".", dir)
+}
+
+func buildIn(root, program, dir string) (*CLI, error) {
+	path, err := exec.LookPath(cmp.Or(os.Getenv("TF_ACC_TERRAFORM_PATH"), "terraform"))
+	if err != nil {
+		return nil, fmt.Errorf("no Terraform CLI: use the make targets, or put terraform on PATH: %w", err)
 	}
 	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", filepath.Join(dir, binary), program)
 	build.Dir = root

@@ -137,3 +137,15 @@ func (d *Draw) compact() {
 		return !isKept[r.Origin]
 	})
 }
+
+// CloseGaps numbers a compacted copy's records again, for a log that cannot be given gaps.
+func (d *Draw) CloseGaps() {
+	if !d.Has(Compacted) {
+		return
+	}
+	kept := d.Copy.Kept()
+	d.Copy.Records, d.Copy.End = nil, d.Copy.Start
+	for _, r := range kept {
+		d.Copy.add(r)
+	}
+}

@@ -61,6 +61,22 @@ func (c *Cluster) Drain(t TB, group, topic string, records int) Received {
 	return c.consume(t, group, topic, records, time.Second, accept, kgo.ShareMaxRecordsStrict())
 }
 
+// DrainThrough accepts the records of a topic's partition 0 until it has had one offset, and lists them.
+func (c *Cluster) DrainThrough(t TB, group, topic string, last int64) (offsets []int64) {
+	t.Helper()
+	consumer := c.shareConsumer(t, group, topic, 500)
+	defer consumer.Close()
+	do(t, "consuming "+topic, func(ctx context.Context) error {
+		for !slices.Contains(offsets, last) && ctx.Err() == nil {
+			for _, record := range consumer.PollFetches(ctx).Records() {
+				offsets = append(offsets, record.Offset)
+			}
+		}
+		return ctx.Err()
+	})
+	return offsets
+}
+
 func accept(int64) kgo.AckStatus { return kgo.AckAccept }
 
 func (c *Cluster) shareConsumer(t TB, group, topic string, batch int, options ...kgo.Opt) *kgo.Client {

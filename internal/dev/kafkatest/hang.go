@@ -3,6 +3,7 @@ package kafkatest
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -49,5 +50,25 @@ func (c *Cluster) Hang(t TB, group, topic string, member Member, taken, accepted
 			return err
 		}
 		return kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode)
+	})
+}
+
+// Hold has a consumer take records and acknowledge none, until the test ends. It calls produce until the
+// consumer has some, as one that starts at the log's end misses what comes before its first fetch.
+func (c *Cluster) Hold(t TB, group, topic string, produce func()) {
+	t.Helper()
+	consumer := c.shareConsumer(t, group, topic, 100)
+	t.Cleanup(consumer.Close)
+	do(t, "taking records of "+topic, func(ctx context.Context) error {
+		for ctx.Err() == nil {
+			polling, cancel := context.WithTimeout(ctx, 2*time.Second)
+			taken := consumer.PollFetches(polling).NumRecords()
+			cancel()
+			if taken > 0 {
+				return nil
+			}
+			produce()
+		}
+		return ctx.Err()
 	})
 }

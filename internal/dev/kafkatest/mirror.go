@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -12,12 +13,12 @@ import (
 // mirrorVersion has a classpath of its own, as Maven Central may lack that of the brokers.
 const mirrorVersion = "4.1.0"
 
-// MirrorPrefix starts the name of each mirrored topic.
+// MirrorPrefix starts the name of each mirrored topic, but for the identity policy.
 const MirrorPrefix = "primary."
 
-// MirrorTo runs MirrorMaker 2 from one real cluster to another, for the topics that match a
-// pattern, until stop or the end of the test. A later one goes on where this has committed.
-func (c *Cluster) MirrorTo(t TB, standby *Cluster, topics string) (stop func()) {
+// MirrorTo runs MirrorMaker 2 from one real cluster to another, until stop or the end of the test. Its
+// settings call them primary and standby. A later one goes on where this has committed.
+func (c *Cluster) MirrorTo(t TB, standby *Cluster, settings map[string]string) (stop func()) {
 	t.Helper()
 	jars, err := jarsOf("mirror-"+mirrorVersion, mirrorVersion, "connect-mirror", "connect-runtime", "connect-json")
 	must(t, "fetching MirrorMaker", err)
@@ -26,7 +27,6 @@ func (c *Cluster) MirrorTo(t TB, standby *Cluster, topics string) (stop func()) 
 		"primary.bootstrap.servers": c.Bootstrap(),
 		"standby.bootstrap.servers": standby.Bootstrap(),
 		"primary->standby.enabled":  "true",
-		"primary->standby.topics":   topics,
 		"plugin.discovery":          "service_load",
 
 		"emit.heartbeats.enabled":   "false",
@@ -40,6 +40,7 @@ func (c *Cluster) MirrorTo(t TB, standby *Cluster, topics string) (stop func()) 
 	for _, topic := range []string{"checkpoints.topic", "heartbeats.topic", "offset-syncs.topic", "offset.storage", "status.storage", "config.storage"} {
 		properties[topic+".replication.factor"] = "1"
 	}
+	maps.Copy(properties, settings)
 	path := filepath.Join(standby.real.dir, "mirror.properties")
 	must(t, "configuring MirrorMaker", writeProperties(path, properties))
 	log, err := os.Create(filepath.Join(standby.real.dir, "mirror.log"))
@@ -57,13 +58,13 @@ func (c *Cluster) MirrorTo(t TB, standby *Cluster, topics string) (stop func()) 
 	return stop
 }
 
-// AwaitMirrored waits until a standby's copy of a topic has this many records in all.
+// AwaitMirrored waits until a standby's topic has this many records in all.
 func (c *Cluster) AwaitMirrored(t TB, topic string, records int64) {
 	t.Helper()
 	eventually(t, "mirroring "+topic, func(ctx context.Context) error {
-		ends, err := c.admin.ListEndOffsets(ctx, MirrorPrefix+topic)
+		ends, err := c.admin.ListEndOffsets(ctx, topic)
 		var found int64
-		for _, end := range ends[MirrorPrefix+topic] {
+		for _, end := range ends[topic] {
 			found += end.Offset
 		}
 		if found != records {
