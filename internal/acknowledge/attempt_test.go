@@ -67,6 +67,13 @@ func TestAWindowSplitsAWish(t *testing.T) {
 	require.Equal(t, Wish{Start: 10, Accept: Spans{{17, 18}}, Reject: Spans{{19, 19}}}, beyond)
 }
 
+func TestOnlyALimitOfTwoPutsWhatIsReleasedAtRisk(t *testing.T) {
+	require.Equal(t, SpansOf(10, 15), Window{DeliveryLimit: 2}.AtRisk(wish))
+	require.Empty(t, Window{DeliveryLimit: 2}.AtRisk(Wish{Start: 10, Reject: SpansOf(10)}))
+	require.Empty(t, Window{DeliveryLimit: 3}.AtRisk(wish))
+	require.Empty(t, Window{}.AtRisk(wish))
+}
+
 func TestAMemberIsNoticedEvenAfterItHasLeft(t *testing.T) {
 	require.Nil(t, joined(kafka.Group{Epoch: 4}, 4))
 	require.Nil(t, joined(kafka.Group{Epoch: 1}, 0))

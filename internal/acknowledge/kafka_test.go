@@ -210,7 +210,7 @@ func TestASessionStopsAtTheWindow(t *testing.T) {
 	s.kafka.AppendSingly(t, s.topic, slices.Repeat([]kafkatest.Record{{Value: strings.Repeat("x", 600)}}, 200)...)
 	window, err := s.client.Window(t.Context(), s.group)
 	require.NoError(t, err)
-	require.Equal(t, acknowledge.Window{Locks: 150}, window)
+	require.Equal(t, acknowledge.Window{Locks: 150, DeliveryLimit: 2}, window)
 
 	long := wish{Start: 10, Accept: spans{{First: 11, Last: 180}}, Reject: acknowledge.SpansOf(190)}
 	within, beyond := window.Split(long)
@@ -224,7 +224,7 @@ func TestASessionStopsAtTheWindow(t *testing.T) {
 		s.kafka.SetGroupConfig(t, s.group, kafka.GroupRecordLocks, "300")
 		window, err = s.client.Window(t.Context(), s.group)
 		require.NoError(t, err)
-		require.Equal(t, acknowledge.Window{Locks: 300}, window)
+		require.Equal(t, acknowledge.Window{Locks: 300, DeliveryLimit: 2}, window)
 		s.grant(long)
 	}
 

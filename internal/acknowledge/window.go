@@ -1,16 +1,18 @@
 package acknowledge
 
 import (
+	"cmp"
 	"context"
-
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
-// Window is how many offsets, from a partition's start offset on, a session can acquire.
+// Window is what a group's settings let a session do.
 type Window struct {
+	// Locks is how many offsets, from a partition's start offset on, it can acquire.
 	Locks int64 `json:"locks"`
 	// IsAssumed is true if Kafka did not tell, and Locks is its default.
 	IsAssumed bool `json:"assumed,omitempty"`
+	// DeliveryLimit is 0 if Kafka did not tell. Its default is 5.
+	DeliveryLimit int64 `json:"delivery_limit,omitempty"`
 }
 
 const defaultLocks = 2000
@@ -18,14 +20,22 @@ const defaultLocks = 2000
 // Window reads a group's window of record locks. It is for plans: [Client.Run] goes as far
 // as Kafka lets it.
 func (c *Client) Window(ctx context.Context, group string) (Window, error) {
-	locks, err := c.cluster.RecordLocks(ctx, group)
+	limits, err := c.cluster.ShareLimits(ctx, group)
 	if err != nil {
 		return Window{}, err
 	}
-	if locks == kafka.None {
-		return Window{Locks: defaultLocks, IsAssumed: true}, nil
+	return Window{Locks: cmp.Or(limits.RecordLocks, defaultLocks), IsAssumed: limits.RecordLocks == 0, DeliveryLimit: limits.Deliveries}, nil
+}
+
+// AtRisk returns the offsets that a session would leave only one delivery. It has to acquire, and
+// so to deliver, every offset up to the wish's last, and it releases those that are not wished for.
+func (w Window) AtRisk(wish Wish) Spans {
+	const sessionAndOneMore = 2
+	if w.DeliveryLimit == 0 || w.DeliveryLimit > sessionAndOneMore {
+		return nil
 	}
-	return Window{Locks: locks}, nil
+	wished := wish.offsets()
+	return Between(wish.Start, wished.end()).Without(wished)
 }
 
 // Split divides a wish into what a session is sure to reach, and what lies beyond. It drops

@@ -38,6 +38,11 @@ func Finished(r position.Reading) Spans {
 // FinishedAbove returns those that a reset to the resume point would repeat, as far as they are known.
 func FinishedAbove(r position.Reading) Spans { return Finished(r).Without(Between(0, r.ResumePoint())) }
 
+// WishToRestore is what puts a partition back as it was read, after an alter to its resume point.
+func WishToRestore(r position.Reading) Wish {
+	return Wish{Start: r.ResumePoint(), Accept: FinishedAbove(r)}
+}
+
 func rangesWhere(state sharestate.State, keep func(sharestate.Range) bool) Spans {
 	var spans []Span
 	for _, r := range state.Ranges {

@@ -7,11 +7,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
@@ -90,32 +88,4 @@ func (c *Client) MayReadCommitted(ctx context.Context, id string, group Group) (
 	}
 	settings, err := c.Settings(ctx, []string{id})
 	return settings[id].Err != nil || settings[id].ReadsCommitted(), err
-}
-
-// BatchBorders finds the offsets that lie inside a batch whose transaction is aborted, or may yet be. For
-// each it has that batch's first offset, or the next batch's if the log starts inside it, or an error.
-func (c *Client) BatchBorders(ctx context.Context, metadata Metadata, offsets map[names.Key]int64) map[names.Key]Located {
-	var mu sync.Mutex
-	borders := map[names.Key]Located{}
-	var fetching errgroup.Group
-	fetching.SetLimit(requestsInFlight)
-	for p, offset := range offsets {
-		fetching.Go(func() error {
-			page, err := c.OpenPartitionAt(metadata, p).Fetch(ctx, offset, 1)
-			isInside := len(page.Records) > 0 && page.BatchStart < offset
-			mu.Lock()
-			defer mu.Unlock()
-			switch {
-			case err != nil:
-				borders[p] = Located{Offset: None, Err: FetchFailure(err)}
-			case isInside && page.BatchStart >= page.Start && (page.Records[0].IsAborted || page.Records[0].IsUndecided):
-				borders[p] = Located{Offset: page.BatchStart}
-			case isInside && page.Records[0].IsAborted:
-				borders[p] = Located{Offset: page.Next}
-			}
-			return nil
-		})
-	}
-	_ = fetching.Wait() // Each partition has its own error.
-	return borders
 }

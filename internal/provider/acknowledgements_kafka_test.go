@@ -80,11 +80,12 @@ func TestAResetWithoutHolesOpensNoSession(t *testing.T) {
 }
 
 func TestWhatLiesBeyondTheWindowIsNamedAndRepeats(t *testing.T) {
-	s := newStory(t).oneBehind()
+	s := newStory(t).finishBatches([]int{237, 63}, 137)
 	// Before Kafka 4.3 a window is the broker's.
 	if s.kafka.Version() < "4.3" {
 		s = storyOn(t, kafkatest.New(t, kafkatest.Options{Version: s.kafka.Version(), Properties: texts{"group.share.partition.max.record.locks": "100"}}))
-		s.kafka.CreateTopic(t, s.orders, 1, 300)
+		s.kafka.CreateTopic(t, s.orders, 1, 237)
+		s.kafka.Produce(t, s.orders, 0, 63)
 		s.kafka.SetOffsets(t, s.group, s.orders, 137)
 		s.reset("topics = { ORDERS = { skip = { 0 = [237] } } }").Apply().Fails("beyond the window", "at most 100 offsets")
 		return

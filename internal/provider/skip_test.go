@@ -54,7 +54,9 @@ func TestAnUndoBringsASkippedRecordBack(t *testing.T) {
 
 func TestASkipThatCannotBeMadeWritesNothing(t *testing.T) {
 	s := newStory(t)
-	s.kafka.CreateTopic(t, s.orders, 2, 2500)
+	s.kafka.CreateTopic(t, s.orders, 2, 0)
+	s.kafka.ProduceBatch(t, s.orders, 2020)
+	s.kafka.ProduceBatch(t, s.orders, 480)
 	s.kafka.SetOffsets(t, s.group, s.orders, 20)
 	s.kafka.DeleteRecords(t, s.orders, 0, 5)
 	for offsets, want := range (texts{
@@ -121,7 +123,7 @@ func TestASkipThatIsKilledAtAnyStepIsNeverTakenForDone(t *testing.T) {
 			}
 			barrier := kafkatest.NewBarrier(t)
 			s.inject(api, 1, barrier.HoldAfter)
-			running := s.reset(skip37 + "trigger = 1\n" + `timeouts { create = "8s" }`).StartApply()
+			running := s.reset(skip37 + "trigger = 1\nmax_skip = 38\n" + `timeouts { create = "8s" }`).StartApply()
 			<-barrier.Reached()
 			running.SignalAll(syscall.SIGKILL)
 			running.Wait()

@@ -35,7 +35,7 @@ func (m *Move) wouldFinish() acknowledge.Spans {
 
 // aimAcknowledgements sets what a move finishes after its alter. carried is what an undo or
 // from_group found finished. A skip goes by the reading, which is fresh also where it is pinned.
-func (m *Move) aimAcknowledgements(r position.Reading, carried acknowledge.Spans, window acknowledge.Window) Problem {
+func (m *Move) aimAcknowledgements(r position.Reading, carried acknowledge.Spans, window acknowledge.Window, mayRisk bool) Problem {
 	finished := acknowledge.Finished(r)
 	wish := acknowledge.Wish{Start: m.Offset, Accept: carried}
 	switch {
@@ -61,6 +61,11 @@ func (m *Move) aimAcknowledgements(r position.Reading, carried acknowledge.Spans
 		return Unskippable{Key: m.Key, Offsets: beyond.Reject, Why: BeyondTheWindow, From: m.Offset, Window: window}
 	}
 	m.Accept, m.Reject, m.OutOfReach = within.Accept, within.Reject, beyond.Accept
+	m.AtRisk = window.AtRisk(within)
+	// A skip cannot do without its session, and is refused for want of consent.
+	if len(m.AtRisk) > 0 && !mayRisk && m.Target.Kind != request.Skip {
+		m.Accept, m.AtRisk, m.Forgone = nil, nil, within.Accept
+	}
 	return nil
 }
 
@@ -71,7 +76,7 @@ func (m *Move) distanceFrom(r position.Reading) (position.Distance, bool) {
 		return d, measured
 	}
 	if !m.HadOffsets() {
-		d.Replayed.Most, measured = m.OutOfReach.Count(), true
+		d.Replayed.Most, measured = m.OutOfReach.Count()+m.Forgone.Count(), true
 	}
 	if measured {
 		d.Replayed.Most += *m.repeatsOfBackup
@@ -104,11 +109,21 @@ func (m *Move) distanceInThisLog(r position.Reading) (position.Distance, bool) {
 	return d, true
 }
 
+// countRisk adds the offsets that are at risk to the most that a move skips.
+func (m *Move) countRisk() {
+	if m.Measured {
+		m.setDistance(m.Distance.Plus(position.Distance{Skipped: position.Range{Most: m.AtRisk.Count()}}), true)
+	}
+}
+
 // noteRepeats adds what going back to a partition's rollback would repeat.
 func (m *Move) noteRepeats(r position.Reading, window acknowledge.Window) {
 	back, _ := r.DistanceTo(r.ResumePoint())
-	restorable, _ := window.Split(acknowledge.Wish{Start: r.ResumePoint(), Accept: acknowledge.FinishedAbove(r)})
+	restorable, _ := window.Split(acknowledge.WishToRestore(r))
 	spared := restorable.Accept.Count()
+	if len(window.AtRisk(restorable)) > 0 {
+		spared = 0 // An undo opens no session then, unless it has a max_skip.
+	}
 	m.RollbackRepeats = m.RollbackRepeats.Plus(back.Replayed)
 	m.UndoRepeats = m.UndoRepeats.Plus(back.Replayed).Plus(position.Range{Least: -spared, Most: -spared})
 }

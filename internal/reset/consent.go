@@ -13,7 +13,7 @@ func (p *prepared) consentProblems() []Problem {
 	if p.spec.MaxSkip != nil {
 		return nil
 	}
-	unasked := where(p.moves, func(m *Move) bool { return p.couldSkip(m) > m.consent(p.spec) })
+	unasked := where(p.moves, func(m *Move) bool { return p.couldSkip(m) > m.consent(p.spec) || isRisky(m) })
 	if len(unasked) == 0 {
 		return nil
 	}
@@ -21,6 +21,7 @@ func (p *prepared) consentProblems() []Problem {
 	for _, m := range unasked {
 		r, hasOffset := p.readings[m.Key], m.HadOffsets()
 		skip.Most += p.couldSkip(m)
+		skip.AtRisk += m.AtRisk.Count()
 		skip.IsCertain = skip.IsCertain && m.Measured && m.Distance.Skipped.IsExact()
 		skip.BackOnlyPasses = skip.BackOnlyPasses && hasOffset && r.Frontier() <= m.Offset && m.heedsDirection()
 		skip.ExactMayPass = skip.ExactMayPass && hasOffset && r.Exact.State == nil && m.Distance.Skipped.Least <= m.consent(p.spec)

@@ -35,7 +35,7 @@ func (p *prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem)
 
 	r := p.readings[m.Key]
 	m.Offset, m.concerns = planned.Offset, planned.aimingConcerns()
-	if m.Target.Kind == request.ToEarliest {
+	if m.goesToLogStart() {
 		m.Offset = max(m.Offset, r.After.Start)
 	}
 	if m.Offset < r.After.Start || m.Offset > max(r.After.End, p.lookups[m.Key].logEnd) {
@@ -44,8 +44,8 @@ func (p *prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem)
 	if problem := p.leaveAbortedBatch(m); problem != nil {
 		return nil, problem
 	}
-	carried := acknowledge.Union(planned.Accept, planned.OutOfReach)
-	if problem := m.aimAcknowledgements(r, carried, p.window); problem != nil {
+	carried := acknowledge.Union(planned.Accept, planned.OutOfReach, planned.Forgone)
+	if problem := m.aimAcknowledgements(r, carried, p.windowFrom(m.Key, m.Offset), p.mayRisk && isRisky(planned)); problem != nil {
 		return nil, problem
 	}
 	return m, p.measureAgainstPlan(m, planned, r)
@@ -54,7 +54,7 @@ func (p *prepared) followPlan(m *Move, unreadable *kafka.Error) (*Move, Problem)
 // hasOtherOffsetThan is true for a retry of an attempt that the plan did not know of, and
 // whose offset it does not have.
 func (m *Move) hasOtherOffsetThan(planned *Move) bool {
-	if m.earlier == nil || m.Target.Kind == request.ToEarliest {
+	if m.earlier == nil || m.goesToLogStart() {
 		return false
 	}
 	isKnown := planned.earlier != nil && planned.earlier.Offset == m.earlier.Offset
@@ -85,11 +85,12 @@ func (p *prepared) measureAgainstPlan(m, planned *Move, r position.Reading) Prob
 		resume = max(resume, planned.resume)
 		if planned.Measured {
 			skipped := &distance.Skipped
-			skipped.Most = max(skipped.Least, min(skipped.Most, planned.Skipped))
+			skipped.Most = max(skipped.Least, min(skipped.Most, planned.Skipped-planned.AtRisk.Count()))
 		}
 	}
 	m.setDistance(distance, measured)
 	m.judgeDirection(p.spec.Direction, resume, r.Frontier())
+	m.countRisk()
 	// What the direction left out of the plan was reviewed as skipping nothing.
 	startsToSkip := planned.Outcome == run.NotNeeded && distance.Skipped.Least > 0
 	skipsMore := m.Skipped > planned.Skipped || startsToSkip

@@ -24,6 +24,9 @@ type Move struct {
 	RollbackRepeats, UndoRepeats position.Range
 	// OutOfReach has the offsets that should stay finished, and lie beyond the window of record locks.
 	OutOfReach acknowledge.Spans
+	// At a delivery limit of 2, AtRisk has the offsets that the move's session leaves one delivery. They count
+	// as possibly skipped. Forgone has those that should stay finished, if it opens no session for that reason.
+	AtRisk, Forgone acknowledge.Spans
 
 	// earlier is the entry as a retry found it, or nil.
 	earlier  *run.Entry

@@ -45,6 +45,7 @@ type storedPin struct {
 	Undone   map[string]undone          `json:"undone,omitempty"`
 	Siblings *ReplayedSiblings          `json:"siblings,omitempty"`
 	Window   acknowledge.Window         `json:"window,omitzero"`
+	Reaches  reaches                    `json:"reaches,omitempty"`
 	Aborted  map[names.Key]abortedBatch `json:"aborted,omitempty"`
 }
 
@@ -96,7 +97,7 @@ func (p *Pin) MarshalJSON() ([]byte, error) {
 		At: s.at.UTC(), GroupType: s.group.Type, Coordinator: s.group.Coordinator, CanAlter: s.group.CanAlter, GroupErr: s.group.Err,
 		Listed: s.cluster.AllTopics, Unlisted: s.unlisted, Cluster: s.metadata.ClusterID, Journal: p.journal,
 		Described: map[string]storedTopic{}, Partitions: map[names.Key]storedRow{}, Undone: s.undone, Siblings: s.siblings,
-		Epochs: [2]int32{s.group.Epoch, s.lastEpochWithoutNewMember}, Window: s.window, Aborted: s.aborted,
+		Epochs: [2]int32{s.group.Epoch, s.lastEpochWithoutNewMember}, Window: s.window, Reaches: s.reaches, Aborted: s.aborted,
 	}
 	for _, member := range p.members {
 		stored.Members = append(stored.Members, storedMember{member.ID, member.ClientID, member.Host})
@@ -131,7 +132,7 @@ func (p *Pin) UnmarshalJSON(data []byte) error {
 
 	s := &survey{
 		at: stored.At, group: kafka.Group{Type: stored.GroupType, Coordinator: stored.Coordinator, CanAlter: stored.CanAlter, Err: stored.GroupErr},
-		unlisted: stored.Unlisted, siblings: stored.Siblings, unplaced: map[names.Key]bool{}, window: stored.Window, aborted: stored.Aborted,
+		unlisted: stored.Unlisted, siblings: stored.Siblings, unplaced: map[names.Key]bool{}, window: stored.Window, reaches: stored.Reaches, aborted: stored.Aborted,
 		metadata: kafka.Metadata{ClusterID: stored.Cluster, Topics: map[string]kafka.Topic{}},
 		readings: map[names.Key]position.Reading{}, lookups: map[names.Key]lookup{},
 	}

@@ -27,6 +27,8 @@ type prepared struct {
 	// reviewed is the plan that the work is held to, or nil.
 	reviewed *prepared
 	stamp    run.Stamp
+	// mayRisk is true if sessions may leave records one delivery.
+	mayRisk bool
 
 	// moves are to be written, and unneeded are those that the direction leaves out.
 	moves, unneeded []*Move
@@ -100,7 +102,22 @@ func (e *Engine) newStamp() run.Stamp {
 // judge is the whole check. It is pure, so a plan's frozen survey and an apply's live
 // one go through the same rules.
 func judge(spec request.Spec, work run.Work, s *survey, reviewed *prepared) *prepared {
-	p := &prepared{spec: spec, work: work, survey: s, reviewed: reviewed, byKey: map[names.Key]*Move{}, refused: map[names.Key]Problem{}}
+	p := judgeWith(spec, work, s, reviewed, spec.MaxSkip != nil)
+	if slices.ContainsFunc(p.moves, isRisky) && slices.ContainsFunc(p.problems, breaksMaxSkip) {
+		return judgeWith(spec, work, s, reviewed, false)
+	}
+	return p
+}
+
+func isRisky(m *Move) bool { return len(m.AtRisk) > 0 }
+
+func breaksMaxSkip(problem Problem) bool {
+	broken, is := problem.(BrokenGuard)
+	return is && broken.Guard == MaxSkip
+}
+
+func judgeWith(spec request.Spec, work run.Work, s *survey, reviewed *prepared, mayRisk bool) *prepared {
+	p := &prepared{spec: spec, work: work, survey: s, reviewed: reviewed, mayRisk: mayRisk, byKey: map[names.Key]*Move{}, refused: map[names.Key]Problem{}}
 	switch {
 	case work.IsForbidden():
 		p.problems = forbidden(work)
@@ -280,12 +297,13 @@ func (p *prepared) checkEntry(key names.Key) (*Move, Problem) {
 	if problem := p.leaveAbortedBatch(m); problem != nil {
 		return nil, problem
 	}
-	if problem := m.aimAcknowledgements(r, p.lookups[key].finished, p.window); problem != nil {
+	if problem := m.aimAcknowledgements(r, p.lookups[key].finished, p.windowFrom(key, m.Offset), p.mayRisk); problem != nil {
 		return nil, problem
 	}
 	m.Estimate = m.Estimate && !p.spec.Pinned
 	m.setDistance(m.distanceFrom(r))
 	m.judgeDirection(p.spec.Direction, r.ResumePoint(), r.Frontier())
+	m.countRisk()
 	return m, nil
 }
 
@@ -304,7 +322,7 @@ func (p *prepared) noteBefore(m *Move) *kafka.Error {
 			continue
 		}
 		m.Before = append(m.Before, run.Before{Partition: partition.Partition, Position: r.Position(), Rollback: r.ResumePoint(), Finished: acknowledge.FinishedAbove(r)})
-		m.noteRepeats(r, p.window)
+		m.noteRepeats(r, p.windowFrom(partition, r.ResumePoint()))
 	}
 	return unreadable
 }

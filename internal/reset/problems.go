@@ -53,9 +53,10 @@ type (
 	UnaskedSkip struct {
 		Keys []names.Key
 		// Unplaced are those among them that the group lists without an offset.
-		Unplaced  []names.Key
-		Most      int64
-		IsCertain bool
+		Unplaced []names.Key
+		// AtRisk counts the offsets that a session would leave one delivery.
+		Most, AtRisk int64
+		IsCertain    bool
 		// These say what would let the reset pass. MaxSkip is nil if none would.
 		BackOnlyPasses, ExactMayPass bool
 		MaxSkip                      *int64

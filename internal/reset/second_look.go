@@ -24,16 +24,20 @@ type abortedBatch struct {
 // judgeFully adds to a survey what only its moves can call for, and then judges it again.
 func (e *Engine) judgeFully(ctx context.Context, spec request.Spec, work run.Work, s *survey, reviewed *prepared) (p *prepared, err error) {
 	p = judge(spec, work, s, reviewed)
-	needsWindow := slices.ContainsFunc(p.moves, (*Move).concernsAcknowledgements)
-	if needsWindow {
+	// A batch that does not come must leave time for the rest.
+	fetching, cancel := context.WithTimeout(ctx, kafka.Remaining(ctx)/2)
+	defer cancel()
+	if s.mayReadCommitted {
+		s.aborted = e.findAborted(fetching, p)
+	}
+	if len(s.aborted) > 0 {
+		p = judge(spec, work, s, reviewed)
+	}
+	if slices.ContainsFunc(p.moves, (*Move).concernsAcknowledgements) {
 		if s.window, err = e.sessions.Window(ctx, spec.Group); err != nil {
 			return nil, err
 		}
-	}
-	if s.mayReadCommitted {
-		s.aborted = e.findAborted(ctx, p)
-	}
-	if needsWindow || len(s.aborted) > 0 {
+		s.reaches = e.findReaches(fetching, s, p.moves)
 		p = judge(spec, work, s, reviewed)
 	}
 	return p, ctx.Err()
@@ -42,12 +46,11 @@ func (e *Engine) judgeFully(ctx context.Context, spec request.Spec, work run.Wor
 func (e *Engine) findAborted(ctx context.Context, p *prepared) map[names.Key]abortedBatch {
 	targets := map[names.Key]int64{}
 	for _, m := range where(slices.Concat(p.moves, p.unneeded), isAlter) {
-		if log := p.readings[m.Key].After; m.earlier == nil && 0 < m.Offset && m.Offset < log.End {
+		isAimedNow := m.earlier == nil || m.goesToLogStart()
+		if log := p.readings[m.Key].After; isAimedNow && 0 < m.Offset && m.Offset < log.End {
 			targets[m.Key] = m.Offset
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, kafka.Remaining(ctx)/2)
-	defer cancel()
 	aborted := map[names.Key]abortedBatch{}
 	for key, border := range e.cluster.BatchBorders(ctx, p.metadata, targets) {
 		// A plan needs no READ, and without it Kafka refuses the write.
@@ -58,14 +61,14 @@ func (e *Engine) findAborted(ctx context.Context, p *prepared) map[names.Key]abo
 	return aborted
 }
 
-// leaveAbortedBatch moves a target out of one. A pinned offset cannot be moved.
+// leaveAbortedBatch moves a target out of one. A pinned offset cannot be moved, unless it follows the log's start.
 func (p *prepared) leaveAbortedBatch(m *Move) Problem {
 	batch, isFound := p.aborted[m.Key]
 	switch {
 	case !isFound || batch.Target != m.Offset:
 	case batch.Err != nil:
 		return Unreadable{m.Key, batch.Err}
-	case p.reviewed != nil:
+	case p.reviewed != nil && !m.goesToLogStart():
 		return StalePlan{m.Key, InsideAborted}
 	default:
 		m.Offset, m.concerns = batch.Border, append(m.concerns, InAbortedBatch)

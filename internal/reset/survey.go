@@ -36,8 +36,9 @@ type survey struct {
 
 	// mayReadCommitted says whether aborted is worth finding, and is not frozen.
 	mayReadCommitted bool
-	// These two follow from a first judgement. window is zero if it is not needed.
+	// These follow from a first judgement. window is zero if it is not needed.
 	window  acknowledge.Window
+	reaches reaches
 	aborted map[names.Key]abortedBatch
 }
 

@@ -12,7 +12,7 @@ import (
 // aim sets the offset of a partition's move.
 func (m *Move) aim(r position.Reading, found lookup, spec request.Spec) Problem {
 	log := r.After
-	if m.earlier != nil {
+	if m.earlier != nil && !m.goesToLogStart() {
 		m.Offset = m.earlier.Offset // A retry works nothing out again.
 	} else if problem := m.resolveTarget(r, found, spec.TargetOf(m.Key.Topic).Missing); problem != nil {
 		return problem
@@ -35,6 +35,10 @@ func (m *Move) aim(r position.Reading, found lookup, spec request.Spec) Problem 
 	m.concerns = append(m.concerns, Clamped)
 	return nil
 }
+
+// goesToLogStart is true for the one target that neither a retry nor a pin keeps: retention moves it, and
+// following that skips nothing.
+func (m *Move) goesToLogStart() bool { return m.Target.Kind == request.ToEarliest }
 
 func (m *Move) resolveTarget(r position.Reading, found lookup, missing request.Kind) Problem {
 	kind, now, log := m.Target.Kind, r.Position(), r.After

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -25,35 +26,44 @@ func (v Voice) unskippable(p reset.Unskippable) Note {
 			"A consumer has accepted or rejected it, or Kafka has given it up. Take it out of skip. share_group_records shows what is unfinished.")
 	case reset.BeyondTheWindow:
 	}
-	detail := fmt.Sprintf("Kafka hands out at most %d offsets (%s) from the first that may be unfinished, which is %d. "+
-		"Let the consumers get closer, and skip it then.", p.Window.Locks, kafka.GroupRecordLocks, p.From)
+	detail := fmt.Sprintf("Kafka hands out at most %d offsets from the first that may be unfinished, which is %d: the group's %s, and the rest of "+
+		"the producer's batch in which they end. Seeing that batch takes READ on the topic. Let the consumers get closer, and skip it then.",
+		p.Window.Locks, p.From, kafka.GroupRecordLocks)
 	if p.Window.IsAssumed {
-		detail += " That is Kafka's default: reading the group's own takes DESCRIBE_CONFIGS."
+		detail += " Kafka's default stands in for that setting, as reading it takes DESCRIBE_CONFIGS."
 	}
 	return v.entryProblem(p.Key, "beyond the window", subject+" beyond the window of record locks", detail)
 }
 
 // acknowledgements says what moves do beyond their offsets.
 func acknowledgements(moves []*reset.Move, spell func(name string) string) (paragraphs []string) {
-	var rejected, outOfReach []string
+	listed := func(offsetsOf func(*reset.Move) acknowledge.Spans) (parts []string) {
+		for _, m := range moves {
+			if offsets := offsetsOf(m); len(offsets) > 0 {
+				parts = append(parts, fmt.Sprintf("%v of %s", offsets, spell(m.Key.String())))
+			}
+		}
+		return parts
+	}
 	var kept int64
 	for _, m := range moves {
 		kept += m.Accept.Count()
-		if len(m.Reject) > 0 {
-			rejected = append(rejected, fmt.Sprintf("%v of %s", m.Reject, spell(m.Key.String())))
-		}
-		if len(m.OutOfReach) > 0 {
-			outOfReach = append(outOfReach, fmt.Sprintf("%v of %s", m.OutOfReach, spell(m.Key.String())))
-		}
 	}
-	if rejected != nil {
+	if rejected := listed(func(m *reset.Move) acknowledge.Spans { return m.Reject }); rejected != nil {
 		paragraphs = append(paragraphs, "It rejects "+List(rejected)+". That goes to the group's dead-letter topic, if it has one, and is otherwise dropped.")
 	}
 	if kept > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("Above the targets it accepts %s, so that what was finished stays so.", count(kept, "offset")))
 	}
-	if outOfReach != nil {
+	if outOfReach := listed(func(m *reset.Move) acknowledge.Spans { return m.OutOfReach }); outOfReach != nil {
 		paragraphs = append(paragraphs, "These were finished, and are delivered again, as they lie beyond the window of record locks: "+List(outOfReach)+".")
+	}
+	if atRisk := listed(func(m *reset.Move) acknowledge.Spans { return m.AtRisk }); atRisk != nil {
+		paragraphs = append(paragraphs, "The group's delivery limit is 2, so these count as possibly skipped, and get only one more delivery: "+List(atRisk)+".")
+	}
+	if forgone := listed(func(m *reset.Move) acknowledge.Spans { return m.Forgone }); forgone != nil {
+		paragraphs = append(paragraphs, "These were finished, and are delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+
+			"keeping them finished would leave the unfinished records among them only one delivery. A max_skip that covers those records allows that.")
 	}
 	return paragraphs
 }

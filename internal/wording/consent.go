@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 // unaskedSkip offers only the lines that would let the reset pass.
 func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
+	if p.AtRisk > 0 {
+		return v.lastDelivery(p)
+	}
 	amount := "would skip " + count(p.Most, "unfinished offset")
 	if !p.IsCertain {
 		amount = "could skip up to " + count(p.Most, "unfinished offset")
@@ -41,6 +45,19 @@ func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
 		detail += " Check the target, or add a line:\n\n  " + strings.Join(lines, "\n  ") + "\n\n"
 	}
 	return v.groupProblem("", fmt.Sprintf("it %s in %s", amount, listKeys(p.Keys)), detail)
+}
+
+// lastDelivery is for a skip at a delivery limit of 2.
+func (v Voice) lastDelivery(p reset.UnaskedSkip) Note {
+	detail := fmt.Sprintf("A skip has to take the unfinished records before its own and release them, which counts as a delivery. "+
+		"The group's %s is 2, so Kafka would give each of them up the first time that a consumer fails on it, or on its poll. "+
+		"Raise that setting to 3 or more", kafka.GroupDeliveryLimit)
+	if p.MaxSkip == nil {
+		detail += "."
+	} else {
+		detail += fmt.Sprintf(", or add this line to the reset:\n\n  max_skip = %d # count those records as possibly skipped\n\n", *p.MaxSkip)
+	}
+	return v.groupProblem("", fmt.Sprintf("it would leave %s only one delivery in %s", count(p.AtRisk, "record"), listKeys(p.Keys)), detail)
 }
 
 func (v Voice) replayedSiblings(p reset.ReplayedSiblings) Note {

@@ -96,6 +96,5 @@ func (c *Cluster) read(t TB, topic string, take func(*kgo.Record), options ...kg
 // ProduceBatch appends records to a topic's partition 0 as one batch.
 func (c *Cluster) ProduceBatch(t TB, topic string, records int) {
 	t.Helper()
-	// The producer lingers until ProduceSync has given it all.
-	c.produce(t, newRecords(topic, 0, make([]time.Time, records)), kgo.ProducerLinger(time.Minute))
+	c.produce(t, newRecords(topic, 0, make([]time.Time, records)), kgo.ProducerLinger(250*time.Millisecond))
 }
