@@ -5,10 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Report is what came of a job.
@@ -31,6 +32,16 @@ type GroupReport struct {
 	Failures, Warnings []reset.Notice
 }
 
+// Applied has what decides on the exit code, and on saving the state.
+func (r Report) Applied(job Job) run.Applied {
+	return run.Applied{
+		HasState:   len(r.State.Groups) > 0,
+		HasFailed:  r.IsRefused || !r.State.IsComplete(),
+		HasWritten: r.State.HasWritten(),
+		Continues:  job.Arguments.Continue,
+	}
+}
+
 // applying is one apply under way.
 type applying struct {
 	*Engine
@@ -38,37 +49,40 @@ type applying struct {
 	resets *reset.Engine
 	// waitEnds is when the one wait for all groups' members is over.
 	waitEnds time.Time
-	checked  []reset.Checked
+
+	// These are what the check has found. checked has an element for each group that is due.
+	checked  []checkedGroup
+	guards   *guards
 	settings settingsToGive
 	report   Report
 
-	// guarding guards sum, which is that of the tallies in checked.
-	guarding sync.Mutex
-	sum      reset.Tally
+	// A fleet stops as one. Once anything is out of reach, no other group is begun, and
+	// once the journal has failed, no other group waits for it.
+	isOutOfReach, isJournalDown atomic.Bool
 }
 
-// Apply checks every group, and then writes them. An error means that nothing was written.
+// Apply checks every group, stores the plan, and then writes each group. An error means that nothing was written.
 func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
-	a := &applying{Engine: e, waitEnds: time.Now().Add(job.Arguments.WaitForEmpty)}
+	a := &applying{Engine: e, resets: e.Resets, waitEnds: time.Now().Add(job.Arguments.WaitForEmpty)}
 	err := a.checkAndStore(ctx, job)
 	if unusable, isJournal := errors.AsType[reset.UnusableJournal](err); isJournal && ctx.Err() == nil {
-		a.report.IsRefused, a.report.Unjournaled = true, &unusable
-		a.roster, err = newRoster(job, nil)
+		err = a.doWithoutJournal(job, unusable)
 	}
 	switch {
 	case err != nil:
 		return Report{}, err
-	case !a.report.IsRefused:
-		a.finish(ctx, a.write)
-	case a.letsLapse():
-		a.finish(ctx, a.giveUp)
+	case !a.report.IsRefused || a.mayLapse():
+		a.finish(ctx)
 	}
 	return a.report, nil
 }
 
 // checkAndStore starts again if another runner's plan has come first.
 func (a *applying) checkAndStore(ctx context.Context, job Job) (err error) {
-	if a.roster, err = a.readRoster(ctx, job); err != nil {
+	if job.Prior, err = a.refill(ctx, job.Prior, job.Budget); err != nil {
+		return err
+	}
+	if a.roster, err = a.rosterOf(ctx, job, job.Budget); err != nil {
 		return err
 	}
 	for {
@@ -76,104 +90,69 @@ func (a *applying) checkAndStore(ctx context.Context, job Job) (err error) {
 			return err
 		}
 		// What lapses keeps its offsets too.
-		isGoingOn := !a.report.IsRefused || a.letsLapse()
+		isGoingOn := !a.report.IsRefused || a.mayLapse()
 		if len(a.unstored) == 0 || !isGoingOn {
 			return nil
 		}
 		checked := a.roster
-		if a.roster, err = a.store(ctx, job); err != nil || a.isSameAs(checked) {
+		stored, err := a.store(ctx)
+		if err != nil {
 			return err
+		}
+		a.roster = stored
+		if stored.isSameAs(checked) {
+			return nil
 		}
 	}
 }
 
-// letsLapse is false if it is not known which groups the job stands for.
-func (r *roster) letsLapse() bool { return r.job.Arguments.Continue && len(r.problems) == 0 }
-
-func (a *applying) readRoster(ctx context.Context, job Job) (*roster, error) {
-	ctx, cancel := context.WithTimeout(ctx, job.Budget)
-	defer cancel()
-	return a.rosterOf(ctx, job)
-}
-
-func (a *applying) store(ctx context.Context, job Job) (*roster, error) {
-	plan, err := newPlan(job.Plan.Heading, a.unstored)
+// store puts the plan in the journal, and returns the roster that results.
+func (a *applying) store(ctx context.Context) (*roster, error) {
+	text, err := a.unstoredPlan()
 	if err != nil {
 		return nil, err
 	}
-	text, err := plan.Encode()
-	if err != nil {
+	budget := a.job.Budget
+	if a.isOutOfReach.Load() {
+		budget = min(budget, reset.LastTry)
+	}
+	if err := a.storePlan(ctx, a.job.Trigger, text, budget); err != nil {
 		return nil, err
 	}
-	limited, cancel := context.WithTimeout(ctx, job.Budget)
-	defer cancel()
-	if err := a.Journal.StoreFleet(limited, job.Trigger, text); err != nil {
-		return nil, reset.UnusableJournal{Topic: a.Journal.Topic, Err: err}
-	}
-	return a.readRoster(ctx, job)
+	return a.rosterOf(ctx, a.job, budget)
 }
 
 func (r *roster) isSameAs(other *roster) bool {
 	return len(r.problems) == 0 && maps.EqualFunc(r.pins, other.pins, slices.Equal)
 }
 
-// jobAt has what is left of the wait.
-func (a *applying) jobAt(i int) (reset.Job, error) {
+// doWithoutJournal refuses the job. If the journal has not said which groups it stands for, its own plan does.
+func (a *applying) doWithoutJournal(job Job, unusable reset.UnusableJournal) (err error) {
+	a.report.IsRefused, a.report.Unjournaled = true, &unusable
+	a.isOutOfReach.Store(true)
+	a.isJournalDown.Store(true)
+	if a.roster != nil {
+		return nil
+	}
+	if a.roster, err = newRoster(job, nil); err == nil {
+		a.checked = make([]checkedGroup, len(a.due))
+	}
+	return err
+}
+
+// mayLapse is false if it is not known which groups the job stands for, or one of them may not lapse.
+func (a *applying) mayLapse() bool {
+	mayNot := func(group checkedGroup) bool { return !reset.MayLapse(group.problems) }
+	return a.job.Arguments.Continue && len(a.problems) == 0 && !slices.ContainsFunc(a.checked, mayNot)
+}
+
+// open starts a session for the group at some index, with what is left of the wait.
+func (a *applying) open(i int) (*reset.Session, error) {
 	job, err := a.jobOf(a.due[i])
-	job.Spec.WaitForEmpty = max(0, time.Until(a.waitEnds))
-	return job, err
-}
-
-// checkEach ends with a round in which no group is waited for: members can come back to one while another's leave.
-func (a *applying) checkEach(ctx context.Context) error {
-	for {
-		err := a.each(ctx, "Checked", a.due, readsAtOnce, func(ctx context.Context, i int) error {
-			job, err := a.jobAt(i)
-			if err == nil {
-				a.checked[i], err = a.resets.Check(ctx, job, a.checked[i])
-			}
-			return err
-		})
-		hasWaited := slices.ContainsFunc(a.checked, func(c reset.Checked) bool { return c.HasWaited })
-		if err != nil || !hasWaited {
-			return err
-		}
-	}
-}
-
-func (a *applying) check(ctx context.Context) error {
-	a.resets = a.Resets.ForGroups(a.due)
-	a.checked = make([]reset.Checked, len(a.due))
-	if err := a.endUndoneFleets(ctx); err != nil {
-		return err
-	}
-	if err := a.checkEach(ctx); err != nil {
-		return err
-	}
-
-	var toWrite []string
-	for i, checked := range a.checked {
-		if checked.Entries > 0 {
-			toWrite = append(toWrite, a.due[i])
-		}
-	}
-	settings, refusedSettings, err := a.checkSettings(ctx, a.job, toWrite)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	a.settings = settings
-
-	a.sum = reset.Tally{}
-	for _, checked := range a.checked {
-		a.sum = a.sum.Plus(checked.Tally)
-	}
-	a.report = Report{Problems: slices.Concat(a.problems, refusedSettings, brokenGuards(a.job, a.sum))}
-	for i, checked := range a.checked {
-		if problems, _ := forTheFleet(checked.Problems); problems != nil {
-			offerTotal(problems, a.sum)
-			a.report.Groups = append(a.report.Groups, GroupReport{ID: a.due[i], Problems: problems})
-		}
-	}
-	a.report.IsRefused = len(a.report.Problems)+len(a.report.Groups) > 0
-	return nil
+	job.Spec.WaitForEmpty = max(0, time.Until(a.waitEnds))
+	job.FormerMembers = a.checked[i].formerMembers
+	return a.resets.Open(job), nil
 }

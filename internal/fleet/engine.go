@@ -1,14 +1,16 @@
 // Package fleet resets many groups as one. Each group has a pin and a run of its own, and goes
-// through package reset. What this package adds is what they share:
+// through the steps of a [reset.Session]. What this package adds is what they share:
 //
 //   - One clock. Every group's targets are resolved for the same moment.
 //   - One check. Every group with something left to write passes it before any is written.
 //   - One run, for rule 2. The plan goes to the journal before the first write, and from then
 //     on it says which groups the trigger stands for, and at which offsets.
+//   - One count for the guards, and one timeout for whatever is out of reach.
 package fleet
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -35,6 +37,14 @@ const (
 	progressGroups = 100
 )
 
+// unusable blames the journal for an error, unless the error already does.
+func (e *Engine) unusable(err error) reset.UnusableJournal {
+	if unusable, isJournal := errors.AsType[reset.UnusableJournal](err); isJournal {
+		return unusable
+	}
+	return reset.UnusableJournal{Topic: e.Journal.Topic(), Err: err}
+}
+
 // each does some work for each group, a few at a time, and reports how far it has got.
 func (e *Engine) each(ctx context.Context, done string, groups []string, atOnce int, work func(ctx context.Context, i int) error) error {
 	working, limited := errgroup.WithContext(ctx)
@@ -55,9 +65,9 @@ func (e *Engine) each(ctx context.Context, done string, groups []string, atOnce 
 	return working.Wait()
 }
 
-// expect has the journal read the groups' runs with some triggers in one pass. It leaves
+// readRuns has the journal read the groups' runs with some triggers in one pass. It leaves
 // any failure for each group's own read to report.
-func (e *Engine) expect(ctx context.Context, groups []string, triggers ...string) {
+func (e *Engine) readRuns(ctx context.Context, groups []string, triggers ...string) {
 	var ids []run.ID
 	for _, group := range groups {
 		for _, trigger := range triggers {

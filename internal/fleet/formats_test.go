@@ -28,7 +28,7 @@ func TestFormat1StillOpensAndHasTheSameTargets(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, plan.Equal(wish))
 
-	r, err := newRoster(Job{Plan: &Plan{plan.Heading, plan.packed}, Trigger: "INC-1", Prior: state}, []*Plan{plan})
+	r, err := newRoster(Job{Plan: &Plan{Heading: plan.Heading, packed: plan.packed}, Trigger: "INC-1", Prior: state}, []*Plan{plan})
 	require.NoError(t, err)
 	require.Empty(t, r.problems)
 	require.Equal(t, []string{"workers-255-01"}, r.due)

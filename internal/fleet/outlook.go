@@ -2,9 +2,13 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Outlook is what a fleet reset would do.
@@ -16,6 +20,8 @@ type Outlook struct {
 	ByTime    Translation
 	Remarks   Remarks
 	ClusterID string
+	// Unread is as in [Heading].
+	Unread map[string]int
 	// Resumed counts the groups whose offsets are those of an earlier plan, from the journal.
 	Resumed int
 }
@@ -43,7 +49,8 @@ func (o Outlook) Total() (total reset.Tally) {
 }
 
 func outlookOf(group string, preview reset.Preview) GroupOutlook {
-	g := GroupOutlook{ID: group, Tally: reset.TallyOf(preview.Moves), Unneeded: len(preview.Unneeded), Problems: preview.Problems, Notices: preview.Notices}
+	g := GroupOutlook{ID: group, Tally: reset.TallyOf(preview.Moves), Unneeded: len(preview.Unneeded), Notices: preview.Notices}
+	g.Problems, _ = forTheFleet(preview.Problems)
 	g.Refusals, g.IsIdle = forTheFleet(preview.Refusals)
 	return g
 }
@@ -55,33 +62,59 @@ func outlookOfDryRun(group string, dry reset.DryRun, members int) GroupOutlook {
 	return g
 }
 
-// Preview writes nothing. Its error can be a [reset.UnusableJournal].
-func (e *Engine) Preview(ctx context.Context, job Job) (Outlook, error) {
-	limited, cancel := context.WithTimeout(ctx, job.Budget)
-	defer cancel()
-	r, err := e.rosterOf(limited, job)
+// Preview writes nothing. It gives the journal no more than journalBudget to say which groups the job
+// stands for. Its error can be a [reset.UnusableJournal].
+func (e *Engine) Preview(ctx context.Context, job Job, journalBudget time.Duration) (Outlook, error) {
+	r, err := e.rosterOf(ctx, job, journalBudget)
 	if err != nil {
 		return Outlook{}, err
 	}
-	outlook := Outlook{Groups: make([]GroupOutlook, len(r.due)), Problems: r.problems, ByTime: job.Plan.ByTime, Remarks: job.Plan.Remarks, Resumed: r.resumed}
-	resets := e.Resets.ForGroups(r.due)
+	written, err := e.writtenElsewhere(ctx, r)
+	if err != nil {
+		return Outlook{}, err
+	}
+	outlook := Outlook{Groups: make([]GroupOutlook, len(r.due)), ByTime: job.Plan.ByTime, Remarks: job.Plan.Remarks, Unread: job.Plan.Unread}
+	resets, total := e.Resets.ForGroups(r.due), reset.Count{Written: written}
+	var mu sync.Mutex
 	err = e.each(ctx, "Previewed", r.due, readsAtOnce, func(ctx context.Context, i int) error {
-		own, err := r.jobOf(r.due[i])
-		if err != nil {
-			return err
+		group := r.due[i]
+		preview, isForgotten, err := r.preview(ctx, resets, group)
+		e.Journal.Forget(ctx, group)
+
+		mu.Lock()
+		defer mu.Unlock()
+		outlook.Groups[i], total = outlookOf(group, preview), total.Plus(preview.Count)
+		if r.isResumed(group) {
+			outlook.Resumed++
 		}
-		ctx, cancel := context.WithTimeout(ctx, job.Budget)
-		defer cancel()
-		resets.ExpectUndo(own.Spec)
-		preview, err := resets.Preview(ctx, own)
-		outlook.Groups[i] = outlookOf(r.due[i], preview)
-		e.Journal.Forget(ctx, r.due[i])
+		if isForgotten {
+			r.refuse(Problem{Kind: Forgotten})
+		}
 		return err
 	})
-	total := outlook.Total()
 	for _, group := range outlook.Groups {
 		offerTotal(group.Refusals, total)
+		offerTotal(group.Problems, total)
 	}
-	outlook.Problems = slices.Concat(outlook.Problems, brokenGuards(job, total))
+	outlook.Problems = slices.Concat(r.problems, brokenGuards(job, total))
 	return outlook, err
+}
+
+// preview also reports whether the resource that the job replaces knew of a write that the journal does not.
+func (r *roster) preview(ctx context.Context, resets *reset.Engine, group string) (preview reset.Preview, isForgotten bool, err error) {
+	job, err := r.jobOf(group)
+	if err != nil {
+		return reset.Preview{}, false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, job.Budget)
+	defer cancel()
+	resets.ExpectUndo(job.Spec)
+	if (run.Attempt{Outcome: r.job.Replaced[group]}).MayHaveWritten() {
+		err := resets.FindInJournal(ctx, run.NewID(group, &r.job.Trigger), nil)
+		if isForgotten = errors.Is(err, reset.ErrNotJournaled); err != nil && !isForgotten {
+			return reset.Preview{}, false, err
+		}
+	}
+	preview, err = resets.Preview(ctx, job)
+	return preview, isForgotten, err
 }

@@ -19,6 +19,8 @@ type Plan struct {
 	Heading
 	// packed has the pins until they are needed. They then stay JSON, which is a fraction of their size.
 	packed string
+	// text is what the plan was decoded from, if it was.
+	text string
 }
 
 // Heading is what a plan was read for, and what it came to.
@@ -31,6 +33,8 @@ type Heading struct {
 	Problems []Problem   `json:"problems,omitempty"`
 	// Logs are by topic.
 	Logs map[string]run.Log `json:"logs,omitempty"`
+	// Unread counts, by topic, the groups of a pattern that do not read it, and so keep out of it.
+	Unread map[string]int `json:"unread,omitempty"`
 
 	// The rest is for a restore. Settings has those to give each group if it is new.
 	RestoresIn string                       `json:"restores_in,omitempty"`
@@ -105,7 +109,7 @@ func (p *Plan) Encode() (string, error) {
 // DecodePlan is quick, as it reads only the heading.
 func DecodePlan(text string) (*Plan, error) {
 	heading, packed, _ := strings.Cut(text, ".")
-	plan := &Plan{packed: packed}
+	plan := &Plan{packed: packed, text: text}
 	err := reset.Unpack(heading, &plan.Heading)
 	return plan, reset.CheckFormat(plan.Format, planFormat, err)
 }

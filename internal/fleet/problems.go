@@ -5,7 +5,6 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 // Problem stops a whole fleet, and is no single group's. Plans store it.
@@ -17,6 +16,8 @@ type Problem struct {
 	// Want is a guard's limit, or a backup's number of partitions. Have is what was found.
 	Want int64          `json:"want,omitempty"`
 	Have position.Range `json:"have,omitzero"`
+	// Written is the part of a guard's count that earlier applies have written.
+	Written int64 `json:"written,omitempty"`
 	// Groups are those that it concerns, and Exclude the topics without which the fleet would pass.
 	Groups  Sample   `json:"groups,omitzero"`
 	Exclude []string `json:"exclude,omitempty"`
@@ -28,6 +29,8 @@ type ProblemKind string
 // The kinds.
 const (
 	NoMatch ProblemKind = "no_match"
+	// NoReaders is a pattern of whose groups none reads any of the topics.
+	NoReaders ProblemKind = "no_readers"
 	// Unlisted is a broker whose groups may be missing.
 	Unlisted ProblemKind = "unlisted"
 	// BadID is a group that Terraform cannot name.
@@ -77,46 +80,4 @@ func offerToExclude(problems []Problem, excluded []string) []Problem {
 		}
 	}
 	return problems
-}
-
-// brokenGuards counts the worst case, as for one group.
-func brokenGuards(job Job, total reset.Tally) (problems []Problem) {
-	check := func(guard reset.Guard, limit *int64, actual position.Range) {
-		if limit != nil && actual.Most > *limit {
-			problems = append(problems, Problem{Kind: BrokenGuard, Name: string(guard), Want: *limit, Have: actual})
-		}
-	}
-	check(reset.MaxReplay, job.Arguments.MaxReplay, total.Replayed)
-	check(reset.MaxSkip, job.Arguments.MaxSkip, total.Skipped)
-	return problems
-}
-
-// forTheFleet restates a group's problems. Its guards are judged in all, and it need not have
-// had a part in the run to undo. It reports whether that is all that there is to say of the group.
-func forTheFleet(problems []reset.Problem) (kept []reset.Problem, isIdle bool) {
-	for _, problem := range problems {
-		switch p := problem.(type) {
-		case reset.BrokenGuard:
-		case reset.NothingToUndo:
-			if isIdle = p.Unread == "" && !p.HasWritten; !isIdle {
-				kept = append(kept, p)
-			}
-		default:
-			kept = append(kept, p)
-		}
-	}
-	return kept, isIdle && kept == nil
-}
-
-// offerTotal makes a refusal to skip offer the max_skip that would let the whole fleet pass.
-func offerTotal(problems []reset.Problem, total reset.Tally) {
-	for i, problem := range problems {
-		if skip, is := problem.(reset.UnaskedSkip); is {
-			skip.MaxSkip = nil
-			if total.Unmeasured == 0 {
-				skip.MaxSkip = &total.Skipped.Most
-			}
-			problems[i] = skip
-		}
-	}
 }

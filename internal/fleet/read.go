@@ -66,7 +66,12 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 		return nil, Outlook{}, err
 	}
 	moment := e.Resets.Now(limited)
-	e.expect(limited, groups, wish.Undoes...)
+	e.readRuns(limited, groups, wish.Undoes...)
+	if query.Selection.IDs == nil {
+		if groups, err = e.keepToTopicsRead(ctx, query, specs, &outlook); err != nil {
+			return nil, Outlook{}, err
+		}
+	}
 
 	resets, encoded := e.Resets.ForGroups(groups), make([]json.RawMessage, len(groups))
 	outlook.Groups = make([]GroupOutlook, len(groups))
@@ -92,7 +97,7 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 	if len(groups) > 0 && !slices.ContainsFunc(outlook.Groups, func(g GroupOutlook) bool { return !g.IsIdle }) {
 		outlook.Problems = append(outlook.Problems, Problem{Kind: NothingToUndo, Name: wish.Undoes[0]})
 	}
-	heading := Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems, Logs: map[string]run.Log{}}
+	heading := Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems, Unread: outlook.Unread, Logs: map[string]run.Log{}}
 	if query.Restore != nil {
 		heading.RestoresIn, heading.Remarks = outlook.ClusterID, outlook.Remarks
 		heading.Settings = query.Restore.settingsByGroup(query.Selection.IDs)

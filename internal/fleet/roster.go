@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -21,12 +22,10 @@ type Job struct {
 	Arguments request.Spec
 	Resolve   map[string]map[names.Key]request.Decision
 	Prior     State
-	// Replaced has the groups of a resource whose place this one takes, if it has written under this trigger.
-	Replaced []string
+	// Replaced has the outcomes, by group, of a resource whose place this one takes, if it has written under this trigger.
+	Replaced map[string]kafka.Outcome
 	// Budget is for each step, and for each group.
 	Budget time.Duration
-	// Explain words the problems for which entries lapse, to be stored with them.
-	Explain func(group string, problems []reset.Problem) string
 }
 
 // roster is the groups that a job stands for, with their pins.
@@ -35,37 +34,68 @@ type roster struct {
 	pins pins
 	// unstored has those of the pins that are not in the journal yet.
 	unstored pins
-	// due has the groups that the state does not have as settled, in order, and
-	// resumed counts those of them whose pins come from the journal.
-	due      []string
-	resumed  int
-	problems []Problem
+	// plans has the run's stored plans, encoded.
+	plans []string
+	// due has the groups that the state does not have as settled, and others the run's other groups, selected or not. Both are in order.
+	due, others []string
+	problems    []Problem
 }
 
-// rosterOf reads the journal to its end.
-func (e *Engine) rosterOf(ctx context.Context, job Job) (*roster, error) {
-	stored, err := e.storedPlans(ctx, job.Trigger)
-	if err == nil {
-		err = e.Journal.Check(ctx)
-	}
+// rosterOf reads the journal to its end, within a budget of its own.
+func (e *Engine) rosterOf(ctx context.Context, job Job, budget time.Duration) (*roster, error) {
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	stored, _, err := e.storedPlans(ctx, job.Trigger)
 	if err != nil {
-		return nil, reset.UnusableJournal{Topic: e.Journal.Topic, Err: err}
+		return nil, err
+	}
+	if job.Prior.Trigger == job.Trigger {
+		// A plan comes before the state is copied to a new journal.
+		missing, err := job.Prior.plansBeyond(stored)
+		if err != nil {
+			return nil, err
+		}
+		stored = append(stored, missing...)
 	}
 	r, err := newRoster(job, stored)
 	if err == nil {
-		e.expect(ctx, r.due, append(slices.Clone(job.Plan.Undoes), job.Trigger)...)
+		e.readRuns(ctx, r.due, append(slices.Clone(job.Plan.Undoes), job.Trigger)...)
 	}
 	return r, err
 }
 
-// storedPlans are in the journal's order.
-func (e *Engine) storedPlans(ctx context.Context, trigger string) ([]*Plan, error) {
-	texts, err := e.Journal.Fleets(ctx, trigger)
-	plans := make([]*Plan, len(texts))
+// storedPlans are in the journal's order. Its error is a [reset.UnusableJournal].
+func (e *Engine) storedPlans(ctx context.Context, trigger string) (plans []*Plan, topicID string, err error) {
+	texts, topicID, err := e.Journal.Fleets(ctx, trigger)
+	if err == nil {
+		err = e.Journal.Check(ctx)
+	}
+	plans = make([]*Plan, len(texts))
 	for i := 0; err == nil && i < len(texts); i++ {
 		plans[i], err = DecodePlan(texts[i])
 	}
-	return plans, err
+	if err != nil {
+		return nil, "", e.unusable(err)
+	}
+	return plans, topicID, nil
+}
+
+func (e *Engine) storePlan(ctx context.Context, trigger, text string, budget time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	if err := e.Journal.StoreFleet(ctx, trigger, text); err != nil {
+		return e.unusable(err)
+	}
+	return nil
+}
+
+// unstoredPlan is the job's plan, encoded with only the pins that the journal lacks.
+func (r *roster) unstoredPlan() (string, error) {
+	plan, err := newPlan(r.job.Plan.Heading, r.unstored)
+	if err != nil {
+		return "", err
+	}
+	return plan.Encode()
 }
 
 // claim is a group's pin, with the plan that it is from.
@@ -94,6 +124,20 @@ func firstClaims(plans []*Plan) (map[string]claim, error) {
 	return claims, nil
 }
 
+// plansOf has those of some plans that have a claim on any of the groups.
+func plansOf(plans []*Plan, claims map[string]claim, groups []string) []*Plan {
+	return slices.DeleteFunc(slices.Clone(plans), func(plan *Plan) bool {
+		return !slices.ContainsFunc(groups, func(group string) bool { return claims[group].plan == plan })
+	})
+}
+
+func textsOf(decoded []*Plan) (texts []string) {
+	for _, plan := range decoded {
+		texts = append(texts, plan.text)
+	}
+	return texts
+}
+
 func newRoster(job Job, stored []*Plan) (*roster, error) {
 	claims, err := firstClaims(append(slices.Clone(stored), job.Plan))
 	if err != nil {
@@ -113,6 +157,7 @@ func newRoster(job Job, stored []*Plan) (*roster, error) {
 			r.enrol(group, c, otherLogs[c.plan])
 		}
 	}
+	r.findOthers(stored, claims)
 	if r.isForgotten(claims) {
 		return &roster{job: job, problems: []Problem{{Kind: Forgotten}}}, nil
 	}
@@ -124,7 +169,7 @@ func newRoster(job Job, stored []*Plan) (*roster, error) {
 
 func (r *roster) enrol(group string, c claim, otherLog string) {
 	job := r.job
-	isOwn, isDue := c.plan == job.Plan, !job.Prior.hasSettled(job, group)
+	isOwn, isDue := c.plan == job.Plan, !job.Prior.resultOf(job, group).IsSettled()
 	switch {
 	case isOwn && job.Prior.leftOut(job, group):
 		return
@@ -142,10 +187,29 @@ func (r *roster) enrol(group string, c claim, otherLog string) {
 	if isDue {
 		r.due = append(r.due, group)
 	}
-	if isDue && !isOwn {
-		r.resumed++
+}
+
+// findOthers finds the run's plans: those that the state has, and those that a selected group is from. Any
+// other under the trigger is another fleet's. What the run's plans select is the run's too.
+func (r *roster) findOthers(stored []*Plan, claims map[string]claim) {
+	job := r.job
+	own := plansOf(stored, claims, slices.Collect(maps.Keys(r.pins)))
+	own = slices.DeleteFunc(slices.Clone(stored), func(plan *Plan) bool {
+		isInState := job.Prior.isOf(job) && slices.Contains(job.Prior.Plans, plan.text)
+		return !isInState && !slices.Contains(own, plan)
+	})
+	r.plans = textsOf(own)
+	for _, group := range slices.Sorted(maps.Keys(claims)) {
+		_, isDue := slices.BinarySearch(r.due, group)
+		wasSelected := slices.ContainsFunc(own, func(plan *Plan) bool { return plan.Selection.Has(group) })
+		if !isDue && wasSelected && claims[group].plan.Targets == job.Plan.Targets {
+			r.others = append(r.others, group)
+		}
 	}
 }
+
+// isResumed reports whether a group keeps the pin of an earlier plan.
+func (r *roster) isResumed(group string) bool { return r.unstored[group] == nil }
 
 // refuse keeps one problem of a kind.
 func (r *roster) refuse(problem Problem) {
@@ -161,7 +225,7 @@ func (r *roster) isForgotten(claims map[string]claim) bool {
 		return len(r.unstored) > 0 // The state no longer says which groups that run had.
 	}
 	isUnstored := func(group string) bool { return claims[group].plan == nil || claims[group].plan == job.Plan }
-	return slices.ContainsFunc(slices.Concat(job.Replaced, job.Prior.groupsWrittenBy(job.Trigger)), isUnstored)
+	return slices.ContainsFunc(slices.AppendSeq(job.Prior.groupsWrittenBy(job.Trigger), maps.Keys(job.Replaced)), isUnstored)
 }
 
 func (r *roster) jobOf(group string) (reset.Job, error) {
@@ -169,7 +233,7 @@ func (r *roster) jobOf(group string) (reset.Job, error) {
 	if err := pin.UnmarshalJSON(r.pins[group]); err != nil {
 		return reset.Job{}, err
 	}
-	pin.Aim(wish.Direction, wish.Clamp, wish.AllowActiveSource)
+	pin.SetOptions(wish.Direction, wish.Clamp, wish.AllowActiveSource)
 
 	spec, arguments := pin.Request(), r.job.Arguments
 	spec.Trigger, spec.Resolve = &r.job.Trigger, r.job.Resolve[group]
@@ -181,9 +245,5 @@ func (r *roster) jobOf(group string) (reset.Job, error) {
 	if kept := r.job.Prior.Groups[group].Record; kept != nil {
 		prior = *kept
 	}
-	return reset.Job{
-		Spec: spec, Pin: pin, Prior: prior, Budget: r.job.Budget,
-		Progress: func(reset.Step) {},
-		Explain:  func(problems []reset.Problem) string { return r.job.Explain(group, problems) },
-	}, nil
+	return reset.Job{Spec: spec, Pin: pin, IsPinOld: r.isResumed(group), Prior: prior, Budget: r.job.Budget}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -17,14 +16,14 @@ func (a *applying) endUndoneFleets(ctx context.Context) error {
 				ctx, cancel := context.WithTimeout(ctx, a.job.Budget)
 				defer cancel()
 				id := run.NewID(planned[i], &trigger)
-				if read, err := a.Journal.Recall(ctx, id); err != nil || read.IsUndone {
+				if read, err := a.Journal.ReadRecent(ctx, id); err != nil || read.IsUndone {
 					return err
 				}
 				return a.Journal.MarkUndone(ctx, id)
 			})
 		}
 		if err != nil {
-			return reset.UnusableJournal{Topic: a.Journal.Topic, Err: err}
+			return a.unusable(err)
 		}
 	}
 	return nil
@@ -34,7 +33,7 @@ func (a *applying) endUndoneFleets(ctx context.Context) error {
 func (a *applying) plannedUnder(ctx context.Context, trigger string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, a.job.Budget)
 	defer cancel()
-	plans, err := a.storedPlans(ctx, trigger)
+	plans, _, err := a.storedPlans(ctx, trigger)
 	if err != nil {
 		return nil, err
 	}

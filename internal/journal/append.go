@@ -24,7 +24,7 @@ func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, next run.
 	if err := j.append(ctx, intent); err != nil {
 		return err
 	}
-	now, err := j.Recall(ctx, read.ID)
+	now, err := j.ReadRecent(ctx, read.ID)
 	switch {
 	case err != nil:
 		return err
@@ -34,6 +34,12 @@ func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, next run.
 		return ErrVoid
 	}
 	return nil
+}
+
+// IsOpen is false once another runner may have closed an intent, and taken over.
+func (j *Journal) IsOpen(ctx context.Context, id run.ID, intent string) bool {
+	read, err := j.ReadToEnd(ctx, id)
+	return err == nil && read.IsOpen(intent)
 }
 
 // ExpectAppend starts to connect for a record that is likely to follow.
@@ -84,7 +90,7 @@ func (j *Journal) MarkUndone(ctx context.Context, id run.ID) error {
 }
 
 func (j *Journal) newRecord(kind recordType, id run.ID) record {
-	return record{header: header{Type: kind, ID: rand.Text(), Group: id.Group, Trigger: id.TriggerOrNil(), Invocation: id.Invocation, Actor: j.Actor}}
+	return record{header: header{Type: kind, ID: rand.Text(), Group: id.Group, Trigger: id.TriggerOrNil(), Invocation: id.Invocation, Actor: j.actor}}
 }
 
 func (j *Journal) newOutcome(id run.ID, intent string, attempts run.Attempts) record {

@@ -17,7 +17,7 @@ func (l retainedLog) Fetch(ctx context.Context, offset int64, pageBytes int32) (
 	if refusal, _ := errors.AsType[*kafka.Error](err); !refusal.HasCode(kafka.OffsetOutOfRange) {
 		return page, err
 	}
-	key := names.Partition(j.Topic, 0)
+	key := names.Partition(j.name, 0)
 	logs, unread := j.cluster.Logs(ctx, []names.Key{key})
 	if unread != nil || logs[key].Err != nil || logs[key].Start <= offset {
 		return page, err

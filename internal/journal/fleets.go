@@ -6,13 +6,14 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-// Fleets returns the plans that have been stored under a trigger, oldest first. It reads to the end.
-func (j *Journal) Fleets(ctx context.Context, trigger string) (plans []string, err error) {
-	read, err := j.Read(ctx, run.NewID("", &trigger))
+// Fleets returns the plans that have been stored under a trigger, oldest first, and the ID of the topic that has them.
+// It reads to the end.
+func (j *Journal) Fleets(ctx context.Context, trigger string) (plans []string, topicID string, err error) {
+	read, err := j.ReadToEnd(ctx, run.NewID("", &trigger))
 	for _, r := range read.records {
 		plans = append(plans, r.Plan)
 	}
-	return plans, err
+	return plans, read.TopicID, err
 }
 
 // StoreFleet adds a plan.

@@ -18,10 +18,10 @@ const DefaultTopic = "terraform-share-journal"
 // Journal is one topic's. It is safe for concurrent use: the topic is streamed once, and
 // a later read fetches only what is new.
 type Journal struct {
-	cluster      *kafka.Client
-	log          *kafka.Partition
-	Topic, Actor string
-	hasBeenRead  atomic.Bool
+	cluster     *kafka.Client
+	log         *kafka.Partition
+	name, actor string
+	hasBeenRead atomic.Bool
 
 	// lock guards the rest. It is a channel, so that waiting for it can be given up.
 	lock chan struct{}
@@ -47,8 +47,17 @@ type contents struct {
 // New does not dial.
 func New(cluster *kafka.Client, topic, actor string) *Journal {
 	log := cluster.OpenPartition(names.Partition(topic, 0))
-	return &Journal{cluster: cluster, log: log, Topic: topic, Actor: actor, lock: make(chan struct{}, 1)}
+	return &Journal{cluster: cluster, log: log, name: topic, actor: actor, lock: make(chan struct{}, 1)}
 }
+
+// Topic is the name of the journal's.
+func (j *Journal) Topic() string { return j.name }
+
+// Actor says who appends.
+func (j *Journal) Actor() string { return j.actor }
+
+// IsDurable is true.
+func (j *Journal) IsDurable() bool { return true }
 
 func (j *Journal) acquire(ctx context.Context) error {
 	select {
@@ -89,22 +98,33 @@ func (s Snapshot) IsOpen(id string) bool {
 	return slices.ContainsFunc(s.Open, func(intent Intent) bool { return intent.ID == id })
 }
 
-// Read reads to the end, as a write needs. Its error can be a [Flaw].
-func (j *Journal) Read(ctx context.Context, id run.ID) (Snapshot, error) {
+// AccountsFor reports whether the journal has all that a state knows of the entries that its run may
+// have written, so that the state can be replaced. Where those are not known, any write will do.
+func (s Snapshot) AccountsFor(written []names.Key) bool {
+	if len(written) == 0 {
+		return s.Run.HasWritten()
+	}
+	isMissing := func(key names.Key) bool { return !s.Run.HasWrittenTo(key) && !s.Run.HasAccepted(key) }
+	lacksOutcome := func(intent Intent) bool { return intent.Run == s.ID && names.Overlap(intent.Keys, written) }
+	return !slices.ContainsFunc(written, isMissing) && !slices.ContainsFunc(s.Open, lacksOutcome)
+}
+
+// ReadToEnd fetches what is new, as a write needs. Its error can be a [Flaw].
+func (j *Journal) ReadToEnd(ctx context.Context, id run.ID) (Snapshot, error) {
 	return j.snapshot(ctx, id, time.Now())
 }
 
-// Recall is [Journal.Read] for a plan, for which any earlier read will do.
-func (j *Journal) Recall(ctx context.Context, id run.ID) (Snapshot, error) {
+// ReadRecent makes do with any earlier read of this process, as a plan can.
+func (j *Journal) ReadRecent(ctx context.Context, id run.ID) (Snapshot, error) {
 	return j.snapshot(ctx, id, time.Time{})
 }
 
-// LastRead is [Journal.Recall], unless the journal has not been read yet or has a flaw.
-func (j *Journal) LastRead(ctx context.Context, id run.ID) (Snapshot, bool) {
+// Cached is [Journal.ReadRecent] without a first read. It reports false if there has been none, or the journal has a flaw.
+func (j *Journal) Cached(ctx context.Context, id run.ID) (Snapshot, bool) {
 	if !j.hasBeenRead.Load() {
 		return Snapshot{}, false
 	}
-	read, err := j.Recall(ctx, id)
+	read, err := j.ReadRecent(ctx, id)
 	return read, err == nil
 }
 
@@ -147,7 +167,7 @@ func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Sna
 
 // describe starts over if the topic has been deleted or created again.
 func (j *Journal) describe(ctx context.Context) error {
-	metadata, err := j.cluster.Metadata(ctx, []string{j.Topic})
+	metadata, err := j.cluster.Metadata(ctx, []string{j.name})
 	if err != nil {
 		return err
 	}
@@ -164,10 +184,10 @@ func (j *Journal) describe(ctx context.Context) error {
 
 // topicIn returns a topic without an ID if it does not exist.
 func (j *Journal) topicIn(metadata kafka.Metadata) (kafka.Topic, error) {
-	topic := metadata.Topics[j.Topic]
+	topic := metadata.Topics[j.name]
 	switch {
 	case topic.Err != nil && !topic.Err.HasCode(kafka.UnknownTopicOrPartition):
-		return topic, new(*topic.Err).OnTopic("READ", j.Topic) // READ includes the DESCRIBE that was denied.
+		return topic, new(*topic.Err).OnTopic("READ", j.name) // READ includes the DESCRIBE that was denied.
 	case topic.Partitions > 1:
 		return topic, ManyPartitions{topic.Partitions}
 	}
@@ -176,7 +196,7 @@ func (j *Journal) topicIn(metadata kafka.Metadata) (kafka.Topic, error) {
 
 // TopicID is empty if the topic does not exist. An answer of the last seconds will do.
 func (j *Journal) TopicID(ctx context.Context) (string, error) {
-	metadata, err := j.cluster.RecentMetadata(ctx, []names.Key{names.Partition(j.Topic, 0)})
+	metadata, err := j.cluster.RecentMetadata(ctx, []names.Key{names.Partition(j.name, 0)})
 	if err != nil {
 		return "", err
 	}
@@ -200,14 +220,14 @@ func (j *Journal) Extent(ctx context.Context) (Extent, error) {
 	return Extent{topicID, page.End}, err
 }
 
-// RecallUpTo returns a run as it was when the journal had some extent, whatever has come since.
-func (j *Journal) RecallUpTo(ctx context.Context, id run.ID, extent Extent) (run.Run, error) {
+// ReadUpTo returns a run as it was when the journal had some extent, whatever has come since.
+func (j *Journal) ReadUpTo(ctx context.Context, id run.ID, extent Extent) (run.Run, error) {
 	if extent.End == 0 {
 		return run.Run{}, nil
 	}
-	read, err := j.Recall(ctx, id)
+	read, err := j.ReadRecent(ctx, id)
 	if err == nil && !read.reaches(extent) {
-		read, err = j.Read(ctx, id)
+		read, err = j.ReadToEnd(ctx, id)
 	}
 	if err != nil {
 		return run.Run{}, err
@@ -235,14 +255,14 @@ func (j *Journal) Check(ctx context.Context) error {
 
 func (j *Journal) check(ctx context.Context) error {
 	if j.topic.ID != "" && j.settings == nil {
-		settings, err := j.cluster.TopicSettings(ctx, j.Topic)
+		settings, err := j.cluster.TopicSettings(ctx, j.name)
 		if err != nil {
 			return err
 		}
-		if failure := settings[j.Topic].Err; failure != nil {
+		if failure := settings[j.name].Err; failure != nil {
 			return failure
 		}
-		j.settings = settings[j.Topic].Values
+		j.settings = settings[j.name].Values
 	}
 	return checkTopic(j.topic, j.settings)
 }

@@ -26,7 +26,7 @@ func (j *Journal) stream(ctx context.Context, next *int64, take taker) error {
 	if j.topic.ID == "" {
 		return nil
 	}
-	key := names.Partition(j.Topic, 0)
+	key := names.Partition(j.name, 0)
 	findEnd := kafka.Async(func() (map[names.Key]kafka.Located, error) { return j.cluster.Ends(ctx, []names.Key{key}) })
 	unread := j.streamShown(ctx, next, take)
 	ends, err := findEnd()

@@ -37,7 +37,7 @@ func (j *Journal) connect(ctx context.Context) (maxBytes int, err error) {
 	maxBytes, _ = strconv.Atoi(j.settings["max.message.bytes"])
 	maxBytes = min(cmp.Or(maxBytes, largestValue), largestValue)
 	if j.producer == nil {
-		j.producer, err = j.cluster.NewProducer(j.Topic, maxBytes)
+		j.producer, err = j.cluster.NewProducer(j.name, maxBytes)
 	}
 	return maxBytes, err
 }
@@ -80,11 +80,11 @@ func (j *Journal) askForTopic(ctx context.Context) error {
 func (j *Journal) askWithReplicas(ctx context.Context, replicas int) error {
 	settings := maps.Clone(requiredSettings)
 	settings["min.insync.replicas"] = strconv.Itoa(min(max(replicas-1, 1), 2))
-	err := j.cluster.EnsureTopic(ctx, j.Topic, int16(replicas), settings)
+	err := j.cluster.EnsureTopic(ctx, j.name, int16(replicas), settings)
 	if refusal, _ := errors.AsType[*kafka.Error](err); !refusal.HasCode(kafka.PolicyViolation) && !refusal.HasCode(kafka.InvalidConfig) {
 		return err
 	}
 	delete(settings, "min.insync.replicas")
 	delete(settings, "unclean.leader.election.enable")
-	return j.cluster.EnsureTopic(ctx, j.Topic, int16(replicas), settings)
+	return j.cluster.EnsureTopic(ctx, j.name, int16(replicas), settings)
 }

@@ -19,6 +19,9 @@ func (r rights) lack(operation string) bool {
 	return r != math.MinInt32 && r&(1<<bit) == 0
 }
 
+// Denies reports whether Kafka has said that the principal may not do an operation on the group. It says nothing of one that does not exist.
+func (g Group) Denies(operation string) bool { return g.Type == ShareGroup && g.rights.lack(operation) }
+
 // Lacking returns those of some ACLs, on topics and on one share group, that Kafka says the
 // principal has not had in the last seconds. It passes over what Kafka will not describe.
 func (c *Client) Lacking(ctx context.Context, wanted []ACL, group Group) ([]ACL, error) {
@@ -34,7 +37,7 @@ func (c *Client) Lacking(ctx context.Context, wanted []ACL, group Group) ([]ACL,
 	}
 	isLacking := func(acl ACL) bool {
 		if acl.Resource == "group" {
-			return group.Type == ShareGroup && group.rights.lack(acl.Operation)
+			return group.Denies(acl.Operation)
 		}
 		topic := metadata.Topics[acl.Name]
 		return topic.Err == nil && topic.rights.lack(acl.Operation)

@@ -21,9 +21,20 @@ type Distance struct {
 	Skipped  Range `json:"skipped"`
 }
 
+// Exactly is a distance whose counts are known.
+func Exactly(replayed, skipped int64) Distance {
+	return Distance{Range{replayed, replayed}, Range{skipped, skipped}}
+}
+
 // Plus adds two distances.
 func (d Distance) Plus(other Distance) Distance {
 	return Distance{d.Replayed.Plus(other.Replayed), d.Skipped.Plus(other.Skipped)}
+}
+
+// Minus takes out a distance that was added.
+func (d Distance) Minus(part Distance) Distance {
+	negated := func(r Range) Range { return Range{-r.Least, -r.Most} }
+	return d.Plus(Distance{negated(part.Replayed), negated(part.Skipped)})
 }
 
 // DistanceTo bounds a reset to an offset in the log. A describe tells how many offsets from

@@ -57,13 +57,15 @@ func (c *cluster) connect(ctx context.Context, model providerModel, newClient fu
 		diags.AddError("The provider cannot be configured", err.Error())
 		return
 	}
+	var history journal.History = journal.NewMemory()
 	if topic != "" {
 		c.journal = journal.New(c.client, topic, cmp.Or(model.JournalActor.ValueString(), journal.DefaultActor(os.Getenv)))
+		history = c.journal
 	}
 	offsets := shareoffsets.New(c.client)
 	c.positions = position.NewReader(c.client, offsets, exactnessOf(model.ExactPositions))
 	c.drift = &drift.Checker{Cluster: c.client, Positions: c.positions}
-	c.engine = reset.NewEngine(c.client, offsets, c.positions, c.journal, time.Now)
+	c.engine = reset.NewEngine(c.client, offsets, c.positions, history, wording.Cause, time.Now)
 	c.fleets = &fleet.Engine{Cluster: c.client, Resets: c.engine, Journal: c.journal}
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
 }
@@ -76,6 +78,19 @@ func exactnessOf(exactPositions types.Bool) position.Exactness {
 		return position.Always
 	}
 	return position.Never
+}
+
+// isJournalDue reports whether an update must bring a state and the journal together. While
+// the topic is not known, any update may have to.
+func (c *cluster) isJournalDue(mark reset.JournalMark, isEdited bool) bool {
+	switch topic := c.journalTopic; {
+	case topic.IsUnknown():
+		return isEdited
+	case topic.IsNull():
+		return false
+	default:
+		return mark.AsksForUpdate(topic.ValueString())
+	}
 }
 
 func (c *cluster) voice(spec request.Spec, stage wording.Stage) wording.Voice {

@@ -95,15 +95,15 @@ func fleetResultsOf(state fleet.State) fleetResults {
 	outcomes, errors := map[string]string{}, map[string]attr.Value{}
 	var ranAt time.Time
 	var replayed, skipped int64
-	for group, line := range state.Groups {
-		outcomes[group] = string(line.Outcome)
-		if !line.IsSettled() {
-			errors[group] = textsValue(wording.Errors(line))
+	for group, result := range state.Groups {
+		outcomes[group] = string(result.Outcome)
+		if !result.IsSettled() {
+			errors[group] = textsValue(wording.Errors(result))
 		}
-		if line.RanAt.After(ranAt) {
-			ranAt = line.RanAt
+		if result.RanAt.After(ranAt) {
+			ranAt = result.RanAt
 		}
-		replayed, skipped = replayed+line.Replayed, skipped+line.Skipped
+		replayed, skipped = replayed+result.Replayed, skipped+result.Skipped
 	}
 	shown := fleetResults{Outcomes: textsValue(outcomes), Errors: types.MapValueMust(textsType, errors), Complete: types.BoolValue(state.IsComplete())}
 	if !ranAt.IsZero() {

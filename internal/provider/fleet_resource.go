@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/fleet"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -65,6 +67,10 @@ func (r *fleetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	var plan fleetModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	if !plan.Complete.IsUnknown() {
+		if plan.Errors.IsUnknown() {
+			diags.Append(req.State.GetAttribute(ctx, path.Root("errors"), &plan.Errors)...)
+			r.refill(ctx, r.cluster.budget(ctx, plan.Timeouts.Update), resp.Private, diags)
+		}
 		diags.Append(resp.State.Set(ctx, plan)...)
 		return
 	}
@@ -83,8 +89,43 @@ func (r *fleetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	}
 }
 
-// Read has nothing to refresh: share_group_offsets reports a fleet's drift.
-func (r *fleetResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+// refill only warns if it cannot, as a finished fleet needs no journal.
+func (r *fleetResource) refill(ctx context.Context, budget time.Duration, private privateState, diags *diag.Diagnostics) {
+	state, err := loadFleet(ctx, private)
+	if err != nil || r.cluster.journal == nil {
+		return
+	}
+	state, unusable := r.cluster.fleets.Refill(ctx, state, budget)
+	saveFleet(ctx, private, state, diags)
+	if unusable != nil {
+		addFleetWarnings(diags, []reset.Notice{reset.Unjournaled(*unusable)})
+	}
+}
+
+// Read says when the cluster has changed, and notes whether the journal is due. It never fails: that
+// would block destroy. A fleet's other drift is for share_group_offsets to report.
+func (r *fleetResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	state, err := loadFleet(ctx, req.Private)
+	if err != nil || r.cluster.journal == nil {
+		return // The plan reports either, if it has anything to do.
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.timeout))
+	defer cancel()
+
+	var plan types.Object
+	diags.Append(req.State.GetAttribute(ctx, path.Root("plan"), &plan)...)
+	if ran := newReader(&diag.Diagnostics{}).fleetPlan(plan); ran != nil && r.cluster.fleets.HasLeftClusterOf(ctx, ran) {
+		note := wording.FleetClusterChanged(state.Trigger)
+		diags.AddWarning(note.Summary, note.Detail)
+		return // That cluster's journal is not this run's.
+	}
+	refreshed, notices := r.cluster.fleets.Refresh(ctx, state)
+	if refreshed.Journal != state.Journal {
+		saveFleet(ctx, resp.Private, refreshed, diags)
+	}
+	addFleetWarnings(diags, notices)
+}
 
 // Delete only forgets.
 func (r *fleetResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
@@ -96,7 +137,6 @@ func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetMo
 		return nil, false
 	}
 	voice := wording.FleetVoice{Arguments: job.Arguments, Stage: wording.Apply}
-	job.Explain = func(group string, problems []reset.Problem) string { return voice.Of(group).Cause(problems) }
 	report, err := fleet.Report{}, errClusterUnknown
 	if r.cluster.isKnown() {
 		report, err = r.cluster.fleets.Apply(ctx, job)
@@ -106,23 +146,24 @@ func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetMo
 		return nil, false
 	}
 	addFleetNotes(diags, diag.SeverityWarning, voice.Warnings(report))
-	severity := severityOfFailure(job.Arguments)
-	if len(report.State.Groups) == 0 {
-		severity = diag.SeverityError // There is nothing to go on with.
-	}
-	addFleetNotes(&failures, severity, voice.Failures(report))
-	if failures.HasError() && !report.State.HasWritten() {
+	applied := report.Applied(job)
+	addFleetNotes(&failures, severityOf(applied), voice.Failures(report))
+	if !applied.IsWorthSaving() {
 		diags.Append(failures...)
 		return nil, false
 	}
-
-	data, err := json.Marshal(report.State)
-	if err != nil {
-		diags.AddError("The reset's record cannot be saved", wording.Sentence(err))
-	}
-	diags.Append(private.SetKey(ctx, recordKey, data)...)
+	saveFleet(ctx, private, report.State, diags)
 	model.fleetResults = fleetResultsOf(report.State)
 	return failures, true
+}
+
+func saveFleet(ctx context.Context, private privateState, state fleet.State, diags *diag.Diagnostics) {
+	data, err := json.Marshal(state)
+	if err != nil {
+		diags.AddError("The reset's record cannot be saved", wording.Sentence(err))
+		return
+	}
+	diags.Append(private.SetKey(ctx, recordKey, data)...)
 }
 
 func loadFleet(ctx context.Context, private privateState) (fleet.State, error) {
@@ -133,6 +174,13 @@ func loadFleet(ctx context.Context, private privateState) (fleet.State, error) {
 func (c *cluster) requireJournal(diags *diag.Diagnostics) {
 	if c.journalTopic.IsNull() {
 		diags.AddError("A fleet reset needs the journal", "Its state has a line for each group, and the journal the rest. Remove journal_enabled = false from the provider block.")
+	}
+}
+
+// addFleetWarnings is for notices that concern no single group.
+func addFleetWarnings(diags *diag.Diagnostics, notices []reset.Notice) {
+	for _, note := range (wording.Voice{Stage: wording.Apply}).Notices(notices) {
+		diags.AddWarning(note.Summary, note.Detail)
 	}
 }
 

@@ -28,9 +28,9 @@ func (r *fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	}
 	isDue := true
 	if req.State.Raw.IsNull() {
-		job.Replaced = r.cluster.written.groupsOfFleet(job.Trigger)
+		job.Replaced = r.cluster.written.outcomesOfFleet(job.Trigger)
 	} else {
-		isDue = planFleetUpdate(ctx, &plan, &job, req, diags)
+		isDue = r.planUpdate(ctx, &plan, &job, req, diags)
 	}
 	if isDue {
 		plan.fleetResults = unknownFleetResults()
@@ -40,8 +40,8 @@ func (r *fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// planFleetUpdate keeps the state's plan and results, unless it reports that the apply is due.
-func planFleetUpdate(ctx context.Context, plan *fleetModel, job *fleet.Job, req resource.ModifyPlanRequest, diags *diag.Diagnostics) (isDue bool) {
+// planUpdate keeps the state's plan and results, unless it reports that the apply is due.
+func (r *fleetResource) planUpdate(ctx context.Context, plan *fleetModel, job *fleet.Job, req resource.ModifyPlanRequest, diags *diag.Diagnostics) (isDue bool) {
 	var state fleetModel
 	diags.Append(req.State.Get(ctx, &state)...)
 	var unreadable error
@@ -52,7 +52,9 @@ func planFleetUpdate(ctx context.Context, plan *fleetModel, job *fleet.Job, req 
 	isSamePlan := job.Plan != nil && stored != nil && stored.Equal(job.Plan.Wish)
 	isSameRun := isSamePlan && plan.Trigger.Equal(state.Trigger)
 	isAnswered := !plan.Resolve.Equal(state.Resolve)
-	isResting := state.Complete.ValueBool() || job.Arguments.Continue && !isAnswered && unreadable == nil && !job.Prior.HasWorkLeft()
+	isOpenToChange := !state.Complete.ValueBool() && (isAnswered || unreadable != nil)
+	standing := job.Prior.Standing(job.Arguments.Continue)
+	standing.AsksMore = !isSameRun || isOpenToChange
 	isSameTrigger := job.Plan != nil && stored != nil && plan.Trigger.Equal(state.Trigger)
 	switch {
 	case isSameTrigger && job.Plan.RestoresElsewhereThan(stored.Heading):
@@ -60,9 +62,10 @@ func planFleetUpdate(ctx context.Context, plan *fleetModel, job *fleet.Job, req 
 		diags.AddAttributeError(path.Root(note.Argument), note.Summary, note.Detail)
 	case isSamePlan && (plan.Trigger.IsUnknown() || !untyped(plan.Resolve).IsFullyKnown() || plan.OnFailure.IsUnknown()):
 		diags.AddError("The reset cannot be planned while trigger, resolve or on_failure is unknown", unknownTriggerAdvice)
-	case isSameRun && isResting:
+	case !standing.IsDue():
 		plan.Plan, plan.fleetResults = state.Plan, state.fleetResults
 		addFleetNotes(diags, diag.SeverityWarning, wording.FleetVoice{Arguments: job.Arguments}.Incomplete(job.Prior))
+		r.planRefill(plan, state, job.Prior, diags)
 	case unreadable != nil:
 		diags.Append(unreadableRecord(diag.SeverityError, unreadable))
 	case isSameRun:
@@ -72,6 +75,17 @@ func planFleetUpdate(ctx context.Context, plan *fleetModel, job *fleet.Job, req 
 		return true
 	}
 	return false
+}
+
+// planRefill plans an update that only fills the journal, if that is due. An update takes a change, and
+// one of errors leaves the other results known.
+func (r *fleetResource) planRefill(plan *fleetModel, state fleetModel, prior fleet.State, diags *diag.Diagnostics) {
+	isEdited := plan.runArguments != state.runArguments || !plan.Resolve.Equal(state.Resolve) || !plan.Timeouts.Equal(state.Timeouts)
+	if prior.CanRefill() && r.cluster.isJournalDue(prior.Journal, isEdited) {
+		plan.Errors = unknownFleetResults().Errors
+		note := wording.FleetJournalCopy(r.cluster.journalTopic.ValueString(), prior.Trigger)
+		diags.AddWarning(note.Summary, note.Detail)
+	}
 }
 
 // preview fails only for what is frozen in the plan, or is against the rules of a run.
@@ -87,8 +101,13 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 		return
 	}
 	outlook, err := fleet.Outlook{}, errors.New("some of its arguments, or of the provider's, are not known until apply")
+	// A plan is also made again during the apply, while consumers are stopped. Only a replacement depends on the journal's answer.
+	journalBudget := min(job.Budget, previewTimeout)
+	if len(job.Replaced) > 0 {
+		journalBudget = job.Budget
+	}
 	if isKnown && r.cluster.isKnown() {
-		outlook, err = r.cluster.fleets.Preview(ctx, job)
+		outlook, err = r.cluster.fleets.Preview(ctx, job, journalBudget)
 	}
 	if err == nil {
 		addFleetNotes(diags, diag.SeverityWarning, voice.Preview(outlook))

@@ -191,10 +191,11 @@ func TestAfterAFailedFirstApplyWillWriteHasOnlyTheRest(t *testing.T) {
 	s.applySaved().Exits(1)
 	grant()
 
-	// The retry keeps its first offset, and only it counts for the guard.
+	// The retry keeps its first offset, and the guards count it beside the 30 that the run has replayed.
 	s.kafka.Produce(t, s.payments, 0, 25)
 	s.kafka.DeleteRecords(t, s.orders, 0, 60)
-	retry := s.pinned(selection, "max_skip = 50\nmax_replay = 0").save()
+	s.pinned(selection, "max_replay = 29").Plan().Fails("it would replay 30 offsets")
+	retry := s.pinned(selection, "max_skip = 50\nmax_replay = 30").save()
 	require.Equal(t, keys(s, offsets{"PAYMENTS:0": 100}), retry.offsetsToWrite())
 	require.Contains(t, retry.Plan.Problems, s.orders+":0")
 	s.applySaved().Exits(0)

@@ -111,7 +111,8 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	model, job := readAction(ctx, req.Config, diags)
 	progress := func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
 	voice := a.cluster.voice(job.Spec, wording.Action)
-	job.Budget, job.Progress = a.cluster.budget(ctx, model.Timeouts.Invoke), func(step reset.Step) { progress(voice.Step(step)) }
+	job.Budget = a.cluster.budget(ctx, model.Timeouts.Invoke)
+	ctx = reset.WithProgress(ctx, func(step reset.Step) { progress(voice.Step(step)) })
 	report := a.cluster.apply(ctx, voice, job, diags)
 	if diags.HasError() {
 		return
@@ -123,5 +124,5 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	if len(results.Rollback) > 0 {
 		progress("To roll back, use these offsets:\n" + offsetcsv.Format(results.Rollback))
 	}
-	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Failures(report))
+	addNotes(diags, severityOf(report.Applied(job.Spec)), job.Spec, voice.Failures(report))
 }

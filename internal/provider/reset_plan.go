@@ -86,9 +86,10 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 	}
 
 	isKnown := req.Config.Raw.IsFullyKnown()
-	isJournalDue := r.isJournalDue(loadMark(ctx, req.Private), isEdited) && len(job.Prior.Runs()) > 0
-	mayAdopt := isJournalDue && !work.IsSettled()
-	resultsMayChange := !isKnown || work.IsDue() || mayAdopt
+	isJournalDue := r.cluster.isJournalDue(loadMark(ctx, req.Private), isEdited) && len(job.Prior.Runs()) > 0
+	standing := work.Standing()
+	standing.MayLearn = isJournalDue
+	resultsMayChange := !isKnown || standing.IsDue()
 	if resultsMayChange {
 		plan.resetResults = unknownResults()
 	}
@@ -168,17 +169,4 @@ func (r *resetResource) willWrite(ctx context.Context, a resetArguments, job res
 		return unknown
 	}
 	return offsetsValue(offsets)
-}
-
-// isJournalDue reports whether an update must bring state and journal together. While
-// the topic is not known, any update may have to.
-func (r *resetResource) isJournalDue(mark reset.JournalMark, isEdited bool) bool {
-	topic := r.cluster.journalTopic
-	switch {
-	case topic.IsUnknown():
-		return isEdited
-	case topic.IsNull():
-		return false
-	}
-	return mark.Topic != topic.ValueString() || mark.IsDue
 }

@@ -23,8 +23,8 @@ import (
 type writtenResets struct {
 	mu      sync.Mutex
 	byGroup map[string][]writtenReset
-	// fleets has the groups of the fleet resets that have written, by trigger.
-	fleets map[string][]string
+	// fleets has the outcomes of the fleet resets that have written, by trigger and then by group.
+	fleets map[string]map[string]kafka.Outcome
 }
 
 func (w *writtenResets) noteFleet(rawState []byte) {
@@ -33,22 +33,23 @@ func (w *writtenResets) noteFleet(rawState []byte) {
 		RanAt    *string `json:"ran_at"`
 		Outcomes map[string]kafka.Outcome
 	}
-	if json.Unmarshal(rawState, &stored) != nil || stored.RanAt == nil {
+	if json.Unmarshal(rawState, &stored) != nil || stored.RanAt == nil || stored.Outcomes == nil {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.fleets == nil {
-		w.fleets = map[string][]string{}
+		w.fleets = map[string]map[string]kafka.Outcome{}
 	}
 	// A fleet that has written has stored its plan, with each of these.
-	w.fleets[stored.Trigger] = slices.AppendSeq(w.fleets[stored.Trigger], maps.Keys(stored.Outcomes))
+	maps.Copy(stored.Outcomes, w.fleets[stored.Trigger])
+	w.fleets[stored.Trigger] = stored.Outcomes
 }
 
-func (w *writtenResets) groupsOfFleet(trigger string) []string {
+func (w *writtenResets) outcomesOfFleet(trigger string) map[string]kafka.Outcome {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Clone(w.fleets[trigger])
+	return w.fleets[trigger]
 }
 
 type writtenReset struct {

@@ -13,8 +13,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"terraform.local/kafka/terraform-provider-share/internal/drift"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -74,25 +72,19 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	job := plan.job(diags)
 	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
-	saveEpochs := r.learnEpochs(ctx, &job, resp.Private, diags)
 	report, failures := r.apply(ctx, job, diags)
 	if diags.HasError() {
 		return
 	}
-	if isWorthSaving(job, report) {
+	applied := report.Applied(job.Spec)
+	if applied.IsWorthSaving() {
 		plan.resetResults = resultsOf(report.State)
-		saveEpochs()
+		saveEpochs(ctx, resp.Private, report.Epochs, diags)
 		saveReport(ctx, resp.Private, report, diags)
 		diags.Append(resp.State.Set(ctx, plan)...)
 		failures = append(failures, r.cluster.voice(job.Spec, wording.Apply).Tainted(report)...)
 	}
-	addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures)
-}
-
-// isWorthSaving is false for a run that has failed without writing anything. The prior
-// state then stands, with its rollback, and the request is still there for the next apply.
-func isWorthSaving(job reset.Job, report reset.Report) bool {
-	return len(report.Failures) == 0 || job.Spec.Continue || report.State.Run.HasWritten()
+	addNotes(diags, severityOf(applied), job.Spec, failures)
 }
 
 func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -101,13 +93,13 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	diags.Append(req.State.Get(ctx, &state)...)
 	job := r.updateJob(ctx, plan, req, diags)
-	saveEpochs := r.learnEpochs(ctx, &job, resp.Private, diags)
 	report, failures := r.apply(ctx, job, diags)
 	if diags.HasError() {
 		return
 	}
-	defer addNotes(diags, severityOfFailure(job.Spec), job.Spec, failures)
-	if !isWorthSaving(job, report) {
+	applied := report.Applied(job.Spec)
+	defer addNotes(diags, severityOf(applied), job.Spec, failures)
+	if !applied.IsWorthSaving() {
 		return
 	}
 
@@ -116,7 +108,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	if results := resultsOf(report.State); !job.KeepsResults && !results.equal(resultsOf(job.Prior)) {
 		plan.resetResults = results
 	}
-	saveEpochs()
+	saveEpochs(ctx, resp.Private, report.Epochs, diags)
 	if plan.Drift.IsUnknown() {
 		// The last findings stand if the cluster cannot be read, unless they were another run's.
 		plan.Drift = driftValue(nil)
@@ -135,7 +127,7 @@ func (r *resetResource) updateJob(ctx context.Context, plan resetModel, req reso
 	job := plan.job(diags)
 	job.KeepsResults = !plan.Complete.IsUnknown()
 	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Update)
-	job.Journal = loadMark(ctx, req.Private)
+	job.Journal, job.Epochs = loadMark(ctx, req.Private), loadEpochs(ctx, req.Private)
 	var err error
 	if job.Prior, err = loadRecord(ctx, req.Private); err != nil {
 		diags.Append(unreadableRecord(diag.SeverityError, err))
@@ -166,10 +158,13 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	if slices.Contains(driftOf(found)[position.WholeGroup], position.ClusterChanged) {
 		return // That cluster's journal is not this run's.
 	}
+	if len(record.Runs()) == 0 {
+		return // There is nothing for a journal to lack.
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, state.Timeouts.Read)))
 	defer cancel()
-	mark, notices := r.cluster.engine.RefreshMark(ctx, record, loadMark(ctx, req.Private))
+	mark, notices := r.cluster.engine.RefreshMark(ctx, loadMark(ctx, req.Private), record.ID, !record.Results().Complete())
 	saveMark(ctx, resp.Private, mark, diags)
 	voice := r.cluster.voice(request.Spec{Group: record.ID.Group}, wording.Plan)
 	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Notices(notices))
@@ -193,33 +188,13 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 	return driftValue(found.Findings)
 }
 
-// learnEpochs has a job look at its group as soon as it has written, while the journal takes the outcome.
-// It returns the function that saves what was seen. Findings wait for the next refresh.
-func (r *resetResource) learnEpochs(ctx context.Context, job *reset.Job, private privateState, diags *diag.Diagnostics) (save func()) {
-	known := loadEpochs(ctx, private)
-	learned := func() (drift.Epochs, error) { return nil, nil }
-	job.Written = func(record run.State) {
-		if r.cluster.positions.MayBeExact() {
-			learned = kafka.Async(func() (drift.Epochs, error) {
-				ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, job.Budget))
-				defer cancel()
-				return r.cluster.drift.Learn(ctx, record, known), nil
-			})
-		}
-	}
-	return func() {
-		epochs, _ := learned()
-		saveEpochs(ctx, private, epochs, diags)
-	}
-}
-
 // Delete only forgets.
 func (r *resetResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
 
 // apply also returns the words for what the job leaves unsettled.
 func (r *resetResource) apply(ctx context.Context, job reset.Job, diags *diag.Diagnostics) (reset.Report, []wording.Note) {
 	voice := r.cluster.voice(job.Spec, wording.Apply)
-	job.Progress = func(step reset.Step) { tflog.Info(ctx, voice.Step(step)) }
-	report := r.cluster.apply(ctx, voice, job, diags)
+	logging := reset.WithProgress(ctx, func(step reset.Step) { tflog.Info(ctx, voice.Step(step)) })
+	report := r.cluster.apply(logging, voice, job, diags)
 	return report, voice.Failures(report)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
@@ -16,8 +17,7 @@ import (
 // refused applies a configuration that passes the check, and to which Kafka says no.
 func (s *story) refused(arguments string) {
 	s.t.Helper()
-	grant := s.kafka.DenyGroup(s.t, kadm.OpRead, s.group)
-	defer grant()
+	s.inject(kafkatest.Alter, 1, kafkatest.Reject(kerr.GroupAuthorizationFailed))
 	s.reset(arguments).Apply().Fails("GROUP_AUTHORIZATION_FAILED")
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -76,7 +76,6 @@ func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job,
 		return reset.Report{}
 	}
 	report, err := reset.Report{}, errClusterUnknown
-	job.Explain = voice.Cause
 	if c.isKnown() {
 		report, err = c.engine.Apply(ctx, job)
 	}
@@ -85,14 +84,15 @@ func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job,
 	} else if len(report.Problems) == 0 {
 		tflog.Info(ctx, fmt.Sprintf("The reset of group %q has ended", job.Spec.Group), map[string]any{"unsettled": len(report.Failures)})
 	}
-	addNotes(diags, severityOfFailure(job.Spec), job.Spec, voice.Problems(report.Problems))
+	addNotes(diags, severityOf(report.Applied(job.Spec)), job.Spec, voice.Problems(report.Problems))
 	addNotes(diags, diag.SeverityWarning, job.Spec, voice.Notices(report.Warnings))
 	return report
 }
 
-func severityOfFailure(spec request.Spec) diag.Severity {
-	if spec.Continue {
-		return diag.SeverityWarning
+// severityOf is that of an apply's problems and failures.
+func severityOf(applied run.Applied) diag.Severity {
+	if applied.IsError() {
+		return diag.SeverityError
 	}
-	return diag.SeverityError
+	return diag.SeverityWarning
 }

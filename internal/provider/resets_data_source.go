@@ -111,7 +111,7 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 
 	limited, cancel := context.WithTimeout(ctx, d.cluster.budget(ctx, config.Timeouts.Read))
 	defer cancel()
-	topic := d.cluster.journal.Topic
+	topic := d.cluster.journal.Topic()
 	trail, err := d.cluster.journal.Trail(limited, filter)
 	switch {
 	case errors.Is(err, journal.ErrTooManyRows):

@@ -29,9 +29,7 @@ func (p *prepared) consentProblems() []Problem {
 			skip.Unplaced = append(skip.Unplaced, m.Key)
 		}
 	}
-	if total, unmeasured := Measure(p.moves); unmeasured == nil {
-		skip.MaxSkip = &total.Skipped.Most
-	}
+	skip.MaxSkip = countOf(p.work, p.moves).LeastMaxSkip()
 	return []Problem{skip}
 }
 

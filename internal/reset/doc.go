@@ -1,9 +1,19 @@
-// Package reset runs a reset on a cluster.
+// Package reset runs a reset on a cluster. Package run says what must be written, and this one writes it once.
 //
-// Package run says what must be written. [Engine.Preview] compares that with the cluster,
-// and only reads. [Engine.Apply] makes the same check, writes once, and reads back
-// whatever Kafka did not confirm. A [Pin] freezes what the cluster said, so that an apply
-// can be held to the offsets that were reviewed.
+// A [Job] says what is asked, and a [Session] takes it through an apply:
+//
+//	Wait    for the group's members to leave, and for a source to stand still.
+//	Check   takes the group's turn, reads the history to its end, surveys the cluster and judges
+//	        the work: moves to write, or problems.
+//	Write   stores an intent, sends the moves, reads back what Kafka did not confirm, and acknowledges.
+//	Lapse   gives up what is left, if the job continues. It does no I/O.
+//	Record  stores the outcome in the history, and returns the [Report].
+//
+// The first three start over if a member has come back, or another runner has come first.
+// [Engine.Apply] calls the steps for one reset, and package fleet calls them for each of its groups.
+//
+// [Engine.Preview] makes the same check, and only reads. A [Pin] freezes what the cluster said, so that
+// an apply can be held to the offsets that were reviewed.
 //
 // An entry is one partition, or one topic of a delete. All that a person should hear
 // of is a typed [Problem], [Notice] or [Step], which package wording puts into words.

@@ -39,7 +39,7 @@ func (p *Pin) DryRun() DryRun {
 	spec := p.request
 	spec.CreateGroup = true
 	judged := p.judge(spec, run.Memory{})
-	dry := DryRun{Preview: judged.preview(), GroupExists: p.survey.group.Type != kafka.NoGroup}
+	dry := DryRun{Preview: judged.frozenPreview(), GroupExists: p.survey.group.Type != kafka.NoGroup}
 	for _, problem := range judged.problems {
 		if skip, is := problem.(UnaskedSkip); is {
 			dry.Skip = &skip

@@ -2,6 +2,7 @@ package reset
 
 import (
 	"context"
+	"crypto/rand"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
@@ -21,30 +23,52 @@ type Offsets interface {
 	Delete(ctx context.Context, group string, topics []string, timeout time.Duration, beforeResend kafka.ResendFilter[string]) (map[string]kafka.Result, error)
 }
 
+// Explainer sums up why a reset was refused. Its words are stored with the entries that lapse.
+type Explainer func(request.Spec, []Problem) string
+
 // Engine runs resets on one cluster. It is safe for concurrent use.
 type Engine struct {
 	cluster   *kafka.Client
 	offsets   Offsets
 	positions *position.Reader
 	sessions  *acknowledge.Client
-	// journal is nil unless the provider has one.
-	journal *journal.Journal
-	now     func() time.Time
+	history   journal.History
+	explain   Explainer
+	now       func() time.Time
 
 	*process
 }
 
 // process is what the resets of one plan or apply know of each other.
 type process struct {
-	mu     sync.Mutex
-	turns  map[string]*turn
-	toUndo map[run.ID]bool
+	mu sync.Mutex
+	// turns are by group, and commits by source group.
+	turns   map[string]*turn
+	commits map[string]*commitWatch
+	toUndo  map[run.ID]bool
 }
 
-// NewEngine returns an engine that takes the time from now. The journal may be nil.
-func NewEngine(cluster *kafka.Client, offsets Offsets, positions *position.Reader, journal *journal.Journal, now func() time.Time) *Engine {
+// NewEngine returns an engine that takes the time from now.
+func NewEngine(cluster *kafka.Client, offsets Offsets, positions *position.Reader, history journal.History, explain Explainer, now func() time.Time) *Engine {
 	return &Engine{
-		cluster: cluster, offsets: offsets, positions: positions, sessions: acknowledge.New(cluster, positions), journal: journal, now: now,
-		process: &process{turns: map[string]*turn{}, toUndo: map[run.ID]bool{}},
+		cluster: cluster, offsets: offsets, positions: positions, sessions: acknowledge.New(cluster, positions), history: history, explain: explain, now: now,
+		process: &process{turns: map[string]*turn{}, commits: map[string]*commitWatch{}, toUndo: map[run.ID]bool{}},
 	}
+}
+
+// ForGroups returns an engine for many groups that are taken one by one.
+func (e *Engine) ForGroups(groups []string) *Engine {
+	many := *e
+	many.positions = e.positions.Following(groups)
+	many.sessions = acknowledge.New(e.cluster, many.positions)
+	return &many
+}
+
+// Explain sums up why a group was not reset.
+func (e *Engine) Explain(group string, problems []Problem) string {
+	return e.explain(request.Spec{Group: group}, problems)
+}
+
+func (e *Engine) newStamp() run.Stamp {
+	return run.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second), Actor: e.history.Actor()}
 }

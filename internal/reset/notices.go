@@ -1,8 +1,6 @@
 package reset
 
 import (
-	"time"
-
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -145,34 +143,3 @@ func editNotices(work run.Work) (notices []Notice) {
 	}
 	return notices
 }
-
-// Step is what a run is about to do.
-//
-//sumtype:decl
-type Step interface{ step() }
-
-type (
-	// WaitingForMembers is repeated for as long as the wait lasts.
-	WaitingForMembers struct {
-		Group   string
-		Members []kafka.Member
-		Left    time.Duration
-	}
-	// WaitingForRunner is repeated for as long as another runner's intent is open.
-	WaitingForRunner struct {
-		Intent journal.Intent
-		Left   time.Duration
-	}
-	// WatchingCommits comes before a consumer group is copied.
-	WatchingCommits struct{ Groups []string }
-	// Checking comes before the check.
-	Checking struct{}
-	// Writing comes between the check and the write.
-	Writing struct{ Moves []*Move }
-)
-
-func (WaitingForMembers) step() {}
-func (WaitingForRunner) step()  {}
-func (WatchingCommits) step()   {}
-func (Checking) step()          {}
-func (Writing) step()           {}

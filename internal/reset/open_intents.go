@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // An owner who is alive closes an intent within moments. One who is not leaves a wait
@@ -31,11 +32,11 @@ func (e *Engine) awaitClosed(ctx context.Context, job Job, intent journal.Intent
 				return err
 			}
 			nextReadBack = e.now().Add(intentReadBackInterval)
-			job.Progress(WaitingForRunner{intent, max(expires.Sub(e.now()), 0)})
+			tell(ctx, WaitingForRunner{intent, max(expires.Sub(e.now()), 0)})
 		}
 
 		limited, cancel := context.WithTimeout(ctx, job.Budget)
-		read, err := e.journal.Read(limited, intent.Run)
+		read, err := e.history.ReadToEnd(limited, intent.Run)
 		cancel()
 		if err != nil || !read.IsOpen(intent.ID) {
 			return err
@@ -50,26 +51,26 @@ func (e *Engine) awaitClosed(ctx context.Context, job Job, intent journal.Intent
 func (e *Engine) closeIfSettled(ctx context.Context, job Job, intent journal.Intent, hasExpired bool) error {
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
-	moves := e.readBackIntent(ctx, intent, hasExpired)
+	moves := e.readBackLater(ctx, intent.Run.Group, intent.Attempts, hasExpired)
 	switch {
 	case !slices.ContainsFunc(moves, isUnknown):
-		return e.journal.Close(ctx, intent.Run, intent.ID, attemptsOf(moves))
+		return e.history.Close(ctx, intent.Run, intent.ID, attemptsOf(moves))
 	case hasExpired:
-		return e.journal.Expire(ctx, intent, attemptsOf(moves))
+		return e.history.Expire(ctx, intent, attemptsOf(moves))
 	}
 	return nil
 }
 
-// readBackIntent leaves unknown whatever it cannot read.
-func (e *Engine) readBackIntent(ctx context.Context, intent journal.Intent, hasExpired bool) []*Move {
+// readBackLater is for attempts whose own apply did not get to read them back. It leaves unknown whatever it cannot read.
+func (e *Engine) readBackLater(ctx context.Context, group string, attempts run.Attempts, hasExpired bool) []*Move {
 	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
 	defer cancel()
-	moves := make([]*Move, len(intent.Attempts))
-	for i, attempt := range intent.Attempts {
+	moves := make([]*Move, len(attempts))
+	for i, attempt := range attempts {
 		attempt.GiveUp()
 		moves[i] = &Move{Attempt: attempt}
 	}
-	metadata, err := e.cluster.Metadata(ctx, names.TopicsOf(intent.Keys))
+	metadata, err := e.cluster.Metadata(ctx, names.TopicsOf(attempts.Keys()))
 	if err != nil {
 		return moves
 	}
@@ -79,7 +80,7 @@ func (e *Engine) readBackIntent(ctx context.Context, intent journal.Intent, hasE
 	// That there is nothing to delete does not show that the delete is over.
 	isVisibleDelete := func(m *Move) bool { return isDelete(m) && (m.HadOffsets() || hasExpired) }
 
-	w := writer{Engine: e, group: intent.Run.Group}
+	w := writer{Engine: e, group: group}
 	// An offset that has landed does not show that its acknowledgements have.
 	w.readBackAlters(ctx, where(sameLog, func(m *Move) bool { return isAlter(m) && !hasWish(m) }))
 	w.readBackDeletes(ctx, where(sameLog, isVisibleDelete))

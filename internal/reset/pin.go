@@ -32,9 +32,7 @@ type Moment struct {
 
 // Now must come before a plan's readings: an attempt that a pin knows of must not be later than those.
 func (e *Engine) Now(ctx context.Context) (now Moment) {
-	if e.journal != nil {
-		now.journal, _ = e.journal.Extent(ctx) // The reset warns of it, if it has something to write.
-	}
+	now.journal, _ = e.history.Extent(ctx) // The reset warns of it, if it has something to write.
 	now.at = e.now()
 	return now
 }
@@ -62,6 +60,23 @@ func (p *Pin) Request() request.Spec { return p.request }
 // HasSameRequest reports whether two pins were read for the same arguments.
 func (p *Pin) HasSameRequest(other *Pin) bool { return reflect.DeepEqual(p.request, other.request) }
 
+// Members counts those that the group had when the pin was read.
+func (p *Pin) Members() int { return len(p.members) }
+
+// Logs has the topics that the pin was read in.
+func (p *Pin) Logs() map[string]run.Log {
+	logs := map[string]run.Log{}
+	for topic := range p.survey.cluster.Topics {
+		logs[topic] = p.survey.logOf(topic)
+	}
+	return logs
+}
+
+// SetOptions changes the arguments of a pin that are no part of its targets.
+func (p *Pin) SetOptions(direction request.Direction, clamp, allowActiveSource bool) {
+	p.request.Direction, p.request.Clamp, p.request.AllowActiveSource = direction, clamp, allowActiveSource
+}
+
 // cluster is zero for a nil pin.
 func (p *Pin) cluster() run.Cluster {
 	if p == nil {
@@ -87,8 +102,8 @@ func (p *Pin) judge(spec request.Spec, memory run.Memory) *prepared {
 // the journal as far as the pin saw it. So it comes out the same when Terraform plans again during the apply.
 func (e *Engine) reviewed(ctx context.Context, job Job) (*prepared, error) {
 	memory := run.Memory{State: job.Prior}
-	if work := job.Decide(); e.journal != nil && !work.IsSettled() {
-		shared, err := e.journal.RecallUpTo(ctx, work.ID, job.Pin.journal)
+	if work := job.Decide(); !work.IsSettled() {
+		shared, err := e.history.ReadUpTo(ctx, work.ID, job.Pin.journal)
 		if err != nil {
 			return nil, e.unusable(err)
 		}

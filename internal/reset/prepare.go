@@ -2,8 +2,6 @@ package reset
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
 	"maps"
 	"slices"
 	"time"
@@ -42,62 +40,7 @@ type prepared struct {
 	refused map[names.Key]Problem
 }
 
-// prepare finds every problem that it can, and changes nothing in the cluster.
-func (e *Engine) prepare(ctx context.Context, job Job, start start) (*prepared, error) {
-	if start.work.IsForbidden() || !needsCheck(start.work) {
-		return &prepared{spec: job.Spec, work: start.work, survey: &survey{cluster: start.cluster}, problems: forbidden(start.work)}, nil
-	}
-	var reviewed *prepared
-	if job.Pin != nil {
-		var err error
-		if reviewed, err = e.reviewed(ctx, job); err != nil {
-			return nil, err
-		}
-		// What the plan could not expand, the cluster must not.
-		if !start.work.IsExpanded() {
-			frozen := *job.Pin.survey
-			frozen.undone = map[string]undone{}
-			for _, trigger := range start.work.Undoes() {
-				frozen.undone[trigger] = e.readUndone(ctx, job, trigger) // That run may have written since.
-			}
-			return judge(job.Spec, start.work, &frozen, reviewed), nil
-		}
-	}
-	s, work, err := e.surveyFor(ctx, job, start)
-	if err != nil {
-		return nil, err
-	}
-	p, err := e.judgeFully(ctx, job.Spec, work, s, reviewed)
-	if err != nil {
-		return nil, err
-	}
-	p.stamp = e.newStamp()
-	for _, m := range p.byKey {
-		m.Stamp = p.stamp
-	}
-	return p, nil
-}
-
-func (e *Engine) surveyFor(ctx context.Context, job Job, start start) (*survey, run.Work, error) {
-	if start.surveyed == nil {
-		return e.survey(ctx, job, start)
-	}
-	s, err := start.surveyed()
-	if err != nil {
-		return nil, run.Work{}, err
-	}
-	return s, run.Decide(job.Spec, start.memory, s.cluster), nil
-}
-
 func needsCheck(work run.Work) bool { return work.MayWrite() || work.ExpandsAllTopics }
-
-func (e *Engine) newStamp() run.Stamp {
-	stamp := run.Stamp{ID: rand.Text(), At: e.now().UTC().Truncate(time.Second)}
-	if e.journal != nil {
-		stamp.Actor = e.journal.Actor
-	}
-	return stamp
-}
 
 // judge is the whole check. It is pure, so a plan's frozen survey and an apply's live
 // one go through the same rules.
@@ -133,7 +76,7 @@ func judgeWith(spec request.Spec, work run.Work, s *survey, reviewed *prepared, 
 		p.checkSources()
 		p.checkExpansions()
 		p.checkEntries()
-		p.problems = slices.Concat(p.problems, guardProblems(spec, p.moves), p.consentProblems())
+		p.problems = slices.Concat(p.problems, guardProblems(spec, work, p.moves), p.consentProblems())
 		p.problems = append(p.groupProblems(), p.problems...)
 		p.noteLateWrites()
 		p.noteLimitsOfUndo()

@@ -17,6 +17,7 @@ type Preview struct {
 	MayWrite bool
 	// Moves are to be written, and Unneeded are those that the direction leaves out.
 	Moves, Unneeded []*Move
+	Count           Count
 	// FoundTopics has those that all_topics has just found in a group.
 	FoundTopics []string
 	// Problems may be gone by the time of the apply. Refusals are frozen in a pin, or
@@ -26,11 +27,11 @@ type Preview struct {
 }
 
 func (p *prepared) preview() Preview {
-	preview := Preview{MayWrite: p.work.MayWrite(), Moves: p.moves, Unneeded: p.unneeded, Notices: p.warnings}
+	preview := Preview{MayWrite: p.work.MayWrite(), Moves: p.moves, Unneeded: p.unneeded, Count: countOf(p.work, p.moves), Notices: p.warnings}
 	if p.work.ExpandsAllTopics && p.spec.AllTopics.Target.Kind != request.Undo {
 		preview.FoundTopics = p.cluster.AllTopics
 	}
-	if p.spec.Pinned || p.work.IsForbidden() {
+	if p.work.IsForbidden() {
 		preview.Refusals = p.problems
 	} else {
 		preview.Problems = p.problems
@@ -38,14 +39,21 @@ func (p *prepared) preview() Preview {
 	return preview
 }
 
-// Preview writes nothing. With a pin, its moves come from that alone.
+// frozenPreview is for a pin's own survey, whose problems no change in the cluster cures.
+func (p *prepared) frozenPreview() Preview {
+	preview := p.preview()
+	preview.Problems, preview.Refusals = nil, p.problems
+	return preview
+}
+
+// Preview writes nothing. With a pin, its moves come from that alone, unless it is an old one.
 func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	surveyed := e.surveyAhead(ctx, job)
 	if surveyed != nil {
 		defer surveyed() //nolint:errcheck // To cancel it would cut the connections that other resets share.
 	}
-	read, unusable := e.recallForPlan(ctx, job)
-	start, err := e.startFrom(ctx, job, read)
+	read, unusable := e.readForPlan(ctx, job)
+	start, err := e.startFrom(ctx, job, read, nil)
 	if err != nil {
 		return Preview{}, err
 	}
@@ -55,15 +63,16 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	if start.isUndone() {
 		return Preview{Problems: []Problem{Undone{start.work.ID}}}, nil
 	}
-	p, err := e.prepareForPlan(ctx, job, start)
-	if err != nil {
-		return Preview{}, err
+	p, preview, err := e.judgeForPlan(ctx, job, start)
+	if err != nil || p.work.IsForbidden() {
+		return preview, err
+	}
+	vanished, err := e.checkAdoption(ctx, p.work)
+	if err != nil || vanished != nil {
+		preview.Problems = slices.Concat(vanished, preview.Problems)
+		return preview, err
 	}
 
-	preview := p.preview()
-	if p.work.IsForbidden() {
-		return preview, nil
-	}
 	members, rights := e.lookAhead(ctx, p)
 	preview.Problems = append(preview.Problems, members...)
 	if unusable != nil && p.work.MayWrite() {
@@ -78,28 +87,55 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	return preview, nil
 }
 
-// recallForPlan can return a read beside the reason why an apply could not add to it.
-func (e *Engine) recallForPlan(ctx context.Context, job Job) (journal.Snapshot, error) {
+// surveyAhead does not wait for the history, which has nothing of most runs that are planned. It
+// returns nil if there is nothing to survey.
+func (e *Engine) surveyAhead(ctx context.Context, job Job) func() (*survey, error) {
 	work := job.Decide()
-	if e.journal == nil || work.IsSettled() {
+	if job.Pin != nil || work.IsForbidden() || !needsCheck(work) || work.HasWritten() {
+		return nil
+	}
+	return kafka.Async(func() (*survey, error) {
+		s, _, err := e.survey(ctx, job, start{memory: run.Memory{State: job.Prior}, work: work})
+		return s, err
+	})
+}
+
+// readForPlan can return a read beside the reason why an apply could not add to it.
+func (e *Engine) readForPlan(ctx context.Context, job Job) (journal.Snapshot, error) {
+	work := job.Decide()
+	if work.IsSettled() {
 		return journal.Snapshot{}, nil
 	}
-	read, err := e.journal.Recall(ctx, work.ID)
+	read, err := e.history.ReadRecent(ctx, work.ID)
 	if err != nil {
 		return journal.Snapshot{}, err
 	}
-	return read, e.journal.Check(ctx)
+	return read, e.history.Check(ctx)
 }
 
-func (e *Engine) prepareForPlan(ctx context.Context, job Job, start start) (*prepared, error) {
-	if job.Pin == nil {
-		return e.prepare(ctx, job, start)
+// judgeForPlan reads the cluster unless a pin has just done so. Only what is frozen in the pin is a refusal.
+func (e *Engine) judgeForPlan(ctx context.Context, job Job, start start) (*prepared, Preview, error) {
+	if job.Pin != nil {
+		reviewed, err := e.reviewed(ctx, job)
+		if err != nil {
+			return nil, Preview{}, err
+		}
+		frozen := judge(job.Spec, start.work, job.Pin.survey, reviewed)
+		if !job.IsPinOld || slices.ContainsFunc(frozen.problems, outlastsAReading) {
+			return frozen, frozen.frozenPreview(), nil
+		}
 	}
-	reviewed, err := e.reviewed(ctx, job)
+	p, err := e.prepare(ctx, job, start)
 	if err != nil {
-		return nil, err
+		return nil, Preview{}, err
 	}
-	return judge(job.Spec, start.work, job.Pin.survey, reviewed), nil
+	return p, p.preview(), nil
+}
+
+// outlastsAReading is false for a problem that a new reading of the group judges afresh.
+func outlastsAReading(problem Problem) bool {
+	_, isGuard := problem.(BrokenGuard)
+	return !isGuard
 }
 
 func (e *Engine) journalNotices(job Job, start start, isUsable bool) []Notice {
@@ -108,10 +144,10 @@ func (e *Engine) journalNotices(job Job, start start, isUsable bool) []Notice {
 	case isBlocked:
 		return []Notice{OpenIntent(intent)}
 	case !start.work.MayWrite():
-	case e.journal == nil && job.Spec.Invocation == "":
+	case !e.history.IsDurable() && job.Spec.Invocation == "":
 		return []Notice{Unprotected{}}
-	case e.journal != nil && isUsable && start.read.TopicID == "":
-		return []Notice{MissingJournal{e.journal.Topic}}
+	case e.history.IsDurable() && isUsable && start.read.TopicID == "":
+		return []Notice{MissingJournal{e.history.Topic()}}
 	}
 	return nil
 }
@@ -130,14 +166,14 @@ func Forecast(job Job) Preview {
 	for _, entry := range p.work.Held {
 		held = append(held, Held{Entry: entry})
 	}
-	preview := p.preview()
+	preview := p.frozenPreview()
 	preview.Notices = slices.Concat(heldNotices(held), p.warnings, editNotices(p.work))
 	return preview
 }
 
 // alreadyAtTarget is not needed with a journal, which would have an earlier apply's attempt.
 func (e *Engine) alreadyAtTarget(p *prepared) []Notice {
-	if e.journal != nil {
+	if e.history.IsDurable() {
 		return nil
 	}
 	return caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))
@@ -153,7 +189,7 @@ func (e *Engine) lookAhead(ctx context.Context, p *prepared) (problems []Problem
 	if p.spec.Pinned {
 		group, _ = e.cluster.Inspect(ctx, p.spec.Group)
 	}
-	if p.spec.Pinned && len(group.Members) > 0 {
+	if len(group.Members) > 0 && len(p.group.Members) == 0 {
 		problems = []Problem{ActiveGroup{group.Members}}
 	}
 	if lacking, _ := e.cluster.Lacking(ctx, e.rightsFor(p), group); len(lacking) > 0 {
@@ -175,20 +211,4 @@ func (e *Engine) skippedTransactions(ctx context.Context, moves []*Move) (notice
 		notices = append(notices, SkippedTransaction{key, open[key]})
 	}
 	return notices
-}
-
-func (e *Engine) rightsFor(p *prepared) (needed []kafka.ACL) {
-	if slices.ContainsFunc(p.moves, isAlter) {
-		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "group", Name: p.spec.Group})
-	}
-	if slices.ContainsFunc(p.moves, isDelete) {
-		needed = append(needed, kafka.ACL{Operation: "DELETE", Resource: "group", Name: p.spec.Group})
-	}
-	for _, topic := range names.TopicsOf(keysOf(p.moves)) {
-		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "topic", Name: topic})
-	}
-	if e.journal != nil {
-		needed = append(needed, kafka.ACL{Operation: "WRITE", Resource: "topic", Name: e.journal.Topic})
-	}
-	return needed
 }

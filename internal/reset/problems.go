@@ -91,8 +91,7 @@ type (
 	}
 	// TooLate is a check, at this time, that is past not_after.
 	TooLate struct{ At time.Time }
-	// Unanswered is a check that the cluster did not let finish. It is a problem only for
-	// a reset that continues, and otherwise an error.
+	// Unanswered is a check that the cluster did not let finish.
 	Unanswered struct {
 		Err    error
 		Budget time.Duration
@@ -166,6 +165,14 @@ type (
 		Guard  Guard
 		Limit  int64
 		Actual position.Range
+		// Written is the part of that which earlier applies of the run have written.
+		Written int64
+	}
+	// Vanished is successes that a new resource would adopt, and of which the group no longer has the offsets.
+	Vanished struct {
+		Run  run.ID
+		At   time.Time
+		Keys []names.Key
 	}
 	// UnusableJournal could not be read or added to, or has a [journal.Flaw].
 	UnusableJournal struct {
@@ -238,6 +245,7 @@ func (NothingToShift) problem()   {}
 func (NothingToCopy) problem()    {}
 func (OutOfRange) problem()       {}
 func (BrokenGuard) problem()      {}
+func (Vanished) problem()         {}
 func (BlindGuard) problem()       {}
 func (UnusableJournal) problem()  {}
 

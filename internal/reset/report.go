@@ -4,36 +4,37 @@ import (
 	"context"
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/drift"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Report is what came of a job.
 type Report struct {
 	// Problems stopped the job at its check, so that nothing was written. There is then
-	// no State, and the prior one stands, unless the spec continues.
+	// no State, and the prior one stands, unless what was left has lapsed.
 	Problems []Problem
 	State    run.State
 	// Failures accounts for each entry that is not settled.
 	Failures []Notice
 	Warnings []Notice
-	// Journal is zero without one.
-	Journal JournalMark
-
-	// refused is the work that Problems stopped, if it got that far.
-	refused *run.Work
-	// checked has the moves of a check that led to no write.
-	checked, sent []*Move
+	Journal  JournalMark
+	// Epochs is nil unless some were learned.
+	Epochs drift.Epochs
 }
 
-// report is what came of the work, once its moves have their outcomes.
-func (p *prepared) report() Report {
-	report := Report{State: p.work.Commit(p.attempts()), Warnings: p.warnings, sent: p.moves}
-	noRollback := where(p.moves, func(m *Move) bool {
-		return isAlter(m) && m.MayHaveWritten() && m.Before[0].Rollback == none
-	})
-	report.Warnings = append(report.Warnings, caution(NoRollback, keysOf(noRollback))...)
-	return report
+// HasState is false if the prior state stands.
+func (r Report) HasState() bool { return r.State.ID != run.ID{} }
+
+// Applied has what decides on the exit code, and on saving the state.
+func (r Report) Applied(spec request.Spec) run.Applied {
+	return run.Applied{
+		HasState:   r.HasState(),
+		HasFailed:  len(r.Problems)+len(r.Failures) > 0,
+		HasWritten: r.State.Run.HasWritten(),
+		Continues:  spec.Continue,
+	}
 }
 
 // attempts has all that the work adds to its run. A move that has not been sent is intended.
@@ -45,13 +46,13 @@ func (p *prepared) attempts() run.Attempts {
 	return attempts
 }
 
-func (e *Engine) failures(ctx context.Context, job Job, report Report) (failures []Notice) {
+func (s *Session) failures(ctx context.Context) (failures []Notice) {
 	sent := map[names.Key]*Move{}
-	for _, m := range report.sent {
+	for _, m := range s.sent {
 		sent[m.Key] = m
 	}
 	var held []run.Entry
-	for _, entry := range report.State.Results().Entries {
+	for _, entry := range s.state.Results().Entries {
 		m := sent[entry.Key]
 		if entry.IsSettled() {
 			continue
@@ -63,9 +64,9 @@ func (e *Engine) failures(ctx context.Context, job Job, report Report) (failures
 			held = append(held, entry)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(job.Budget, glanceTimeout))
+	ctx, cancel := context.WithTimeout(ctx, min(s.job.Budget, glanceTimeout))
 	defer cancel()
-	return append(failures, heldNotices(e.heldEntries(ctx, job.Spec.Group, held))...)
+	return append(failures, heldNotices(s.engine.heldEntries(ctx, s.job.Spec.Group, held))...)
 }
 
 // heldEntries reads where each held partition stands now.
@@ -85,24 +86,4 @@ func (e *Engine) heldEntries(ctx context.Context, group string, entries []run.En
 		}
 	}
 	return held
-}
-
-// adoptions has one notice for each apply whose attempts have settled some of the work.
-func adoptions(work run.Work) (notices []Notice) {
-	var stamps []run.Stamp
-	keys := map[string][]names.Key{}
-	for _, key := range names.SortedKeys(work.Adopted) {
-		entry := work.Entry(key)
-		if !entry.IsSettled() {
-			continue // It has a notice of its own, or is tried again.
-		}
-		if keys[entry.ID] == nil {
-			stamps = append(stamps, entry.Stamp)
-		}
-		keys[entry.ID] = append(keys[entry.ID], key)
-	}
-	for _, stamp := range stamps {
-		notices = append(notices, Adopted{stamp, keys[stamp.ID]})
-	}
-	return notices
 }

@@ -3,15 +3,12 @@ package reset
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
-	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // source is a group that from_group names.
@@ -85,39 +82,4 @@ func (e *Engine) followLogs(ctx context.Context, s *survey, partitions []names.K
 		s.lookups[key] = found
 	}
 	return err
-}
-
-// CommitWatch outlasts the 5 s between a consumer's automatic commits.
-const CommitWatch = 6 * time.Second
-
-// watchCommits finds the sources that are running though they have no members, as
-// consumers that use assign() leave them. What it cannot read, the check reports.
-func (e *Engine) watchCommits(ctx context.Context, job Job, work run.Work) ([]Problem, error) {
-	first, topics := map[string]*source{}, work.Topics()
-	for try := range kafka.Poll(time.Second).Tries(ctx) {
-		for _, id := range work.Sources() {
-			limited, cancel := context.WithTimeout(ctx, job.Budget)
-			now, err := e.readSource(limited, id)
-			cancel()
-			if err != nil || len(now.group.Members) > 0 {
-				return nil, err
-			}
-			if first[id] == nil && now.commits != nil {
-				first[id] = now
-			}
-			for _, key := range names.SortedKeys(now.commits) {
-				isCopied := work.UnexpandedAllTopics || slices.Contains(topics, key.Topic)
-				if isCopied && now.commits[key].Offset != first[id].commits[key].Offset {
-					return []Problem{MovingSource{id, key}}, nil
-				}
-			}
-		}
-		if len(first) == 0 || try.FailingFor >= CommitWatch {
-			return nil, nil
-		}
-		if !try.IsRetry {
-			job.Progress(WatchingCommits{slices.Sorted(maps.Keys(first))})
-		}
-	}
-	return nil, ctx.Err()
 }

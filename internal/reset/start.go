@@ -21,31 +21,38 @@ type start struct {
 	surveyed func() (*survey, error)
 }
 
-// startFrom asks the cluster which logs its topics are, if the read has attempts that
-// may or may not be of those.
-func (e *Engine) startFrom(ctx context.Context, job Job, read journal.Snapshot) (start, error) {
+// startFrom decides on the work, given a read of the history. turnedAway is as in [run.Memory].
+func (e *Engine) startFrom(ctx context.Context, job Job, read journal.Snapshot, turnedAway []string) (start, error) {
 	s := start{read: read, cluster: job.Pin.cluster()}
-	s.memory = run.Memory{State: job.Prior, Shared: read.Run, Others: read.Others, TurnedAway: job.turnedAway}
+	s.memory = run.Memory{State: job.Prior, Shared: read.Run, Others: read.Others, TurnedAway: turnedAway}
 	s.work = run.Decide(job.Spec, s.memory, s.cluster)
 
-	mayRepeat := !s.work.ID.HasTrigger && len(read.Others) > 0
-	if read.Run.IsEmpty() && !mayRepeat {
-		return s, nil
+	if topics := s.topicsOfUnknownLogs(job.Pin); len(topics) > 0 {
+		metadata, err := e.cluster.Metadata(ctx, topics)
+		if err != nil {
+			return s, err
+		}
+		if job.Pin == nil || metadata.ClusterID == s.cluster.ID {
+			s.cluster = withMetadata(s.cluster, metadata)
+			s.work = run.Decide(job.Spec, s.memory, s.cluster)
+		}
 	}
-	topics := slices.DeleteFunc(slices.Concat(read.Run.Topics(), s.work.Topics()), job.Pin.describes)
-	if len(topics) == 0 {
-		return s, nil
-	}
-	slices.Sort(topics)
-	metadata, err := e.cluster.Metadata(ctx, slices.Compact(topics))
-	if err != nil {
-		return s, err
-	}
-	if job.Pin == nil || metadata.ClusterID == s.cluster.ID {
-		s.cluster = withMetadata(s.cluster, metadata)
+	if landed := e.readBackInterrupted(ctx, s); len(landed) > 0 {
+		s.memory.Shared = run.Merge(s.memory.Shared, run.Run{Attempts: landed})
 		s.work = run.Decide(job.Spec, s.memory, s.cluster)
 	}
 	return s, nil
+}
+
+// topicsOfUnknownLogs lists the topics to ask about, if the read has attempts that may or may not be of their logs.
+func (s start) topicsOfUnknownLogs(pin *Pin) []string {
+	mayRepeat := !s.work.ID.HasTrigger && len(s.read.Others) > 0
+	if s.read.Run.IsEmpty() && !mayRepeat {
+		return nil
+	}
+	topics := slices.DeleteFunc(slices.Concat(s.read.Run.Topics(), s.work.Topics()), pin.describes)
+	slices.Sort(topics)
+	return slices.Compact(topics)
 }
 
 func withMetadata(cluster run.Cluster, metadata kafka.Metadata) run.Cluster {
@@ -75,38 +82,37 @@ func (s start) blocker() (journal.Intent, bool) {
 	return journal.Intent{}, false
 }
 
-// catchUp reads the journal to its end, adds what only the state has, and adopts. It
+// catchUp reads the history to its end, adds what only the state has, and adopts. It
 // returns once no open intent is in the way.
-func (e *Engine) catchUp(ctx context.Context, job Job) (start, error) {
+func (s *Session) catchUp(ctx context.Context) (start, error) {
 	for {
-		s, err := e.readStart(ctx, job)
+		found, err := s.readStart(ctx)
 		if err != nil {
 			return start{}, err
 		}
-		intent, isBlocked := s.blocker()
+		intent, isBlocked := found.blocker()
 		if !isBlocked {
-			return s, nil
+			return found, nil
 		}
-		if err := e.awaitClosed(ctx, job, intent); err != nil {
-			return start{}, e.unusable(err)
+		if err := s.engine.awaitClosed(ctx, s.job, intent); err != nil {
+			return start{}, s.engine.unusable(err)
 		}
 	}
 }
 
-func (e *Engine) readStart(ctx context.Context, job Job) (start, error) {
+func (s *Session) readStart(ctx context.Context) (start, error) {
+	e, job := s.engine, s.job
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
 	id := job.Prior.RunFor(job.Spec)
-	if e.journal == nil {
-		return e.startFrom(ctx, job, e.turnOf(id.Group).recall(id))
-	}
-	read, err := e.syncJournal(ctx, job.Prior, id)
-	if err == nil {
+	read, err := e.syncHistory(ctx, job.Prior, id)
+	switch {
+	case err == nil:
 		read.IsUndone = read.IsUndone || e.expectsUndo(id)
-		return e.startFrom(ctx, job, read)
-	}
-	if job.Decide().MayWrite() {
+	case job.Decide().MayWrite():
 		return start{}, e.unusable(err)
+	default:
+		read = journal.Snapshot{} // With nothing to write, the state is enough.
 	}
-	return e.startFrom(ctx, job, journal.Snapshot{}) // With nothing to write, the state is enough.
+	return e.startFrom(ctx, job, read, s.turnedAway)
 }

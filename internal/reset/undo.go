@@ -34,6 +34,9 @@ func (u undone) partitions(hadOffset bool) []names.Key {
 // ExpectUndo is for a reset that has just been planned. Terraform applies resources side
 // by side, and a run that is about to be undone must not get its retry in first.
 func (e *Engine) ExpectUndo(spec request.Spec) {
+	if !e.history.IsDurable() {
+		return // The check refuses an undo.
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, trigger := range spec.Undoes() {
@@ -49,9 +52,6 @@ func (e *Engine) expectsUndo(id run.ID) bool {
 
 // endUndoneRuns sees to it that the runs which a job undoes write no more.
 func (e *Engine) endUndoneRuns(ctx context.Context, job Job, triggers []string) error {
-	if e.journal == nil {
-		return nil // The check refuses an undo.
-	}
 	for _, trigger := range triggers {
 		read, err := e.markUndone(ctx, job, undoneID(job.Spec.Group, trigger))
 		for _, intent := range read.Open {
@@ -69,23 +69,23 @@ func (e *Engine) endUndoneRuns(ctx context.Context, job Job, triggers []string) 
 func (e *Engine) markUndone(ctx context.Context, job Job, id run.ID) (journal.Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
-	read, err := e.syncJournal(ctx, job.Prior, id)
+	read, err := e.syncHistory(ctx, job.Prior, id)
 	// A mistyped trigger must not end a run that is yet to come.
 	if err != nil || read.IsUndone || read.Run.IsEmpty() {
 		return read, err
 	}
-	if err := e.journal.MarkUndone(ctx, id); err != nil {
+	if err := e.history.MarkUndone(ctx, id); err != nil {
 		return read, err
 	}
-	return e.journal.Recall(ctx, id)
+	return e.history.ReadRecent(ctx, id)
 }
 
 func (e *Engine) readUndone(ctx context.Context, job Job, trigger string) undone {
-	if e.journal == nil {
-		return undone{Unread: ErrNoJournal.Error()}
+	if !e.history.IsDurable() {
+		return undone{Unread: journal.ErrOff.Error()}
 	}
 	id := undoneID(job.Spec.Group, trigger)
-	read, err := e.journal.Recall(ctx, id)
+	read, err := e.history.ReadRecent(ctx, id)
 	if err != nil {
 		return undone{Unread: e.unusable(err).Error()}
 	}

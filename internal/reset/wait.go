@@ -2,7 +2,6 @@ package reset
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -15,108 +14,110 @@ const (
 	membersLogInterval  = 5 * time.Second
 )
 
-// wait is the time that an apply gives the members of its groups to leave.
-type wait struct {
-	// over ends with that time, which never runs past not_after.
-	over context.Context
-	// seen has the members that the reset's own group had meanwhile, or when it was pinned, by ID.
-	seen map[string]kafka.Member
-}
-
-func (e *Engine) newWait(ctx context.Context, job Job) (wait, context.CancelFunc) {
-	spec, seen := job.Spec, job.formerMembers
-	if seen == nil {
-		seen = map[string]kafka.Member{}
-	}
-	if job.Pin != nil {
-		for _, member := range job.Pin.members {
-			seen[member.ID] = member
+// Wait returns when the groups look stopped, or wait_for_empty is over. It leaves it to the check to refuse a
+// group that still has members, or that cannot be described. It reports whether the session may go on.
+func (s *Session) Wait(ctx context.Context) bool {
+	spec := s.job.Spec
+	if s.waitEnds.IsZero() {
+		if !s.Fail(ctx, s.engine.endUndoneRuns(ctx, s.job, s.start.work.Undoes())) {
+			return false
 		}
+		s.waitEnds = time.Now().Add(s.lengthOfWait())
 	}
-	length := spec.WaitForEmpty
-	if !spec.NotAfter.IsZero() {
-		length = min(length, spec.NotAfter.Sub(e.now()))
+	waiting, cancel := context.WithDeadline(ctx, s.waitEnds)
+	defer cancel()
+	if waiting.Err() != nil && len(s.start.work.Sources()) == 0 {
+		return true
 	}
-	over, cancel := context.WithTimeout(ctx, length)
-	return wait{over, seen}, cancel
+
+	// What the run has already written needs no wait.
+	start, err := s.catchUp(ctx)
+	if !s.Fail(ctx, err) {
+		return false
+	}
+	s.start = start
+	if !start.work.MayWrite() || start.work.IsForbidden() || start.isUndone() {
+		return true
+	}
+	var sources []string
+	if !spec.AllowActiveSource {
+		sources = start.work.Sources()
+	}
+	for _, id := range append(sources, spec.Group) {
+		s.awaitEmpty(waiting, id)
+	}
+	moving, err := s.engine.watchCommits(ctx, sources, start.work, s.job.Budget)
+	return s.Fail(ctx, err) && s.Refuse(moving...)
 }
 
-// awaitQuiet returns when the groups look stopped, or the wait is over. It leaves it to
-// the check to refuse a group that still has members, or that cannot be described.
-func (e *Engine) awaitQuiet(ctx context.Context, job Job, w wait) (Report, error) {
-	if w.over.Err() != nil && len(job.Decide().Sources()) == 0 {
-		return Report{}, nil
+// lengthOfWait never runs past not_after.
+func (s *Session) lengthOfWait() time.Duration {
+	spec := s.job.Spec
+	if spec.NotAfter.IsZero() {
+		return spec.WaitForEmpty
 	}
-	start, err := e.catchUp(ctx, job)
-	if err != nil || !start.work.MayWrite() || start.work.IsForbidden() || start.isUndone() {
-		return Report{}, err
-	}
-	if job.Spec.AllowActiveSource {
-		e.awaitEmpty(job, w, job.Spec.Group)
-		return Report{}, ctx.Err()
-	}
-	for _, id := range append(start.work.Sources(), job.Spec.Group) {
-		e.awaitEmpty(job, w, id)
-	}
-	if job.pass == writing {
-		return Report{}, ctx.Err() // The check has watched.
-	}
-	problems, err := e.watchCommits(ctx, job, start.work)
-	return Report{Problems: problems, refused: &start.work}, err
+	return min(spec.WaitForEmpty, spec.NotAfter.Sub(s.engine.now()))
 }
 
-func (e *Engine) awaitEmpty(job Job, w wait, id string) {
+func (s *Session) awaitEmpty(ctx context.Context, id string) {
+	e := s.engine
 	nextLog := e.now()
-	for range kafka.Poll(membersPollInterval).Tries(w.over) {
-		if w.over.Err() != nil {
+	for range kafka.Poll(membersPollInterval).Tries(ctx) {
+		if ctx.Err() != nil {
 			return
 		}
-		group, err := e.cluster.Inspect(w.over, id)
+		group, err := e.cluster.Inspect(ctx, id)
 		if err != nil || len(group.Members) == 0 {
 			return
 		}
-		for _, member := range group.Members {
-			if id == job.Spec.Group {
-				w.seen[member.ID] = member
-			}
+		s.hasWaited = true
+		if id == s.job.Spec.Group {
+			s.noteMembers(group.Members)
 		}
 		if !e.now().Before(nextLog) {
 			nextLog = e.now().Add(membersLogInterval)
-			job.Progress(WaitingForMembers{id, group.Members, kafka.Remaining(w.over)})
+			tell(ctx, WaitingForMembers{id, group.Members, kafka.Remaining(ctx)})
 		}
 	}
 }
 
-// endSessions is for the members that have left. Kafka does not tell whether they closed,
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+}
+
+// endShareSessions is for the members that have left. Kafka does not tell whether they closed,
 // or hung and still keep the state from before the write alive.
-func (e *Engine) endSessions(ctx context.Context, job Job, sent []*Move) []Notice {
+func (s *Session) endShareSessions(ctx context.Context) []Notice {
 	var written []names.Key
-	for _, m := range where(sent, (*Move).MayHaveWritten) {
+	for _, m := range where(s.sent, (*Move).MayHaveWritten) {
 		written = append(written, m.Partitions()...)
 	}
-	if len(job.formerMembers) == 0 || len(written) == 0 {
+	members := s.FormerMembers()
+	if len(members) == 0 || len(written) == 0 {
 		return nil
 	}
-	ctx, cancel := evenIfEnded(ctx, job.Budget)
+	ids := make([]string, len(members))
+	for i, member := range members {
+		ids[i] = member.ID
+	}
+	ctx, cancel := evenIfEnded(ctx, s.job.Budget)
 	defer cancel()
-	ids := slices.Sorted(maps.Keys(job.formerMembers))
-	err := e.cluster.EndSessions(ctx, job.Spec.Group, ids, written)
-	if err == nil {
-		return nil
+	if err := s.engine.cluster.EndSessions(ctx, s.job.Spec.Group, ids, written); err != nil {
+		return []Notice{Departed{members, err}}
 	}
-	departed := Departed{Err: err}
-	for _, id := range ids {
-		departed.Members = append(departed.Members, job.formerMembers[id])
-	}
-	return []Notice{departed}
+	return nil
 }
 
 // wasStoppedByConsumers reports whether a try wrote nothing, and waiting could help.
-func (r Report) wasStoppedByConsumers() bool {
-	if len(r.sent) > 0 {
-		return !slices.ContainsFunc(r.sent, func(m *Move) bool { return m.Outcome != kafka.Failed || m.Err.Code != kafka.NonEmptyGroup })
+func (t try) wasStoppedByConsumers() bool {
+	if len(t.sent) > 0 {
+		hasOtherOutcome := func(m *Move) bool { return m.Outcome != kafka.Failed || m.Err.Code != kafka.NonEmptyGroup }
+		return !slices.ContainsFunc(t.sent, hasOtherOutcome)
 	}
-	return slices.ContainsFunc(r.Problems, func(problem Problem) bool {
+	return slices.ContainsFunc(t.problems, func(problem Problem) bool {
 		switch problem.(type) {
 		case ActiveGroup, ActiveSource, MovingSource:
 			return true

@@ -21,7 +21,9 @@ type writer struct {
 }
 
 func (e *Engine) writerFor(p *prepared) writer {
-	mayResend := func(ctx context.Context) bool { return e.hasHadNoMember(ctx, p) && e.ownsIntent(ctx, p) }
+	mayResend := func(ctx context.Context) bool {
+		return e.hasHadNoMember(ctx, p) && e.history.IsOpen(ctx, p.work.ID, p.stamp.ID)
+	}
 	return writer{e, p.spec.Group, mayResend}
 }
 
@@ -34,15 +36,6 @@ func (e *Engine) hasHadNoMember(ctx context.Context, p *prepared) bool {
 	}
 	p.group.Epoch = now.Epoch // The next look allows for one more alter.
 	return true
-}
-
-// ownsIntent is false once another runner may have taken over.
-func (e *Engine) ownsIntent(ctx context.Context, p *prepared) bool {
-	if e.journal == nil {
-		return true
-	}
-	read, err := e.journal.Read(ctx, p.work.ID)
-	return err == nil && read.IsOpen(p.stamp.ID)
 }
 
 // write gives each move its outcome.

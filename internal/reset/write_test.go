@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clienttest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -20,7 +21,7 @@ import (
 func TestATopicIsDeletedOnlyIfItsTargetSaysSo(t *testing.T) {
 	f := clienttest.Seed(t, kafkatest.New(t, kafkatest.Options{}))
 	offsets := shareoffsets.New(f.Client)
-	engine := NewEngine(f.Client, offsets, position.NewReader(f.Client, offsets, position.WherePossible), nil, time.Now)
+	engine := NewEngine(f.Client, offsets, position.NewReader(f.Client, offsets, position.WherePossible), journal.NewMemory(), nil, time.Now)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	asked := &Move{Attempt: run.Attempt{Key: names.Topic("payments"), Target: request.Target{Kind: request.Delete}}}

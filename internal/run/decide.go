@@ -98,19 +98,19 @@ func (w *Work) decide(key names.Key) {
 	}
 	decision := w.unspentDecision(key, entry)
 	isRetryAsked := decision == request.Retry || entry != nil && slices.Contains(w.memory.TurnedAway, entry.ID)
-	isResting := entry != nil && (entry.IsSettled() || decision == request.Accept || entry.IsHeld() && !isRetryAsked)
+	needsNoWrite := entry != nil && (entry.IsSettled() || decision == request.Accept || entry.IsHeld() && !isRetryAsked)
 	if entry != nil && w.isNewsToTheState(*entry) {
 		w.Adopted[key] = true
 	}
 
 	switch {
-	case !w.isDraft && isFixedOtherwise(entry, rival) && (w.isNewlyAsked(key) || !isResting):
+	case !w.isDraft && isFixedOtherwise(entry, rival) && (w.isNewlyAsked(key) || !needsNoWrite):
 		w.Retargeted = append(w.Retargeted, Retarget{Key: key, Fixed: *rival})
 	case entry != nil && entry.IsSettled():
 		w.noteSettled(*entry, decision)
 	case decision == request.Accept:
 		w.accept(*entry)
-	case isResting:
+	case needsNoWrite:
 		w.Held = append(w.Held, *entry)
 	case !isRetryAsked && w.lapseOver(key) != nil:
 		w.inheritLapse(key)

@@ -193,13 +193,13 @@ func TestGoingBackToARunIsAdoptedOrRefused(t *testing.T) {
 func TestAHeldEntryIsDueUnlessTheResetContinues(t *testing.T) {
 	s := newStory(t).apply(succeeded, unknown)
 	assert.False(t, s.state.Results().Complete())
-	assert.True(t, s.decide().IsDue())
+	assert.True(t, s.decide().Standing().IsDue())
 	s.spec.Continue = true
-	assert.False(t, s.decide().IsDue())
+	assert.False(t, s.decide().Standing().IsDue())
 
 	s.answer(orders1, "accept").apply().spec.Continue = false
 	assert.True(t, s.state.Results().Complete())
-	assert.False(t, s.decide().IsDue())
+	assert.False(t, s.decide().Standing().IsDue())
 }
 
 func TestTheRollbackIsFromBeforeTheFirstAttemptThatMayHaveWritten(t *testing.T) {

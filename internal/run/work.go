@@ -89,12 +89,19 @@ func (w Work) MayWrite() bool { return len(w.steps) > 0 || !w.IsExpanded() }
 // IsSettled reports whether every entry is, with nothing left to write or decide.
 func (w Work) IsSettled() bool { return !w.MayWrite() && len(w.Held) == 0 && !w.IsForbidden() }
 
-// IsDue reports whether an apply would change the results, or has to fail for them.
-func (w Work) IsDue() bool {
+// Standing leaves MayLearn to the caller.
+func (w Work) Standing() Standing {
 	isEdited := w.ID != w.memory.State.ID || !maps.Equal(w.Request, w.memory.State.Request)
-	failsForHolds := len(w.Held) > 0 && !w.spec.Continue
-	return isEdited || failsForHolds || w.MayWrite() || w.IsForbidden() || len(w.amended) > 0
+	return Standing{
+		AsksMore:    isEdited || w.IsForbidden() || len(w.amended) > 0,
+		HasWorkLeft: w.MayWrite(),
+		HasHolds:    len(w.Held) > 0,
+		Continues:   w.spec.Continue,
+	}
 }
+
+// IsNewToTheState reports whether all that is known of the run is the shared copy's.
+func (w Work) IsNewToTheState() bool { return len(w.own.Attempts) == 0 }
 
 // Keys lists the entries to write, in order.
 func (w Work) Keys() []names.Key { return names.SortedKeys(w.steps) }
@@ -104,6 +111,22 @@ func (w Work) Step(key names.Key) Step { return w.steps[key] }
 
 // Entry returns what has become of one of the request's entries so far, or nil.
 func (w Work) Entry(key names.Key) *Entry { return w.run.Attempts.entry(key, w.Request[key]) }
+
+// InDoubt has the last write of each entry that is held or retried, and may have been written.
+func (w Work) InDoubt() (attempts Attempts) {
+	entries := slices.Clone(w.Held)
+	for _, step := range w.steps {
+		if step.Earlier != nil {
+			entries = append(entries, *step.Earlier)
+		}
+	}
+	for _, entry := range entries {
+		if entry.Written != nil {
+			attempts = append(attempts, *entry.Written)
+		}
+	}
+	return attempts
+}
 
 // Topics lists the topics to check, in order.
 func (w Work) Topics() []string {

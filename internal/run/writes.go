@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
@@ -45,4 +47,11 @@ func (w Writes) To(log Log, partitions []names.Key) (writes []Write) {
 		}
 	}
 	return writes
+}
+
+// Since lists the writes of other runs to an attempt's partitions that may have come after it. Times are whole seconds.
+func (w Writes) Since(own ID, attempt Attempt) []Write {
+	return slices.DeleteFunc(w.To(attempt.Origin.Log, attempt.Partitions()), func(write Write) bool {
+		return write.Run == own || write.At.Before(attempt.At)
+	})
 }

@@ -3,6 +3,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,7 @@ func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
 	var paragraphs []string
 	if len(moving) > 0 {
 		paragraphs = append(paragraphs, groupTable(moving))
+		paragraphs = append(paragraphs, unreadTopics(outlook)...)
 	}
 	if len(moving) > 0 {
 		paragraphs = append(paragraphs, restoreParagraphs(outlook, asItIs)...)
@@ -81,11 +83,23 @@ func (r remarks) paragraphs() (paragraphs []string) {
 	for _, remark := range r {
 		text := remark.first.Summary + ". " + remark.first.Detail
 		if others := slices.Compact(remark.groups)[1:]; len(others) > 0 {
-			text = joinSentences(text, fmt.Sprintf("The like goes for %s.", List(others)))
+			text = joinSentences(text, fmt.Sprintf("The same kind of remark applies to %s.", List(others)))
 		}
 		paragraphs = append(paragraphs, text)
 	}
 	return paragraphs
+}
+
+// unreadTopics has a paragraph if a pattern matches groups that do not read some of the topics.
+func unreadTopics(outlook fleet.Outlook) []string {
+	var topics []string
+	for _, topic := range slices.Sorted(maps.Keys(outlook.Unread)) {
+		topics = append(topics, fmt.Sprintf("topic %q: %s", topic, count(outlook.Unread[topic], "group")))
+	}
+	if topics == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("Left out of %s. Under group_pattern, a topic applies only to the groups that read it. %s", List(topics), newTopicAdvice)}
 }
 
 func fleetTotals(outlook fleet.Outlook) string {
@@ -136,6 +150,7 @@ func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
 			blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d groups. The totals count them all.", maxMarkdownRows, len(moving)))
 		}
 	}
+	blocks = append(blocks, unreadTopics(outlook)...)
 	blocks = append(blocks, restoreParagraphs(outlook, code)...)
 	listWhere := func(format string, is func(fleet.GroupOutlook) bool) {
 		var groups []string

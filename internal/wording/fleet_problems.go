@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
@@ -47,6 +48,8 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	switch p.Kind {
 	case fleet.NoMatch:
 		why, detail = "no group matches", "Check the pattern, and that the principal may DESCRIBE the groups. A restore can pick only among the groups in its backup."
+	case fleet.NoReaders:
+		why, detail = "none of its groups reads these topics", "Under group_pattern, a topic applies only to the groups that read it. "+newTopicAdvice
 	case fleet.Unlisted:
 		why, detail = "the groups of "+p.Name+" could not be listed", Explain(p.Err)+" Some of the fleet may be missing. Try again, or name the groups in group_ids."
 	case fleet.BadID:
@@ -71,7 +74,7 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 		why, detail = fmt.Sprintf("two of the backup's topics would be %q", p.Name), "Give each a name of its own in rename_topics."
 	case fleet.BrokenGuard:
 		why = fmt.Sprintf("it would %s %s offsets in all, and %s is %d", guardVerbs[reset.Guard(p.Name)], upTo(p.Have), p.Name, p.Want)
-		detail = fmt.Sprintf("Check the target. If it is right, raise %s.", p.Name)
+		detail = writtenPart(p.Written) + fmt.Sprintf("Check the target. If it is right, raise %s.", p.Name)
 	case fleet.OtherTargets:
 		why = fmt.Sprintf("its trigger stands for other targets in group %q", p.Name)
 		detail = "A fleet's run keeps the targets, or the backup, that it began with. Put them back, or change trigger to reset all selected groups again."
@@ -84,6 +87,23 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 		why, detail = "this run has written before, and the journal does not have it", "Nothing tells what is left to write. Check journal_topic. To reset all groups again, change trigger."
 	}
 	return Note{Cause: string(p.Kind), Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: detail}
+}
+
+const newTopicAdvice = "To give a group a new topic, name the group in group_ids."
+
+// FleetClusterChanged is the one kind of drift that a fleet's refresh looks for.
+func FleetClusterChanged(trigger string) Note {
+	return Note{
+		Summary: fmt.Sprintf("Drift in the fleet reset %q: %s", trigger, position.ClusterChanged),
+		Detail:  findingMeanings[position.ClusterChanged] + " Its results say nothing of this cluster. Drift never causes a write: to run the reset here, change trigger.",
+	}
+}
+
+// FleetJournalCopy explains an update that only fills the journal.
+func FleetJournalCopy(topic, trigger string) Note {
+	note := JournalCopy(topic, "")
+	note.Summary = fmt.Sprintf("The fleet reset %q is copied to the journal", trigger)
+	return note
 }
 
 // Journal words a journal that a fleet cannot do without.
@@ -163,15 +183,15 @@ func (f FleetVoice) Incomplete(state fleet.State) []Note {
 }
 
 // Errors is an unsettled group's value in `errors`.
-func Errors(line fleet.Line) map[string]string {
+func Errors(result fleet.GroupResult) map[string]string {
 	texts := map[string]string{}
-	if line.Refusal != "" || line.Record == nil {
-		texts["*"] = cmp.Or(line.Refusal, "The apply was interrupted before it got to this group.")
+	if result.Refusal != "" || result.Record == nil {
+		texts["*"] = cmp.Or(result.Refusal, "The apply was interrupted before it got to this group.")
 	}
-	if line.Record == nil {
+	if result.Record == nil {
 		return texts
 	}
-	for _, entry := range line.Record.Results().Entries {
+	for _, entry := range result.Record.Results().Entries {
 		if !entry.IsSettled() {
 			texts[entry.Key.String()] = Error(entry)
 		}

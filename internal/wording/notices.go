@@ -143,7 +143,7 @@ func (v Voice) unsettled(h reset.Held) Note {
 	}
 	if e.Outcome == kafka.Unknown {
 		note.Summary = fmt.Sprintf("%s may or may not have been reset: %s", e.Key, e.Err.Code)
-		note.Detail = Explain(e.Err) + unconfirmedAcknowledgements(e) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
+		note.Detail = Explain(e.Err) + unconfirmedAcknowledgements(e) + v.readBackToCome(e) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
 		return note
 	}
 	note.Summary = fmt.Sprintf("%s was not reset: %s", e.Key, e.Err.Code)
@@ -155,6 +155,14 @@ func (v Voice) unsettled(h reset.Held) Note {
 		note.Detail += " Apply again once the cause is gone."
 	}
 	return note
+}
+
+// readBackToCome is for a write whose read-back an interrupt has skipped.
+func (v Voice) readBackToCome(e run.Entry) string {
+	if !v.HasJournal || !v.remembers() || !reset.WasInterrupted(e.Attempt) || !e.Wish().IsEmpty() {
+		return ""
+	}
+	return " Apply again before you start the consumers: that reads it back, and needs no answer if it has landed."
 }
 
 func (v Voice) lapsed(entries []run.Entry) Note {

@@ -36,9 +36,9 @@ func (v Voice) Refusals(problems []reset.Problem) []Note {
 	})
 }
 
-// Cause sums up in a sentence why a run was refused.
-func (v Voice) Cause(problems []reset.Problem) string {
-	cause := v.problem(problems[0]).Summary
+// Cause sums up in a sentence why an apply was refused. It is a [reset.Explainer].
+func Cause(spec request.Spec, problems []reset.Problem) string {
+	cause := Voice{Spec: spec, Stage: Apply}.problem(problems[0]).Summary
 	if len(problems) > 1 {
 		cause += fmt.Sprintf(" (and %s)", count(len(problems)-1, "other problem"))
 	}
@@ -162,6 +162,8 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.UnusableJournal:
 		why, fix := explainJournal(p)
 		return v.groupProblem("", why, joinSentences(fix, withoutJournal))
+	case reset.Vanished:
+		return v.vanished(p)
 	case reset.BlindGuard:
 		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
@@ -179,7 +181,24 @@ func (v Voice) brokenGuard(p reset.BrokenGuard) Note {
 		detail = fmt.Sprintf("The true figure is %s: Kafka tells how many records above the start offset are finished, and not which. "+
 			"The guard counts the worst case. READ on topic __share_group_state counts exactly. Or raise %s.", span(p.Actual), p.Guard)
 	}
-	return v.groupProblem(string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), detail)
+	return v.groupProblem(string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), writtenPart(p.Written)+detail)
+}
+
+// writtenPart opens the detail of a broken guard, if the run has written some of its count.
+func writtenPart(written int64) string {
+	if written == 0 {
+		return ""
+	}
+	return fmt.Sprintf("A guard counts the whole run, and %d of them are from what it has already written. ", written)
+}
+
+func (v Voice) vanished(p reset.Vanished) Note {
+	detail := fmt.Sprintf("%s set them %s, as the journal shows. The group or its offsets have been deleted since, so that success no longer holds, "+
+		"and a run does not write twice. To reset the group again, change trigger. Otherwise remove the block.", describeRun(p.Run), when(p.At))
+	if v.InFleet {
+		detail += " To go on without this group, leave it out with exclude_pattern."
+	}
+	return v.groupProblem("trigger", "it no longer has the offsets of "+listKeys(p.Keys), detail)
 }
 
 var stalenesses = map[reset.Staleness]struct{ why, detail string }{

@@ -57,12 +57,12 @@ type plan struct {
 func (r *trial) connect(clientID string) (*kafka.Client, *reset.Engine) {
 	client, err := kafka.New(kafka.Config{Seeds: r.kafka.Addresses(), Options: append(r.kafka.ClientOptions(), kgo.ClientID(clientID))})
 	require.NoError(r, err)
-	var kept *journal.Journal
+	var kept journal.History = journal.NewMemory()
 	if r.journal != "" {
 		kept = journal.New(client, r.journal, "campaign")
 	}
 	offsets := shareoffsets.New(client)
-	return client, reset.NewEngine(client, offsets, position.NewReader(client, offsets, position.WherePossible), kept, time.Now)
+	return client, reset.NewEngine(client, offsets, position.NewReader(client, offsets, position.WherePossible), kept, wording.Cause, time.Now)
 }
 
 func (r *trial) decode(record []byte) run.State {
@@ -93,22 +93,21 @@ func (r *trial) plan(c config, prior resource) plan {
 		r.seen.add("untriggered")
 	}
 	p.job = reset.Job{Spec: c.spec(), Prior: r.decode(prior.record), Budget: budget}
-	p.job.Explain = wording.Voice{Spec: p.job.Spec}.Cause
-	p.job.Journal, _ = engine.RefreshMark(ctx, p.job.Prior, prior.mark)
+	p.job.Journal, _ = engine.RefreshMark(ctx, prior.mark, p.job.Prior.ID, !p.job.Prior.Results().Complete())
 	if c.pinned {
 		p.job.Pin = r.pin(ctx, engine, p.job.Spec)
 		var err error
 		p.willWrite, err = engine.WillWrite(ctx, p.job)
 		require.NoError(r, err)
 	}
-	work := p.job.Decide()
-	mayAdopt := p.job.Journal.IsDue && !work.IsSettled()
-	p.job.KeepsResults = prior.record != nil && !work.IsDue() && !mayAdopt
+	standing := p.job.Decide().Standing()
+	standing.MayLearn = r.journal != "" && p.job.Journal.AsksForUpdate(r.journal)
+	p.job.KeepsResults = prior.record != nil && !standing.IsDue()
 
 	preview, err := engine.Preview(ctx, p.job)
 	require.NoError(r, err)
 	if len(preview.Refusals) > 0 {
-		p.refusal = p.job.Explain(preview.Refusals)
+		p.refusal = wording.Cause(p.job.Spec, preview.Refusals)
 	}
 	require.Equal(r, p.world, r.observe(c.group), "a plan changed the cluster")
 	return p
@@ -167,9 +166,9 @@ func (r *trial) applyTogether(faults func(*trouble), plans ...plan) []applied {
 		all[i] = applied{plan: p, next: p.prior, before: before, trouble: t, isAlone: len(plans) == 1}
 		client, engine := r.connect(fmt.Sprint(i))
 		ctx, cancel := context.WithCancel(r.Context())
-		p.job.Progress = func(reset.Step) {}
 		if i == 0 {
-			t.interrupt, t.disconnect, p.job.Progress = cancel, client.Close, t.progress
+			t.interrupt, t.disconnect = cancel, client.Close
+			ctx = reset.WithProgress(ctx, t.progress)
 		}
 		running.Go(func() {
 			defer cancel()
@@ -208,9 +207,9 @@ func (r *trial) conclude(a *applied, isKilled bool) {
 		a.refusal = a.err.Error()
 	case len(a.report.Problems) > 0:
 		r.seen.add("refused by the apply")
-		a.refusal = a.job.Explain(a.report.Problems)
-		a.exitsZero = a.config.continues
-		a.isSaved = a.config.continues
+		a.refusal = wording.Cause(a.job.Spec, a.report.Problems)
+		a.exitsZero = !a.report.Applied(a.job.Spec).IsError()
+		a.isSaved = a.report.Applied(a.job.Spec).IsWorthSaving()
 	default:
 		a.exitsZero = a.config.continues || len(a.report.Failures) == 0
 		a.isSaved = a.exitsZero || a.report.State.Run.HasWritten()

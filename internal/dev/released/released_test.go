@@ -154,7 +154,7 @@ func TestAStateWritesOnlyTheRetriesThatWerePending(t *testing.T) {
 		// What is pending and is not written would have been a second write of its run.
 		assert.Len(t, s.Pending, len(work.Keys())+len(work.Retargeted))
 		if len(s.Pending) == 0 && s.Expanded {
-			assert.Equal(t, !s.Results.Complete && !s.Config.Continue, work.IsDue())
+			assert.Equal(t, !s.Results.Complete && !s.Config.Continue, work.Standing().IsDue())
 		}
 	})
 }
@@ -191,7 +191,7 @@ func TestAJournalHasTheSameAuditTrailAndAddsNoWrite(t *testing.T) {
 			assert.ElementsMatch(t, s.Audit, rows)
 
 			state := s.state(t)
-			read, err := j.Read(t.Context(), state.ID)
+			read, err := j.ReadToEnd(t.Context(), state.ID)
 			require.NoError(t, err)
 			if !s.Results.Complete {
 				s.expectOnlyPendingWrites(t, run.Decide(s.spec(), run.Memory{State: state, Shared: read.Run}, run.Cluster{}))

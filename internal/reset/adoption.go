@@ -1,0 +1,71 @@
+package reset
+
+import (
+	"context"
+	"slices"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+)
+
+// checkAdoption lets a resource that is new to a run adopt a success only while that can still be true.
+func (e *Engine) checkAdoption(ctx context.Context, work run.Work) ([]Problem, error) {
+	successes := successesToConfirm(work)
+	if len(successes) == 0 {
+		return nil, nil
+	}
+	listed, err := e.positions.GroupOffsets(ctx, work.ID.Group, shareoffsets.All())
+	if err != nil {
+		return nil, err
+	}
+	if listed.Err != nil {
+		return []Problem{UnusableGroup{kafka.Group{Err: listed.Err}}}, nil
+	}
+	gone := slices.DeleteFunc(successes, func(success run.Attempt) bool {
+		_, isListed := listed.Partitions[success.Key]
+		return isListed
+	})
+	if len(gone) == 0 {
+		return nil, nil
+	}
+	return []Problem{Vanished{work.ID, gone[0].At, gone.Keys()}}, nil
+}
+
+// successesToConfirm has the offsets that a new resource adopts, and that no later run has deleted.
+func successesToConfirm(work run.Work) (successes run.Attempts) {
+	if !work.IsNewToTheState() || len(work.Adopted) == 0 {
+		return nil
+	}
+	others := work.OtherWrites()
+	isDelete := func(write run.Write) bool { return write.Key.IsTopic() }
+	for _, key := range names.SortedKeys(work.Adopted) {
+		entry := work.Entry(key)
+		hasSetAnOffset := entry.Outcome == kafka.Succeeded && !key.IsTopic()
+		if hasSetAnOffset && !slices.ContainsFunc(others.Since(work.ID, entry.Attempt), isDelete) {
+			successes = append(successes, entry.Attempt)
+		}
+	}
+	return successes
+}
+
+// adoptions has one notice for each apply whose attempts have settled some of the work.
+func adoptions(work run.Work) (notices []Notice) {
+	var stamps []run.Stamp
+	keys := map[string][]names.Key{}
+	for _, key := range names.SortedKeys(work.Adopted) {
+		entry := work.Entry(key)
+		if !entry.IsSettled() {
+			continue // It has a notice of its own, or is tried again.
+		}
+		if keys[entry.ID] == nil {
+			stamps = append(stamps, entry.Stamp)
+		}
+		keys[entry.ID] = append(keys[entry.ID], key)
+	}
+	for _, stamp := range stamps {
+		notices = append(notices, Adopted{stamp, keys[stamp.ID]})
+	}
+	return notices
+}
