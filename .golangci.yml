@@ -45,35 +45,41 @@ linters:
         # Imports run down the list in DEVELOPERS.md. Each rule keeps a package from
         # those below it.
         below-provider:
-          files: ["**/internal/{wording,fleet,reset,drift,journal,run/stored,run,request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{wording,fleet,reset,drift,journal,run/stored,run,request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/provider, desc: imports run down the list}]
         below-wording:
-          files: ["**/internal/{fleet,reset,drift,journal,run/stored,run,request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{fleet,reset,drift,journal,run/stored,run,request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/wording, desc: imports run down the list}]
         below-fleet:
-          files: ["**/internal/{reset,drift,journal,run/stored,run,request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{reset,drift,journal,run/stored,run,request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/fleet, desc: imports run down the list}]
         below-reset:
-          files: ["**/internal/{drift,journal,run/stored,run,request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{drift,journal,run/stored,run,request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/reset, desc: imports run down the list}]
         below-drift:
-          files: ["**/internal/{journal,run/stored,run,request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{journal,run/stored,run,request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/drift, desc: imports run down the list}]
         below-journal:
-          files: ["**/internal/{run/stored,run,request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{run/stored,run,request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/journal, desc: imports run down the list}]
         below-stored:
-          files: ["**/internal/{run,request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{run,request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/run/stored, desc: imports run down the list}]
         below-run:
-          files: ["**/internal/{request,backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{request,backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/run, desc: imports run down the list}]
         below-request:
-          files: ["**/internal/{backup,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{backup,monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/request, desc: imports run down the list}]
         below-backup:
-          files: ["**/internal/{marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          files: ["**/internal/{monitor,deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/backup, desc: imports run down the list}]
+        below-monitor:
+          files: ["**/internal/{deadletter,marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/monitor, desc: imports run down the list}]
+        below-deadletter:
+          files: ["**/internal/{marks,acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
+          deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/deadletter, desc: imports run down the list}]
         below-marks:
           files: ["**/internal/{acknowledge,records,position,sharestate,shareoffsets,kafka,connection,offsetcsv,names}/*.go", "!$test"]
           deny: [{pkg: terraform.local/kafka/terraform-provider-share/internal/marks, desc: imports run down the list}]

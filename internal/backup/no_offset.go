@@ -10,14 +10,14 @@ import (
 	"github.com/sosodev/duration"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
 // placeThoseWithoutOffsets moves a partition without an offset up from the log's start, to where Kafka would
 // start the group now. That takes a group that holds no record there: one that was empty after the
 // log's end was read, and that after that still had no offset.
-func (t Taker) placeThoseWithoutOffsets(ctx context.Context, d Document, fleet position.Fleet) error {
+func (t Taker) placeThoseWithoutOffsets(ctx context.Context, d Document, fleet monitor.Report) error {
 	idle := d.withoutOffsets()
 	groups, err := t.Cluster.DescribeShareGroups(ctx, slices.Collect(maps.Keys(idle)))
 	if err != nil {

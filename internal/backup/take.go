@@ -11,6 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
@@ -29,7 +30,7 @@ var ErrEmpty = errors.New("none of its groups reads a topic, so there is nothing
 
 // Take backs up a fleet that was read whole, with its positions. It is no backup if anything is unread. It does
 // without the settings and the times that the principal may not read.
-func (t Taker) Take(ctx context.Context, fleet position.Fleet) (Document, []position.Unread, error) {
+func (t Taker) Take(ctx context.Context, fleet monitor.Report) (Document, []monitor.Unread, error) {
 	d := documentOf(fleet)
 	if err := CheckSize(len(d.Groups), d.partitions()); err != nil {
 		return Document{}, nil, Impossible{err}
@@ -57,7 +58,7 @@ func (t Taker) Take(ctx context.Context, fleet position.Fleet) (Document, []posi
 		topic := metadata.Topics[p.Topic]
 		d.Topics[p.Topic] = Topic{topic.ID, topic.Partitions}
 		if failure := cmp.Or(topic.Err, logs[p].Err); failure != nil {
-			unread = append(unread, position.Unread{What: position.LogBounds, Name: p.String(), Err: failure})
+			unread = append(unread, monitor.Unread{What: monitor.LogBounds, Name: p.String(), Err: failure})
 		}
 	}
 	if len(unread) > 0 {
@@ -73,7 +74,7 @@ func (t Taker) Take(ctx context.Context, fleet position.Fleet) (Document, []posi
 	return d, nil, nil
 }
 
-func documentOf(fleet position.Fleet) Document {
+func documentOf(fleet monitor.Report) Document {
 	d := Document{Marker: marker, Format: format, Topics: map[string]Topic{}, Logs: map[names.Key]Log{}, Groups: map[string]Group{}}
 	for id := range fleet.Groups {
 		group := Group{Partitions: map[names.Key]Partition{}}
@@ -104,20 +105,20 @@ func partitionOf(r position.Reading) Partition {
 	return p
 }
 
-func (t Taker) addSettings(ctx context.Context, d Document) (unread []position.Unread, err error) {
+func (t Taker) addSettings(ctx context.Context, d Document) (unread []monitor.Unread, err error) {
 	all, err := t.Cluster.Settings(ctx, slices.Collect(maps.Keys(d.Groups)))
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		switch own := all[id]; {
 		case own.Err == nil:
 			d.Groups[id] = Group{Settings: own.Settings.Values(), Partitions: d.Groups[id].Partitions}
 		case !own.Err.IsDenial():
-			unread = append(unread, position.Unread{What: position.GroupSettings, Name: id, Err: own.Err})
+			unread = append(unread, monitor.Unread{What: monitor.GroupSettings, Name: id, Err: own.Err})
 		}
 	}
 	return unread, err
 }
 
-func (t Taker) addLogs(ctx context.Context, d Document, logs map[names.Key]kafka.Log) (unread []position.Unread, err error) {
+func (t Taker) addLogs(ctx context.Context, d Document, logs map[names.Key]kafka.Log) (unread []monitor.Unread, err error) {
 	denials, err := t.Cluster.ReadDenials(ctx, slices.Collect(maps.Keys(d.Topics)))
 	if err != nil {
 		return nil, err
@@ -137,7 +138,7 @@ func (t Taker) addLogs(ctx context.Context, d Document, logs map[names.Key]kafka
 	}
 	for _, p := range names.SortedKeys(failures) {
 		if !failures[p].IsDenial() {
-			unread = append(unread, position.Unread{What: position.Timestamps, Name: p.String(), Err: failures[p]})
+			unread = append(unread, monitor.Unread{What: monitor.Timestamps, Name: p.String(), Err: failures[p]})
 		}
 	}
 	if len(unread) > 0 {

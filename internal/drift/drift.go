@@ -71,7 +71,7 @@ func (c Checker) Check(ctx context.Context, state run.State, last position.Drift
 	if err != nil {
 		return Report{}, err
 	}
-	readings, err := c.Positions.Glance(ctx, groupID, before)
+	readings, err := c.Positions.ReadAfterRecent(ctx, groupID, before)
 	denied, isDenied := errors.AsType[position.ExactDenied](err)
 	if err != nil && !isDenied {
 		return Report{}, err

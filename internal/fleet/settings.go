@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
 // A restore gives a group that it creates the settings that it does not have, before its offsets. Without
@@ -58,7 +58,7 @@ func (r *restoring) remarkOnSettings(ctx context.Context, groups []string) error
 		case missing.IsEmpty():
 		case r.isNew[group]:
 			r.outlook.Remarks.add(GetsSettings, group)
-			if topic := missing.Set[position.DeadLetterTopicSetting]; topic != "" {
+			if topic := missing.Set[deadletter.TopicSetting]; topic != "" {
 				deadLetterTopics = append(deadLetterTopics, topic)
 			}
 		case current[group].Err == nil:
@@ -67,7 +67,7 @@ func (r *restoring) remarkOnSettings(ctx context.Context, groups []string) error
 	}
 
 	slices.Sort(deadLetterTopics)
-	verdicts, err := position.JudgeDeadLetters(ctx, r.cluster, slices.Compact(deadLetterTopics))
+	verdicts, err := deadletter.JudgeTopics(ctx, r.cluster, slices.Compact(deadLetterTopics))
 	for _, topic := range slices.Sorted(maps.Keys(verdicts)) {
 		if len(verdicts[topic].Faults) > 0 {
 			r.outlook.Remarks.add(DropsDeadLetters, topic)

@@ -14,10 +14,10 @@ import (
 // largeRead is a number of partitions that takes long enough to tell of.
 const largeRead = 1000
 
-// statesOf reads the exact state of each reading that has an offset, or finds why it cannot.
+// StatesOf reads the exact state of each reading that has an offset, or finds why it cannot.
 // Failures leave the bounds to go on with. Only a denial is an error, and only to a reader that insists.
 // It takes the second look at each log from after, which may wait for it.
-func (r *Reader) statesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq2[names.Key, Reading]], after func(names.Key) kafka.Log) (map[string]map[names.Key]sharestate.Result, error) {
+func (r *Reader) StatesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq2[names.Key, Reading]], after func(names.Key) kafka.Log) (map[string]map[names.Key]sharestate.Result, error) {
 	var queries []*sharestate.Query
 	for group, readings := range groups {
 		for p, reading := range readings {

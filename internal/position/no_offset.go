@@ -20,7 +20,7 @@ func (r *Reader) StillWithoutOffsets(ctx context.Context, partitions map[string]
 			stateQueries = append(stateQueries, &sharestate.Query{Key: sharestate.Key{Group: group, Partition: p}, Described: undescribed})
 		}
 	}
-	described, err := r.offsetsOf(ctx, query)
+	described, err := r.OffsetsOf(ctx, query)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // and answers "no offset" in its place.
 const slowReply = 20 * time.Second
 
-// offsetsOf is a query with three habits of the broker hidden.
+// OffsetsOf is a query with three habits of the broker hidden.
 //
 // A selected partition that does not exist would stall its whole request for
 // 30 s. It gets its error from metadata, and is never sent.
@@ -24,7 +24,7 @@ const slowReply = 20 * time.Second
 //
 // A broker that looks up many groups' lag at once stalls, and gives up on some
 // rows. Those are asked for again, one group a request.
-func (r *Reader) offsetsOf(ctx context.Context, query shareoffsets.Query) (map[string]shareoffsets.GroupOffsets, error) {
+func (r *Reader) OffsetsOf(ctx context.Context, query shareoffsets.Query) (map[string]shareoffsets.GroupOffsets, error) {
 	if err := query.Validate(ctx); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (r *Reader) offsetsOf(ctx context.Context, query shareoffsets.Query) (map[s
 
 // GroupOffsets reads one group's start offsets and lag, without the logs.
 func (r *Reader) GroupOffsets(ctx context.Context, group string, selection shareoffsets.Selection) (shareoffsets.GroupOffsets, error) {
-	results, err := r.offsetsOf(ctx, shareoffsets.Query{Groups: map[string]shareoffsets.Selection{group: selection}})
+	results, err := r.OffsetsOf(ctx, shareoffsets.Query{Groups: map[string]shareoffsets.Selection{group: selection}})
 	return results[group], err
 }
 

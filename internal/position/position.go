@@ -1,5 +1,5 @@
 // Package position tells where a group stands: its progress, where it would resume,
-// what is wrong with that, and the same for a whole fleet. It only reads.
+// and what is wrong with that. It only reads.
 package position
 
 import (

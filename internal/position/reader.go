@@ -69,9 +69,9 @@ func (r *Reader) ReadAfter(ctx context.Context, group string, before map[names.K
 	return r.between(ctx, group, before, r.cluster.Logs, r.MayBeExact())
 }
 
-// Glance is [Reader.ReadAfter] for findings, with logs that may be seconds old. It reads only
-// their ends again. An earlier start finds less that is lost, and nothing that is not.
-func (r *Reader) Glance(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
+// ReadAfterRecent is [Reader.ReadAfter] for findings, with logs that may be seconds old. It reads
+// only their ends again. An earlier start finds less that is lost, and nothing that is not.
+func (r *Reader) ReadAfterRecent(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
 	readEnds := func(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error) {
 		ends, err := r.cluster.Ends(ctx, partitions)
 		after := make(map[names.Key]kafka.Log, len(ends))
@@ -120,7 +120,7 @@ func (r *Reader) between(ctx context.Context, group string, before map[names.Key
 	var states map[string]map[names.Key]sharestate.Result
 	var inexact error
 	if withStates {
-		states, inexact = r.statesOf(ctx, maps.All(map[string]iter.Seq2[names.Key, Reading]{group: maps.All(readings)}), func(p names.Key) kafka.Log {
+		states, inexact = r.StatesOf(ctx, maps.All(map[string]iter.Seq2[names.Key, Reading]{group: maps.All(readings)}), func(p names.Key) kafka.Log {
 			after, _ := readAfter()
 			return after[p]
 		})

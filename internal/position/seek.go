@@ -19,10 +19,10 @@ const (
 )
 
 // dateByRecords fetches as a plain consumer does, and keeps only offsets and timestamps.
-func (r *Reader) dateByRecords(ctx context.Context, seeks []*seek) error {
-	byPartition := map[names.Key][]*seek{}
+func (r *Reader) dateByRecords(ctx context.Context, seeks []*Seek) error {
+	byPartition := map[names.Key][]*Seek{}
 	for _, s := range seeks {
-		byPartition[s.partition] = append(byPartition[s.partition], s)
+		byPartition[s.Partition] = append(byPartition[s.Partition], s)
 	}
 	denials, err := r.cluster.ReadDenials(ctx, names.TopicsOf(names.SortedKeys(byPartition)))
 	if err != nil {
@@ -35,7 +35,7 @@ func (r *Reader) dateByRecords(ctx context.Context, seeks []*seek) error {
 	var reading errgroup.Group
 	reading.SetLimit(fetchesAtOnce)
 	for p, seeks := range byPartition {
-		slices.SortFunc(seeks, func(a, b *seek) int { return cmp.Compare(a.from, b.from) })
+		slices.SortFunc(seeks, func(a, b *Seek) int { return cmp.Compare(a.From, b.From) })
 		partition := r.cluster.OpenPartition(p)
 		// Neighbours share pages, and a partition's stretches are read side by side.
 		for neighbours := range slices.Chunk(seeks, len(seeks)/8+4) {
@@ -43,13 +43,13 @@ func (r *Reader) dateByRecords(ctx context.Context, seeks []*seek) error {
 				pager := kafka.Pager{Log: partition, FirstPageBytes: firstPageBytes, PageBytes: laterPageBytes}
 				c := cursor{pager: pager, denial: denials[p.Topic]}
 				for _, s := range neighbours {
-					s.found = c.find(limited, s)
+					s.Found = c.find(limited, s)
 				}
 				return nil
 			})
 		}
 	}
-	_ = reading.Wait() // Each seek has its own error.
+	_ = reading.Wait() // Each Seek has its own error.
 	return ctx.Err()
 }
 
@@ -60,19 +60,19 @@ type cursor struct {
 	denial *kafka.Error
 }
 
-func (c *cursor) find(ctx context.Context, s *seek) dated {
-	if c.denial != nil && s.from < s.end {
-		return dated{offset: s.from, err: c.denial}
+func (c *cursor) find(ctx context.Context, s *Seek) Dated {
+	if c.denial != nil && s.From < s.End {
+		return Dated{Offset: s.From, Err: c.denial}
 	}
-	for r, err := range c.pager.Records(ctx, s.from, s.end) {
+	for r, err := range c.pager.Records(ctx, s.From, s.End) {
 		if err != nil {
-			return dated{offset: s.from, err: c.noteFailure(err)}
+			return Dated{Offset: s.From, Err: c.noteFailure(err)}
 		}
-		if !r.IsMarker && s.counts(r) {
-			return dated{offset: r.Offset, earliest: r.Time, latest: r.Time, isAborted: r.IsAborted}
+		if !r.IsMarker && s.Counts(r) {
+			return Dated{Offset: r.Offset, Earliest: r.Time, Latest: r.Time, IsAborted: r.IsAborted}
 		}
 	}
-	return dated{offset: none}
+	return Dated{Offset: none}
 }
 
 func (c *cursor) noteFailure(err error) *kafka.Error {

@@ -36,14 +36,20 @@ type mark struct {
 	ceiling int64
 }
 
-// sharpness reports whether two bounds on the time of a partition's record are close enough.
-type sharpness func(p names.Key, earliest, latest time.Time) bool
+// Sharpness reports whether two bounds on the time of a partition's record are close enough.
+type Sharpness func(p names.Key, earliest, latest time.Time) bool
 
-func exactly(_ names.Key, earliest, latest time.Time) bool { return earliest.Equal(latest) }
+// ToTheMillisecond is the sharpness that takes a record's own time.
+func ToTheMillisecond(_ names.Key, earliest, latest time.Time) bool { return earliest.Equal(latest) }
+
+// IsCloseEnough keeps an age in whole seconds within 5% or a second, whichever is more.
+func IsCloseEnough(now, earliest, latest time.Time) bool {
+	return latest.Sub(earliest) <= max(0, now.Sub(latest)/20-time.Second)
+}
 
 // searchTimes returns a timeline for each partition, which knows the times of these offsets.
 // It does not search beyond a record that is as late as the horizon.
-func searchTimes(ctx context.Context, cluster locator, offsets map[names.Key][]int64, horizon time.Time, isSharp sharpness) (map[names.Key]*timeline, error) {
+func searchTimes(ctx context.Context, cluster locator, offsets map[names.Key][]int64, horizon time.Time, isSharp Sharpness) (map[names.Key]*timeline, error) {
 	// The newest record only shortens the search: with tiered storage it can be missing, or not the newest.
 	newest, err := cluster.LocateNewest(ctx, names.SortedKeys(offsets))
 	if err != nil {

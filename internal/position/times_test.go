@@ -49,15 +49,15 @@ var timed = names.Partition("orders", 0)
 
 const firstMillis = 1_772_000_000_000
 
-func (l *timedLog) search(t *testing.T, isSharp sharpness, offsets ...int64) *timeline {
+func (l *timedLog) search(t *testing.T, isSharp Sharpness, offsets ...int64) *timeline {
 	timelines, err := searchTimes(t.Context(), l, map[names.Key][]int64{timed: offsets}, time.UnixMilli(2*firstMillis), isSharp)
 	require.NoError(t, err)
 	return timelines[timed]
 }
 
-func forAges(now int64) sharpness {
+func forAges(now int64) Sharpness {
 	return func(_ names.Key, earliest, latest time.Time) bool {
-		return isCloseEnough(time.UnixMilli(now), earliest, latest)
+		return IsCloseEnough(time.UnixMilli(now), earliest, latest)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestTheIndexBoundsTheLatestTimeUpToAnOffset(t *testing.T) {
 			offsets[i] = random.Int64N(int64(len(log.millis)))
 		}
 
-		exact := log.search(t, exactly, offsets...)
+		exact := log.search(t, ToTheMillisecond, offsets...)
 		require.LessOrEqual(t, log.rounds, 2*42, "seed %d", seed)
 		near := log.search(t, forAges(now), offsets...)
 		for _, offset := range offsets {
@@ -86,7 +86,7 @@ func TestTheIndexBoundsTheLatestTimeUpToAnOffset(t *testing.T) {
 			earliest, latest := near.bounds(offset)
 			require.True(t, earliest.UnixMilli() <= want && want <= latest.UnixMilli(), "seed %d", seed)
 			if offset == 0 || want > slices.Max(log.millis[:offset]) {
-				require.True(t, isCloseEnough(time.UnixMilli(now), earliest, latest), "seed %d leaves a record that the index has in doubt", seed)
+				require.True(t, IsCloseEnough(time.UnixMilli(now), earliest, latest), "seed %d leaves a record that the index has in doubt", seed)
 			}
 		}
 	}
@@ -102,7 +102,7 @@ func steadyLog() *timedLog {
 
 func TestASteadyLogTakesTwoRounds(t *testing.T) {
 	log := steadyLog()
-	earliest, _ := log.search(t, exactly, 31_337).bounds(31_337)
+	earliest, _ := log.search(t, ToTheMillisecond, 31_337).bounds(31_337)
 	require.Equal(t, log.millis[31_337], earliest.UnixMilli())
 	require.Equal(t, 2, log.rounds)
 }

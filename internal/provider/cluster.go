@@ -17,6 +17,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/fleet"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
@@ -34,6 +35,7 @@ type cluster struct {
 	engine    *reset.Engine
 	fleets    *fleet.Engine
 	drift     *drift.Checker
+	monitor   *monitor.Monitor
 	// journal is also nil if it is off, and journalTopic is then null.
 	journal      *journal.Journal
 	journalTopic types.String
@@ -65,6 +67,7 @@ func (c *cluster) connect(ctx context.Context, model providerModel, newClient fu
 	offsets := shareoffsets.New(c.client)
 	c.positions = position.NewReader(c.client, offsets, exactnessOf(model.ExactPositions))
 	c.drift = &drift.Checker{Cluster: c.client, Positions: c.positions}
+	c.monitor = &monitor.Monitor{Cluster: c.client, Positions: c.positions}
 	c.engine = reset.NewEngine(c.client, offsets, c.positions, history, wording.Cause, time.Now)
 	c.fleets = &fleet.Engine{Cluster: c.client, Resets: c.engine, Journal: c.journal}
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)

@@ -13,8 +13,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -105,9 +105,9 @@ func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change k
 // checkDeadLetters only warns: the same apply may create the topic. What cannot be read is
 // not held against a group, as its plan needed no such permission before.
 func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupModel, diags *diag.Diagnostics) {
-	setting, isManaged := plan.Config.Elements()[position.DeadLetterTopicSetting].(types.String)
+	setting, isManaged := plan.Config.Elements()[deadletter.TopicSetting].(types.String)
 	if !isManaged {
-		setting, _ = state.UnmanagedConfig.Elements()[position.DeadLetterTopicSetting].(types.String)
+		setting, _ = state.UnmanagedConfig.Elements()[deadletter.TopicSetting].(types.String)
 	}
 	topic := strings.TrimSpace(setting.ValueString())
 	if topic == "" || !r.cluster.isKnown() {
@@ -115,7 +115,7 @@ func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupM
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, plan.Timeouts.Read)))
 	defer cancel()
-	if verdicts, _ := position.JudgeDeadLetters(ctx, r.cluster.client, []string{topic}); len(verdicts[topic].Faults) > 0 {
+	if verdicts, _ := deadletter.JudgeTopics(ctx, r.cluster.client, []string{topic}); len(verdicts[topic].Faults) > 0 {
 		note := wording.DeadLetters(plan.id(), topic, verdicts[topic])
 		diags.AddAttributeWarning(path.Root("config"), note.Summary, note.Detail)
 	}

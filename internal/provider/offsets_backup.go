@@ -11,12 +11,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 // backUp takes a fleet that was read whole. Its value is null unless it could be restored.
-func (d *offsetsDataSource) backUp(ctx context.Context, fleet position.Fleet, config offsetsModel, budget time.Duration, diags *diag.Diagnostics) (tftypes.Value, []keyed) {
+func (d *offsetsDataSource) backUp(ctx context.Context, fleet monitor.Report, config offsetsModel, budget time.Duration, diags *diag.Diagnostics) (tftypes.Value, []keyed) {
 	if len(fleet.Groups) == 0 && isSet(config.GroupPattern) {
 		noMatch := keyed{
 			path:    path.Root("group_pattern"),

@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -81,17 +81,17 @@ func (d *offsetsDataSource) ValidateConfig(ctx context.Context, req datasource.V
 	}
 }
 
-func (m offsetsModel) query(diags *diag.Diagnostics) position.FleetQuery {
+func (m offsetsModel) query(diags *diag.Diagnostics) monitor.Query {
 	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
-	query := position.FleetQuery{
+	query := monitor.Query{
 		Groups:           map[string]shareoffsets.Selection{},
 		Pattern:          parsed(r, path.Root("group_pattern"), m.GroupPattern, regexp.Compile),
 		Screen:           func(ids []string) kafka.Failures { return unnameable(ids, m.WithPositions.ValueBool()) },
 		GroupsPerRequest: int(m.GroupsPerRequest.ValueInt64()),
 		WithPositions:    m.WithPositions.ValueBool(),
 		WithResumeTimes:  m.WithPositions.ValueBool() && !m.SummaryOnly.ValueBool(),
-		Checks: position.Checks{
+		Checks: monitor.Checks{
 			Drift:           m.CheckDrift.ValueBool(),
 			DeadLetters:     m.CheckDeadLetters.ValueBool(),
 			MaxAge:          parsed(r, path.Root("max_age"), m.MaxAge, positiveDuration),
@@ -120,7 +120,7 @@ func (m offsetsModel) query(diags *diag.Diagnostics) position.FleetQuery {
 }
 
 // optionalChecks are those that need more rights than a read of offsets.
-var optionalChecks = map[string]position.Subject{"retention_margin": position.Retention, "check_dead_letters": position.DeadLetterSettings}
+var optionalChecks = map[string]monitor.Subject{"retention_margin": monitor.Retention, "check_dead_letters": monitor.DeadLetterSettings}
 
 func positiveDuration(text string) (time.Duration, error) {
 	duration, err := request.ParseDuration(text)
@@ -166,7 +166,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		ctx, cancel := context.WithTimeout(ctx, budget+query.ObserveFor)
 		defer cancel()
 		var err error
-		switch fleet, err = d.cluster.positions.Fleet(ctx, query); {
+		switch fleet, err = d.cluster.monitor.Read(ctx, query); {
 		case errors.Is(err, shareoffsets.ErrTooManyPartitions):
 			diags.Append(tooManyRows)
 			return
@@ -194,8 +194,8 @@ func (m offsetsModel) severityOfFailures() diag.Severity {
 
 // unreadFleet stands in while the provider block is unknown. Terraform reads a data
 // source during that plan all the same, and does not let it answer "unknown".
-func unreadFleet(query position.FleetQuery) position.Fleet {
-	fleet := position.Fleet{Groups: map[string]shareoffsets.GroupOffsets{}}
+func unreadFleet(query monitor.Query) monitor.Report {
+	fleet := monitor.Report{Groups: map[string]shareoffsets.GroupOffsets{}}
 	for id := range query.Groups {
 		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &kafka.Error{Code: kafka.Cancelled, Message: wording.Sentence(errClusterUnknown)}}
 	}

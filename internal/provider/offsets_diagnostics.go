@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -20,7 +20,7 @@ func notReadYet() keyed {
 	}
 }
 
-func fleetFailures(fleet position.Fleet, query position.FleetQuery) []keyed {
+func fleetFailures(fleet monitor.Report, query monitor.Query) []keyed {
 	failures, groupPath := listingFailures(fleet.Gaps), elementPaths(path.Root("groups"), query.Groups)
 	for _, id := range sortedKeys(fleet.Groups) {
 		at := path.Root("group_pattern")
@@ -42,7 +42,7 @@ func notRead(key string, at path.Path, err *kafka.Error) keyed {
 	return keyed{key: key, path: at, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err)}
 }
 
-func unreadFailures(all []position.Unread) (failures []keyed) {
+func unreadFailures(all []monitor.Unread) (failures []keyed) {
 	for _, unread := range all {
 		if unread.Err != nil {
 			failures = append(failures, notRead(wording.Unread(unread), path.Empty(), unread.Err))
@@ -58,7 +58,7 @@ func keyedNote(key string, note wording.Note) keyed {
 }
 
 // fleetWarnings leave a read complete. An age that a check has needed is among the failures.
-func fleetWarnings(fleet position.Fleet, query position.FleetQuery) []keyed {
+func fleetWarnings(fleet monitor.Report, query monitor.Query) []keyed {
 	warnings := inexactGroups(fleet)
 	for _, p := range names.SortedKeys(fleet.Transactions) {
 		warnings = append(warnings, keyedNote(p.String(), wording.HeldBack(p, fleet.Transactions[p])))
@@ -80,7 +80,7 @@ func fleetWarnings(fleet position.Fleet, query position.FleetQuery) []keyed {
 }
 
 // inexactGroups have bounds that are true, and lose no record.
-func inexactGroups(fleet position.Fleet) (warnings []keyed) {
+func inexactGroups(fleet monitor.Report) (warnings []keyed) {
 	for _, id := range sortedKeys(fleet.Groups) {
 		if inexact := fleet.Inexact(id); inexact != nil {
 			note := wording.Inexact(*inexact)

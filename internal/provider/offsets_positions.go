@@ -6,54 +6,54 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
 var positionWire = positionType.TerraformType(context.Background())
 
-// placement is what with_positions adds to a group's result. Its zero value is all null.
-type placement struct {
+// groupPositions is what with_positions adds to a group's result. Its zero value is all null.
+type groupPositions struct {
 	positions, lagByTopic attributes
 	// maxAge is not known if any age is not, as for total_lag.
-	maxAge position.Age
+	maxAge monitor.Age
 }
 
-func place(fleet position.Fleet, id string, summaryOnly bool) placement {
+func positionsOf(fleet monitor.Report, id string, summaryOnly bool) groupPositions {
 	group := fleet.Groups[id]
-	placed, topics := placement{lagByTopic: attributes{}, maxAge: position.Age{IsKnown: len(group.Partitions) > 0}}, map[string]map[names.Key]shareoffsets.Offset{}
+	standing, topics := groupPositions{lagByTopic: attributes{}, maxAge: monitor.Age{IsKnown: len(group.Partitions) > 0}}, map[string]map[names.Key]shareoffsets.Offset{}
 	for p, offset := range group.Partitions {
 		age := fleet.Age(id, p)
-		placed.maxAge.Duration = max(placed.maxAge.Duration, age.Duration)
-		placed.maxAge.IsKnown = placed.maxAge.IsKnown && age.IsKnown
+		standing.maxAge.Duration = max(standing.maxAge.Duration, age.Duration)
+		standing.maxAge.IsKnown = standing.maxAge.IsKnown && age.IsKnown
 		if topics[p.Topic] == nil {
 			topics[p.Topic] = map[names.Key]shareoffsets.Offset{}
 		}
 		topics[p.Topic][p] = offset
 	}
 	for topic, rows := range topics {
-		placed.lagByTopic[topic] = figure(shareoffsets.GroupOffsets{Partitions: rows}.TotalLag())
+		standing.lagByTopic[topic] = figure(shareoffsets.GroupOffsets{Partitions: rows}.TotalLag())
 	}
 	if !summaryOnly {
-		placed.positions = make(attributes, len(group.Partitions))
+		standing.positions = make(attributes, len(group.Partitions))
 		for p := range fleet.Readings(id) {
-			placed.positions[p.String()] = positionValue(fleet, id, p)
+			standing.positions[p.String()] = positionValue(fleet, id, p)
 		}
 	}
-	return placed
+	return standing
 }
 
-func seconds(age position.Age) tftypes.Value {
+func seconds(age monitor.Age) tftypes.Value {
 	if !age.IsKnown {
 		return nullNumber
 	}
 	return figure(int64(age.Duration / time.Second))
 }
 
-func positionValue(fleet position.Fleet, id string, p names.Key) tftypes.Value {
+func positionValue(fleet monitor.Report, id string, p names.Key) tftypes.Value {
 	r, resumeTime, deliveries, epoch := fleet.Reading(id, p), nullText, nullNumber, nullNumber
 	if at := fleet.ResumeTime(id, p); !at.IsZero() {
 		resumeTime = tftypes.NewValue(tftypes.String, wording.Timestamp(at))
@@ -68,7 +68,7 @@ func positionValue(fleet position.Fleet, id string, p names.Key) tftypes.Value {
 }
 
 // backupCSV has no row for a partition without an offset.
-func backupCSV(fleet position.Fleet) string {
+func backupCSV(fleet monitor.Report) string {
 	groups := make(map[string]map[names.Key]int64, len(fleet.Groups))
 	for id := range fleet.Groups {
 		groups[id] = map[names.Key]int64{}

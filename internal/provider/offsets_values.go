@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -41,7 +41,7 @@ func withAttributes(object tftypes.Value, replacements attributes, diags *diag.D
 	return tftypes.NewValue(object.Type(), merged)
 }
 
-func fleetValues(fleet position.Fleet, config offsetsModel, complete bool, document tftypes.Value) attributes {
+func fleetValues(fleet monitor.Report, config offsetsModel, complete bool, document tftypes.Value) attributes {
 	results := byNormalID(fleet.Groups, func(id string) tftypes.Value { return groupValue(fleet, id, config) })
 	var logs attributes
 	if config.CheckDrift.ValueBool() && fleet.Logs != nil {
@@ -63,7 +63,7 @@ func fleetValues(fleet position.Fleet, config offsetsModel, complete bool, docum
 	}
 }
 
-func groupValue(fleet position.Fleet, id string, config offsetsModel) tftypes.Value {
+func groupValue(fleet monitor.Report, id string, config offsetsModel) tftypes.Value {
 	group, drift, summaryOnly := fleet.Groups[id], fleet.Drift[id], config.SummaryOnly.ValueBool()
 	var rows, findings attributes
 	if !summaryOnly {
@@ -83,9 +83,9 @@ func groupValue(fleet position.Fleet, id string, config offsetsModel) tftypes.Va
 		findings[key] = tftypes.NewValue(findingsWire, names)
 	}
 	code, message := errorValues(group.Err)
-	var placed placement
+	var standing groupPositions
 	if config.WithPositions.ValueBool() && group.Err == nil {
-		placed = place(fleet, id, summaryOnly)
+		standing = positionsOf(fleet, id, summaryOnly)
 	}
 	return tftypes.NewValue(groupResultWire, attributes{
 		"error_code":    code,
@@ -94,9 +94,9 @@ func groupValue(fleet position.Fleet, id string, config offsetsModel) tftypes.Va
 		"total_lag":     figure(group.TotalLag()),
 		"drift":         mapValue(findingsWire, findings),
 
-		"positions":       mapValue(positionWire, placed.positions),
-		"max_lag_seconds": seconds(placed.maxAge),
-		"lag_by_topic":    mapValue(tftypes.Number, placed.lagByTopic),
+		"positions":       mapValue(positionWire, standing.positions),
+		"max_lag_seconds": seconds(standing.maxAge),
+		"lag_by_topic":    mapValue(tftypes.Number, standing.lagByTopic),
 	})
 }
 

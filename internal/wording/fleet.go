@@ -4,23 +4,25 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
-var subjects = map[position.Subject]string{
-	position.LogBounds:          "The log of %s",
-	position.Timestamps:         "The age of %s",
-	position.Retention:          "The retention of %s",
-	position.Members:            "The membership of group %q",
-	position.SecondLook:         "The progress of group %q",
-	position.DeadLetterSettings: "The dead-letter setup of group %q",
-	position.GroupSettings:      "The configuration of group %q",
+var subjects = map[monitor.Subject]string{
+	monitor.LogBounds:          "The log of %s",
+	monitor.Timestamps:         "The age of %s",
+	monitor.Retention:          "The retention of %s",
+	monitor.Members:            "The membership of group %q",
+	monitor.SecondLook:         "The progress of group %q",
+	monitor.DeadLetterSettings: "The dead-letter setup of group %q",
+	monitor.GroupSettings:      "The configuration of group %q",
 }
 
 // Unread names what could not be read.
-func Unread(unread position.Unread) string { return fmt.Sprintf(subjects[unread.What], unread.Name) }
+func Unread(unread monitor.Unread) string { return fmt.Sprintf(subjects[unread.What], unread.Name) }
 
 var doubts = map[position.Doubt]Note{
 	position.Undated: {Cause: "no timestamp", Detail: "The oldest unfinished record has no timestamp, or one in 1970. " +
@@ -51,16 +53,16 @@ func HeldBack(p names.Key, transaction kafka.OpenTransaction) Note {
 }
 
 // DeadLetters words a verdict with faults.
-func DeadLetters(group, topic string, verdict position.DeadLetterVerdict) Note {
+func DeadLetters(group, topic string, verdict deadletter.Verdict) Note {
 	var detail strings.Builder
-	fmt.Fprintf(&detail, "Kafka accepts %s = %q, and then drops the records that it cannot write there:\n", position.DeadLetterTopicSetting, topic)
+	fmt.Fprintf(&detail, "Kafka accepts %s = %q, and then drops the records that it cannot write there:\n", deadletter.TopicSetting, topic)
 	for _, fault := range verdict.Faults {
-		detail.WriteString("\n- " + map[position.DeadLetterFault]string{
-			position.FeatureOff:  "The cluster has dead letters turned off. On Kafka 4.4 or later, run kafka-features.sh upgrade --feature share.version=2.",
-			position.WrongPrefix: fmt.Sprintf("The name does not start with %q, the brokers' errors.deadletterqueue.topic.name.prefix.", verdict.Prefix),
-			position.NoSuchTopic: "The topic does not exist, and the brokers will not create it. Create it, with errors.deadletterqueue.group.enable=true.",
-			position.Compacted:   "The topic is compacted, so it refuses dead letters, which have no key. Set cleanup.policy=delete.",
-			position.NotEnabled:  "The topic lacks the setting errors.deadletterqueue.group.enable=true.",
+		detail.WriteString("\n- " + map[deadletter.Fault]string{
+			deadletter.FeatureOff:  "The cluster has dead letters turned off. On Kafka 4.4 or later, run kafka-features.sh upgrade --feature share.version=2.",
+			deadletter.WrongPrefix: fmt.Sprintf("The name does not start with %q, the brokers' errors.deadletterqueue.topic.name.prefix.", verdict.Prefix),
+			deadletter.NoSuchTopic: "The topic does not exist, and the brokers will not create it. Create it, with errors.deadletterqueue.group.enable=true.",
+			deadletter.Compacted:   "The topic is compacted, so it refuses dead letters, which have no key. Set cleanup.policy=delete.",
+			deadletter.NotEnabled:  "The topic lacks the setting errors.deadletterqueue.group.enable=true.",
 		}[fault])
 	}
 	if verdict.Unread != nil {

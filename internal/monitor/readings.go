@@ -1,4 +1,4 @@
-package position
+package monitor
 
 import (
 	"cmp"
@@ -9,48 +9,49 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 // observe reads a fleet's offsets, with as much around them as the query needs. Each log
 // is read once on either side, however many groups share it.
-func (r *Reader) observe(ctx context.Context, query FleetQuery) (f Fleet, err error) {
+func (m Monitor) observe(ctx context.Context, query Query) (r Report, err error) {
 	describe := func(groups map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error) {
-		return r.offsetsOf(ctx, shareoffsets.Query{
+		return m.Positions.OffsetsOf(ctx, shareoffsets.Query{
 			Groups: groups, GroupsPerRequest: query.GroupsPerRequest, AvoidsStall: query.areOurOwn, MaxPartitions: query.MaxPartitions,
 		})
 	}
 	// A log that is read only afterwards can overstate progress. That raises no false
 	// alarm, but a resume point from it would lose records.
-	isExact := r.MayBeExact() && (query.WithPositions || query.needReadings())
+	isExact := m.Positions.MayBeExact() && (query.WithPositions || query.needReadings())
 	isBounded := isExact || query.WithPositions || query.ObserveFor > 0
 	if isBounded {
-		err = r.describeAfterLogs(ctx, &f, query.Groups, describe)
+		err = m.describeAfterLogs(ctx, &r, query.Groups, describe)
 	} else {
-		f.Groups, err = describe(query.Groups)
+		r.Groups, err = describe(query.Groups)
 	}
 	if err != nil || !isBounded && !query.needReadings() {
-		return f, err
+		return r, err
 	}
 
-	if f.Logs, err = r.cluster.Logs(ctx, partitionsOf(f.Groups)); err != nil {
-		return f, err
+	if r.Logs, err = m.Cluster.Logs(ctx, partitionsOf(r.Groups)); err != nil {
+		return r, err
 	}
 	if !isBounded {
-		f.before = f.Logs
+		r.before = r.Logs
 	}
-	for p, log := range f.Logs {
-		f.noteUnread(LogBounds, p.String(), cmp.Or(log.Err, f.before[p].Err))
+	for p, log := range r.Logs {
+		r.noteUnread(LogBounds, p.String(), cmp.Or(log.Err, r.before[p].Err))
 	}
 	if isExact {
-		f.exact, err = r.statesOf(ctx, f.readingsByGroup, func(p names.Key) kafka.Log { return f.Logs[p] })
+		r.exact, err = m.Positions.StatesOf(ctx, r.readingsByGroup, func(p names.Key) kafka.Log { return r.Logs[p] })
 	}
-	return f, err
+	return r, err
 }
 
-func (f Fleet) readingsByGroup(yield func(string, iter.Seq2[names.Key, Reading]) bool) {
-	for id := range f.Groups {
-		if !yield(id, f.Readings(id)) {
+func (r Report) readingsByGroup(yield func(string, iter.Seq2[names.Key, position.Reading]) bool) {
+	for id := range r.Groups {
+		if !yield(id, r.Readings(id)) {
 			return
 		}
 	}
@@ -62,10 +63,10 @@ const scoutEvery = 32
 // describeAfterLogs has to know the partitions before it reads their logs, and only a
 // describe tells. Groups share topics, so a few of them name most. The groups that turn
 // out to have others are described again.
-func (r *Reader) describeAfterLogs(ctx context.Context, f *Fleet, groups map[string]shareoffsets.Selection,
+func (m Monitor) describeAfterLogs(ctx context.Context, r *Report, groups map[string]shareoffsets.Selection,
 	describe func(map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error),
 ) error {
-	f.Groups, f.before = make(map[string]shareoffsets.GroupOffsets, len(groups)), map[names.Key]kafka.Log{}
+	r.Groups, r.before = make(map[string]shareoffsets.GroupOffsets, len(groups)), map[names.Key]kafka.Log{}
 	asking := map[string]shareoffsets.Selection{}
 	for i, id := range slices.Sorted(maps.Keys(groups)) {
 		if i%scoutEvery == 0 {
@@ -75,26 +76,26 @@ func (r *Reader) describeAfterLogs(ctx context.Context, f *Fleet, groups map[str
 	// A partition that is new even to the third pass has no earlier log, which loses nothing.
 	for pass := 1; ; pass++ {
 		described, err := describe(asking)
-		if maps.Copy(f.Groups, described); err != nil || pass == 3 {
+		if maps.Copy(r.Groups, described); err != nil || pass == 3 {
 			return err
 		}
 		isNew := func(p names.Key) bool {
-			_, known := f.before[p]
+			_, known := r.before[p]
 			return !known
 		}
 		asking = maps.Clone(groups)
 		maps.DeleteFunc(asking, func(id string, _ shareoffsets.Selection) bool {
-			group, done := f.Groups[id]
+			group, done := r.Groups[id]
 			return done && !slices.ContainsFunc(readable(group), isNew)
 		})
 		if len(asking) == 0 {
 			return nil
 		}
-		logs, err := r.cluster.Logs(ctx, slices.DeleteFunc(partitionsOf(described), func(p names.Key) bool { return !isNew(p) }))
+		logs, err := m.Cluster.Logs(ctx, slices.DeleteFunc(partitionsOf(described), func(p names.Key) bool { return !isNew(p) }))
 		if err != nil {
 			return err
 		}
-		maps.Copy(f.before, logs)
+		maps.Copy(r.before, logs)
 	}
 }
 

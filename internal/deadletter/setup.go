@@ -1,4 +1,4 @@
-package position
+package deadletter
 
 import (
 	"context"
@@ -8,17 +8,17 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
-// DeadLetterTopicSetting is the group's setting that names its dead-letter topic. Kafka
+// TopicSetting is the group's setting that names its dead-letter topic. Kafka
 // accepts any name, and drops the records that it then cannot write there.
-const DeadLetterTopicSetting = "errors.deadletterqueue.topic.name"
+const TopicSetting = "errors.deadletterqueue.topic.name"
 
-// DeadLetterFault is one reason why Kafka would not write to a dead-letter topic.
-type DeadLetterFault int
+// Fault is one reason why Kafka would not write to a dead-letter topic.
+type Fault int
 
 // The faults.
 const (
 	// FeatureOff is a cluster whose share.version is below 2.
-	FeatureOff DeadLetterFault = iota
+	FeatureOff Fault = iota
 	WrongPrefix
 	// NoSuchTopic is a missing topic that the brokers may not create.
 	NoSuchTopic
@@ -28,17 +28,17 @@ const (
 	Compacted
 )
 
-// DeadLetterVerdict is what Kafka would make of one dead-letter topic.
-type DeadLetterVerdict struct {
-	Faults []DeadLetterFault
+// Verdict is what Kafka would make of one dead-letter topic.
+type Verdict struct {
+	Faults []Fault
 	// Prefix is what the brokers want the name to start with.
 	Prefix string
 	// Unread is set if the verdict leaves something out, or rests on Kafka's defaults.
 	Unread *kafka.Error
 }
 
-// JudgeDeadLetters has a verdict for each topic, by the rules of Kafka 4.4.
-func JudgeDeadLetters(ctx context.Context, cluster *kafka.Client, topics []string) (map[string]DeadLetterVerdict, error) {
+// JudgeTopics has a verdict for each topic, by the rules of Kafka 4.4.
+func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (map[string]Verdict, error) {
 	if len(topics) == 0 {
 		return nil, nil
 	}
@@ -59,10 +59,10 @@ func JudgeDeadLetters(ctx context.Context, cluster *kafka.Client, topics []strin
 		prefix = "dlq."
 	}
 
-	verdicts := make(map[string]DeadLetterVerdict, len(topics))
+	verdicts := make(map[string]Verdict, len(topics))
 	for name, topic := range settings {
-		v := DeadLetterVerdict{Prefix: prefix, Unread: broker.Err}
-		note := func(fault DeadLetterFault, isFound bool) {
+		v := Verdict{Prefix: prefix, Unread: broker.Err}
+		note := func(fault Fault, isFound bool) {
 			if isFound {
 				v.Faults = append(v.Faults, fault)
 			}

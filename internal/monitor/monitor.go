@@ -1,4 +1,6 @@
-package position
+// Package monitor reports on many groups at once: where each stands, how old its work is,
+// and what is wrong with it. It only reads.
+package monitor
 
 import (
 	"cmp"
@@ -11,12 +13,19 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
-// FleetQuery says which groups to read, and what to find out about them.
-type FleetQuery struct {
+// Monitor reports on the groups of one cluster.
+type Monitor struct {
+	Cluster   *kafka.Client
+	Positions *position.Reader
+}
+
+// Query says which groups to read, and what to find out about them.
+type Query struct {
 	Groups map[string]shareoffsets.Selection
 	// Pattern, if set, picks the groups in place of Groups.
 	Pattern *regexp.Regexp
@@ -43,24 +52,24 @@ type Checks struct {
 func (c Checks) needRecords() bool  { return c.MaxAge+c.RetentionMargin+c.ObserveFor > 0 }
 func (c Checks) needReadings() bool { return c.Drift || c.needRecords() }
 
-// Fleet is where many groups stand.
-type Fleet struct {
+// Report is where many groups stand.
+type Report struct {
 	Groups map[string]shareoffsets.GroupOffsets
 	// Gaps is as in [kafka.Listing].
 	Gaps map[string]*kafka.Error
 	// Logs is nil unless positions or checks needed them.
 	Logs map[names.Key]kafka.Log
 	// Drift is nil without checks. A group with an error has none.
-	Drift map[string]Drift
+	Drift map[string]position.Drift
 	// Unread has what else could not be read, so that a result or a finding may be missing.
 	Unread []Unread
-	// Transactions has those of the finding [OpenTransaction].
+	// Transactions has those of the finding [position.OpenTransaction].
 	Transactions map[names.Key]kafka.OpenTransaction
 
 	// before has the logs as they were before the offsets were read.
 	before          map[names.Key]kafka.Log
 	exact           map[string]map[names.Key]sharestate.Result
-	oldest, resumed map[place]*seek
+	oldest, resumed map[place]*position.Seek
 }
 
 // Unread is one thing that could not be read. Name is that of the group, topic or partition.
@@ -69,7 +78,7 @@ type Unread struct {
 	Name string
 	// Either Err or Doubt is set.
 	Err   *kafka.Error
-	Doubt Doubt
+	Doubt position.Doubt
 }
 
 // Subject is a kind of thing to read.
@@ -86,24 +95,24 @@ const (
 	GroupSettings
 )
 
-func (f *Fleet) noteUnread(what Subject, name string, err *kafka.Error) (isUnread bool) {
+func (r *Report) noteUnread(what Subject, name string, err *kafka.Error) (isUnread bool) {
 	if err != nil {
-		f.Unread = append(f.Unread, Unread{What: what, Name: name, Err: err})
+		r.Unread = append(r.Unread, Unread{What: what, Name: name, Err: err})
 	}
 	return err != nil
 }
 
 // Reading is that of a group's partition. Its logs are zero unless they were read.
-func (f Fleet) Reading(group string, p names.Key) Reading {
-	g := f.Groups[group]
-	return Reading{g.Partitions[p], f.before[p], f.Logs[p], g.ReportsLag, f.exact[group][p]}
+func (r Report) Reading(group string, p names.Key) position.Reading {
+	g := r.Groups[group]
+	return position.Reading{Offset: g.Partitions[p], Before: r.before[p], After: r.Logs[p], ReportsLag: g.ReportsLag, Exact: r.exact[group][p]}
 }
 
 // Readings yields each of a group's that has no error.
-func (f Fleet) Readings(group string) iter.Seq2[names.Key, Reading] {
-	return func(yield func(names.Key, Reading) bool) {
-		for p := range f.Groups[group].Partitions {
-			if r := f.Reading(group, p); r.Err() == nil && !yield(p, r) {
+func (r Report) Readings(group string) iter.Seq2[names.Key, position.Reading] {
+	return func(yield func(names.Key, position.Reading) bool) {
+		for p := range r.Groups[group].Partitions {
+			if reading := r.Reading(group, p); reading.Err() == nil && !yield(p, reading) {
 				return
 			}
 		}
@@ -111,57 +120,57 @@ func (f Fleet) Readings(group string) iter.Seq2[names.Key, Reading] {
 }
 
 // Inexact is nil unless the exact state of some of a group's partitions could not be used.
-func (f Fleet) Inexact(group string) *Inexact {
-	return InexactAmong(names.SortedKeys(f.exact[group]), func(p names.Key) *kafka.Error { return f.exact[group][p].Err })
+func (r Report) Inexact(group string) *position.Inexact {
+	return position.InexactAmong(names.SortedKeys(r.exact[group]), func(p names.Key) *kafka.Error { return r.exact[group][p].Err })
 }
 
-// Fleet reads groups in one batched query. An exact read that is denied is an error.
-func (r *Reader) Fleet(ctx context.Context, query FleetQuery) (fleet Fleet, err error) {
+// Read reads groups in one batched query. An exact read that is denied is an error.
+func (m Monitor) Read(ctx context.Context, query Query) (report Report, err error) {
 	var gaps map[string]*kafka.Error
 	var refused kafka.Failures
 	if query.Pattern != nil {
-		listing, err := r.cluster.ListShareGroups(ctx)
+		listing, err := m.Cluster.ListShareGroups(ctx)
 		if err != nil {
-			return Fleet{}, err
+			return Report{}, err
 		}
 		gaps, query.areOurOwn = listing.Gaps, true
 		query.Groups, refused = query.pick(listing)
 	}
-	findHidden := kafka.Async(func() (kafka.Failures, error) { return r.findHiddenTopics(ctx, query.Groups) })
-	fleet, err = r.observe(ctx, query)
+	findHidden := kafka.Async(func() (kafka.Failures, error) { return m.findHiddenTopics(ctx, query.Groups) })
+	report, err = m.observe(ctx, query)
 	hidden, unanswered := findHidden()
 	if err = cmp.Or(err, unanswered); err != nil {
-		return Fleet{}, err
+		return Report{}, err
 	}
 	for id, err := range hidden {
-		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: err}
+		report.Groups[id] = shareoffsets.GroupOffsets{Err: err}
 	}
 	observed := time.Now()
-	limits, err := r.ageLimits(ctx, &fleet, query.Checks)
+	limits, err := m.ageLimits(ctx, &report, query.Checks)
 	if err == nil && (query.WithPositions || query.needRecords()) {
-		err = r.addRecords(ctx, &fleet, query.WithResumeTimes, limits)
+		err = m.addRecords(ctx, &report, query.WithResumeTimes, limits)
 	}
 	if err == nil && query.Checks != (Checks{}) {
-		err = r.check(ctx, &fleet, query, limits, observed)
+		err = m.check(ctx, &report, query, limits, observed)
 	}
 	if err != nil {
-		return Fleet{}, err
+		return Report{}, err
 	}
 	for id, err := range refused {
-		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: err}
+		report.Groups[id] = shareoffsets.GroupOffsets{Err: err}
 	}
-	fleet.Gaps = gaps
-	fleet.Unread = slices.DeleteFunc(fleet.Unread, func(u Unread) bool { return u.Err.IsDenial() && slices.Contains(query.IfAllowed, u.What) })
-	slices.SortFunc(fleet.Unread, func(a, b Unread) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
-	fleet.Unread = slices.CompactFunc(fleet.Unread, func(a, b Unread) bool { return a.What == b.What && a.Name == b.Name })
-	return fleet, nil
+	report.Gaps = gaps
+	report.Unread = slices.DeleteFunc(report.Unread, func(u Unread) bool { return u.Err.IsDenial() && slices.Contains(query.IfAllowed, u.What) })
+	slices.SortFunc(report.Unread, func(a, b Unread) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
+	report.Unread = slices.CompactFunc(report.Unread, func(a, b Unread) bool { return a.What == b.What && a.Name == b.Name })
+	return report, nil
 }
 
 // findHiddenTopics finds the groups with a topic that "all partitions" leaves out in silence.
 // Kafka gives a sign of one only while a member is assigned to it.
-func (r *Reader) findHiddenTopics(ctx context.Context, selections map[string]shareoffsets.Selection) (kafka.Failures, error) {
+func (m Monitor) findHiddenTopics(ctx context.Context, selections map[string]shareoffsets.Selection) (kafka.Failures, error) {
 	ids := slices.DeleteFunc(slices.Collect(maps.Keys(selections)), func(id string) bool { return !selections[id].IsAll() })
-	groups, err := r.cluster.DescribeShareGroups(ctx, ids)
+	groups, err := m.Cluster.DescribeShareGroups(ctx, ids)
 	hidden := kafka.Failures{}
 	for id, group := range groups {
 		if group.Err.HasCode(kafka.TopicAuthorizationFailed) {
@@ -171,7 +180,7 @@ func (r *Reader) findHiddenTopics(ctx context.Context, selections map[string]sha
 	return hidden, err
 }
 
-func (q FleetQuery) pick(listing kafka.Listing) (picked map[string]shareoffsets.Selection, refused kafka.Failures) {
+func (q Query) pick(listing kafka.Listing) (picked map[string]shareoffsets.Selection, refused kafka.Failures) {
 	ids := slices.DeleteFunc(slices.Collect(maps.Keys(listing.States)), func(id string) bool { return !q.Pattern.MatchString(id) })
 	if picked = map[string]shareoffsets.Selection{}; q.Screen != nil {
 		refused = q.Screen(ids)
