@@ -96,14 +96,15 @@ func TestACreateThatWritesNothingLeavesNoState(t *testing.T) {
 
 // Each cuts the first apply short around its write. The write lands all the same.
 var cutShort = map[string]struct {
-	outcome string
-	apply   func(s *story)
+	// outcome is that apply's, and later the next one's.
+	outcome, later string
+	apply          func(s *story)
 }{
-	"reply dropped": {"succeeded", func(s *story) {
+	"reply dropped": {"succeeded", "succeeded", func(s *story) {
 		s.inject(kafkatest.Alter, 1, kafkatest.DropReply)
 		s.Apply().Exits(0)
 	}},
-	"Ctrl-C": {"unknown", func(s *story) {
+	"Ctrl-C": {"unknown", "succeeded", func(s *story) {
 		barrier := kafkatest.NewBarrier(s.t)
 		s.inject(kafkatest.Alter, 1, barrier.HoldAfter)
 		running := s.StartApply()
@@ -111,7 +112,7 @@ var cutShort = map[string]struct {
 		running.Interrupt()
 		running.Wait()
 	}},
-	"SIGTERM": {"unknown", func(s *story) {
+	"SIGTERM": {"unknown", "succeeded", func(s *story) {
 		barrier := kafkatest.NewBarrier(s.t)
 		s.inject(kafkatest.Alter, 1, barrier.HoldAfter)
 		running := s.StartApply()
@@ -119,11 +120,11 @@ var cutShort = map[string]struct {
 		running.SignalAll(syscall.SIGTERM)
 		running.Wait()
 	}},
-	"deadline, write applied in time": {"succeeded", func(s *story) {
+	"deadline, write applied in time": {"succeeded", "succeeded", func(s *story) {
 		s.inject(kafkatest.Alter, 1, kafkatest.NewBarrier(s.t).HoldAfter)
 		s.Apply().Exits(0)
 	}},
-	"deadline, write applied late": {"unknown", func(s *story) {
+	"deadline, write applied late": {"unknown", "unknown", func(s *story) {
 		barrier := kafkatest.NewBarrier(s.t)
 		s.inject(kafkatest.Alter, 1, barrier.HoldBefore)
 		s.Apply().Fails(s.named("ORDERS:1 may or may not have been reset: REQUEST_TIMED_OUT"), "target  40")
@@ -146,8 +147,9 @@ func TestAWriteCutShortIsNeverSentAgain(t *testing.T) {
 
 			c.apply(s)
 			s.expectOutcomes(texts{"ORDERS:0": c.outcome, "ORDERS:1": c.outcome})
-			exitCode := map[string]int{"succeeded": 0, "unknown": 1}[c.outcome]
+			exitCode := map[string]int{"succeeded": 0, "unknown": 1}[c.later]
 			s.Apply().Exits(exitCode)
+			s.expectOutcomes(texts{"ORDERS:0": c.later, "ORDERS:1": c.later})
 			s.kafka.Consume(t, s.group, s.orders, 10)
 			s.Apply().Exits(exitCode)
 			s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})

@@ -235,6 +235,22 @@ func TestWhatSIGTERMLeftInDoubtIsReadBackByTheNextApply(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedWriteThatNeverLandedIsNotTakenForAnotherRuns(t *testing.T) {
+	s := newStory(t).journaled()
+	s.seed(s.orders, 100)
+	barrier := kafkatest.NewBarrier(t)
+	s.inject(kafkatest.Alter, 1, barrier.HoldBefore)
+	running := s.reset(replayAll).StartApply()
+	<-barrier.Reached()
+	running.Interrupt()
+	running.Wait()
+	s.Apply().Fails(s.named("ORDERS:0 is held"))
+
+	s.otherPipeline().reset("all_topics = { to_offset = 40 }\ntrigger = \"INC-2\"").Apply().Exits(0)
+	s.Apply().Fails(s.named("ORDERS:0 is held"))
+	s.expectWrites(counts{"ORDERS:0": 1})
+}
+
 func TestAGroupThatDeniesREADStopsTheWholeFleet(t *testing.T) {
 	s := newStory(t)
 	groups := s.seedFleet(3)

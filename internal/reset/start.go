@@ -37,8 +37,8 @@ func (e *Engine) startFrom(ctx context.Context, job Job, read journal.Snapshot, 
 			s.work = run.Decide(job.Spec, s.memory, s.cluster)
 		}
 	}
-	if landed := e.readBackInterrupted(ctx, s); len(landed) > 0 {
-		s.memory.Shared = run.Merge(s.memory.Shared, run.Run{Attempts: landed})
+	s.memory.ReadBack = e.readBackInterrupted(ctx, s)
+	if len(s.memory.ReadBack) > 0 {
 		s.work = run.Decide(job.Spec, s.memory, s.cluster)
 	}
 	return s, nil

@@ -18,6 +18,8 @@ type Memory struct {
 	// TurnedAway has the IDs of attempts that a returning member made Kafka refuse, and
 	// that the apply under way makes again whether or not the group has moved.
 	TurnedAway []string
+	// ReadBack has attempts in doubt that the apply under way has found to have landed.
+	ReadBack Attempts
 }
 
 // Cluster is what the cluster has said so far. The zero value has not been asked.
@@ -46,6 +48,9 @@ func (c Cluster) has(topic string, log Log) bool {
 
 // Decide says what an apply has to do to get to a configuration.
 func Decide(spec request.Spec, memory Memory, cluster Cluster) Work {
+	if len(memory.ReadBack) > 0 {
+		memory.Shared = Merge(memory.Shared, Run{Attempts: memory.ReadBack})
+	}
 	id := memory.State.RunFor(spec)
 	w := Work{
 		ID:               id,
@@ -229,7 +234,8 @@ func (w *Work) findRepeat() {
 	}
 	entries := w.run.Attempts.entries(w.Request)
 	isUnfinished := slices.ContainsFunc(entries, func(entry Entry) bool { return !entry.IsSettled() })
-	if i := slices.IndexFunc(entries, Entry.MayHaveWritten); i >= 0 && !isUnfinished {
+	wasUnfinished := isUnfinished || len(w.memory.ReadBack) > 0
+	if i := slices.IndexFunc(entries, Entry.MayHaveWritten); i >= 0 && !wasUnfinished {
 		w.Repeats = &Write{w.ID, *entries[i].Written}
 		return
 	}
