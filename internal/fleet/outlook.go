@@ -1,11 +1,11 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -62,10 +62,9 @@ func outlookOfDryRun(group string, dry reset.DryRun, members int) GroupOutlook {
 	return g
 }
 
-// Preview writes nothing. It gives the journal no more than journalBudget to say which groups the job
-// stands for. Its error can be a [reset.UnusableJournal].
-func (e *Engine) Preview(ctx context.Context, job Job, journalBudget time.Duration) (Outlook, error) {
-	r, err := e.rosterOf(ctx, job, journalBudget)
+// Preview writes nothing. It ends at the first step that runs out of the job's budget. Its error can be a [reset.UnusableJournal].
+func (e *Engine) Preview(ctx context.Context, job Job) (Outlook, error) {
+	r, err := e.rosterOf(ctx, job, job.Budget)
 	if err != nil {
 		return Outlook{}, err
 	}
@@ -116,5 +115,5 @@ func (r *roster) preview(ctx context.Context, resets *reset.Engine, group string
 		}
 	}
 	preview, err = resets.Preview(ctx, job)
-	return preview, isForgotten, err
+	return preview, isForgotten, cmp.Or(err, ctx.Err()) // A preview passes over some of what it cannot read.
 }

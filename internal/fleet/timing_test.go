@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"testing"
@@ -82,6 +83,20 @@ func TestAFleetSpendsOneTimeoutOnWhatIsOutOfReach(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAFleetsPreviewSpendsOneTimeoutOnGroupsThatDoNotAnswer(t *testing.T) {
+	clienttest.Simulate(t, kafkatest.Options{}, func(f clienttest.Fixture) {
+		job := planMany(f, request.Target{Kind: request.ToOffset, Number: 40})
+		job.Budget = 20 * time.Second
+		f.Inject(kafkatest.Fault{API: kafkatest.DescribeGroup, Effect: kafkatest.NewBarrier(f).HoldBefore})
+
+		began := time.Now()
+		_, err := newEngine(f).Preview(f.Context(), job)
+
+		require.ErrorIs(f, err, context.DeadlineExceeded)
+		require.Less(f, time.Since(began), job.Budget*3/2)
+	})
 }
 
 func TestAFleetWatchesItsSourceOnce(t *testing.T) {

@@ -101,13 +101,12 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 		return
 	}
 	outlook, err := fleet.Outlook{}, errors.New("some of its arguments, or of the provider's, are not known until apply")
-	// A plan is also made again during the apply, while consumers are stopped. Only a replacement depends on the journal's answer.
-	journalBudget := min(job.Budget, previewTimeout)
-	if len(job.Replaced) > 0 {
-		journalBudget = job.Budget
+	// A plan is made again during the apply, while consumers are stopped. Only a replacement cannot do without its preview.
+	if len(job.Replaced) == 0 {
+		job.Budget = min(job.Budget, previewTimeout)
 	}
 	if isKnown && r.cluster.isKnown() {
-		outlook, err = r.cluster.fleets.Preview(ctx, job, journalBudget)
+		outlook, err = r.cluster.fleets.Preview(ctx, job)
 	}
 	if err == nil {
 		addFleetNotes(diags, diag.SeverityWarning, voice.Preview(outlook))
