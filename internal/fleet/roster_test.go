@@ -103,6 +103,37 @@ func TestWhatARunRefuses(t *testing.T) {
 	}
 }
 
+func TestAGuardCountsTheGroupsOfItsOwnRunAndNoOtherFleets(t *testing.T) {
+	matching := func(pattern string) Selection { return Selection{Pattern: regexp.MustCompile(pattern)} }
+	stored := func(selection Selection, targets string, groups ...string) *Plan {
+		text, err := planOf(t, "stored", targets, selection, groups...).Encode()
+		require.NoError(t, err)
+		plan, err := DecodePlan(text)
+		require.NoError(t, err)
+		return plan
+	}
+	first := stored(matching("^a"), "skip", "a1", "a2")
+	finished := State{Trigger: "INC-1", Targets: "skip", Plans: []string{first.text}, Groups: map[string]GroupResult{"a1": {Outcome: kafka.Succeeded}}}
+	for name, c := range map[string]struct {
+		stored []*Plan
+		own    *Plan
+		prior  State
+		want   []string
+	}{
+		"a settled group":             {[]*Plan{first}, planOf(t, "own", "skip", matching("^a"), "a1", "a2"), finished, []string{"a1"}},
+		"a group taken out":           {[]*Plan{first}, planOf(t, "own", "skip", matching("^a2"), "a2"), State{}, []string{"a1"}},
+		"other groups in their place": {[]*Plan{first}, planOf(t, "own", "skip", matching("^b"), "b1"), finished, []string{"a1", "a2"}},
+		"another fleet":               {[]*Plan{first}, planOf(t, "own", "skip", matching("^b"), "b1"), State{}, nil},
+		"widened, and then narrowed":  {[]*Plan{first, stored(matching("^[ab]"), "skip", "b1")}, planOf(t, "own", "skip", matching("^b"), "b1"), State{}, []string{"a1", "a2"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, err := newRoster(Job{Plan: c.own, Trigger: "INC-1", Prior: c.prior}, c.stored)
+			require.NoError(t, err)
+			require.Equal(t, c.want, r.others)
+		})
+	}
+}
+
 func TestAPlanIsReadBackAsTheSameWish(t *testing.T) {
 	plan := planOf(t, "own", "replay", Selection{IDs: []string{}, Pattern: regexp.MustCompile(""), Exclude: regexp.MustCompile("^a")})
 	text, err := plan.Encode()

@@ -309,3 +309,16 @@ func TestTheJournalsOf5c0f78cHaveTheSameAuditTrailAndStandInForALostState(t *tes
 		require.Equal(r.t, want, clitest.Attributes[struct{ Runs []auditedRun }](r.Workspace, "share_group_resets.test").Runs)
 	})
 }
+
+func TestAFinishedFleetOf5c0f78cFillsANewJournalOnceItHasBeenApplied(t *testing.T) {
+	t.Parallel()
+	r := openReleasedRun(t, "testdata/5c0f78c/fleet-finished")
+	want := asJSON(t, r.shown())
+	r.Apply().Exits(0)
+
+	r.kafka.DeleteTopic(t, r.journal())
+	r.Apply().Exits(0).Warns("is copied to the journal")
+	r.loseState().Apply().Exits(0).Warns("Not written again")
+	r.expectWritten(nil)
+	require.JSONEq(t, want, asJSON(t, r.shown()))
+}
