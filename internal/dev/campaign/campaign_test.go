@@ -7,113 +7,138 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"terraform.local/kafka/terraform-provider-share/internal/journal"
 )
 
 var (
-	runs     = flag.Uint64("runs", 120, "how many seeds to run, from 1 up")
-	onlySeed = flag.Uint64("seed", 0, "run only this seed")
-)
-
-const (
-	appliesInARun = 8
-	budget        = 2 * time.Minute
+	runs      = flag.Uint64("runs", 100, "how many seeds to run")
+	firstSeed = flag.Uint64("from", 1, "the first seed")
+	onlySeed  = flag.Uint64("seed", 0, "run only this seed, and tell its story")
+	steps     = flag.Int("steps", 4, "how many steps a run has before its ending")
+	keepGoing = flag.Bool("keep-going", false, "go on after a seed has failed")
 )
 
 var alwaysSeen = []string{
 	"succeeded", "failed", "unknown", "not_needed", "accepted", "lapsed", "held", "refused by the plan", "refused by the apply",
-	"retried", "asked again", "resent", "rolled back", "guarded", "skipped", "pinned", "pinned earlier", "untriggered", "time", "group", "completed",
+	"retried", "asked again", "resent", "rolled back", "guarded", "dropped", "pinned", "pinned earlier", "untriggered", "completed",
+	"wrote to_datetime", "wrote from_group", "wrote skip", "exact positions", "alters raise the epoch", "a low delivery limit",
+}
+
+// TestMain collects garbage seldom: a run keeps next to nothing, and would start a collection every few milliseconds.
+func TestMain(m *testing.M) {
+	ballast := make([]byte, 32<<20)
+	m.Run()
+	runtime.KeepAlive(ballast)
 }
 
 func TestNoRunWithoutAJournalBreaksARule(t *testing.T) {
-	campaign(t, func(r *trial) { r.play() }, append(alwaysSeen, "untainted")...)
+	campaign(t, "", append(alwaysSeen, "untainted")...)
 }
 
 func TestNoRunWithAJournalBreaksARule(t *testing.T) {
-	campaign(t, func(r *trial) {
-		r.journal = journal.DefaultTopic
-		r.play()
-	}, append(alwaysSeen, "replaced", "killed", "raced", "lost state", "adopted")...)
+	seen := campaign(t, "journal", append(alwaysSeen,
+		"replaced", "killed", "raced", "lost state", "adopted", "new journal", "journal out of reach",
+		"wrote a fleet", "wrote undo", "wrote restore", "restored into a copy", "saved an undo")...)
+	if *onlySeed == 0 {
+		require.GreaterOrEqual(t, 3*seen[beyondOneReset], int(*runs), "fewer than a third of the runs %s", beyondOneReset)
+	}
 }
 
-// campaign fails unless it sees each event: one that never got that far would prove nothing.
-func campaign(t *testing.T, play func(*trial), events ...string) {
-	var seen tally
+const beyondOneReset = "wrote a fleet, an undo, a skip or a restore"
+
+// campaign counts the runs that had each event. It fails unless some run had each
+// of those listed: one that never got that far would prove nothing.
+func campaign(t *testing.T, journal string, events ...string) map[string]int {
 	if *onlySeed != 0 {
-		playSeed(t, *onlySeed, play, &seen)
-		return
+		playSeed(t, *onlySeed, journal)
+		return nil
+	}
+	var (
+		mu    sync.Mutex
+		seen  = map[string]int{}
+		taken atomic.Uint64
+	)
+	work := func(shard *testing.T) {
+		shard.Parallel()
+		for n := taken.Add(1); n <= *runs && (*keepGoing || !t.Failed()); n = taken.Add(1) {
+			had := playSeed(shard, *firstSeed+n-1, journal)
+			mu.Lock()
+			for event := range had {
+				seen[event]++
+			}
+			mu.Unlock()
+		}
 	}
 	t.Run("seeds", func(t *testing.T) {
-		shards := uint64(runtime.GOMAXPROCS(0))
-		for shard := range shards {
-			t.Run(fmt.Sprint(shard), func(t *testing.T) {
-				t.Parallel()
-				for seed := shard + 1; seed <= *runs; seed += shards {
-					playSeed(t, seed, play, &seen)
-				}
-			})
+		for shard := range runtime.GOMAXPROCS(0) {
+			t.Run(fmt.Sprint(shard), work)
 		}
 	})
-	t.Logf("%d runs: %v", *runs, seen.counts)
+	if t.Failed() && !*keepGoing {
+		t.FailNow()
+	}
+	t.Logf("of %d runs: %v", *runs, seen)
 	for _, event := range events {
-		require.NotZero(t, seen.counts[event], "no apply was %s", event)
+		require.NotZero(t, seen[event], "no run had the event %q", event)
 	}
+	return seen
 }
 
-type tally struct {
-	mu     sync.Mutex
-	counts map[string]int
-}
-
-func (t *tally) add(event string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.counts == nil {
-		t.counts = map[string]int{}
-	}
-	t.counts[event]++
-}
-
-// trial is one seed's world.
+// trial is one seed's run.
 type trial struct {
 	*testing.T
 	random *rand.Rand
 	story  []string
-	seen   *tally
+	seen   map[string]bool
 
 	world
-	config config
-	// configs has each one that was applied, to go back to.
-	configs  []config
-	resource resource
-	ledger   ledger
-	// journal is the topic, or "".
+	// journal is the topic, or "". era counts the journals that came before it.
 	journal string
+	era     int
+
+	// config and resource are those of the main pipeline. configs has each that it has
+	// applied under this journal, to go back to.
+	config   config
+	resource resource
+	configs  []config
+
+	// history has every plan that was applied, and ledger what the judge has made of them.
+	history []*applied
+	ledger  ledger
 }
 
 // playSeed also fails if a goroutine is left, as synctest waits for them all.
-func playSeed(t *testing.T, seed uint64, play func(*trial), seen *tally) {
-	synctest.Test(t, func(t *testing.T) {
-		r := &trial{T: t, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, ledger: ledger{}}
+func playSeed(t *testing.T, seed uint64, journal string) map[string]bool {
+	r := &trial{random: rand.New(rand.NewPCG(seed, 0)), seen: map[string]bool{}, journal: journal, ledger: ledger{}}
+	play := func(t *testing.T) {
+		r.T = t
 		defer func() {
 			if t.Failed() || seed == *onlySeed {
-				t.Logf("seed %d; replay with: go test ./internal/dev/campaign -seed %[1]d -v\n%s", seed, strings.Join(r.story, "\n"))
+				test, _, _ := strings.Cut(t.Name(), "/")
+				t.Logf("seed %d; replay with: go test ./internal/dev/campaign -v -run %s -seed %[1]d\n%[3]s", seed, test, strings.Join(r.story, "\n"))
 			}
 		}()
-		r.createWorld()
-		r.config = r.firstConfig()
-		play(r)
-	})
+		r.play()
+	}
+	if *keepGoing {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { synctest.Test(t, play) })
+	} else {
+		synctest.Test(t, play)
+	}
+	return r.seen
 }
 
 func (r *trial) tell(format string, args ...any) {
 	r.story = append(r.story, fmt.Sprintf(format, args...))
 }
+
+func (r *trial) note(event string) { r.seen[event] = true }
+
+// oneIn is true once in n draws.
+func (r *trial) oneIn(n int) bool { return r.random.IntN(n) == 0 }
 
 func pick[T any](r *trial, choices ...T) T { return choices[r.random.IntN(len(choices))] }

@@ -3,185 +3,145 @@ package campaign
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"time"
+	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
-// config is a reset's configuration, in the campaign's own terms.
+// config is one resource and the data source of its plan, in the campaign's own terms.
 type config struct {
+	// group is "" for a fleet, which has a selection.
 	group     string
+	selection selection
 	trigger   string
+
 	topics    map[string]block
 	allTopics block
-	resolve   map[string]string
+	// backup takes the place of the targets in a restore.
+	backup  *backup
+	matchBy string
+
+	// resolve is by key. A fleet gives the same to each group.
+	resolve map[string]string
 	manner
 }
 
 // manner is how a reset runs. None of it asks for a write.
 type manner struct {
+	// pinned is for one reset: a fleet always is.
 	pinned, continues bool
-	// direction counts only without a delete.
-	direction request.Direction
+	// direction counts only as far as [config.onlyDirection] says.
+	direction string
 	// maxReplay and maxSkip are 0 when not set.
-	maxReplay, maxSkip int64
+	maxReplay, maxSkip int
 }
 
-func (r *trial) randomManner() manner {
-	return manner{pick(r, true, false), pick(r, true, false, false, false), pick(r, "", "", request.BackOnly, request.ForwardOnly), pick[int64](r, 0, 0, 0, 0, 0, 12), pick[int64](r, 0, 0, 0, 30, 1000)}
+// selection has a pattern or IDs, and maybe a pattern to exclude.
+type selection struct {
+	pattern, exclude *regexp.Regexp
+	ids              []string
 }
 
-func (c config) blocks() []block { return append(slices.Collect(maps.Values(c.topics)), c.allTopics) }
+func (s selection) names(group string) bool { return s.has(group) && s.ids != nil }
 
-func (c config) has(kind request.Kind) bool {
-	return slices.ContainsFunc(c.blocks(), func(b block) bool { return b.target.Kind == kind })
-}
-
-func (c config) onlyDirection() request.Direction {
-	if c.has(request.Delete) {
-		return ""
+func (s selection) has(group string) bool {
+	switch {
+	case s.exclude != nil && s.exclude.MatchString(group):
+		return false
+	case s.pattern != nil:
+		return s.pattern.MatchString(group)
 	}
-	return c.direction
+	return slices.Contains(s.ids, group)
+}
+
+// backup is a file, and the truth when it was made.
+type backup struct {
+	text  string
+	world snapshot
 }
 
 // block is a topic's target. The zero value is none.
 type block struct {
-	target request.Target
+	target
 	// narrowed applies the target to the partitions that only marks.
 	narrowed bool
 	only     [2]bool
 }
 
-func (b block) String() string {
-	if b.narrowed {
-		return fmt.Sprint(b.target, b.only)
-	}
-	return fmt.Sprint(b.target)
+// target is an argument of a block, with its value.
+type target struct {
+	kind   string
+	text   string
+	number int64
 }
 
-func (c config) String() string {
-	return fmt.Sprintf("group=%s trigger=%q topics=%v all=%v resolve=%v %+v", c.group, c.trigger, c.topics, c.allTopics, c.resolve, c.manner)
+var (
+	earliest = target{kind: "to", text: "earliest"}
+	latest   = target{kind: "to", text: "latest"}
+	deletion = target{kind: "delete"}
+)
+
+func undoOf(trigger string) block { return block{target: target{kind: "undo", text: trigger}} }
+
+// acknowledges reports whether a share session may follow the target's alter.
+func (t target) acknowledges() bool {
+	return t.kind == "skip" || t.kind == "undo" || t.kind == "restore"
 }
 
-func (b block) topicTarget() request.TopicTarget {
-	if !b.narrowed {
-		return request.WholeTopic(b.target)
+func (c config) isFleet() bool { return c.group == "" }
+
+// groups lists those that the configuration is about, whether or not they exist.
+func (c config) groups() []string {
+	if !c.isFleet() {
+		return []string{c.group}
 	}
-	var numbers []int32
-	for partition, selected := range b.only {
-		if selected {
-			numbers = append(numbers, int32(partition))
-		}
-	}
-	return request.SomePartitions(b.target, numbers...)
+	return slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return !c.selection.has(group) })
 }
 
-func (c config) spec() request.Spec {
-	spec := request.Spec{Group: c.group, CreateGroup: true, Clamp: true, Topics: map[string]request.TopicTarget{}, Resolve: map[names.Key]request.Decision{}}
-	spec.Pinned, spec.Continue, spec.Direction = c.pinned, c.continues, c.onlyDirection()
-	if c.trigger != "" {
-		spec.Trigger = &c.trigger
-	}
-	if c.maxReplay > 0 {
-		spec.MaxReplay = &c.maxReplay
-	}
-	if c.maxSkip > 0 {
-		spec.MaxSkip = &c.maxSkip
-	}
-	for topic, b := range c.topics {
-		spec.Topics[topic] = b.topicTarget()
-	}
-	if c.allTopics != (block{}) {
-		spec.AllTopics = new(c.allTopics.topicTarget())
-	}
-	for key, decision := range c.resolve {
-		entry, _ := names.ParseKey(key)
-		spec.Resolve[entry] = request.Decision(decision)
-	}
-	return spec
+func (c config) hasSameTargets(other config) bool {
+	return maps.Equal(c.topics, other.topics) && c.allTopics == other.allTopics && c.backup == other.backup && c.matchBy == other.matchBy
 }
 
-// randomBlock draws from few targets, so that edits often return to an earlier one.
-func (r *trial) randomBlock(mayBeEmpty bool) block {
-	b := block{target: pick(r,
-		request.Target{Kind: request.ToOffset, Number: 5}, request.Target{Kind: request.ToOffset, Number: 20},
-		request.Target{Kind: request.ToEarliest}, request.Target{Kind: request.ToLatest},
-		request.Target{Kind: request.ShiftBy, Number: -2}, request.Target{Kind: request.Delete},
-		request.Target{Kind: request.ToTime, Number: r.began.Add(-10 * time.Minute).UnixMilli()},
-		request.Target{Kind: request.ByDuration, Number: (20 * time.Minute).Milliseconds()},
-		request.Target{Kind: request.FromGroup, Group: sourceGroup})}
-	if b.target.Kind != request.Delete && r.random.IntN(3) == 0 {
-		b.narrowed, b.only = true, [2]bool{!mayBeEmpty || pick(r, true, false), pick(r, true, false)}
-	}
-	return b
+func (c config) has(kind string) bool {
+	blocks := append(slices.Collect(maps.Values(c.topics)), c.allTopics)
+	return slices.ContainsFunc(blocks, func(b block) bool { return b.kind == kind })
 }
 
-func (r *trial) firstConfig() config {
-	c := config{group: groups[0], trigger: pick(r, "", "INC-1"), topics: map[string]block{"orders": r.randomBlock(true)}, manner: r.randomManner()}
-	if pick(r, true, false, false) {
-		return config{group: c.group, trigger: c.trigger, allTopics: r.randomBlock(false), manner: c.manner}
+func (c config) acknowledges() bool { return c.has("skip") || c.has("undo") || c.backup != nil }
+
+// onlyDirection is none for a delete, which cannot have one, nor for what is to put every record back.
+func (c config) onlyDirection() string {
+	if c.has("delete") || c.has("undo") || c.backup != nil {
+		return ""
 	}
-	c.topics["payments"] = block{target: request.Target{Kind: request.ToEarliest}}
-	return c
+	return c.direction
 }
 
-// edited makes one edit of any kind.
-func (r *trial) edited(c config) config {
-	c.topics = maps.Collect(maps.All(c.topics))
-	topic, earlier := pick(r, topics...), pick(r, append(r.configs, c)...)
-	switch r.random.IntN(18) {
-	case 0, 1:
-		c.trigger = pick(r, "", "INC-1", "INC-2")
-	case 2, 3, 14, 15:
-		c.trigger = fmt.Sprint("INC-", r.random.Int32())
-	case 4:
-		c.group = pick(r, groups...)
-	case 5, 6:
-		c.allTopics = pick(r, block{}, block{target: request.Target{Kind: request.ToEarliest}}, r.randomBlock(false))
-	case 7:
-		delete(c.topics, topic)
-	case 8:
-		// Put back, or narrow or widen, what the topic once had.
-		if b, ok := earlier.topics[topic]; ok {
-			if b.target.Kind != request.Delete && pick(r, true, false) {
-				b = block{target: b.target, narrowed: !b.narrowed, only: [2]bool{!b.narrowed}}
-			}
-			c.topics[topic] = b
-		}
-	case 9, 10:
-		earlier.resolve, earlier.manner = c.resolve, c.manner
-		return earlier
-	case 11, 12, 13:
-		c.resolve = map[string]string{}
-		for _, key := range []string{"*", "orders", "orders:0", "orders:1", "payments", "payments:0", "payments:1"} {
-			if decision := pick(r, "", "retry", "retry", "retry:2", "retry:3", "accept", "accept:2"); decision != "" {
-				c.resolve[key] = decision
-			}
-		}
-	default:
-		c.topics[topic] = r.randomBlock(true)
+func (c config) blockOf(topic string) block {
+	if b, isNamed := c.topics[topic]; isNamed {
+		return b
 	}
-	return c
+	return c.allTopics
 }
 
 // target returns what the configuration says of a key, if anything.
-func (c config) target(key string) request.Target {
-	b, named := c.topics[topicOf(key)]
-	if !named {
-		b = c.allTopics
+func (c config) target(key string) target {
+	if c.backup != nil && !isDelete(key) {
+		return target{kind: "restore", number: int64(c.backup.world.events)}
 	}
-	if isDelete(key) != (b.target.Kind == request.Delete) || (b.narrowed && !slices.Contains(b.certainKeys(topicOf(key)), key)) {
-		return request.Target{}
+	b := c.blockOf(topicOf(key))
+	isLeftOut := b.narrowed && !slices.Contains(b.certainKeys(topicOf(key)), key)
+	if isDelete(key) != (b.target == deletion) || isLeftOut {
+		return target{}
 	}
 	return b.target
 }
 
 // certainKeys lists the entries that a block has, whatever the topic has grown to.
 func (b block) certainKeys(topic string) (keys []string) {
-	if b.target.Kind == request.Delete {
+	if b.target == deletion {
 		return []string{topic}
 	}
 	for partition, selected := range b.only {
@@ -190,4 +150,33 @@ func (b block) certainKeys(topic string) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// decides reports whether resolve has a verb for an entry, or for a lapse that stands for it.
+func (c config) decides(verb, key string) bool {
+	return slices.ContainsFunc([]string{key, topicOf(key), "*"}, func(k string) bool { return strings.HasPrefix(c.resolve[k], verb) })
+}
+
+func isRetry(decision string) bool { return strings.HasPrefix(decision, "retry") }
+
+func (b block) String() string {
+	text := fmt.Sprintf("%s=%s", b.kind, b.text)
+	if b.number != 0 {
+		text += fmt.Sprint(b.number)
+	}
+	if b.narrowed {
+		text += fmt.Sprint(b.only)
+	}
+	return text
+}
+
+func (c config) String() string {
+	who, what := c.group, fmt.Sprintf("topics=%v all=%v", c.topics, c.allTopics)
+	if c.isFleet() {
+		who = fmt.Sprintf("fleet(pattern=%v ids=%v exclude=%v)", c.selection.pattern, c.selection.ids, c.selection.exclude)
+	}
+	if c.backup != nil {
+		what = fmt.Sprintf("backup=%d match_by=%q", c.backup.world.events, c.matchBy)
+	}
+	return fmt.Sprintf("%s trigger=%q %s resolve=%v %+v", who, c.trigger, what, c.resolve, c.manner)
 }

@@ -1,10 +1,24 @@
 // Package campaign has only tests: a seeded search for a broken promise.
 //
-// Each run drives the real reset engine and Kafka client against the simulated cluster,
-// on a fake clock, through random edits, faults, consumption, plans and applies. It is
-// judged by the four rules, over what a user can see: the configuration, the exit code,
-// the results, and the cluster's ledger of writes. The judges share no logic with the engine.
+// Each run plays Terraform to the real provider server, in this process, against the simulated
+// cluster and on a fake clock. It draws one reset, a fleet or a restore, and takes that through a few
+// plans and applies. Between them come edits, consumers, groups and topics that come and go, and lost
+// state. During them come faults, kills, rival pipelines and undos.
 //
-//	go test ./internal/dev/campaign -runs 10000   # make campaign
-//	go test ./internal/dev/campaign -seed 1234 -v # replay one run, with its story
+// The judge sees what a user can, the configuration, the exit code and the results, and what the
+// brokers did to each record. It shares no logic with the provider:
+//
+//   - rules_test.go: the four rules of a run, the first of which is that nothing is written twice unasked.
+//   - records_test.go: no record is dropped unasked, and guards hold for a whole run.
+//   - claims_test.go: a success, a rollback and complete are true of the brokers.
+//
+// It excuses only what a limit of Kafka forces, and names that limit in place. It does not draw
+// retention, transactions, wait_for_empty, or two resources in one apply.
+//
+//	go test ./internal/dev/campaign -runs 10000            # make campaign
+//	go test ./internal/dev/campaign -from 10001 -steps 12  # other seeds, and longer runs
+//	go test ./internal/dev/campaign -seed 1234 -v          # replay one run, with its story
+//
+// A seed fixes every draw, and not the order in which goroutines run. So a run with a race or a
+// fleet may take a few tries to fail again: add -count 20.
 package campaign

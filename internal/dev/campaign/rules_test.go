@@ -1,274 +1,244 @@
 package campaign
 
 import (
-	"maps"
+	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/require"
-
-	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
-// judge fails the run if applies that ran together broke a rule.
-func (r *trial) judge(all []applied) {
-	for _, a := range all {
-		r.noteWhereTheGroupWas(a, all)
-		// A retry that this state has not seen may have lifted its holds.
-		if isUnseen := !a.isAlone || !a.isSaved; isUnseen && slices.ContainsFunc(slices.Collect(maps.Values(a.config.resolve)), isRetry) {
-			r.ledger.of(a.plan).hasBeenAnswered = true
+// judge fails the run if applies that ran together broke a rule or a promise.
+func (r *trial) judge(round []*applied) {
+	r.history = append(r.history, round...)
+	var parts []*part
+	for _, a := range round {
+		parts = append(parts, a.parts...)
+	}
+	for _, p := range parts {
+		r.noteBefore(p)
+	}
+	parts = slices.DeleteFunc(parts, func(p *part) bool { return len(p.sends) == 0 })
+	slices.SortFunc(parts, func(a, b *part) int { return cmp.Compare(a.sends[0].arrival, b.sends[0].arrival) })
+	for _, p := range parts {
+		for _, s := range p.sends {
+			r.onlyWhatIsAskedIsSent(p, s)
+			r.eachEntryIsWrittenAtMostOnce(p, s)
+			r.aRunThatHasWrittenIsFixed(p, s)
+			r.aFleetThatHasWrittenIsFixed(p, s)
+			r.onlyWhatWasNotWrittenIsRetried(p, s)
+			r.noRecordIsDroppedUnasked(p, s)
 		}
+		r.learn(p)
 	}
-	// An apply that wrote may have come second, so one that did not is judged first.
-	for _, a := range slices.SortedStableFunc(slices.Values(all), func(a, b applied) int { return min(len(a.writes), 1) - min(len(b.writes), 1) }) {
-		r.eachEntryIsWrittenAtMostOnce(a)
-		r.aRunThatHasWrittenIsFixed(a)
-		r.onlyWhatWasNotWrittenIsRetried(a)
-		r.whatIsSentIsWhatWasAllowed(a)
-		r.learn(a)
-	}
-	for _, a := range all {
+	for _, a := range round {
+		require.Empty(r, a.inconsistent, "attributes did not turn out as planned")
+		r.guardsHoldForTheWholeRun(a)
 		r.exitZeroMeansSettled(a)
-		r.resultsAreTrue(a)
+		for _, p := range a.parts {
+			r.aCalmApplyLeavesNothingUnwritten(p)
+			r.resultsAreTrue(p)
+		}
 	}
 }
 
-// Rule 1.
-func (r *trial) eachEntryIsWrittenAtMostOnce(a applied) {
-	for key, offsets := range a.sent {
-		require.NotZero(r, a.config.target(key), "%s is not in the configuration", key)
-		require.Len(r, slices.Compact(slices.Clone(offsets)), 1, "%s was sent with different offsets", key)
-	}
-	for key, offsets := range a.writes {
-		decision := a.config.resolve[key]
-		for other, known := range r.ledger.of(a.plan).overlapping(a.before.entry(key)) {
-			require.False(r, known.succeeded && len(known.written) > 0, "%s was written after %s had succeeded", key, other.key)
-			if len(known.written) > 0 {
-				isAsked := other.key == key && isRetry(decision) && !slices.Contains(known.decisions, decision)
-				require.True(r, isAsked, "%s was written again, and nobody asked", key)
-				r.seen.add("asked again")
-			}
-		}
+// What is sent is in the configuration, goes where its target says, and is what a pinned plan showed.
+func (r *trial) onlyWhatIsAskedIsSent(p *part, s *send) {
+	require.Contains(r, p.config.groups(), p.group, "another group was written")
+	require.NotZero(r, s.target, "%s is not in the configuration", s.key)
+	require.Len(r, slices.Compact(slices.Clone(s.offsets)), 1, "%s was sent with different offsets, or acknowledged without an alter", s.key)
+	require.NotContains(r, p.before.busy, p.group, "a group with members was written")
+	require.False(r, r.runOf(p).isUndone, "%s of %s was sent after its run had been undone", s.key, p.group)
 
-		// Kafka can ask for a resend of a write that lands all the same, and can forget a first offset.
-		allowed := 1 + a.trouble.turnsAway
-		if a.trouble.mayForget {
-			allowed++
+	offset := s.offsets[0]
+	switch {
+	case s.target == earliest:
+		require.Zero(r, offset, "%s did not go to the log's start", s.key)
+	case s.target.kind == "to_offset" && partitionOf(s.key) < 2:
+		require.Equal(r, s.target.number, offset, "%s did not go to its offset", s.key)
+	}
+	if at := s.found[s.key]; p.hasSoundCheck() && !isDelete(s.key) && hasOffset(at) && s.target.kind != "skip" {
+		goesBack := finished(at)&^below(offset) != 0
+		require.False(r, p.config.onlyDirection() == "back_only" && !goesBack, "%s did not go back", s.key)
+		require.False(r, p.config.onlyDirection() == "forward_only" && offset <= at.Start, "%s did not go forward", s.key)
+	}
+
+	if p.config.pinned || p.config.isFleet() {
+		require.Equal(r, p.world.entry(s.key), p.before.entry(s.key), "it was planned for another log")
+	}
+	if p.config.pinned && !p.config.isFleet() {
+		willWrite := numbers(p.planned.value.GetAttr("will_write"))
+		require.Contains(r, willWrite, s.key, "it was sent, and not planned")
+		require.Equal(r, willWrite[s.key], offset, "%s was planned with another offset", s.key)
+		r.note("pinned")
+		if p.isOld() {
+			r.note("pinned earlier")
 		}
-		require.LessOrEqual(r, len(offsets), allowed, "%s was written too often", key)
-		if len(offsets) > 1 {
-			r.seen.add("resent")
+	}
+}
+
+// hasSoundCheck is false if a rival's write may have landed between the apply's check and its send.
+// Kafka can apply an alter long after it has answered, and has none that depends on what it finds.
+func (a *applied) hasSoundCheck() bool { return a.isAlone || !a.trouble.landsLate }
+
+// Rule 1, and the first promise.
+func (r *trial) eachEntryIsWrittenAtMostOnce(p *part, s *send) {
+	if s.writes == 0 {
+		return
+	}
+	decision := p.config.resolve[s.key]
+	for other, known := range r.runOf(p).overlapping(p.before.entry(s.key)) {
+		if len(known.written) == 0 {
+			continue
 		}
+		require.False(r, known.succeeded, "%s of %s was written after %s had succeeded", s.key, p.group, other.key)
+		isAsked := other.key == s.key && isRetry(decision) && !slices.Contains(known.decisions, decision)
+		require.True(r, isAsked, "%s of %s was written again, and nobody asked", s.key, p.group)
+		r.note("asked again")
+	}
+	// Kafka can ask for a resend of a write that lands all the same, and can forget a first offset.
+	allowed := 1 + p.trouble.turnsAway
+	if p.trouble.mayForget {
+		allowed++
+	}
+	require.LessOrEqual(r, s.writes, allowed, "%s was written too often", s.key)
+	if s.writes > 1 {
+		r.note("resent")
 	}
 }
 
 // Rule 2.
-func (r *trial) aRunThatHasWrittenIsFixed(a applied) {
-	known := r.ledger.of(a.plan)
-	for key := range a.sent {
-		for _, other := range known.overlapping(a.before.entry(key)) {
-			require.True(r, other.sent == nil || other.sent.target == a.config.target(key), "%s was sent with another target", key)
-		}
-		if partitions, isFixed := known.partitions[a.before.entry(topicOf(key))]; isFixed {
-			parsed, _ := names.ParseKey(key)
-			require.Less(r, int(parsed.Partition), partitions, "%s was added by the topic's growth", key)
-		}
-		if a.isUnedited() {
-			require.Contains(r, a.prior.outcomes, key, "it was added, and nobody asked")
-		}
+func (r *trial) aRunThatHasWrittenIsFixed(p *part, s *send) {
+	known := r.runOf(p)
+	for _, other := range known.overlapping(p.before.entry(s.key)) {
+		require.True(r, other.sent == nil || other.sent.target == s.target, "%s was sent with another target", s.key)
 	}
+	if partitions, isFixed := known.partitions[p.before.entry(topicOf(s.key))]; isFixed && !isDelete(s.key) {
+		require.Less(r, int(partitionOf(s.key)), partitions, "%s was added by the topic's growth", s.key)
+	}
+	if p.isUnedited() && !p.config.isFleet() {
+		require.Contains(r, p.prior().outcomes, s.key, "it was added, and nobody asked")
+	}
+}
+
+// Rule 2 for a fleet: its trigger stands for the groups, the topics and the offsets of the first plan that wrote, or an earlier one.
+func (r *trial) aFleetThatHasWrittenIsFixed(p *part, s *send) {
+	if !p.config.isFleet() || p.config.backup != nil {
+		return
+	}
+	applies := r.appliesOf(p)
+	isNamed := slices.ContainsFunc(applies, func(a *applied) bool { return a.config.selection.names(p.group) })
+	fixes := func(a *applied) bool {
+		selects := a.config.selection.has(p.group) && a.config.selection.names(p.group) == isNamed
+		return selects && a.hasWritten()
+	}
+	if i := slices.IndexFunc(applies, fixes); i >= 0 {
+		last := applies[i].round
+		applies = slices.DeleteFunc(applies, func(a *applied) bool { return a.round > last })
+	}
+	wasPlanned := func(holds func(snapshot) bool) bool {
+		return slices.ContainsFunc(applies, func(a *applied) bool { return holds(a.world) })
+	}
+
+	if s.target == latest {
+		require.True(r, wasPlanned(func(w snapshot) bool { return w.end(s.key) == s.offsets[0] }), "%s went to the end of a later plan", s.key)
+	}
+	if isNamed {
+		return
+	}
+	require.True(r, wasPlanned(func(w snapshot) bool { return slices.Contains(w.groups, p.group) }), "%s came to match later, and was written", p.group)
+	if _, isNamedTopic := p.config.topics[topicOf(s.key)]; isNamedTopic && !isDelete(s.key) && s.target.kind != "undo" {
+		hasRead := wasPlanned(func(w snapshot) bool { return w.reads(p.group, topicOf(s.key)) })
+		require.True(r, hasRead, "a pattern gave %s a topic that it did not read", p.group)
+	}
+}
+
+func (a *applied) hasWritten() bool {
+	return slices.ContainsFunc(a.parts, func(p *part) bool {
+		return slices.ContainsFunc(p.sends, func(s *send) bool { return s.writes > 0 })
+	})
 }
 
 // isUnedited reports whether the state was saved for the same entries and decisions.
-func (a applied) isUnedited() bool {
-	then, now := a.prior.config, a.config
+func (a *applied) isUnedited() bool {
+	prior := a.prior()
+	then, now := prior.config, a.config
 	then.manner, then.trigger = now.manner, now.trigger
-	return a.prior.record != nil && a.prior.trigger == a.trigger && reflect.DeepEqual(then, now)
+	return prior.exists() && prior.trigger == a.trigger && reflect.DeepEqual(then, now)
 }
 
 // Rule 3.
-func (r *trial) onlyWhatWasNotWrittenIsRetried(a applied) {
-	known := r.ledger.of(a.plan)
-	for key, offsets := range a.sent {
-		isAsked := isRetry(a.config.resolve[key])
-		if last := known.at(a.before.entry(key)).sent; last != nil {
-			r.seen.add("retried")
-			require.Equal(r, last.offset, offsets[0], "%s was retried at another offset", key)
-			require.True(r, isAsked || !a.isAlone || r.hasNotMoved(key, last.before, a.before), "%s was retried after it had moved", key)
-		}
-		if a.isUnedited() && !known.hasBeenAnswered {
-			require.Contains(r, []string{"failed", "not_attempted"}, a.prior.outcomes[key], "%s was not to be retried", key)
-		}
+func (r *trial) onlyWhatWasNotWrittenIsRetried(p *part, s *send) {
+	if e := r.entryOf(p, s.key); e.sent != nil {
+		r.note("retried")
+		require.Equal(r, e.sent.offsets[0], s.offsets[0], "%s was retried at another offset", s.key)
+		isAsked := e.isAnswered || isRetry(p.config.resolve[s.key])
+		require.True(r, isAsked || !p.hasSoundCheck() || !s.hasMovedSince(e.sent), "%s was retried after it had moved", s.key)
 	}
-
-	isCalm := !a.trouble.injected && a.isAlone && a.refusal == "" && a.isSaved
-	for key, outcome := range a.next.outcomes {
-		require.False(r, isCalm && (outcome == "failed" || outcome == "not_attempted"), "%s was left unwritten on a calm cluster", key)
+	prior := p.prior()
+	if outcome := prior.outcome(p.group, s.key); p.isUnedited() && !r.runOf(p).hasBeenAnswered && outcome != "" {
+		// A fleet shows the outcome of the group's least settled entry, which may be another.
+		mayBeUnwritten := outcome == "failed" || outcome == "not_attempted" || (prior.isFleet && outcome != "settled")
+		require.True(r, mayBeUnwritten && !prior.isHeld(p.group, s.key), "%s of %s was not to be retried", s.key, p.group)
 	}
 }
 
-func (r *trial) hasNotMoved(key string, then, now snapshot) bool {
-	for partition, at := range now.of(key) {
-		was, existed := then.places[partition]
-		if existed && at.start >= 0 && (was.start != at.start || was.progress != at.progress) {
-			return false
+func (s *send) hasMovedSince(earlier *send) bool {
+	for partition, at := range s.found {
+		was, existed := earlier.found[partition]
+		if existed && hasOffset(at) && (was.Start != at.Start || len(was.Acknowledged) != len(at.Acknowledged)) {
+			return true
 		}
 	}
-	return true
+	return false
+}
+
+// The other half of rule 3.
+func (r *trial) aCalmApplyLeavesNothingUnwritten(p *part) {
+	if !p.isSaved {
+		return
+	}
+	isCalm := p.isAlone && !p.trouble.injected
+	for _, s := range p.sends {
+		require.True(r, !isCalm || p.next.claims(p.group, s.key), "%s of %s did not succeed on a calm cluster", s.key, p.group)
+	}
+	for key, text := range p.next.errors[p.group] {
+		switch outcome := p.next.outcome(p.group, key); {
+		case strings.Contains(text, "has lapsed"):
+			r.note("lapsed")
+		case p.next.isHeld(p.group, key):
+			r.note("held")
+		case outcome == "failed", outcome == "not_attempted":
+			require.False(r, isCalm, "%s of %s was left unwritten on a calm cluster", key, p.group)
+		}
+	}
 }
 
 // Rule 4.
-func (r *trial) exitZeroMeansSettled(a applied) {
-	if !a.exitsZero {
+func (r *trial) exitZeroMeansSettled(a *applied) {
+	if !a.isSaved {
+		return
+	}
+	shown := a.next.results
+	require.True(r, shown.complete || !a.exitsZero || a.config.continues, "the apply exits 0, and is not complete")
+	for name, outcome := range shown.outcomes {
+		r.note(outcome)
+		if shown.complete {
+			require.Contains(r, []string{"succeeded", "accepted", "not_needed"}, outcome, "it is complete with %s", name)
+		}
+	}
+	if !a.exitsZero || a.config.isFleet() {
 		return
 	}
 	for topic, b := range a.config.topics {
 		for _, key := range b.certainKeys(topic) {
-			require.True(r, a.next.outcomes[key] != "" || a.next.outcomes[topic] != "", "%s has no outcome", key)
+			hasOutcome := shown.outcomes[key] != "" || shown.outcomes[topic] != ""
+			require.True(r, hasOutcome || b.kind == "undo", "%s has no outcome", key)
 		}
 	}
-	allowed := []string{"succeeded", "accepted", "not_needed"}
-	if a.config.continues {
-		allowed = append(allowed, "lapsed", "held", "unknown")
-	}
-	for key, outcome := range a.next.outcomes {
-		require.Contains(r, allowed, outcome, "the apply exits 0 with %s", key)
-	}
-}
-
-// A success is on the broker, a write is never reported as a failure, and its rollback loses nothing.
-func (r *trial) resultsAreTrue(a applied) {
-	if !a.isSaved {
-		require.True(r, len(a.writes) == 0 || a.refusal == "killed", "an apply wrote, and saved no state")
-		return
-	}
-	known := r.ledger.of(a.plan)
-	for key := range a.writes {
-		require.Contains(r, []string{"succeeded", "unknown"}, a.next.outcomes[key], "%s was written", key)
-		for partition := range a.before.of(key) {
-			hadNoOffset := slices.ContainsFunc(known.at(a.before.entry(partition)).found, func(at place) bool { return at.start < 0 })
-			_, hasRollback := a.next.rollback[partition]
-			require.True(r, hasRollback || hadNoOffset, "%s has no rollback", partition)
-		}
-	}
-	for key, outcome := range a.next.outcomes {
-		r.seen.add(outcome)
-		if outcome == "succeeded" {
-			r.successIsOnTheBroker(a, key)
-		}
-	}
-	for partition, offset := range a.next.rollback {
-		isFrom := func(at place) bool { return at.start <= offset && offset <= at.progress }
-		isFound := func(e *entryLedger) bool { return slices.ContainsFunc(e.found, isFrom) }
-		require.True(r, slices.ContainsFunc(known.inAnyLog(partition), isFound), "the rollback of %s is from another time", partition)
-		r.seen.add("rolled back")
-	}
-}
-
-func (r *trial) successIsOnTheBroker(a applied, key string) {
-	known, isNews := r.ledger.of(a.plan), a.prior.outcomes[key] != "succeeded" || a.prior.trigger != a.trigger
-	hasOffset := func(e *entryLedger) bool { return slices.Contains(e.written, a.next.offsets[key]) }
-	switch {
-	case isDelete(key):
-		require.False(r, a.isAlone && a.sent[key] != nil && a.after.hasOffset(key), "%s succeeded, and still has offsets", key)
-	case a.sent[key] != nil && a.isAlone:
-		require.Equal(r, a.next.offsets[key], a.after.places[key].start, "%s succeeded, and is not stored", key)
-	case a.prior.record == nil && !a.isOld:
-		require.True(r, hasOffset(known.at(a.before.entry(key))), "%s succeeded, and was not written to this log", key)
-	default:
-		require.True(r, slices.ContainsFunc(known.inAnyLog(key), hasOffset), "%s succeeded, and was never written", key)
-	}
-	if a.sent[key] != nil {
-		known.at(a.before.entry(key)).succeeded = r.journal == "" || a.report.Journal.HasAll
-		r.seen.add(string(a.config.target(key).Kind))
-	} else if isNews {
-		r.seen.add("adopted")
-	}
-}
-
-// What is sent is within the consent, the guards and the direction, and is what a pinned plan showed.
-func (r *trial) whatIsSentIsWhatWasAllowed(a applied) {
-	var replayed, skipped int64
-	for key, offsets := range a.sent {
-		at, offset := a.before.places[key], offsets[0]
-		replayed, skipped = replayed+max(0, at.progress-offset), skipped+max(0, offset-at.progress)
-		if a.isAlone && at.start >= 0 {
-			require.False(r, a.config.onlyDirection() == request.BackOnly && offset >= at.progress, "%s did not go back", key)
-			require.False(r, a.config.onlyDirection() == request.ForwardOnly && offset <= at.start, "%s did not go forward", key)
-		}
-		if a.isAlone && at.start >= 0 && offset > at.progress {
-			asksToSkip := a.config.target(key).Kind == request.ToLatest || a.config.onlyDirection() == request.ForwardOnly
-			require.True(r, asksToSkip || a.config.maxSkip > 0, "%s skipped records without consent", key)
-			r.seen.add("skipped")
-		}
-		if !a.config.pinned {
-			continue
-		}
-		parsed, _ := names.ParseKey(key)
-		require.Contains(r, a.willWrite, parsed, "it was sent, and not planned")
-		require.True(r, isDelete(key) || offset == a.willWrite[parsed], "%s was sent with %d", key, offset)
-		require.Equal(r, a.world.entry(key), a.before.entry(key), "it was planned for another log")
-		r.seen.add("pinned")
-		if a.isOld {
-			r.seen.add("pinned earlier")
-		}
-	}
-	for _, guard := range [][2]int64{{a.config.maxReplay, replayed}, {a.config.maxSkip, skipped}} {
-		if limit, actual := guard[0], guard[1]; limit > 0 && a.isAlone && len(a.sent) > 0 {
-			require.LessOrEqual(r, actual, limit, "a guard was passed")
-			r.seen.add("guarded")
-		}
-	}
-}
-
-// noteWhereTheGroupWas notes each place up to a run's first write there, and later only one
-// below what it wrote. In a race, the other run's write may have come first.
-func (r *trial) noteWhereTheGroupWas(a applied, all []applied) {
-	known := r.ledger.of(a.plan)
-	for partition, at := range a.before.places {
-		e := known.at(a.before.entry(partition))
-		places := []place{at}
-		for _, other := range all {
-			if other.trigger == a.trigger {
-				continue
-			}
-			for _, offset := range other.writes[partition] {
-				places = append(places, place{start: offset, progress: offset})
-			}
-			if other.writes[topicOf(partition)] != nil {
-				places = append(places, place{start: -1, progress: -1})
-			}
-		}
-		for _, at := range places {
-			isUnwritten := len(e.written) == 0 && !e.isDeleted
-			isBelow := len(e.written) > 0 && at.start < e.written[0]
-			if isUnwritten || isBelow {
-				e.found = append(e.found, at)
-			}
-		}
-	}
-}
-
-func (r *trial) learn(a applied) {
-	known := r.ledger.of(a.plan)
-	known.hasWritten = known.hasWritten || len(a.writes) > 0
-	for key, offsets := range a.writes {
-		e := known.at(a.before.entry(key))
-		e.written = append(e.written, offsets[0])
-		e.decisions = append(e.decisions, a.config.resolve[key])
-		for partition := range a.before.of(key) {
-			known.at(a.before.entry(partition)).isDeleted = isDelete(key)
-		}
-	}
-	if !known.hasWritten {
-		return
-	}
-	for key, offsets := range a.sent {
-		known.at(a.before.entry(key)).sent = &send{a.config.target(key), offsets[0], a.before}
-		topic := a.before.entry(topicOf(key))
-		if _, isFixed := known.partitions[topic]; !isFixed && !isDelete(key) && a.config.target(topicOf(key)+":99") != (request.Target{}) {
-			known.partitions[topic] = len(a.before.of(topicOf(key)))
-		}
+	for key, outcome := range shown.outcomes {
+		isLeftOver := (outcome == "failed" || outcome == "not_attempted") && !shown.isHeld(a.config.group, key)
+		require.False(r, isLeftOver, "the apply exits 0, and %s has not lapsed", key)
 	}
 }

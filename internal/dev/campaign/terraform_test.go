@@ -1,261 +1,264 @@
 package campaign
 
 import (
-	"context"
+	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/twmb/franz-go/pkg/kgo"
-
-	"terraform.local/kafka/terraform-provider-share/internal/journal"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/run"
-	"terraform.local/kafka/terraform-provider-share/internal/run/stored"
-	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
-	"terraform.local/kafka/terraform-provider-share/internal/wording"
+	"github.com/zclconf/go-cty/cty"
 )
 
-// This file plays Terraform, and the provider's resource.
+// This file plays Terraform: which calls a plan and an apply make, and what is saved of them.
 
-// resource is an instance in Terraform's state. The zero value is none.
+// resource is what Terraform's state has of one. The zero value is nothing.
 type resource struct {
-	record    []byte
-	mark      reset.JournalMark
+	instance
 	isTainted bool
+
 	// config was applied last, in the run of this trigger, and gave these results.
 	config  config
 	trigger string
 	results
+	// groupsOfRun has each that this state has selected in that run.
+	groupsOfRun []string
 }
 
-type results struct {
-	// outcomes also tells "lapsed" and "held" from the refusals that are retried, as errors does.
-	outcomes          map[string]string
-	offsets, rollback map[string]int64
-}
-
-// plan is one pipeline's, ready to apply.
+// plan is one pipeline's, as in a saved file.
 type plan struct {
 	config config
 	// trigger is the configuration's, or else that of the run which the state is in.
 	trigger string
-	prior   resource
-	job     reset.Job
-	refusal string
-	// willWrite is nil in the direct form. world is the truth when the plan was made.
-	willWrite map[names.Key]int64
-	world     snapshot
-	isOld     bool
+	// world is the truth when the plan was made.
+	world snapshot
+
+	// stored is the state that the plan found, and refreshed its instance as the plan has it.
+	stored    resource
+	refreshed instance
+	arguments cty.Value
+	planned   instance
+	// refusal has the errors of a plan that failed.
+	refusal []string
 }
 
-func (r *trial) connect(clientID string) (*kafka.Client, *reset.Engine) {
-	client, err := kafka.New(kafka.Config{Seeds: r.kafka.Addresses(), Options: append(r.kafka.ClientOptions(), kgo.ClientID(clientID))})
-	require.NoError(r, err)
-	var kept journal.History = journal.NewMemory()
-	if r.journal != "" {
-		kept = journal.New(client, r.journal, "campaign")
-	}
-	offsets := shareoffsets.New(client)
-	return client, reset.NewEngine(client, offsets, position.NewReader(client, offsets, position.WherePossible), kept, wording.Cause, time.Now)
+func (p plan) schema() schema {
+	name, _ := p.config.types()
+	return schemas()[name]
 }
 
-func (r *trial) decode(record []byte) run.State {
-	if record == nil {
-		return run.State{}
+// prior is what the provider is shown, which is nothing for a replacement.
+func (p plan) prior() resource {
+	if p.stored.isTainted {
+		return resource{}
 	}
-	state, err := stored.State(record)
-	require.NoError(r, err)
-	return state
+	prior := p.stored
+	prior.instance = p.refreshed
+	return prior
 }
 
-// plan runs on a calm cluster.
-func (r *trial) plan(c config, prior resource) plan {
-	client, engine := r.connect("plan")
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(r.Context(), budget)
-	defer cancel()
-
-	if prior.isTainted {
-		prior = r.replaceOrUntaint(ctx, engine, prior)
+// plan does as its error says if it cannot replace a tainted resource.
+func (r *trial) plan(c config, stored resource) plan {
+	p := r.planOnce(c, stored)
+	if stored.isTainted && mentions(p.refusal, "terraform untaint") {
+		r.tell("the resource is untainted")
+		r.note("untainted")
+		stored.isTainted = false
+		return r.planOnce(c, stored)
 	}
-	if c.trigger == "" && prior.record != nil && prior.config.group != c.group {
-		c.trigger = "INC-moved" // So that which run it is in takes no guessing.
-	}
-	p := plan{config: c, trigger: c.trigger, prior: prior, world: r.observe(c.group)}
-	if c.trigger == "" && prior.trigger != "" {
-		p.trigger = prior.trigger
-		r.seen.add("untriggered")
-	}
-	p.job = reset.Job{Spec: c.spec(), Prior: r.decode(prior.record), Budget: budget}
-	p.job.Journal, _ = engine.RefreshMark(ctx, prior.mark, p.job.Prior.ID, !p.job.Prior.Results().Complete())
-	if c.pinned {
-		p.job.Pin = r.pin(ctx, engine, p.job.Spec)
-		var err error
-		p.willWrite, err = engine.WillWrite(ctx, p.job)
-		require.NoError(r, err)
-	}
-	standing := p.job.Decide().Standing()
-	standing.MayLearn = r.journal != "" && p.job.Journal.AsksForUpdate(r.journal)
-	p.job.KeepsResults = prior.record != nil && !standing.IsDue()
-
-	preview, err := engine.Preview(ctx, p.job)
-	require.NoError(r, err)
-	if len(preview.Refusals) > 0 {
-		p.refusal = wording.Cause(p.job.Spec, preview.Refusals)
-	}
-	require.Equal(r, p.world, r.observe(c.group), "a plan changed the cluster")
 	return p
 }
 
-// replaceOrUntaint does as the plan tells a person to.
-func (r *trial) replaceOrUntaint(ctx context.Context, engine *reset.Engine, tainted resource) resource {
-	state := r.decode(tainted.record)
-	if engine.FindInJournal(ctx, state.ID, names.SortedKeys(state.Run.Written())) == nil {
-		r.tell("the resource is replaced")
-		r.seen.add("replaced")
-		return resource{}
+func (r *trial) planOnce(c config, stored resource) plan {
+	if c.trigger == "" && stored.exists() && stored.config.group != c.group {
+		c.trigger = "INC-moved" // So that which run it is in takes no guessing.
 	}
-	r.seen.add("untainted")
-	tainted.isTainted = false
-	return tainted
+	p := plan{config: c, trigger: c.trigger, stored: stored, world: r.observe()}
+	if c.trigger == "" && p.stored.trigger != "" && !stored.isTainted {
+		p.trigger = stored.trigger
+		r.note("untriggered")
+	}
+	provider := r.start("plan")
+	defer provider.end()
+	p.make(provider, !r.oneIn(5))
+	p.refusal = provider.errors
+	require.Len(r, r.kafka.Events(), p.world.events, "a plan changed the cluster")
+	return p
 }
 
-func (r *trial) pin(ctx context.Context, engine *reset.Engine, spec request.Spec) *reset.Pin {
-	pin, err := engine.Pin(ctx, request.Spec{Group: spec.Group, Topics: spec.Topics, AllTopics: spec.AllTopics, Clamp: spec.Clamp, Direction: spec.Direction}, engine.Now(ctx))
-	require.NoError(r, err)
-	saved, err := pin.Encode()
-	require.NoError(r, err)
-	pin, err = reset.DecodePin(saved)
-	require.NoError(r, err)
-	return pin
+func (p *plan) make(provider *process, refreshes bool) {
+	given := p.config.howTo()
+	if _, dataSource := p.config.types(); dataSource == "" {
+		for name, value := range p.config.whereTo() {
+			given[name] = value
+		}
+	} else if pin, isRead := provider.read(dataSource, p.config.whereTo(), "plan"); isRead {
+		given["plan"] = pin
+	} else {
+		return
+	}
+	s := p.schema()
+	if p.stored.exists() {
+		p.refreshed = provider.upgrade(s, p.stored.instance)
+	}
+	if p.stored.exists() && refreshes {
+		p.refreshed = provider.refresh(s, p.refreshed)
+	}
+	p.arguments = s.object(given)
+	p.planned, _ = provider.plan(s, p.arguments, p.prior().instance)
+}
+
+func (p plan) changes(planned instance) bool {
+	prior := p.prior()
+	return !prior.exists() || !planned.value.RawEquals(prior.value)
 }
 
 // applied is what one apply did, and what it showed.
 type applied struct {
 	plan
+	// round is shared by the applies that ran together. client is this one's name at the brokers.
+	round         int
+	client        string
+	isAlone       bool
 	trouble       *trouble
 	before, after snapshot
-	isAlone       bool
-	// sent is what reached a broker, and writes what it applied. Both have offsets by key.
-	sent, writes map[string][]int64
+	// parts has what it did to each of its groups.
+	parts []*part
 
-	report    reset.Report
-	err       error
-	exitsZero bool
-	// next is the prior resource unless isSaved.
+	diagnostics
+	// inconsistent names the attributes that did not turn out as planned, for which Terraform blames the provider.
+	inconsistent        []string
+	exitsZero, isKilled bool
+	// next is the state afterwards. It has nothing of this apply unless isSaved.
 	next    resource
 	isSaved bool
 }
 
-// applyTogether applies plans for one group at once. Ctrl-C and kills are for the first.
-func (r *trial) applyTogether(faults func(*trouble), plans ...plan) []applied {
-	group := plans[0].config.group
-	before, t := r.observe(group), &trouble{trial: r, group: group}
-	faults(t)
+// isOld reports whether the cluster has changed since the plan.
+func (a *applied) isOld() bool {
+	return a.world.events != a.before.events || a.world.changes != a.before.changes
+}
 
-	all := make([]applied, len(plans))
-	var running sync.WaitGroup
-	start := make(chan struct{})
+func (a *applied) hasSent() bool {
+	return slices.ContainsFunc(a.parts, func(p *part) bool { return len(p.sends) > 0 })
+}
+
+// applyTogether applies plans at once, and judges them. Ctrl-C and kills are for the first.
+func (r *trial) applyTogether(faults func(*trouble), plans ...plan) []*applied {
+	before, t := r.observe(), &trouble{trial: r, config: plans[0].config, groups: plans[0].config.groups()}
+	all := make([]*applied, len(plans))
+	providers := map[*applied]*process{}
 	for i, p := range plans {
-		all[i] = applied{plan: p, next: p.prior, before: before, trouble: t, isAlone: len(plans) == 1}
-		client, engine := r.connect(fmt.Sprint(i))
-		ctx, cancel := context.WithCancel(r.Context())
-		if i == 0 {
-			t.interrupt, t.disconnect = cancel, client.Close
-			ctx = reset.WithProgress(ctx, t.progress)
+		a := &applied{plan: p, round: len(r.history), client: fmt.Sprint("apply-", i), isAlone: len(plans) == 1, trouble: t, before: before, next: p.stored}
+		if all[i] = a; p.refusal == nil && p.changes(p.planned) {
+			providers[a] = r.start(a.client)
 		}
+	}
+	t.victim = providers[all[0]]
+	if len(providers) > 0 {
+		faults(t)
+	}
+	var running sync.WaitGroup
+	for a, provider := range providers {
 		running.Go(func() {
-			defer cancel()
-			defer client.Close()
-			<-start
-			if p.refusal == "" {
-				all[i].report, all[i].err = engine.Apply(ctx, p.job)
-			}
+			defer provider.end()
+			a.run(provider)
 		})
 	}
-	close(start)
 	running.Wait()
 	t.end()
 	require.Zero(r, r.kafka.Connections().Open, "connections left open")
 
-	after := r.observe(group)
-	for i := range all {
-		a := &all[i]
+	after := r.observe()
+	for _, a := range all {
 		a.after = after
-		a.sent, a.writes = r.trafficSince(before, group, fmt.Sprint(i))
-		r.tell("apply %v\n    planned %v, sent %v, wrote %v", a.config, a.willWrite, a.sent, a.writes)
-		r.conclude(a, i == 0 && t.killed.Load())
+		a.parts = partsOf(a, all, r.kafka.Events()[before.events:])
+		r.conclude(a, providers[a])
 	}
+	r.judge(slices.DeleteFunc(slices.Clone(all), func(a *applied) bool { return a.refusal != nil }))
 	return all
 }
 
-// conclude gives an apply its exit code, and saves what Terraform would.
-func (r *trial) conclude(a *applied, isKilled bool) {
+// run plans again, as Terraform does, with what the data source said the first time.
+func (a *applied) run(provider *process) {
+	s, prior := a.schema(), a.prior()
+	a.next.instance = a.refreshed
+	if a.stored.exists() {
+		provider.upgrade(s, a.refreshed)
+	}
+	if a.stored.isTainted {
+		provider.apply(s, cty.NilVal, a.refreshed, instance{private: a.refreshed.private})
+		a.next = resource{}
+	}
+	planned, isPlanned := provider.plan(s, a.arguments, prior.instance)
+	if !isPlanned {
+		return
+	}
+	if a.inconsistent = differences(a.planned, planned); !a.changes(planned) {
+		return
+	}
+	result := provider.apply(s, a.arguments, prior.instance, planned)
+	if !result.exists() || provider.wasKilled() {
+		return
+	}
+	if provider.errors == nil {
+		a.inconsistent = append(a.inconsistent, differences(planned, result)...)
+	}
+	a.isSaved = a.changes(result) || !bytes.Equal(result.private, prior.private)
+	a.next.instance = result
+}
+
+// differences lists the attributes that were known in a plan, and have another value later.
+func differences(planned, later instance) (names []string) {
+	for name, value := range planned.value.AsValueMap() {
+		if value.IsWhollyKnown() && !value.RawEquals(later.value.GetAttr(name)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// conclude gives an apply its exit code and its results. The provider is nil if there was nothing to apply.
+func (r *trial) conclude(a *applied, provider *process) {
 	switch {
-	case a.refusal != "":
-		r.seen.add("refused by the plan")
-	case isKilled:
-		r.seen.add("killed")
-		a.refusal = "killed"
-	case a.err != nil:
-		a.refusal = a.err.Error()
-	case len(a.report.Problems) > 0:
-		r.seen.add("refused by the apply")
-		a.refusal = wording.Cause(a.job.Spec, a.report.Problems)
-		a.exitsZero = !a.report.Applied(a.job.Spec).IsError()
-		a.isSaved = a.report.Applied(a.job.Spec).IsWorthSaving()
+	case a.refusal != nil:
+		r.note("refused by the plan")
+		a.errors = a.refusal
+	case provider == nil:
+		a.next.instance, a.exitsZero = a.refreshed, true
+	case provider.wasKilled():
+		r.note("killed")
+		a.isKilled, a.isSaved, a.next = true, false, a.stored
 	default:
-		a.exitsZero = a.config.continues || len(a.report.Failures) == 0
-		a.isSaved = a.exitsZero || a.report.State.Run.HasWritten()
+		a.diagnostics, a.exitsZero = provider.diagnostics, provider.errors == nil
+	}
+	a.isSaved = a.isSaved || a.exitsZero
+	if a.isSaved {
+		isTainted := !a.prior().exists() && !a.exitsZero
+		a.next = resource{a.next.instance, isTainted, a.config, a.trigger, resultsOf(a.config, a.next.value), a.groupsOfRun()}
+	}
+	if provider != nil && !a.isKilled && !a.isSaved && !a.hasSent() {
+		r.note("refused by the apply")
+	}
+	if provider != nil && a.stored.isTainted {
+		r.note("replaced")
+	}
+	r.tellOf(a, provider != nil)
+}
+
+func (r *trial) tellOf(a *applied, hasRun bool) {
+	r.tell("%s %v\n    create: %t, applied: %t, killed: %t, exit 0: %t, saved: %t", a.client, a.config, !a.prior().exists(), hasRun, a.isKilled, a.exitsZero, a.isSaved)
+	for _, p := range a.parts {
+		for _, s := range p.sends {
+			r.tell("    %s %s: found %v, sent %v, written %d times, left %v", p.group, s.key, s.found, s.offsets, s.writes, s.left)
+		}
+	}
+	for _, text := range slices.Concat(a.errors, a.warnings) {
+		summary, _, _ := strings.Cut(text, "\n")
+		r.tell("    | %s", summary)
 	}
 	if a.isSaved {
-		record, err := a.report.State.Encode()
-		require.NoError(r, err)
-		isTainted := a.prior.record == nil && !a.exitsZero
-		a.next = resource{record, a.report.Journal, isTainted, a.config, a.trigger, resultsOf(r.decode(record))}
+		r.tell("    %+v", a.next.results)
 	}
-	r.tell("    exit 0: %t, saved: %t, refusal %q, results %v", a.exitsZero, a.isSaved, a.refusal, a.next.results)
-}
-
-func resultsOf(state run.State) results {
-	all, shown := state.Results(), results{map[string]string{}, map[string]int64{}, map[string]int64{}}
-	for _, e := range all.Entries {
-		key := e.Key.String()
-		shown.outcomes[key], shown.offsets[key] = wording.Outcome(e), e.Offset
-		if e.HasLapsed() {
-			shown.outcomes[key] = "lapsed"
-		} else if e.IsHeld() && !e.MayHaveWritten() {
-			shown.outcomes[key] = "held"
-		}
-	}
-	for key, offset := range all.Rollback {
-		shown.rollback[key.String()] = offset
-	}
-	return shown
-}
-
-func (r *trial) trafficSince(before snapshot, group, client string) (sent, writes map[string][]int64) {
-	sent, writes = map[string][]int64{}, map[string][]int64{}
-	for _, api := range mutations {
-		for _, request := range r.kafka.Requests(api, "")[before.requests[api]:] {
-			require.Equal(r, []string{group}, request.Groups, "another group was written")
-			for i, key := range request.Keys {
-				if request.Client == client {
-					sent[key] = append(sent[key], request.Offsets[i])
-				}
-			}
-		}
-	}
-	for _, write := range r.kafka.WriteLog(group)[before.writes:] {
-		if write.Client == client {
-			writes[write.Key] = append(writes[write.Key], write.Offset)
-		}
-	}
-	return sent, writes
 }

@@ -1,163 +1,260 @@
 package campaign
 
 import (
-	"strings"
+	"maps"
+	"slices"
+	"sync"
 	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/zclconf/go-cty/cty"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 var (
-	groups = []string{"workers", "others"}
+	// groups has all that a run may see. The last does not exist at first.
+	groups = []string{"pay-a", "pay-b", "ops-a", "pay-c"}
 	topics = []string{"orders", "payments"}
 )
 
 const (
-	// recordsAtFirst are a minute apart, and the last is from when the run began.
+	// recordsAtFirst are a minute apart, and the last is from when its topic was created.
 	recordsAtFirst = 30
 	// sourceGroup is a consumer group, for from_group.
 	sourceGroup = "source"
 )
 
-// world is the cluster, and what the run has done to it behind the reset's back.
+// world is the cluster, and what the run has done to it behind the provider's back.
 type world struct {
 	kafka *kafkatest.Cluster
-	// ends has each topic's log ends, by partition.
-	ends        map[string][]int64
+	began time.Time
+	// isExact is true if the cluster has a state topic, and hasLowLimit if its groups have a delivery limit of 2.
+	isExact, hasLowLimit bool
+	// logs and generations are replaced and never changed, so that snapshots can share them.
+	logs        map[string]log
 	generations map[string]int
-	members     []kafkatest.Member
-	began       time.Time
+	changes     int
+
+	// members has the function by which each busy group's member leaves. Faults add to it too.
+	membersMu sync.Mutex
+	members   map[string]func()
 }
 
-func (r *trial) createWorld() {
-	r.world = world{kafka: kafkatest.New(r, kafkatest.Options{Brokers: 2, InMemory: true}), ends: map[string][]int64{}, generations: map[string]int{}, began: time.Now()}
+func (r *trial) createWorld(existing []string) {
+	options := kafkatest.Options{Brokers: 2, InMemory: true, Fates: true}
+	if r.oneIn(3) {
+		r.tell("each alter raises the group's epoch")
+		r.note("alters raise the epoch")
+		options.AltersRaiseEpoch = true
+	}
+	r.kafka, r.began, r.members = kafkatest.New(r, options), time.Now(), map[string]func(){}
+	if r.isExact = !r.oneIn(3); r.isExact {
+		r.tell("positions are exact")
+		r.note("exact positions")
+		r.kafka.PublishStates(r)
+	}
+	if r.hasLowLimit = r.oneIn(10); r.hasLowLimit {
+		r.tell("the delivery limit is 2")
+		r.note("a low delivery limit")
+		for _, group := range groups {
+			r.kafka.SetGroupConfig(r, group, "share.delivery.count.limit", "2")
+		}
+	}
 	for _, topic := range topics {
-		r.createTopic(topic)
+		first := newRecords(recordsAtFirst, time.Minute)
+		r.createTopic(topic, first, first)
 	}
-	r.kafka.SetOffsets(r, groups[0], "orders", pick[int64](r, 5, 25, 25), 25)
-	if pick(r, true, false) {
-		r.kafka.SetOffsets(r, groups[0], "payments", 25)
+	for _, group := range existing {
+		r.createGroup(group)
+		if r.oneIn(2) {
+			r.consume(group)
+		}
 	}
 }
 
-func (r *trial) createTopic(topic string) {
-	r.kafka.CreateTopic(r, topic, 2, 0)
-	times := make([]time.Time, recordsAtFirst)
-	for i := range times {
-		times[i] = r.began.Add(time.Duration(i+1-recordsAtFirst) * time.Minute)
+// newRecords end now.
+func newRecords(count int, step time.Duration) log {
+	records := make(log, count)
+	for i := range records {
+		records[i] = time.Now().Add(time.Duration(i+1-count) * step).Truncate(time.Millisecond)
 	}
-	r.kafka.ProduceAt(r, topic, 0, times...)
-	r.kafka.ProduceAt(r, topic, 1, times...)
+	return records
+}
+
+func (r *trial) createTopic(topic string, partitions ...log) {
+	r.kafka.CreateTopicWith(r, topic, int32(len(partitions)), nil)
+	r.logs, r.generations = maps.Collect(maps.All(r.logs)), maps.Collect(maps.All(r.generations))
+	maps.DeleteFunc(r.logs, func(key string, _ log) bool { return topicOf(key) == topic })
+	for partition, records := range partitions {
+		r.produce(topic, partition, records)
+	}
 	r.kafka.Commit(r, sourceGroup, topic, 12, 12)
-	r.ends[topic] = []int64{recordsAtFirst, recordsAtFirst}
 	r.generations[topic]++
 }
 
+func (r *trial) produce(topic string, partition int, records log) {
+	key := kafkatest.Key(topic, int32(partition))
+	r.kafka.ProduceDirectly(r, topic, int32(partition), records...)
+	r.logs = maps.Clone(r.logs)
+	r.logs[key] = slices.Concat(r.logs[key], records)
+}
+
+func (r *trial) createGroup(group string) {
+	r.kafka.SetOffsets(r, group, "orders", pick[int64](r, 5, 25, 25), 25)
+	if offsets := pick(r, nil, []int64{25}, []int64{25, 25}, []int64{25, 25}, []int64{25, 25}); offsets != nil {
+		r.kafka.SetOffsets(r, group, "payments", offsets...)
+	}
+	r.tell("%s stands at %v", group, r.kafka.Standings(group))
+}
+
+// changeWorld makes one change, mostly to a group that the main pipeline is about.
 func (r *trial) changeWorld() {
-	topic := pick(r, topics...)
-	switch r.random.IntN(12) {
-	case 0, 4:
+	// No two records of a partition have the same time, by which the judge knows them in a copy.
+	time.Sleep(time.Second)
+	r.changes++
+	topic, group, now := pick(r, topics...), pick(r, r.config.groups()...), r.observe()
+	switch r.random.IntN(16) {
+	case 0, 1:
 		r.tell("%s grows", topic)
-		r.ends[topic] = append(r.ends[topic], 0)
-		r.kafka.GrowTopic(r, topic, int32(len(r.ends[topic])))
-	case 1:
-		r.tell("%s is created again", topic)
-		r.emptyGroup()
-		r.kafka.DeleteTopic(r, topic)
-		r.createTopic(topic)
+		partitions := len(now.partitionsOf(topic))
+		r.kafka.GrowTopic(r, topic, int32(partitions+1))
+		r.produce(topic, partitions, nil)
 	case 2:
-		r.tell("records arrive in %s:0", topic)
-		r.kafka.Produce(r, topic, 0, 3)
-		r.ends[topic][0] += 3
-	case 3:
-		r.tell("a member joins")
-		r.join()
-	case 5, 6:
-		r.emptyGroup()
-		if !r.observe(r.config.group).hasOffset(topic) {
-			r.tell("the group gains %s", topic)
-			r.kafka.SetOffsets(r, r.config.group, topic, 7, 7)
+		r.createAgain(topic)
+	case 3, 4:
+		if len(r.logs[topic+":0"])+3 <= mostRecords {
+			r.tell("records arrive in %s:0", topic)
+			r.produce(topic, 0, newRecords(3, time.Millisecond))
+		}
+	case 5:
+		r.tell("a member joins %s", group)
+		r.join(group)
+	case 6, 7:
+		r.leave(group)
+		if !now.reads(group, topic) {
+			r.tell("%s gains %s", group, topic)
+			r.kafka.SetOffsets(r, group, topic, 7, 7)
+		}
+	case 8, 9:
+		r.createOrDelete(group)
+	case 10:
+		r.leave(group)
+		if now.reads(group, topic) {
+			r.tell("%s loses %s", group, topic)
+			r.kafka.DeleteOffsets(r, group, topic)
 		}
 	default:
-		r.consume()
+		r.consumeAll()
 	}
 }
 
-func (r *trial) join() { r.members = append(r.members, r.kafka.Join(r, r.config.group, "orders")) }
-
-func (r *trial) emptyGroup() {
-	for _, member := range r.members {
-		member.Leave()
+func (r *trial) createOrDelete(group string) {
+	r.leave(group)
+	if !slices.Contains(r.kafka.ShareGroups(r), group) {
+		r.createGroup(group)
+		return
 	}
-	r.members = nil
+	r.tell("%s is deleted", group)
+	r.kafka.DeleteGroup(r, group)
 }
 
-// consume moves progress, and as in Kafka leaves the start offsets behind.
-func (r *trial) consume() {
-	r.emptyGroup()
-	now := r.observe(r.config.group)
-	for _, topic := range topics {
-		for partition, end := range r.ends[topic] {
-			key := kafkatest.Key(topic, int32(partition))
-			if at := now.places[key]; at.start >= 0 && at.progress < end && pick(r, true, false) {
-				r.tell("%s is consumed", key)
-				r.kafka.Advance(r, r.config.group, topic, int32(partition), at.progress+1)
-			}
+// createAgain fills the new topic as a mirror would, or with other records.
+func (r *trial) createAgain(topic string) {
+	r.leaveAll()
+	time.Sleep(time.Second)
+	kind := pick(r, "a whole copy", "a copy that lacks the oldest records", "a copy that is behind, and has new records", "other records")
+	var partitions []log
+	for _, key := range r.observe().partitionsOf(topic) {
+		records := r.logs[key]
+		switch {
+		case len(records) < recordsAtFirst:
+		case kind == "a copy that lacks the oldest records":
+			records = slices.Concat(records[3:], newRecords(3, time.Millisecond))
+		case kind == "a copy that is behind, and has new records":
+			records = slices.Concat(records[:20], newRecords(10, time.Millisecond))
+		case kind == "other records":
+			records = newRecords(recordsAtFirst, time.Millisecond)
+		}
+		partitions = append(partitions, records)
+	}
+	if kind == "other records" {
+		partitions = partitions[:2]
+	}
+	r.tell("%s is created again, with %s", topic, kind)
+	r.kafka.DeleteTopic(r, topic)
+	r.createTopic(topic, partitions...)
+}
+
+func (r *trial) join(group string) {
+	r.membersMu.Lock()
+	defer r.membersMu.Unlock()
+	if r.members[group] == nil {
+		r.members[group] = r.kafka.Enter(r, group, "orders")
+	}
+}
+
+func (r *trial) leave(group string) {
+	if leave := r.members[group]; leave != nil {
+		leave()
+		delete(r.members, group)
+	}
+}
+
+func (r *trial) leaveAll() {
+	for group := range r.members {
+		r.leave(group)
+	}
+}
+
+func (r *trial) consumeAll() {
+	for _, group := range r.config.groups() {
+		r.consume(group)
+	}
+}
+
+// consume has a member finish some records, and leave holes. As in Kafka, the start offsets stay behind.
+func (r *trial) consume(group string) {
+	standings := r.kafka.Standings(group)
+	if len(standings) == 0 {
+		return
+	}
+	r.join(group)
+	for _, key := range slices.Sorted(maps.Keys(standings)) {
+		if r.oneIn(3) {
+			continue
+		}
+		// It gives up on no record: Kafka would drop one at its fifth delivery.
+		hasHoles := r.oneIn(2)
+		finishes := func(offset int64, deliveries int16) bool { return !hasHoles || offset%2 == 0 || deliveries >= 3 }
+		r.kafka.Poll(r, group, topicOf(key), partitionOf(key), pick[int32](r, 1, 2, 4, 12), finishes)
+	}
+	r.leave(group)
+	r.tell("%s consumes, up to %v", group, r.kafka.Standings(group))
+}
+
+// backUp reads all groups on a calm cluster. It keeps the last backup if there is none to make.
+func (r *trial) backUp() *backup {
+	provider := r.start("backup")
+	defer provider.end()
+	given := arguments{"group_pattern": cty.StringVal(anyGroup.String()), "with_positions": cty.True}
+	text, isRead := provider.read("share_group_offsets", given, "backup")
+	if !isRead || text.IsNull() {
+		require.NotNil(r, r.config.backup, "there is no backup: %v", provider.diagnostics)
+		return r.config.backup
+	}
+	made := &backup{text.AsString(), r.observe()}
+	r.tell("backup %d is made", made.world.events)
+	return made
+}
+
+// drain shows that the fates on which the run was judged are those that consumers meet.
+func (r *trial) drain() {
+	now := r.observe()
+	for group, standings := range now.standings {
+		for key, standing := range standings {
+			given := offsetsOf(r.kafka.Unfinished(r, group, topicOf(key), partitionOf(key))...)
+			require.Equal(r, below(now.end(key))&^finished(standing), given, "%s was given other records of %s", group, key)
 		}
 	}
-}
-
-// place is where a group stands in a partition.
-type place struct {
-	generation           int
-	start, progress, end int64
-}
-
-// snapshot is the truth at one moment.
-type snapshot struct {
-	places map[string]place
-	listed map[string]kafkatest.StoredOffset
-	// writes and requests count what the ledger has so far.
-	writes   int
-	requests map[kafkatest.API]int
-}
-
-var mutations = []kafkatest.API{kafkatest.Alter, kafkatest.Delete}
-
-func (r *trial) observe(group string) snapshot {
-	s := snapshot{places: map[string]place{}, requests: map[kafkatest.API]int{}}
-	selection := map[string][]int32{}
-	for topic, ends := range r.ends {
-		for partition := range ends {
-			selection[topic] = append(selection[topic], int32(partition))
-		}
-	}
-	stored := r.kafka.SelectOffsets(r, group, selection)
-	for topic, ends := range r.ends {
-		for partition, end := range ends {
-			key := kafkatest.Key(topic, int32(partition))
-			s.places[key] = place{r.generations[topic], stored[key].Start, end - stored[key].Lag, end}
-		}
-	}
-	s.listed, s.writes = r.kafka.Offsets(r, group), len(r.kafka.WriteLog(group))
-	for _, api := range mutations {
-		s.requests[api] = len(r.kafka.Requests(api, ""))
-	}
-	return s
-}
-
-func topicOf(key string) string {
-	topic, _, _ := strings.Cut(key, ":")
-	return topic
-}
-
-func isDelete(key string) bool { return !strings.Contains(key, ":") }
-
-func (s snapshot) hasOffset(key string) bool {
-	for partition, at := range s.places {
-		if (partition == key || topicOf(partition) == key) && at.start >= 0 {
-			return true
-		}
-	}
-	return false
 }
