@@ -22,6 +22,8 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+      check: [switch, map]
+      explicit-exhaustive-map: true
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -90,7 +90,7 @@ func elementPaths[V any](at path.Path, elements map[string]V) func(key string) p
 func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec request.Spec, notes []wording.Note) {
 	items, topicPath := make([]keyed, len(notes)), elementPaths(path.Root("topics"), spec.Topics)
 	for i, note := range notes {
-		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail, cause: note.Cause}
+		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail, cause: note.SummedUpAs()}
 		// Several resets can warn of one key, and must not be folded into one.
 		if severity == diag.SeverityWarning && !note.NamesGroup {
 			items[i].summary += fmt.Sprintf(" (group %q)", spec.Group)

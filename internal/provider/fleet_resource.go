@@ -191,7 +191,7 @@ func addFleetNotes(diags *diag.Diagnostics, severity diag.Severity, notes []word
 		if note.Key.Topic != "" {
 			key += " " + note.Key.String()
 		}
-		items[i] = keyed{key: key, summary: note.Summary, detail: note.Detail, cause: note.Cause}
+		items[i] = keyed{key: key, summary: note.Summary, detail: note.Detail, cause: note.SummedUpAs()}
 	}
 	addKeyed(diags, severity, items)
 }

@@ -54,7 +54,7 @@ func unreadFailures(all []monitor.Unread) (failures []keyed) {
 }
 
 func keyedNote(key string, note wording.Note) keyed {
-	return keyed{key: key, cause: note.Cause, summary: note.Summary, detail: note.Detail}
+	return keyed{key: key, cause: note.SummedUpAs(), summary: note.Summary, detail: note.Detail}
 }
 
 // fleetWarnings leave a read complete. An age that a check has needed is among the failures.

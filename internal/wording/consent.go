@@ -44,7 +44,7 @@ func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
 	} else {
 		detail += " Check the target, or add a line:\n\n  " + strings.Join(lines, "\n  ") + "\n\n"
 	}
-	return v.groupProblem("", fmt.Sprintf("it %s in %s", amount, listKeys(p.Keys)), detail)
+	return v.groupProblemOf("a skip without consent", "", fmt.Sprintf("it %s in %s", amount, listKeys(p.Keys)), detail)
 }
 
 // lastDelivery is for a skip at a delivery limit of 2.
@@ -57,7 +57,7 @@ func (v Voice) lastDelivery(p reset.UnaskedSkip) Note {
 	} else {
 		detail += fmt.Sprintf(", or add this line to the reset:\n\n  max_skip = %d # count those records as possibly skipped\n\n", *p.MaxSkip)
 	}
-	return v.groupProblem("", fmt.Sprintf("it would leave %s only one delivery in %s", count(p.AtRisk, "record"), listKeys(p.Keys)), detail)
+	return v.groupProblemOf("a last delivery without consent", "", fmt.Sprintf("it would leave %s only one delivery in %s", count(p.AtRisk, "record"), listKeys(p.Keys)), detail)
 }
 
 func (v Voice) replayedSiblings(p reset.ReplayedSiblings) Note {
@@ -70,5 +70,5 @@ func (v Voice) replayedSiblings(p reset.ReplayedSiblings) Note {
 	if p.Err != nil {
 		detail += " The setting could not be read: " + Explain(p.Err)
 	}
-	return v.groupProblem("", listKeys(p.Keys)+" would be delivered from the start", detail)
+	return v.groupProblemOf("other partitions would be delivered from the start", "", listKeys(p.Keys)+" would be delivered from the start", detail)
 }

@@ -40,17 +40,18 @@ func (v Voice) Drift(report drift.Report) (notes []Note) {
 				detail = "Kafka reports no offset, but the group still lists the partition, and this reset wrote one there. Kafka may be failing to " +
 					"read it: it answers the same way when its brokers cannot reach the share coordinator. Look for errors in the brokers' logs first."
 			}
-			notes = append(notes, Note{Key: key, Cause: string(finding), NamesGroup: true, Summary: fmt.Sprintf("Drift in %s: %s", place, finding), Detail: detail})
+			notes = append(notes, Note{Key: key, Kind: Kind(finding), IsOneOfMany: true, NamesGroup: true, Summary: fmt.Sprintf("Drift in %s: %s", place, finding), Detail: detail})
 		}
 	}
 	for _, key := range names.SortedKeys(report.Unchecked) {
 		err := report.Unchecked[key]
 		notes = append(notes, Note{
-			Key:        key,
-			Cause:      err.Code.String(),
-			NamesGroup: true,
-			Summary:    fmt.Sprintf("Drift in %s of group %q was not checked: %s", key, v.Spec.Group, err.Code),
-			Detail:     Explain(err) + " Its last findings are kept.",
+			Key:         key,
+			Kind:        kindOf(err),
+			IsOneOfMany: true,
+			NamesGroup:  true,
+			Summary:     fmt.Sprintf("Drift in %s of group %q was not checked: %s", key, v.Spec.Group, err.Code),
+			Detail:      Explain(err) + " Its last findings are kept.",
 		})
 	}
 	if report.Inexact != nil {

@@ -11,6 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
+//exhaustive:enforce
 var subjects = map[monitor.Subject]string{
 	monitor.LogBounds:          "The log of %s",
 	monitor.Timestamps:         "The age of %s",
@@ -25,28 +26,30 @@ var subjects = map[monitor.Subject]string{
 func Unread(unread monitor.Unread) string { return fmt.Sprintf(subjects[unread.What], unread.Name) }
 
 var doubts = map[position.Doubt]Note{
-	position.Undated: {Cause: "no timestamp", Detail: "The oldest unfinished record has no timestamp, or one in 1970. " +
+	position.Undated: {Kind: "no timestamp", Detail: "The oldest unfinished record has no timestamp, or one in 1970. " +
 		"Mend its producer, or set message.timestamp.type=LogAppendTime on the topic."},
-	position.DatedAhead: {Cause: "a timestamp in the future", Detail: "The oldest unfinished record is dated after now, or without READ on the topic follows one that is. " +
+	position.DatedAhead: {Kind: "a timestamp in the future", Detail: "The oldest unfinished record is dated after now, or without READ on the topic follows one that is. " +
 		"Check the clocks of its producer and of this machine, or set message.timestamp.type=LogAppendTime on the topic."},
-	position.NotReadable: {Cause: "the offset may have no record", Detail: "Kafka's index of times does not tell whether the oldest unfinished offset is a record, " +
+	position.NotReadable: {Kind: "the offset may have no record", Detail: "Kafka's index of times does not tell whether the oldest unfinished offset is a record, " +
 		"a transaction's marker or a gap that compaction left. Grant the provider's principal READ on the topic."},
-	position.NotExact: {Cause: "no exact position", Detail: "The lag is either offsets without records at the log's end, or records further down. " +
+	position.NotExact: {Kind: "no exact position", Detail: "The lag is either offsets without records at the log's end, or records further down. " +
 		"Exact positions tell which. They need READ on topic __share_group_state."},
 }
 
 // UnknownAge says why a partition has none.
 func UnknownAge(partition string, doubt position.Doubt) Note {
 	note := doubts[doubt]
-	note.Summary = fmt.Sprintf("The age of %s is not known: %s", partition, note.Cause)
+	note.IsOneOfMany = true
+	note.Summary = fmt.Sprintf("The age of %s is not known: %s", partition, note.Kind)
 	return note
 }
 
 // HeldBack names the transaction behind the finding open_transaction.
 func HeldBack(p names.Key, transaction kafka.OpenTransaction) Note {
 	return Note{
-		Cause:   "open transaction",
-		Summary: fmt.Sprintf("An open transaction holds back %s", p),
+		Kind:        "open transaction",
+		IsOneOfMany: true,
+		Summary:     fmt.Sprintf("An open transaction holds back %s", p),
 		Detail: fmt.Sprintf("Groups that read only what is committed get nothing from offset %d on, because of %s. "+
 			"Look at its producer. If it is hanging, kafka-transactions.sh can find and abort it.", transaction.FirstOffset, transaction.Name),
 	}

@@ -10,7 +10,6 @@ import (
 	"text/tabwriter"
 
 	"terraform.local/kafka/terraform-provider-share/internal/fleet"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 // Preview is the one warning of a plan. It has none if there is nothing to write or to say.
@@ -29,10 +28,8 @@ func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
 	}
 	var remarks remarks
 	for _, g := range outlook.Groups {
-		for _, problem := range g.Problems {
-			remarks.add(fmt.Sprintf("%T", problem), g.ID, f.Of(g.ID).problem(problem))
-		}
-		remarks.addNotices(f.Of(g.ID), g.Notices)
+		remarks.add(g.ID, each(g.Problems, f.Of(g.ID).problem))
+		remarks.add(g.ID, f.Of(g.ID).Notices(g.Notices))
 	}
 	if paragraphs = append(paragraphs, remarks.paragraphs()...); paragraphs == nil {
 		return nil
@@ -44,7 +41,7 @@ func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
 func (f FleetVoice) Warnings(report fleet.Report) []Note {
 	var remarks remarks
 	for _, g := range report.Groups {
-		remarks.addNotices(f.Of(g.ID), g.Warnings)
+		remarks.add(g.ID, f.Of(g.ID).Notices(g.Warnings))
 	}
 	if remarks == nil {
 		return nil
@@ -56,26 +53,18 @@ func (f FleetVoice) Warnings(report fleet.Report) []Note {
 type remarks []*remark
 
 type remark struct {
-	kind   string
 	first  Note
 	groups []string
 }
 
-func (r *remarks) add(kind, group string, note Note) {
-	i := slices.IndexFunc(*r, func(other *remark) bool { return other.kind == kind })
-	if i < 0 {
-		i, *r = len(*r), append(*r, &remark{kind: kind, first: inGroup(group, []Note{note})[0]})
-	}
-	(*r)[i].groups = append((*r)[i].groups, strconv.Quote(group))
-}
-
-func (r *remarks) addNotices(v Voice, notices []reset.Notice) {
-	for _, notice := range notices {
-		kind := fmt.Sprintf("%T", notice)
-		if caution, is := notice.(reset.Caution); is {
-			kind += concerns[caution.Concern].summary
+func (r *remarks) add(group string, notes []Note) {
+	for _, note := range inGroup(group, notes) {
+		i := slices.IndexFunc(*r, func(other *remark) bool { return other.first.Kind == note.Kind })
+		if i < 0 {
+			i = len(*r)
+			*r = append(*r, &remark{first: note})
 		}
-		r.add(kind, v.Spec.Group, v.notice(notice))
+		(*r)[i].groups = append((*r)[i].groups, strconv.Quote(group))
 	}
 }
 

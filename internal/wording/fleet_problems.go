@@ -28,17 +28,13 @@ func (f FleetVoice) Of(group string) Voice {
 	return Voice{Spec: spec, Stage: f.Stage, HasJournal: true, InFleet: true}
 }
 
-// inGroup puts the group in each note, and gives it a cause to be summed up by.
+// inGroup puts the group in each note. Each of thousands of groups can have the same one.
 func inGroup(group string, notes []Note) []Note {
 	for i, note := range notes {
 		if !note.NamesGroup {
 			notes[i].Summary = fmt.Sprintf("Group %q: %s", group, note.Summary)
 		}
-		_, why, _ := strings.Cut(note.Summary, fmt.Sprintf("%q ", group))
-		notes[i].Group, notes[i].Cause = group, cmp.Or(note.Cause, note.Argument, "other problems")
-		if note.Cause == "" && why != "" && !strings.ContainsAny(why, "0123456789") {
-			notes[i].Cause = why
-		}
+		notes[i].Group, notes[i].IsOneOfMany = group, true
 	}
 	return notes
 }
@@ -86,7 +82,7 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	case fleet.Forgotten:
 		why, detail = "this run has written before, and the journal does not have it", "Nothing tells what is left to write. Check journal_topic. To reset all groups again, change trigger."
 	}
-	return Note{Cause: string(p.Kind), Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: detail}
+	return Note{Kind: Kind(p.Kind), IsOneOfMany: true, Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: detail}
 }
 
 const newTopicAdvice = "To give a group a new topic, name the group in group_ids."

@@ -12,8 +12,8 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
-func journalNote(topic, what, detail string) Note {
-	return Note{Summary: fmt.Sprintf("The journal %q %s", topic, what), Detail: detail}
+func journalNote(topic string, what Kind, detail string) Note {
+	return Note{Kind: "the journal " + what, Summary: fmt.Sprintf("The journal %q %s", topic, what), Detail: detail}
 }
 
 func (v Voice) adopted(n reset.Adopted) Note {
@@ -22,6 +22,7 @@ func (v Voice) adopted(n reset.Adopted) Note {
 		who = n.Actor
 	}
 	return Note{
+		Kind:    "adopted",
 		Key:     n.Keys[0],
 		Summary: "Not written again: the journal has " + listKeys(n.Keys),
 		Detail: fmt.Sprintf("%s ran this %s, with the same group, trigger and target. Its outcome and its rollback are adopted. "+

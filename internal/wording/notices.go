@@ -18,7 +18,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 	switch n := notice.(type) {
 	case reset.Caution:
 		words := concerns[n.Concern]
-		return Note{Key: n.Keys[0], Summary: fmt.Sprintf(words.summary, listKeys(n.Keys)), Detail: words.detail}
+		return Note{Kind: words.kind, Key: n.Keys[0], Summary: fmt.Sprintf(words.summary, listKeys(n.Keys)), Detail: words.detail}
 	case reset.Held:
 		return v.held(n)
 	case reset.Unsettled:
@@ -27,6 +27,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 		return v.lapsed(n.Entries)
 	case reset.Departed:
 		return Note{
+			Kind:    "sessions that were not ended",
 			Summary: "Make sure that the consumers which left have exited",
 			Detail: fmt.Sprintf("The group had %s, and their sessions could not be ended. %s One that hung, or that unsubscribed and was not closed, keeps the broker's "+
 				"old state alive, and new consumers then see none of a replay. Its process must exit before you start them.", listMembers(n.Members), Sentence(n.Err)),
@@ -37,39 +38,45 @@ func (v Voice) notice(notice reset.Notice) Note {
 			acls[i] = acl.String()
 		}
 		return Note{
+			Kind:    "missing rights",
 			Summary: "The plan's principal may not apply this reset",
 			Detail:  fmt.Sprintf("It lacks %s. Grant that, or apply as a principal who has it.", List(acls)),
 		}
 	case reset.EarlierSkip:
 		return Note{
+			Kind:    "an earlier skip",
 			Key:     n.Keys[0],
 			Summary: "Records that were skipped before stay skipped in " + listKeys(n.Keys),
 			Detail:  describeRun(n.Run) + " skipped records below the offset that the undo goes back to. Any of them that has not been delivered since never will be.",
 		}
 	case reset.SkippedTransaction:
 		return Note{
-			Key:     n.Key,
-			Cause:   "open transaction",
-			Summary: fmt.Sprintf("%s skips an open transaction", n.Key),
+			Key:         n.Key,
+			Kind:        "open transaction",
+			IsOneOfMany: true,
+			Summary:     fmt.Sprintf("%s skips an open transaction", n.Key),
 			Detail: fmt.Sprintf("From offset %d on, the log has records of %s. Those below the target are not delivered, even if it commits later. "+
 				"To keep them, wait until it ends, or reset to offset %[1]d.", n.FirstOffset, n.Name),
 		}
 	case reset.Overwritten:
 		return Note{
-			Key:     n.Ours.Key,
-			Cause:   "reset twice",
-			Summary: fmt.Sprintf("%s was reset twice in this apply", n.Ours.Key),
+			Key:         n.Ours.Key,
+			Kind:        "reset twice",
+			IsOneOfMany: true,
+			Summary:     fmt.Sprintf("%s was reset twice in this apply", n.Ours.Key),
 			Detail: fmt.Sprintf("Another reset wrote %s, and this one then wrote %s. Which of them comes last can vary, and both report success. "+
 				"Leave the partition to one of them, or order them with depends_on.", describeWrite(n.Theirs), describeWrite(n.Ours)),
 		}
 	case reset.IdleDecision:
 		return Note{
+			Kind:     "a decision that does nothing",
 			Argument: "resolve",
 			Summary:  fmt.Sprintf("The decision for %s does nothing", n.Key),
 			Detail:   "No entry with that key is waiting for one. To run an entry again that has succeeded or been accepted, change trigger.",
 		}
 	case reset.LateWrite:
 		return Note{
+			Kind:    "an earlier write in doubt",
 			Key:     n.Keys[0],
 			Summary: "An earlier write may still land in " + listKeys(n.Keys),
 			Detail: fmt.Sprintf("%s sent %s %s, and Kafka never confirmed it. Kafka can apply such a write late, as when a share coordinator "+
@@ -82,12 +89,14 @@ func (v Voice) notice(notice reset.Notice) Note {
 		return v.adopted(n)
 	case reset.OpenIntent:
 		return Note{
+			Kind:    "another apply",
 			Summary: "Another apply may be resetting " + listKeys(n.Keys),
 			Detail: fmt.Sprintf("%s started %s, and has recorded no outcome. The apply waits for it, for at most %s from then. "+
 				"What a read-back does not find written is then held as unknown.", n.Actor, when(n.Appended), n.Budget.Round(time.Second)),
 		}
 	case reset.Unprotected:
 		return Note{
+			Kind:    "the journal is off",
 			Summary: "The journal is off, so only the state will remember this reset",
 			Detail:  "A kill, lost state or a rename would run it again. To prevent that, remove journal_enabled = false from the provider block.",
 		}
@@ -99,7 +108,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 			"Runs that no state has any more are no longer protected.")
 	case reset.Unjournaled:
 		why, fix := explainJournal(reset.UnusableJournal(n))
-		return Note{Summary: "The results were not recorded: " + why, Detail: fix + " " + v.unjournaledAdvice()}
+		return Note{Kind: "results that were not recorded", Summary: "The results were not recorded: " + why, Detail: fix + " " + v.unjournaledAdvice()}
 	case reset.NoTopics:
 		return v.noTopics(n.Group)
 	}
@@ -109,33 +118,39 @@ func (v Voice) notice(notice reset.Notice) Note {
 // Inexact words partitions for which the bounds stand in.
 func Inexact(n position.Inexact) Note {
 	return Note{
+		Kind:    "no exact position",
 		Summary: "No exact position in " + listKeys(n.Keys),
 		Detail:  Explain(n.Err) + " The bounds from Kafka's describe are used, as with exact_positions = false.",
 	}
 }
 
 // Each summary takes a list of keys.
-var concerns = map[reset.Concern]struct{ summary, detail string }{
-	reset.NoLaterRecord:    {"No record is that late in %s", "The target is the end of the log, so the group will receive only new records."},
-	reset.OlderRecordsGone: {"Older records are gone from %s", "The time is before the oldest record that Kafka still has, so the target is the start of the log."},
-	reset.Clamped:          {"The target is clamped in %s", `The target lies outside the log, and out_of_range = "clamp" moves it to the nearer end.`},
-	reset.MayDropUnfinished: {"Unfinished records may be skipped in %s", "The target lies above the group's start offset, and records below it may " +
+//
+//exhaustive:enforce
+var concerns = map[reset.Concern]struct {
+	kind            Kind
+	summary, detail string
+}{
+	reset.NoLaterRecord:    {"no later record", "No record is that late in %s", "The target is the end of the log, so the group will receive only new records."},
+	reset.OlderRecordsGone: {"older records are gone", "Older records are gone from %s", "The time is before the oldest record that Kafka still has, so the target is the start of the log."},
+	reset.Clamped:          {"clamped", "The target is clamped in %s", `The target lies outside the log, and out_of_range = "clamp" moves it to the nearer end.`},
+	reset.MayDropUnfinished: {"unfinished records may be skipped", "Unfinished records may be skipped in %s", "The target lies above the group's start offset, and records below it may " +
 		"not have been acknowledged yet. READ on topic __share_group_state tells which."},
-	reset.NoCommit: {"The source group has no offset in %s", "The target is the end of the log that missing names."},
-	reset.MayHideFinished: {"Finished records may not be replayed in %s", `direction = "back_only" leaves it, as its progress is not past the target. ` +
+	reset.NoCommit: {"no offset to copy", "The source group has no offset in %s", "The target is the end of the log that missing names."},
+	reset.MayHideFinished: {"finished records may not be replayed", "Finished records may not be replayed in %s", `direction = "back_only" leaves it, as its progress is not past the target. ` +
 		"But progress is a count: where records are unfinished, finished ones can lie above it."},
-	reset.NotUndone:  {"Not undone: %s", "The group had no offset there before that run. Kafka can remove offsets only for a whole topic, with delete = true."},
-	reset.NoRollback: {"No rollback for %s", "The group had no offset there before this reset, so an undo, previous_offsets and rollback_csv leave it out."},
-	reset.AlreadyAtTarget: {"Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
+	reset.NotUndone:  {"not undone", "Not undone: %s", "The group had no offset there before that run. Kafka can remove offsets only for a whole topic, with delete = true."},
+	reset.NoRollback: {"no rollback", "No rollback for %s", "The group had no offset there before this reset, so an undo, previous_offsets and rollback_csv leave it out."},
+	reset.AlreadyAtTarget: {"already at the target", "Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
 		"The rollback then leads to the target, not to where the group stood before that apply."},
-	reset.InAbortedBatch: {"The target is inside an aborted or open transaction in %s", "It is moved to the start of its batch, or past it if the log starts there. From inside an aborted one, " +
+	reset.InAbortedBatch: {"inside a transaction", "The target is inside an aborted or open transaction in %s", "It is moved to the start of its batch, or past it if the log starts there. From inside an aborted one, " +
 		"Kafka would fail each fetch of a group that reads only what is committed, and give up the records that follow."},
-	reset.PutBack: {"Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},
+	reset.PutBack: {"not reset again", "Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},
 }
 
 func (v Voice) unsettled(h reset.Held) Note {
 	e := h.Entry
-	note := Note{Key: e.Key, Cause: e.Err.Code.String()}
+	note := Note{Key: e.Key, Kind: kindOf(e.Err), IsOneOfMany: true}
 	if e.Outcome == run.Partial {
 		note.Summary = fmt.Sprintf("%s was reset only in part: %s", e.Key, e.Err.Code)
 		note.Detail = Explain(e.Err) + " Its offset is written, and is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
@@ -174,7 +189,7 @@ func (v Voice) lapsed(entries []run.Entry) Note {
 	if v.remembers() {
 		detail += " It is not tried again by itself. To run the whole reset now, change trigger. Or take each entry by itself. " + v.howToResolve(first)
 	}
-	return Note{Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
+	return Note{Kind: "lapsed", Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
 }
 
 var changes = map[run.Reason]string{
@@ -195,10 +210,11 @@ func (v Voice) held(h reset.Held) Note {
 		why, detail = "it was reset only in part", "Its offset is written, and is not sent again unless you ask."
 	}
 	return Note{
-		Key:     e.Key,
-		Cause:   "held",
-		Summary: fmt.Sprintf("%s is held: %s", e.Key, why),
-		Detail:  fmt.Sprintf("%s The last attempt ended in %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
+		Key:         e.Key,
+		Kind:        "held",
+		IsOneOfMany: true,
+		Summary:     fmt.Sprintf("%s is held: %s", e.Key, why),
+		Detail:      fmt.Sprintf("%s The last attempt ended in %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
 	}
 }
 

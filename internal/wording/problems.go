@@ -17,7 +17,7 @@ func (v Voice) Problems(problems []reset.Problem) []Note {
 		switch {
 		case v.Stage != Plan:
 			note.Detail = joinSentences(note.Detail, "Nothing was written.")
-		case note.Cause != waitedFor:
+		case !v.waitsOut(problem):
 			note.Detail = joinSentences(note.Detail, "If this still holds at apply, nothing will be written.")
 		}
 		return note
@@ -53,12 +53,19 @@ func (v Voice) not(done string) string {
 	return "was not " + done
 }
 
-func (v Voice) groupProblem(argument, why, detail string) Note {
-	return Note{Argument: argument, NamesGroup: true, Summary: fmt.Sprintf("Group %q %s: %s", v.Spec.Group, v.not("reset"), why), Detail: detail}
+// groupProblem is for a reason that is the same in every group, and so is its own kind.
+func (v Voice) groupProblem(argument string, why Kind, detail string) Note {
+	return v.groupProblemOf(why, argument, string(why), detail)
 }
 
-func (v Voice) entryProblem(key names.Key, cause, why, detail string) Note {
-	return Note{Key: key, Cause: cause, Summary: fmt.Sprintf("%s %s: %s", key, v.not("reset"), why), Detail: detail}
+// groupProblemOf is for a reason with names or figures in it.
+func (v Voice) groupProblemOf(kind Kind, argument, why, detail string) Note {
+	summary := fmt.Sprintf("Group %q %s: %s", v.Spec.Group, v.not("reset"), why)
+	return Note{Kind: kind, Argument: argument, NamesGroup: true, Summary: summary, Detail: detail}
+}
+
+func (v Voice) entryProblem(key names.Key, kind Kind, why, detail string) Note {
+	return Note{Kind: kind, IsOneOfMany: true, Key: key, Summary: fmt.Sprintf("%s %s: %s", key, v.not("reset"), why), Detail: detail}
 }
 
 func (v Voice) problem(problem reset.Problem) Note {
@@ -72,7 +79,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 			"%s ran %s, and the journal does not account for all of this configuration there. "+
 				"If this is a revert, put the later trigger back. To write again, give trigger a new value.", describeRun(p.Run), when(p.RanAt)))
 	case reset.Repeated:
-		return v.groupProblem("", fmt.Sprintf("%s has been reset before, and there is no trigger", p.Key), fmt.Sprintf(
+		return v.groupProblemOf("reset before, and no trigger", "", fmt.Sprintf("%s has been reset before, and there is no trigger", p.Key), fmt.Sprintf(
 			"%s sent %s %s. Without a trigger, lost state cannot be told from a new reset. "+
 				"If this is that reset, remove the block. To write again, set trigger, as to the incident's number.", describeRun(p.Run), describeWrite(p.Attempt), when(p.At)))
 	case reset.OtherLog:
@@ -104,15 +111,16 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.MissingGroup:
 		return v.groupProblem("group_id", "it does not exist", "Kafka would create it and keep it for ever. Check the spelling, or set create_group = true.")
 	case reset.ActiveGroup:
-		note := v.members(fmt.Sprintf("Group %q", v.Spec.Group), "reset", p.Members,
+		note := v.members("members", fmt.Sprintf("Group %q", v.Spec.Group), "reset", p.Members,
 			"NON_EMPTY_GROUP: %s. Kafka resets only an empty group, and a killed member stays until its session times out. %s")
 		note.Argument, note.NamesGroup = "group_id", true
 		return note
 	case reset.ActiveSource:
-		return v.members(fmt.Sprintf("Source group %q", p.Group), "copied", p.Members,
+		return v.members("members of the source group", fmt.Sprintf("Source group %q", p.Group), "copied", p.Members,
 			"With %s, its offsets can still move, and both groups would then receive the same records. %s")
 	case reset.MovingSource:
 		return Note{
+			Kind:    "a source group that is still committing",
 			Summary: fmt.Sprintf("Source group %q %s: it is still committing", p.Group, v.not("copied")),
 			Detail: fmt.Sprintf("Its commit in %s has moved, though it has no members. A consumer that uses assign() does not join its group. "+
 				"Stop it, or both groups will receive the same records.", p.Key),
@@ -124,7 +132,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.groupProblem("", "the check did not finish", Failure(p.Err, p.Budget))
 	case reset.StalePlan:
 		words := stalenesses[p.Reason]
-		return v.entryProblem(p.Key, words.why, "the plan is stale, as "+words.why, words.detail+" "+v.planAgain())
+		return v.entryProblem(p.Key, Kind(words.why), "the plan is stale, as "+words.why, words.detail+" "+v.planAgain())
 	case reset.Unplanned:
 		return v.entryProblem(p.Key, "not in the plan", "the plan has no offset for it",
 			"An earlier attempt of this run selected it, and the plan's read did not. Name it in topics, or change trigger to start a new run.")
@@ -138,15 +146,16 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.entryProblem(p.Key, "reversed shift", "clamping would shift it the other way", fmt.Sprintf(
 			`The group stands at %d, and the log holds offsets %d to %d. Use to = "earliest" or "latest".`, p.Progress, p.Log.Start, p.Log.End))
 	case reset.UnlistedTopics:
-		return Note{Argument: "all_topics", NamesGroup: p.Group == v.Spec.Group, Summary: fmt.Sprintf("Group %q %s: %s", p.Group, v.not("read"), p.Err.Code), Detail: Explain(p.Err)}
+		summary := fmt.Sprintf("Group %q %s: %s", p.Group, v.not("read"), p.Err.Code)
+		return Note{Kind: kindOf(p.Err), Argument: "all_topics", NamesGroup: p.Group == v.Spec.Group, Summary: summary, Detail: Explain(p.Err)}
 	case reset.NoTopics:
 		return v.noTopics(p.Group)
 	case reset.TooManyEntries:
 		return TooManyEntries(p.Entries)
 	case reset.Unreadable:
-		return v.entryProblem(p.Key, p.Err.Code.String(), p.Err.Code.String(), explainForReset(p.Err)+unreadableAdvice[p.Err.Code]+v.offerToExclude(p.Key.Topic))
+		return v.entryProblem(p.Key, kindOf(p.Err), p.Err.Code.String(), explainForReset(p.Err)+unreadableAdvice[p.Err.Code]+v.offerToExclude(p.Key.Topic))
 	case reset.UnreadableSource:
-		return v.entryProblem(p.Key, p.Err.Code.String(), fmt.Sprintf("source group %q could not be read", p.Group), Explain(p.Err)+" Check from_group.")
+		return v.entryProblem(p.Key, kindOf(p.Err), fmt.Sprintf("source group %q could not be read", p.Group), Explain(p.Err)+" Check from_group.")
 	case reset.NothingToShift:
 		return v.entryProblem(p.Key, "no offset to shift", "the group has no offset to shift",
 			"shift_by moves a group from where it stands. Give this partition another target, or leave it out with partitions.")
@@ -161,11 +170,11 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.brokenGuard(p)
 	case reset.UnusableJournal:
 		why, fix := explainJournal(p)
-		return v.groupProblem("", why, joinSentences(fix, withoutJournal))
+		return v.groupProblemOf("an unusable journal", "", why, joinSentences(fix, withoutJournal))
 	case reset.Vanished:
 		return v.vanished(p)
 	case reset.BlindGuard:
-		return v.groupProblem(string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
+		return v.groupProblemOf(Kind(p.Guard)+" cannot be checked", string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
 				"Move such entries to a reset of their own, or remove %s. Where only the lag is missing, READ on __share_group_state can measure them.", guardVerbs[p.Guard], p.Guard))
 	}
@@ -181,7 +190,7 @@ func (v Voice) brokenGuard(p reset.BrokenGuard) Note {
 		detail = fmt.Sprintf("The true figure is %s: Kafka tells how many records above the start offset are finished, and not which. "+
 			"The guard counts the worst case. READ on topic __share_group_state counts exactly. Or raise %s.", span(p.Actual), p.Guard)
 	}
-	return v.groupProblem(string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), writtenPart(p.Written)+detail)
+	return v.groupProblemOf(Kind(p.Guard)+" is exceeded", string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), writtenPart(p.Written)+detail)
 }
 
 // writtenPart opens the detail of a broken guard, if the run has written some of its count.
@@ -198,9 +207,10 @@ func (v Voice) vanished(p reset.Vanished) Note {
 	if v.InFleet {
 		detail += " To go on without this group, leave it out with exclude_pattern."
 	}
-	return v.groupProblem("trigger", "it no longer has the offsets of "+listKeys(p.Keys), detail)
+	return v.groupProblemOf("offsets that have been deleted since", "trigger", "it no longer has the offsets of "+listKeys(p.Keys), detail)
 }
 
+//exhaustive:enforce
 var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 	reset.OtherCluster:   {"it was read from another cluster", "Its offsets mean nothing in this one. Check that the data source and the reset use the same provider block."},
 	reset.TopicRecreated: {"the topic has been deleted and created again", "Its offsets were those of the old topic."},
@@ -224,26 +234,32 @@ func (v Voice) unusableGroup(group kafka.Group) Note {
 		return v.groupProblem("group_id", "the cluster does not have share groups turned on",
 			Explain(group.Err)+" A reset needs Kafka 4.2 or later with share groups on: kafka-features.sh upgrade --feature share.version=1.")
 	case group.Err != nil:
-		return v.groupProblem("group_id", group.Err.Code.String(), explainForReset(group.Err))
+		return v.groupProblem("group_id", kindOf(group.Err), explainForReset(group.Err))
 	case !group.CanAlter:
 		return v.groupProblem("group_id", "a reset needs Kafka 4.2 or later",
 			fmt.Sprintf("The group's coordinator, broker %d, runs Kafka 4.1, which accepts a reset and writes nothing. Upgrade the cluster.", group.Coordinator))
 	}
-	return v.groupProblem("group_id", fmt.Sprintf("it is a %s group, not a share group", group.Type),
+	return v.groupProblemOf("not a share group", "group_id", fmt.Sprintf("it is a %s group, not a share group", group.Type),
 		"To start a share group where this one stopped, give group_id a new name and put this one in from_group.")
 }
 
-const waitedFor = "members that are waited for"
+// waitsOut reports whether the apply will wait for a problem to go away.
+func (v Voice) waitsOut(problem reset.Problem) bool {
+	_, isActiveGroup := problem.(reset.ActiveGroup)
+	_, isActiveSource := problem.(reset.ActiveSource)
+	hasMembers := isActiveGroup || isActiveSource
+	return hasMembers && v.Spec.WaitForEmpty > 0
+}
 
 // members words a group that is not empty. detail takes the members and the advice.
-func (v Voice) members(subject, done string, members []kafka.Member, detail string) Note {
-	note := Note{Cause: "members", Summary: fmt.Sprintf("%s %s: it has %s", subject, v.not(done), count(len(members), "member"))}
+func (v Voice) members(kind Kind, subject, done string, members []kafka.Member, detail string) Note {
+	note := Note{Kind: kind, IsOneOfMany: true, Summary: fmt.Sprintf("%s %s: it has %s", subject, v.not(done), count(len(members), "member"))}
 	advice := "Stop its consumers, or set wait_for_empty to wait for them to leave."
 	if v.Spec.WaitForEmpty > 0 {
 		advice = fmt.Sprintf("Stop its consumers: wait_for_empty gives them %s to leave.", v.Spec.WaitForEmpty)
 		// Terraform shows a plan's warnings again after the apply, where this must not read as a failure.
 		if v.Stage == Plan {
-			note = Note{Cause: waitedFor, Summary: fmt.Sprintf("%s is waited for, as it has %s", subject, count(len(members), "member"))}
+			note.Summary = fmt.Sprintf("%s is waited for, as it has %s", subject, count(len(members), "member"))
 		}
 	}
 	note.Detail = fmt.Sprintf(detail, listMembers(members), advice)
@@ -252,6 +268,7 @@ func (v Voice) members(subject, done string, members []kafka.Member, detail stri
 
 func (v Voice) noTopics(group string) Note {
 	return Note{
+		Kind:       "all_topics selects nothing",
 		Argument:   "all_topics",
 		NamesGroup: group == v.Spec.Group,
 		Summary:    fmt.Sprintf("all_topics selects nothing: group %q has no offsets", group),
@@ -262,6 +279,7 @@ func (v Voice) noTopics(group string) Note {
 // TooManyEntries refuses a reset that is past [request.MaxEntries].
 func TooManyEntries(entries int) Note {
 	return Note{
+		Kind:     "too many entries",
 		Argument: "topics",
 		Summary:  fmt.Sprintf("The reset has %d entries, and the limit is %d", entries, request.MaxEntries),
 		Detail:   "Terraform slows down sharply with more in one resource. Split the topics over several resets.",
