@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -42,8 +41,6 @@ type cluster struct {
 	timeout      time.Duration
 	written      *writtenResets
 	claims       claims
-	// hasRefreshed is true once a reset has been read, which an apply never does.
-	hasRefreshed atomic.Bool
 }
 
 // connect takes a provider block whose values are all known. It does not dial.

@@ -190,9 +190,15 @@ func TestReleasedArgumentsShowNoDiffUnderTheDynamicSchema(t *testing.T) {
 		t.Run(folder, func(t *testing.T) {
 			s := newStory(t).withoutJournal().openReleased(folder)
 			s.Plan().Exits(0)
-			// A typed variable gives the same targets another type.
+			// A typed variable gives the same targets another type, which an update stores.
+			before := s.results()
 			s.WriteFile("main.tf", regexp.MustCompile(`(?m)^(\s*all_topics\s*=\s*)(\{.*\})`).ReplaceAllString(s.ReadFile("main.tf"), "${1}tomap($2)"))
+			s.Apply().Exits(0)
 			s.Plan().Exits(0)
+			s.expectWrites(counts{})
+			after := s.results()
+			after.Drift = before.Drift
+			require.Equal(t, before, after)
 		})
 	}
 }

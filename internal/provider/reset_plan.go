@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -67,18 +66,13 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 	if isSamePlan && (unreadable != nil || !work.MayWrite()) {
 		plan.Plan = state.Plan
 	}
-	meant := plan.resetArguments
-	if !meant.equal(state.resetArguments) && meant.hasSameTargets(state.resetArguments) {
-		meant.Topics, meant.AllTopics = state.Topics, state.AllTopics
-	}
 	plan.resetResults, plan.Drift, plan.WillWrite = state.resetResults, state.Drift, state.WillWrite
-	isEdited := !meant.equal(state.resetArguments) || !plan.Timeouts.Equal(state.Timeouts)
+	isEdited := !plan.resetArguments.equal(state.resetArguments) || !plan.Timeouts.Equal(state.Timeouts)
 	switch {
 	case unreadable != nil && isEdited:
 		diags.Append(unreadableRecord(diag.SeverityError, unreadable))
 		return
 	case unreadable != nil:
-		r.keepSpelling(plan, state)
 		return // The refresh has warned. An error with nothing to do would block destroy.
 	case isSamePlan && !plan.knowsWhatRuns():
 		diags.AddError("The reset cannot be planned while trigger or resolve is unknown", unknownTriggerAdvice)
@@ -100,39 +94,11 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 	if isJournalDue || resultsMayChange && len(state.Drift.Elements()) > 0 {
 		plan.Drift = types.MapUnknown(findingsType)
 	}
-	if !resultsMayChange && !isEdited && !isJournalDue {
-		r.keepSpelling(plan, state)
-	}
 	r.cluster.preview(ctx, configured, job, isKnown, diags)
 	if isJournalDue && !resultsMayChange {
 		note := wording.JournalCopy(r.cluster.journalTopic.ValueString(), job.Spec.Group)
 		diags.AddWarning(note.Summary, note.Detail)
 	}
-}
-
-// keepSpelling spares an update that would only store the same targets in another type or
-// spelling. That is safe only where a refresh shows this to be the first plan: the one that
-// an apply makes again must keep the type of a value that was unknown.
-func (r *resetResource) keepSpelling(plan *resetModel, state resetModel) {
-	// Terraform takes a prior value in place of a configured one, but not in place of a null.
-	canKeep := func(configured, stored types.Dynamic) bool {
-		return configured.Equal(stored) || !untyped(configured).IsNull()
-	}
-	if r.cluster.hasRefreshed.Load() && canKeep(plan.Topics, state.Topics) && canKeep(plan.AllTopics, state.AllTopics) {
-		plan.Topics, plan.AllTopics = state.Topics, state.AllTopics
-	}
-}
-
-// hasSameTargets looks past types and spellings, which are no reason for an update.
-func (a resetArguments) hasSameTargets(stored resetArguments) bool {
-	isKnown := untyped(a.Topics).IsFullyKnown() && untyped(a.AllTopics).IsFullyKnown()
-	isSetAlike := untyped(a.Topics).IsNull() == untyped(stored.Topics).IsNull()
-	if !isKnown || !isSetAlike {
-		return false
-	}
-	var ignored diag.Diagnostics
-	now, then := a.selection(&ignored), stored.selection(&ignored)
-	return reflect.DeepEqual(now.Topics, then.Topics) && reflect.DeepEqual(now.AllTopics, then.AllTopics)
 }
 
 // Terraform lets plan be planned as the prior value or the new one, and never as unknown.

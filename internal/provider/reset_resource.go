@@ -138,7 +138,6 @@ func (r *resetResource) updateJob(ctx context.Context, plan resetModel, req reso
 // Read refreshes drift, and notes whether the journal is due. It never fails: that would block destroy.
 func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
-	r.cluster.hasRefreshed.Store(true)
 	record, err := loadRecord(ctx, req.Private)
 	if err != nil {
 		diags.Append(unreadableRecord(diag.SeverityWarning, err))

@@ -284,7 +284,8 @@ func TestTheTypesOfTargetsNeverConfuseTerraform(t *testing.T) {
 		return s.reset(fmt.Sprintf("topics = { ORDERS = { to_offset = terraform_data.late.output, partitions = %s } }\n%s", partitions, more))
 	}
 	configure(1, "[0]", "").Apply().Exits(0)
-	configure(1, "toset([0])", "").Plan().Quiet()
+	configure(1, "toset([0])", "").Apply().Quiet()
+	s.Plan().Quiet()
 	configure(2, "toset([0])", "").Apply().Exits(0)
 
 	configure(2, "[0]", `all_topics = false ? { to = "earliest" } : null`).Apply().Exits(0)
