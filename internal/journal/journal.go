@@ -2,8 +2,6 @@ package journal
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -70,45 +68,6 @@ func (j *Journal) acquire(ctx context.Context) error {
 
 func (j *Journal) release() { <-j.lock }
 
-// Snapshot is what the journal had of one run, as of one read.
-type Snapshot struct {
-	ID run.ID
-	// TopicID is empty if the topic does not exist.
-	TopicID string
-	Run     run.Run
-	// Records counts the run's.
-	Records int
-	// Others has the writes of the group's other runs, and Open its open intents, of any run.
-	Others run.Writes
-	Open   []Intent
-	// Skips has the last of the other runs' writes that skipped records.
-	Skips run.Writes
-	// IsUndone is true once an undo of the run has begun. It then writes no more.
-	IsUndone bool
-	// LastAppended is the broker's time of the group's last record.
-	LastAppended time.Time
-
-	records []*appended
-	lastID  string
-	end     int64
-}
-
-// IsOpen reports whether an intent was valid, and not closed yet.
-func (s Snapshot) IsOpen(id string) bool {
-	return slices.ContainsFunc(s.Open, func(intent Intent) bool { return intent.ID == id })
-}
-
-// AccountsFor reports whether the journal has all that a state knows of the entries that its run may
-// have written, so that the state can be replaced. Where those are not known, any write will do.
-func (s Snapshot) AccountsFor(written []names.Key) bool {
-	if len(written) == 0 {
-		return s.Run.HasWritten()
-	}
-	isMissing := func(key names.Key) bool { return !s.Run.HasWrittenTo(key) && !s.Run.HasAccepted(key) }
-	lacksOutcome := func(intent Intent) bool { return intent.Run == s.ID && names.Overlap(intent.Keys, written) }
-	return !slices.ContainsFunc(written, isMissing) && !slices.ContainsFunc(s.Open, lacksOutcome)
-}
-
 // ReadToEnd fetches what is new, as a write needs. Its error can be a [Flaw].
 func (j *Journal) ReadToEnd(ctx context.Context, id run.ID) (Snapshot, error) {
 	return j.snapshot(ctx, id, time.Now())
@@ -126,11 +85,6 @@ func (j *Journal) Cached(ctx context.Context, id run.ID) (Snapshot, bool) {
 	}
 	read, err := j.ReadRecent(ctx, id)
 	return read, err == nil
-}
-
-// HasNothingNew reports whether no record of the group has counted since an earlier snapshot.
-func (s Snapshot) HasNothingNew(earlier Snapshot) bool {
-	return s.TopicID == earlier.TopicID && s.lastID == earlier.lastID && s.IsUndone == earlier.IsUndone
 }
 
 // snapshot makes do with a read that began after some time, as while it waited its turn.
@@ -202,45 +156,6 @@ func (j *Journal) TopicID(ctx context.Context) (string, error) {
 	}
 	topic, err := j.topicIn(metadata)
 	return topic.ID, err
-}
-
-// Extent is how far a journal went. The zero value is before any record. Pins store it.
-type Extent struct {
-	TopicID string `json:"topic_id"`
-	End     int64  `json:"end"`
-}
-
-// Extent fails unless the journal may be read.
-func (j *Journal) Extent(ctx context.Context) (Extent, error) {
-	topicID, err := j.TopicID(ctx)
-	if err != nil || topicID == "" {
-		return Extent{}, err
-	}
-	page, err := j.log.Fetch(ctx, 0, 1)
-	return Extent{topicID, page.End}, err
-}
-
-// ReadUpTo returns a run as it was when the journal had some extent, whatever has come since.
-func (j *Journal) ReadUpTo(ctx context.Context, id run.ID, extent Extent) (run.Run, error) {
-	if extent.End == 0 {
-		return run.Run{}, nil
-	}
-	read, err := j.ReadRecent(ctx, id)
-	if err == nil && !read.reaches(extent) {
-		read, err = j.ReadToEnd(ctx, id)
-	}
-	if err != nil {
-		return run.Run{}, err
-	}
-	if !read.reaches(extent) {
-		return run.Run{}, errors.New("it no longer has the records that it had then")
-	}
-	isLater := func(r *appended) bool { return r.offset >= extent.End }
-	return runOf(slices.DeleteFunc(slices.Clone(read.records), isLater)), nil
-}
-
-func (s Snapshot) reaches(extent Extent) bool {
-	return s.TopicID == extent.TopicID && s.end >= extent.End
 }
 
 // Check returns the flaws in the settings and replicas of the topic that was last read.

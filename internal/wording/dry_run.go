@@ -2,12 +2,8 @@ package wording
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -26,12 +22,6 @@ func (v Voice) PlanProblems(dry reset.DryRun) map[string]string {
 	}
 	return texts
 }
-
-// These keep the Markdown within the 65,536 characters of a comment on GitHub.
-const (
-	maxMarkdownRows     = 100
-	maxMarkdownProblems = 10
-)
 
 // Markdown is a dry run for a pull request.
 func (v Voice) Markdown(dry reset.DryRun) string {
@@ -70,21 +60,6 @@ func (v Voice) Markdown(dry reset.DryRun) string {
 	return strings.Join(blocks, "\n\n") + "\n"
 }
 
-// markdownProblems is one block, or none.
-func markdownProblems(problems map[string]string) []string {
-	if len(problems) == 0 {
-		return nil
-	}
-	list := "**It cannot run:**\n"
-	for _, key := range slices.Sorted(maps.Keys(problems))[:min(len(problems), maxMarkdownProblems)] {
-		list += "\n- " + code(problems[key])
-	}
-	if more := len(problems) - maxMarkdownProblems; more > 0 {
-		list += fmt.Sprintf("\n- And %d more.", more)
-	}
-	return []string{list}
-}
-
 func markdownTable(dry reset.DryRun) string {
 	times := map[names.Key]string{}
 	for _, row := range dry.Rows {
@@ -102,16 +77,3 @@ func markdownTable(dry reset.DryRun) string {
 
 // Timestamp spells the time of a record.
 func Timestamp(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
-
-// code puts a name in a code span, where Markdown has no links, HTML or mentions. Its
-// fence is longer than any run of backticks inside, and a line break is spelled out.
-func code(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		text = strconv.Quote(text)
-	}
-	fence := strings.Repeat("`", strings.Count(text, "`")+1)
-	if len(fence) > 1 || strings.HasPrefix(text, " ") {
-		text = " " + text + " "
-	}
-	return fence + text + fence
-}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -21,7 +20,7 @@ func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
 		paragraphs = append(paragraphs, unreadTopics(outlook)...)
 	}
 	if len(moving) > 0 {
-		paragraphs = append(paragraphs, restoreParagraphs(outlook, asItIs)...)
+		paragraphs = append(paragraphs, restoreParagraphs(outlook, plain)...)
 	}
 	if outlook.Resumed > 0 && len(moving) > 0 {
 		paragraphs = append(paragraphs, "This run has begun. Its groups and offsets are those of its first plan, from the journal, and not those in the diff.")
@@ -47,36 +46,6 @@ func (f FleetVoice) Warnings(report fleet.Report) []Note {
 		return nil
 	}
 	return []Note{{Summary: "The reset of the fleet has " + count(len(remarks), "remark"), Detail: strings.Join(remarks.paragraphs(), "\n\n")}}
-}
-
-// remarks has the first note of each kind, with the groups that have one.
-type remarks []*remark
-
-type remark struct {
-	first  Note
-	groups []string
-}
-
-func (r *remarks) add(group string, notes []Note) {
-	for _, note := range inGroup(group, notes) {
-		i := slices.IndexFunc(*r, func(other *remark) bool { return other.first.Kind == note.Kind })
-		if i < 0 {
-			i = len(*r)
-			*r = append(*r, &remark{first: note})
-		}
-		(*r)[i].groups = append((*r)[i].groups, strconv.Quote(group))
-	}
-}
-
-func (r remarks) paragraphs() (paragraphs []string) {
-	for _, remark := range r {
-		text := remark.first.Summary + ". " + remark.first.Detail
-		if others := slices.Compact(remark.groups)[1:]; len(others) > 0 {
-			text = joinSentences(text, fmt.Sprintf("The same kind of remark applies to %s.", List(others)))
-		}
-		paragraphs = append(paragraphs, text)
-	}
-	return paragraphs
 }
 
 // unreadTopics has a paragraph if a pattern matches groups that do not read some of the topics.

@@ -1,13 +1,10 @@
 package wording
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -83,23 +80,6 @@ func scope(moves []*reset.Move, spell func(name string) string) string {
 	return List(parts)
 }
 
-// Step words a run's progress.
-func (v Voice) Step(step reset.Step) string {
-	switch s := step.(type) {
-	case reset.WaitingForMembers:
-		return fmt.Sprintf("Waiting up to %s more for %s to leave group %q: %s", s.Left.Round(time.Second), count(len(s.Members), "member"), s.Group, listMembers(s.Members))
-	case reset.WaitingForRunner:
-		return fmt.Sprintf("Waiting up to %s more for the outcome of %s in group %q, which %s started", s.Left.Round(time.Second), listKeys(s.Intent.Keys), v.Spec.Group, s.Intent.Actor)
-	case reset.WatchingCommits:
-		return fmt.Sprintf("Watching the commits of %q for %s, in case a consumer is running outside its group", s.Groups, reset.CommitWatch)
-	case reset.Checking:
-		return fmt.Sprintf("Checking group %q", v.Spec.Group)
-	case reset.Writing:
-		return v.summary(s.Moves) + "\n" + table(s.Moves)
-	}
-	return "" // The linter checks that each type has a case.
-}
-
 func (v Voice) summary(moves []*reset.Move) string {
 	return fmt.Sprintf("Reset of group %q: %s", v.Spec.Group, totals(moves))
 }
@@ -124,62 +104,3 @@ func totals(moves []*reset.Move) string {
 }
 
 func isEstimate(m *reset.Move) bool { return m.Estimate }
-
-const maxTableRows = 20
-
-// table is indented, as Terraform wraps lines that are not.
-func table(moves []*reset.Move) string {
-	shown := largest(moves, maxTableRows)
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "  PARTITION\tNOW\tTARGET\tREPLAYED\tSKIPPED\n")
-	for _, m := range shown {
-		now, target, replayed, skipped := cells(m)
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", m.Key, now, target, replayed, skipped)
-	}
-	total, unmeasured := reset.Measure(moves)
-	replayed, skipped := span(total.Replayed), span(total.Skipped)
-	if len(unmeasured) > 0 {
-		replayed, skipped = "?", "?"
-	}
-	fmt.Fprintf(table, "  total\t\t\t%s\t%s", replayed, skipped)
-	table.Flush()
-
-	if len(shown) < len(moves) {
-		fmt.Fprintf(&text, "\n\nThese are the %d largest of %d moves. The totals count them all.", len(shown), len(moves))
-	}
-	if slices.ContainsFunc(moves, isEstimate) {
-		text.WriteString("\n\n~ marks an estimate: the target is worked out when the reset is applied.")
-	}
-	return text.String()
-}
-
-func cells(m *reset.Move) (now, target, replayed, skipped string) {
-	now, target, replayed, skipped = progress(m.Before[0].Position), fmt.Sprint(m.Offset), "?", "?"
-	if m.Key.IsTopic() {
-		now, target = "-", "delete"
-	}
-	if m.Estimate {
-		target = "~" + target
-	}
-	if m.Measured {
-		replayed, skipped = span(m.Distance.Replayed), span(m.Distance.Skipped)
-	}
-	return now, target, replayed, skipped
-}
-
-// largest keeps the moves in order if they all fit.
-func largest(moves []*reset.Move, rows int) []*reset.Move {
-	if len(moves) <= rows {
-		return moves
-	}
-	return slices.SortedStableFunc(slices.Values(moves), func(a, b *reset.Move) int { return cmp.Compare(size(b), size(a)) })[:rows]
-}
-
-// size ranks moves for a table that cannot show them all. Deletes come first.
-func size(m *reset.Move) uint64 {
-	if m.Key.IsTopic() {
-		return ^uint64(0)
-	}
-	return uint64(max(m.Replayed, m.Skipped))
-}

@@ -5,68 +5,9 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
-
-// Problems words what stops a run, or in a plan what would.
-func (v Voice) Problems(problems []reset.Problem) []Note {
-	return each(problems, func(problem reset.Problem) Note {
-		note := v.problem(problem)
-		switch {
-		case v.Stage != Plan:
-			note.Detail = joinSentences(note.Detail, "Nothing was written.")
-		case !v.waitsOut(problem):
-			note.Detail = joinSentences(note.Detail, "If this still holds at apply, nothing will be written.")
-		}
-		return note
-	})
-}
-
-// blocksDestroy ends each error of a plan.
-const blocksDestroy = "This error also stops terraform destroy. If the reset is no longer wanted, remove its block."
-
-// Refusals words the problems that are frozen in a plan.
-func (v Voice) Refusals(problems []reset.Problem) []Note {
-	return each(problems, func(problem reset.Problem) Note {
-		note := v.problem(problem)
-		note.Detail = joinSentences(note.Detail, blocksDestroy)
-		return note
-	})
-}
-
-// Cause sums up in a sentence why an apply was refused. It is a [reset.Explainer].
-func Cause(spec request.Spec, problems []reset.Problem) string {
-	cause := Voice{Spec: spec, Stage: Apply}.problem(problems[0]).Summary
-	if len(problems) > 1 {
-		cause += fmt.Sprintf(" (and %s)", count(len(problems)-1, "other problem"))
-	}
-	return cause + "."
-}
-
-// not says that something was not done, or in a plan that it cannot be.
-func (v Voice) not(done string) string {
-	if v.Stage == Plan {
-		return "cannot be " + done
-	}
-	return "was not " + done
-}
-
-// groupProblem is for a reason that is the same in every group, and so is its own kind.
-func (v Voice) groupProblem(argument string, why Kind, detail string) Note {
-	return v.groupProblemOf(why, argument, string(why), detail)
-}
-
-// groupProblemOf is for a reason with names or figures in it.
-func (v Voice) groupProblemOf(kind Kind, argument, why, detail string) Note {
-	summary := fmt.Sprintf("Group %q %s: %s", v.Spec.Group, v.not("reset"), why)
-	return Note{Kind: kind, Argument: argument, NamesGroup: true, Summary: summary, Detail: detail}
-}
-
-func (v Voice) entryProblem(key names.Key, kind Kind, why, detail string) Note {
-	return Note{Kind: kind, IsOneOfMany: true, Key: key, Summary: fmt.Sprintf("%s %s: %s", key, v.not("reset"), why), Detail: detail}
-}
 
 func (v Voice) problem(problem reset.Problem) Note {
 	switch p := problem.(type) {
@@ -181,26 +122,6 @@ func (v Voice) problem(problem reset.Problem) Note {
 	return Note{} // The linter checks that each type has a case.
 }
 
-var guardVerbs = map[reset.Guard]string{reset.MaxReplay: "replay", reset.MaxSkip: "skip"}
-
-func (v Voice) brokenGuard(p reset.BrokenGuard) Note {
-	why, detail := "it would %s %s, and %s is %d", fmt.Sprintf("Check the target. If it is right, raise %s.", p.Guard)
-	if !p.Actual.IsExact() {
-		why = "it would %s up to %s, and %s is %d"
-		detail = fmt.Sprintf("The true figure is %s: Kafka tells how many records above the start offset are finished, and not which. "+
-			"The guard counts the worst case. READ on topic __share_group_state counts exactly. Or raise %s.", span(p.Actual), p.Guard)
-	}
-	return v.groupProblemOf(Kind(p.Guard)+" is exceeded", string(p.Guard), fmt.Sprintf(why, guardVerbs[p.Guard], count(p.Actual.Most, "offset"), p.Guard, p.Limit), writtenPart(p.Written)+detail)
-}
-
-// writtenPart opens the detail of a broken guard, if the run has written some of its count.
-func writtenPart(written int64) string {
-	if written == 0 {
-		return ""
-	}
-	return fmt.Sprintf("A guard counts the whole run, and %d of them are from what it has already written. ", written)
-}
-
 func (v Voice) vanished(p reset.Vanished) Note {
 	detail := fmt.Sprintf("%s set them %s, as the journal shows. The group or its offsets have been deleted since, so that success no longer holds, "+
 		"and a run does not write twice. To reset the group again, change trigger. Otherwise remove the block.", describeRun(p.Run), when(p.At))
@@ -241,14 +162,6 @@ func (v Voice) unusableGroup(group kafka.Group) Note {
 	}
 	return v.groupProblemOf("not a share group", "group_id", fmt.Sprintf("it is a %s group, not a share group", group.Type),
 		"To start a share group where this one stopped, give group_id a new name and put this one in from_group.")
-}
-
-// waitsOut reports whether the apply will wait for a problem to go away.
-func (v Voice) waitsOut(problem reset.Problem) bool {
-	_, isActiveGroup := problem.(reset.ActiveGroup)
-	_, isActiveSource := problem.(reset.ActiveSource)
-	hasMembers := isActiveGroup || isActiveSource
-	return hasMembers && v.Spec.WaitForEmpty > 0
 }
 
 // members words a group that is not empty. detail takes the members and the advice.

@@ -66,8 +66,6 @@ func restoreParagraphs(outlook fleet.Outlook, quote func(string) string) (paragr
 	return paragraphs
 }
 
-func asItIs(name string) string { return name }
-
 func listSample(sample fleet.Sample, quote func(string) string) string {
 	shown := make([]string, len(sample.First))
 	for i, name := range sample.First {

@@ -1,0 +1,85 @@
+package wording
+
+import (
+	"fmt"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+func progress(p position.Position) string {
+	if !p.HasOffset() {
+		return "none"
+	}
+	return span(position.Range{Least: p.Low, Most: p.High})
+}
+
+func span(r position.Range) string {
+	if r.IsExact() {
+		return fmt.Sprint(r.Most)
+	}
+	return fmt.Sprintf("%d to %d", r.Least, r.Most)
+}
+
+func upTo(r position.Range) string {
+	if r.IsExact() {
+		return fmt.Sprint(r.Most)
+	}
+	return fmt.Sprint("up to ", r.Most)
+}
+
+func describePosition(p position.Position) string {
+	if !p.HasOffset() {
+		return "no offset"
+	}
+	return fmt.Sprintf("progress %s (start offset %d)", progress(p), p.Start)
+}
+
+func when(at time.Time) string {
+	if at.IsZero() {
+		return "under an earlier release of the provider"
+	}
+	return "at " + at.UTC().Format(time.RFC3339)
+}
+
+// describeTarget spells a target as a configuration would.
+func describeTarget(t request.Target) string {
+	switch t.Kind {
+	case request.ToOffset:
+		return fmt.Sprintf("to_offset = %d", t.Number)
+	case request.ToTime:
+		return fmt.Sprintf("to_datetime = %q", time.UnixMilli(t.Number).UTC().Format(time.RFC3339Nano))
+	case request.ByDuration:
+		return fmt.Sprintf("by_duration = %q", time.Duration(t.Number)*time.Millisecond)
+	case request.ShiftBy:
+		return fmt.Sprintf("shift_by = %d", t.Number)
+	case request.FromGroup:
+		return fmt.Sprintf("from_group = %q", t.Group)
+	case request.Undo:
+		return fmt.Sprintf("undo = %q", t.Trigger)
+	case request.Skip:
+		return fmt.Sprintf("skip of %v", t.Spans())
+	case request.Restore, request.RestoreByTime:
+		return "a restore of a backup"
+	case request.Delete:
+		return "delete = true"
+	default:
+		return fmt.Sprintf("to = %q", t.Kind)
+	}
+}
+
+func describeWrite(a run.Attempt) string {
+	if a.Key.IsTopic() {
+		return fmt.Sprintf("a delete of the offsets of %s", a.Key)
+	}
+	return fmt.Sprintf("offset %d to %s (%s)", a.Offset, a.Key, describeTarget(a.Target))
+}
+
+func describeRun(id run.ID) string {
+	if id.HasTrigger {
+		return fmt.Sprintf("Trigger %q", id.Trigger)
+	}
+	return "A reset without a trigger"
+}

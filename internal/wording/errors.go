@@ -1,0 +1,58 @@
+package wording
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+)
+
+// Explain gives Kafka's code and message, and the ACL to grant if one is missing.
+func Explain(err *kafka.Error) string {
+	text := strings.TrimRight(err.Error(), ". ") + "."
+	if err.ACL != (kafka.ACL{}) {
+		text += fmt.Sprintf(" Grant the provider's principal %s.", err.ACL)
+	}
+	return text
+}
+
+// Failure words the error of a whole call that had this budget.
+func Failure(err error, budget time.Duration) string {
+	if kafkaErr, ok := errors.AsType[*kafka.Error](err); ok {
+		return Explain(kafkaErr)
+	}
+	if starved, ok := errors.AsType[kafka.Starved](err); ok {
+		return Sentence(starved)
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return "Terraform was interrupted."
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Sprintf("Kafka did not answer within %s. If the cluster is healthy, raise timeout in the provider block, or set a timeouts block.", budget)
+	}
+	return Sentence(err)
+}
+
+// Sentence turns an error into the start of a diagnostic's detail.
+func Sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".")
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+// explainForReset names the ACL that the write will need, which implies the one
+// that the check lacked, so that one grant is enough.
+func explainForReset(err *kafka.Error) string {
+	text, acl := Explain(err), err.ACL
+	if acl.Operation != "DESCRIBE" || acl.Name == "" {
+		return text
+	}
+	acl.Operation = "READ"
+	text += fmt.Sprintf(" The write needs %s, which includes DESCRIBE.", acl)
+	if acl.Operation = "DELETE"; err.Code == kafka.GroupAuthorizationFailed {
+		text += fmt.Sprintf(" A delete needs %s.", acl)
+	}
+	return text
+}

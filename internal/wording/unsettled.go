@@ -1,0 +1,99 @@
+package wording
+
+import (
+	"fmt"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+func (v Voice) unsettled(h reset.Held) Note {
+	e := h.Entry
+	note := Note{Key: e.Key, Kind: kindOf(e.Err), IsOneOfMany: true}
+	if e.Outcome == run.Partial {
+		note.Summary = fmt.Sprintf("%s was reset only in part: %s", e.Key, e.Err.Code)
+		note.Detail = Explain(e.Err) + " Its offset is written, and is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
+		return note
+	}
+	if e.Outcome == kafka.Unknown {
+		note.Summary = fmt.Sprintf("%s may or may not have been reset: %s", e.Key, e.Err.Code)
+		note.Detail = Explain(e.Err) + unconfirmedAcknowledgements(e) + v.readBackToCome(e) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
+		return note
+	}
+	note.Summary = fmt.Sprintf("%s was not reset: %s", e.Key, e.Err.Code)
+	note.Detail = Explain(e.Err) + " Nothing was written for it."
+	if e.Err.Code == kafka.NonEmptyGroup {
+		note.Detail += " A member joined after the check: stop it."
+	}
+	if !v.Spec.Continue {
+		note.Detail += " Apply again once the cause is gone."
+	}
+	return note
+}
+
+// readBackToCome is for a write whose read-back an interrupt has skipped.
+func (v Voice) readBackToCome(e run.Entry) string {
+	if !v.HasJournal || !v.remembers() || !reset.WasInterrupted(e.Attempt) || !e.Wish().IsEmpty() {
+		return ""
+	}
+	return " Apply again before you start the consumers: that reads it back, and needs no answer if it has landed."
+}
+
+func (v Voice) lapsed(entries []run.Entry) Note {
+	keys, first := make([]names.Key, len(entries)), entries[0]
+	for i, e := range entries {
+		keys[i] = e.Key
+	}
+	detail := fmt.Sprintf(`An apply with on_failure = "continue" went on without it %s. %s`, when(first.Hold.At), first.Hold.Cause)
+	if v.remembers() {
+		detail += " It is not tried again by itself. To run the whole reset now, change trigger. Or take each entry by itself. " + v.howToResolve(first)
+	}
+	return Note{Kind: "lapsed", Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
+}
+
+var changes = map[run.Reason]string{
+	run.OtherCluster:   "the provider now talks to another cluster",
+	run.TopicDeleted:   "the topic has been deleted",
+	run.TopicRecreated: "the topic has been deleted and created again",
+	run.GroupMoved:     "the group has moved since",
+	run.Lapsed:         "it has lapsed",
+}
+
+func (v Voice) held(h reset.Held) Note {
+	e := h.Entry
+	why, detail := changes[e.Hold.Reason], "It was not written, and is no longer retried by itself."
+	if e.Outcome == kafka.Unknown {
+		why, detail = "it may or may not have been reset", "The write is not sent again unless you ask."+unconfirmedAcknowledgements(e)
+	}
+	if e.Outcome == run.Partial {
+		why, detail = "it was reset only in part", "Its offset is written, and is not sent again unless you ask."
+	}
+	return Note{
+		Key:         e.Key,
+		Kind:        "held",
+		IsOneOfMany: true,
+		Summary:     fmt.Sprintf("%s is held: %s", e.Key, why),
+		Detail:      fmt.Sprintf("%s The last attempt ended in %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
+	}
+}
+
+func comparison(h reset.Held) string {
+	if h.Entry.Key.IsTopic() {
+		return "  target  no offsets in this topic\n\n"
+	}
+	now := "not read"
+	if h.Now != nil {
+		now = describePosition(*h.Now)
+	}
+	return fmt.Sprintf("  before  %s\n  target  %d\n  now     %s\n\n", describePosition(h.Entry.Before[0].Position), h.Entry.Offset, now)
+}
+
+func (v Voice) howToResolve(e run.Entry) string {
+	if !v.remembers() {
+		return "Read the group's offsets to see whether the write has landed."
+	}
+	retry, accept := e.Spent.With(v.Spec.Resolve[e.Key]).Next()
+	return fmt.Sprintf("Decide with one of these lines.\n\n  %s # send it again\n  %s # leave it as it is", v.resolveLine(e.Key, retry), v.resolveLine(e.Key, accept))
+}
