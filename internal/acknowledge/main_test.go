@@ -131,6 +131,13 @@ func (s *story) expectDelivered(offsets []int64) {
 
 // without returns the records from a wish's start offset on that it does not name.
 func without(records []int64, w wish) []int64 {
-	named := slices.Concat(w.Accept.Offsets(), w.Reject.Offsets())
+	named := slices.Concat(offsetsIn(w.Accept), offsetsIn(w.Reject))
 	return slices.DeleteFunc(slices.Clone(records), func(offset int64) bool { return offset < w.Start || slices.Contains(named, offset) })
+}
+
+func offsetsIn(spans acknowledge.Spans) (offsets []int64) {
+	for _, span := range spans {
+		offsets = append(offsets, kafkatest.Span(span.First, span.Last)...)
+	}
+	return offsets
 }

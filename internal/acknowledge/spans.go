@@ -74,16 +74,6 @@ func (s Spans) Count() (count int64) {
 	return count
 }
 
-// Offsets lists the offsets.
-func (s Spans) Offsets() (offsets []int64) {
-	for _, span := range s {
-		for offset := span.First; offset <= span.Last; offset++ {
-			offsets = append(offsets, offset)
-		}
-	}
-	return offsets
-}
-
 // end is the offset after the last, or 0 for an empty set.
 func (s Spans) end() int64 {
 	if len(s) == 0 {

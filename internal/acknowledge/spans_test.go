@@ -33,7 +33,13 @@ func TestSpansBehaveAsSetsOfOffsets(t *testing.T) {
 				onlyA = append(onlyA, offset)
 			}
 		}
-		require.Equal(t, a, SpansOf(a...).Offsets())
+		var listed []int64
+		for _, span := range SpansOf(a...) {
+			for offset := span.First; offset <= span.Last; offset++ {
+				listed = append(listed, offset)
+			}
+		}
+		require.Equal(t, a, listed)
 		require.EqualValues(t, len(a), SpansOf(a...).Count())
 		require.Equal(t, SpansOf(either...), Union(SpansOf(a...), SpansOf(b...)))
 		require.Equal(t, SpansOf(both...), SpansOf(a...).Within(SpansOf(b...)))

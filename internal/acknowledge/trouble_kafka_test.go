@@ -49,7 +49,7 @@ func arriveLate(s *story, at step) acknowledge.Result {
 	<-barrier.Passed()
 	// Nothing tells the client that this fetch has come before the first one's locks expired.
 	if at == steps[1] {
-		require.Contains(s, result.AtRisk.Offsets(), holes.Start)
+		require.Contains(s, offsetsIn(result.AtRisk), holes.Start)
 		result.AtRisk = nil
 	}
 	return result

@@ -35,6 +35,7 @@ func withoutNulls(fields attributes) attributes {
 	return fields
 }
 
+// mustBe refuses a value that is not ok, and says what it must be.
 func expect(ok bool, what string) error {
 	if ok {
 		return nil

@@ -4,18 +4,12 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
-
-// New returns the provider. It works under any server, and best under [NewServer].
-func New(version string) provider.Provider {
-	return &shareProvider{version: version, newClient: kafka.New}
-}
 
 // NewServer returns the provider as Terraform's protocol sees it.
 func NewServer(version string) tfprotov6.ProviderServer { return NewServerWith(version, kafka.New) }
@@ -53,14 +47,11 @@ func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrade
 
 type directStateKey struct{}
 
-// setStateDirectly hands a data source's state to the server, if that is ours. The framework
+// setStateDirectly hands a data source's state to [server.ReadDataSource]. The framework
 // would copy, compare and walk each value several times, and take longer than Terraform itself.
 func setStateDirectly(ctx context.Context, resp *datasource.ReadResponse, state tftypes.Value) {
-	resp.State.Raw = state
-	if direct, ok := ctx.Value(directStateKey{}).(*tftypes.Value); ok {
-		*direct = state
-		resp.State.Raw = tftypes.NewValue(state.Type(), nil)
-	}
+	*ctx.Value(directStateKey{}).(*tftypes.Value) = state
+	resp.State.Raw = tftypes.NewValue(state.Type(), nil)
 }
 
 func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
