@@ -176,7 +176,7 @@ func (c *Client) reach(ctx context.Context, at node, api kmsg.Key) (Coordinator,
 	if err != nil {
 		return Coordinator{}, c.transportError(at.address, err)
 	}
-	b.expect(untimed{kmsg.NewPtrApiVersionsRequest()}) // Offsets are asked for next, or soon.
+	b.connectFor(untimed{kmsg.NewPtrApiVersionsRequest()}) // Offsets are asked for next, or soon.
 	apis, err := b.apiVersions(ctx)
 	if err != nil {
 		return Coordinator{}, c.transportError(at.address, err)

@@ -28,9 +28,9 @@ func laneOf(request kmsg.Request) lane {
 	return promptLane
 }
 
-// expect opens the connection for such requests in the background, once. Whatever
+// connectFor opens the connection for such requests in the background, once. Whatever
 // goes wrong there, the request itself will meet and report.
-func (b *broker) expect(request kmsg.Request) {
+func (b *broker) connectFor(request kmsg.Request) {
 	if lane := laneOf(request); !b.opened[lane].Swap(true) {
 		var opener kmsg.Request = unsendable{request}
 		if lane == slowLane {

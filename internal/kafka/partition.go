@@ -37,7 +37,7 @@ func (c *Client) Open(key names.Key) Fetcher { return c.OpenPartition(key) }
 func (p *Partition) ExpectFetch() {
 	if leader := p.leader.Load(); leader != nil {
 		if b, err := p.client.broker(leader.address); err == nil {
-			b.expect(kmsg.NewPtrFetchRequest())
+			b.connectFor(kmsg.NewPtrFetchRequest())
 		}
 	}
 }

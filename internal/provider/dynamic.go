@@ -23,7 +23,7 @@ func untyped(value attr.Value) tftypes.Value {
 // fields reads a map or an object. It reports false for one that is unknown or refused.
 func (r reader) fields(at path.Path, value tftypes.Value, example string) (attributes, bool) {
 	var fields attributes
-	if !value.IsKnown() || !r.check(at, expect(value.As(&fields) == nil, example)) {
+	if !value.IsKnown() || !r.check(at, mustBe(value.As(&fields) == nil, example)) {
 		return nil, false
 	}
 	return fields, true
@@ -36,7 +36,7 @@ func withoutNulls(fields attributes) attributes {
 }
 
 // mustBe refuses a value that is not ok, and says what it must be.
-func expect(ok bool, what string) error {
+func mustBe(ok bool, what string) error {
 	if ok {
 		return nil
 	}
@@ -60,7 +60,7 @@ func scalar[T any](r reader, at path.Path, value tftypes.Value, parse func(strin
 	case value.As(&flag) == nil:
 		text = strconv.FormatBool(flag)
 	default:
-		return result, r.check(at, expect(false, "a single value, not a list or a map"))
+		return result, r.check(at, mustBe(false, "a single value, not a list or a map"))
 	}
 	result, err := parse(text)
 	return result, r.check(at, err)
@@ -68,9 +68,9 @@ func scalar[T any](r reader, at path.Path, value tftypes.Value, parse func(strin
 
 func parseWhole(text string) (int64, error) {
 	number, err := strconv.ParseInt(text, 10, 64)
-	return number, expect(err == nil, "a whole number")
+	return number, mustBe(err == nil, "a whole number")
 }
 
 func parseFlag(text string) (bool, error) {
-	return text == "true", expect(text == "true" || text == "false", "true or false")
+	return text == "true", mustBe(text == "true" || text == "false", "true or false")
 }

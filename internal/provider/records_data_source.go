@@ -94,7 +94,7 @@ func (m recordsModel) query(diags *diag.Diagnostics) records.Query {
 	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
 	number := m.Partition.ValueInt64()
-	r.check(path.Root("partition"), expect(0 <= number && number <= math.MaxInt32, "a partition number: 0, 1, 2 and so on"))
+	r.check(path.Root("partition"), mustBe(0 <= number && number <= math.MaxInt32, "a partition number: 0, 1, 2 and so on"))
 	query := records.Query{
 		Group:     parsed(r, path.Root("group_id"), m.GroupID, valid(names.ValidateGroupID)),
 		Partition: names.Partition(parsed(r, path.Root("topic"), m.Topic, valid(names.ValidateTopic)), int32(number)),
@@ -105,7 +105,7 @@ func (m recordsModel) query(diags *diag.Diagnostics) records.Query {
 		query.Offsets, query.Limit = r.recordOffsets(path.Root("offsets"), m.Offsets), maxRecords
 	}
 	if limit := m.Limit.ValueInt64(); isSet(m.Limit) {
-		r.check(path.Root("limit"), expect(1 <= limit && limit <= maxRecords, fmt.Sprintf("from 1 to %d", maxRecords)))
+		r.check(path.Root("limit"), mustBe(1 <= limit && limit <= maxRecords, fmt.Sprintf("from 1 to %d", maxRecords)))
 		query.Limit = int(limit)
 	}
 	return query
@@ -113,7 +113,7 @@ func (m recordsModel) query(diags *diag.Diagnostics) records.Query {
 
 func (r reader) recordOffsets(at path.Path, list types.List) []int64 {
 	offsets := []int64{}
-	if !r.check(at, expect(len(list.Elements()) <= maxRecords, fmt.Sprintf("a list of at most %d offsets", maxRecords))) {
+	if !r.check(at, mustBe(len(list.Elements()) <= maxRecords, fmt.Sprintf("a list of at most %d offsets", maxRecords))) {
 		return offsets
 	}
 	for i, element := range list.Elements() {
@@ -134,7 +134,7 @@ func (r reader) recordParts(at path.Path, list types.List) (parts records.Parts)
 	named := map[string]*bool{"key": &parts.Key, "headers": &parts.Headers, "value": &parts.Value}
 	for i, element := range list.Elements() {
 		part := named[element.(types.String).ValueString()]
-		if r.element(at.AtListIndex(i), element) && r.check(at.AtListIndex(i), expect(part != nil, `"key", "headers" or "value"`)) {
+		if r.element(at.AtListIndex(i), element) && r.check(at.AtListIndex(i), mustBe(part != nil, `"key", "headers" or "value"`)) {
 			*part = true
 		}
 	}

@@ -39,7 +39,7 @@ func (r targetReader) parseTarget(name, text string) (request.Target, error) {
 
 func parseSkipped(text string) (int64, error) {
 	offset, err := parseWhole(text)
-	return offset, expect(err == nil && offset >= 0 && offset < math.MaxInt64, "a list of offsets, such as [137]")
+	return offset, mustBe(err == nil && offset >= 0 && offset < math.MaxInt64, "a list of offsets, such as [137]")
 }
 
 func parseEnd(text string) (request.Kind, error) {

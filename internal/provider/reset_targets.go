@@ -74,7 +74,7 @@ func (r targetReader) selectPartitions(at path.Path, name string, fields attribu
 	}
 	var list []tftypes.Value
 	if partitions.IsKnown() {
-		r.check(at.AtName("partitions"), expect(partitions.As(&list) == nil, "a list, such as [0, 1]"))
+		r.check(at.AtName("partitions"), mustBe(partitions.As(&list) == nil, "a list, such as [0, 1]"))
 	}
 	return request.SomePartitions(target, r.partitionNumbers(at.AtName("partitions"), list)...)
 }
@@ -99,7 +99,7 @@ func (r targetReader) skips(at path.Path, value tftypes.Value) request.TopicTarg
 		var list []tftypes.Value
 		partition, err := names.ParsePartition(key)
 		if err == nil && offsets.IsKnown() {
-			err = expect(!offsets.IsNull() && offsets.As(&list) == nil, "a list of offsets, such as [137]")
+			err = mustBe(!offsets.IsNull() && offsets.As(&list) == nil, "a list of offsets, such as [137]")
 		}
 		if !r.check(at.AtMapKey(key), err) || len(list) == 0 {
 			continue
