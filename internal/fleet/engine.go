@@ -56,13 +56,17 @@ func (e *Engine) each(ctx context.Context, done string, groups []string, atOnce 
 				return err
 			}
 			err := work(limited, i)
-			if n := count.Add(1); n%progressGroups == 0 {
-				e.Cluster.Progress(ctx, "%s %d of %d groups", done, n, len(groups))
-			}
+			e.tellProgress(ctx, done, int(count.Add(1)), len(groups))
 			return err
 		})
 	}
 	return working.Wait()
+}
+
+func (e *Engine) tellProgress(ctx context.Context, done string, count, total int) {
+	if count%progressGroups == 0 {
+		e.Cluster.Progress(ctx, "%s %d of %d groups", done, count, total)
+	}
 }
 
 // readRuns has the journal read the groups' runs with some triggers in one pass. It leaves

@@ -4,17 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
-	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Query is a plan to read.
@@ -27,7 +24,7 @@ type Query struct {
 	ExcludeTopics []string
 	// Screen says which groups cannot be named.
 	Screen func(ids []string) kafka.Failures
-	// Budget is for each step, and for each group.
+	// Budget is for each step, and for each wave of groups.
 	Budget time.Duration
 }
 
@@ -73,41 +70,21 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) 
 		}
 	}
 
-	resets, encoded := e.Resets.ForGroups(groups), make([]json.RawMessage, len(groups))
-	outlook.Groups = make([]GroupOutlook, len(groups))
-	logs := make([]map[string]run.Log, len(groups))
-	var partitions atomic.Int64
-	err = e.each(ctx, "Planned", groups, readsAtOnce, func(ctx context.Context, i int) error {
-		ctx, cancel := context.WithTimeout(ctx, query.Budget)
-		defer cancel()
-		pin, err := resets.Pin(ctx, specs[groups[i]], moment)
-		if err != nil {
-			return err
-		}
-		dry := pin.DryRun()
-		outlook.Groups[i] = outlookOfDryRun(groups[i], dry, pin.Members())
-		logs[i] = pin.Logs()
-		encoded[i], err = pin.MarshalJSON()
-		return errors.Join(err, backup.CheckSize(0, int(partitions.Add(int64(len(dry.Rows))))))
-	})
+	read, err := e.pinAll(ctx, groups, specs, moment, query.Budget)
 	if err != nil {
 		return nil, Outlook{}, err
 	}
+	outlook.Groups = read.outlooks
 
 	if len(groups) > 0 && !slices.ContainsFunc(outlook.Groups, func(g GroupOutlook) bool { return !g.IsIdle }) {
 		outlook.Problems = append(outlook.Problems, Problem{Kind: NothingToUndo, Name: wish.Undoes[0]})
 	}
-	heading := Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems, Unread: outlook.Unread, Logs: map[string]run.Log{}}
+	heading := Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems, Unread: outlook.Unread, Logs: read.logs}
 	if query.Restore != nil {
 		heading.RestoresIn, heading.Remarks = outlook.ClusterID, outlook.Remarks
 		heading.Settings = query.Restore.settingsByGroup(query.Selection.IDs)
 	}
-	all := make(pins, len(groups))
-	for i, group := range groups {
-		all[group] = encoded[i]
-		maps.Copy(heading.Logs, logs[i])
-	}
-	plan, err := newPlan(heading, all)
+	plan, err := newPlan(heading, read.pins)
 	return plan, outlook, err
 }
 

@@ -46,6 +46,16 @@ func (m Metadata) PartitionFor(topic, key string) names.Key {
 	return names.Partition(topic, max(hash, -hash, 0)%m.Topics[topic].Partitions)
 }
 
+// Only keeps some of the topics.
+func (m Metadata) Only(topics []string) Metadata {
+	all := m.Topics
+	m.Topics = make(map[string]Topic, len(topics))
+	for _, topic := range topics {
+		m.Topics[topic] = all[topic]
+	}
+	return m
+}
+
 // Missing returns why p cannot be used, or nil if it exists.
 func (m Metadata) Missing(p names.Key) *Error {
 	topic := m.Topics[p.Topic]

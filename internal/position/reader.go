@@ -61,15 +61,16 @@ func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key)
 	if err != nil {
 		return nil, err
 	}
-	return r.ReadAfter(ctx, group, before)
+	return r.oneBetween(ctx, group, before, r.cluster.Logs, r.MayBeExact())
 }
 
-// ReadAfter is [Reader.Read] of the partitions whose logs the caller has just read.
-func (r *Reader) ReadAfter(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
-	return r.between(ctx, group, before, r.cluster.Logs, r.MayBeExact())
+// ReadGroupsAfter is [Reader.Read] of some groups' partitions, whose logs the caller has just read.
+// It reads those logs again once, for all of them.
+func (r *Reader) ReadGroupsAfter(ctx context.Context, groups map[string][]names.Key, before map[names.Key]kafka.Log) (map[string]map[names.Key]Reading, error) {
+	return r.between(ctx, groups, before, r.cluster.Logs, r.MayBeExact())
 }
 
-// ReadAfterRecent is [Reader.ReadAfter] for findings, with logs that may be seconds old. It reads
+// ReadAfterRecent is [Reader.Read] for findings, after logs that may be seconds old. It reads
 // only their ends again. An earlier start finds less that is lost, and nothing that is not.
 func (r *Reader) ReadAfterRecent(ctx context.Context, group string, before map[names.Key]kafka.Log) (map[names.Key]Reading, error) {
 	readEnds := func(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error) {
@@ -80,7 +81,7 @@ func (r *Reader) ReadAfterRecent(ctx context.Context, group string, before map[n
 		}
 		return after, err
 	}
-	return r.between(ctx, group, before, readEnds, r.MayBeExact())
+	return r.oneBetween(ctx, group, before, readEnds, r.MayBeExact())
 }
 
 type logReader func(context.Context, []names.Key) (map[names.Key]kafka.Log, error)
@@ -91,36 +92,48 @@ func (r *Reader) Bounds(ctx context.Context, group string, partitions []names.Ke
 	if err != nil {
 		return nil, err
 	}
-	return r.between(ctx, group, before, r.cluster.Logs, false)
+	return r.oneBetween(ctx, group, before, r.cluster.Logs, false)
 }
 
-// between describes the group, and only then reads the logs again: that order makes them bounds.
+// oneBetween is [Reader.between] for one group, in every partition of before.
+func (r *Reader) oneBetween(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader, withStates bool) (map[names.Key]Reading, error) {
+	readings, err := r.between(ctx, map[string][]names.Key{group: names.SortedKeys(before)}, before, readLogs, withStates)
+	return readings[group], err
+}
+
+// between describes the groups, and only then reads the logs again: that order makes them bounds.
 // The exact states, which must follow the describe too, are read meanwhile.
-func (r *Reader) between(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader, withStates bool) (map[names.Key]Reading, error) {
+func (r *Reader) between(ctx context.Context, groups map[string][]names.Key, before map[names.Key]kafka.Log, readLogs logReader, withStates bool) (map[string]map[names.Key]Reading, error) {
 	// Asking for the lag of a partition without a leader would stall the others.
-	readable := slices.DeleteFunc(names.SortedKeys(before), func(p names.Key) bool { return before[p].Err != nil })
-	var expecting sync.WaitGroup
-	if withStates {
-		expecting.Go(func() { sharestate.Expect(ctx, r.cluster, group, readable) })
+	readable := func(partitions []names.Key) []names.Key {
+		return slices.DeleteFunc(slices.Clone(partitions), func(p names.Key) bool { return before[p].Err != nil })
 	}
-	offsets, err := r.GroupOffsets(ctx, group, shareoffsets.Only(readable...))
+	query := shareoffsets.Query{Groups: make(map[string]shareoffsets.Selection, len(groups)), AvoidsStall: true}
+	var expecting sync.WaitGroup
+	for group, partitions := range groups {
+		query.Groups[group] = shareoffsets.Only(readable(partitions)...)
+		if withStates {
+			expecting.Go(func() { sharestate.Expect(ctx, r.cluster, group, readable(partitions)) })
+		}
+	}
+	offsets, err := r.OffsetsOf(ctx, query)
 	if err != nil {
 		expecting.Wait()
 		return nil, err
 	}
-	readAfter := kafka.Async(func() (map[names.Key]kafka.Log, error) { return readLogs(ctx, readable) })
+	readAfter := kafka.Async(func() (map[names.Key]kafka.Log, error) { return readLogs(ctx, readable(names.SortedKeys(before))) })
 	expecting.Wait()
 
-	readings := make(map[names.Key]Reading, len(before))
-	for p := range before {
-		reading := Reading{Offset: offsets.Partitions[p], Before: before[p], ReportsLag: offsets.ReportsLag}
-		reading.Offset.Err = cmp.Or(offsets.Err, reading.Offset.Err)
-		readings[p] = reading
+	readings := make(map[string]map[names.Key]Reading, len(groups))
+	described := make(map[string]iter.Seq2[names.Key, Reading], len(groups))
+	for group, partitions := range groups {
+		readings[group] = readingsOf(offsets[group], partitions, before)
+		described[group] = maps.All(readings[group])
 	}
 	var states map[string]map[names.Key]sharestate.Result
 	var inexact error
 	if withStates {
-		states, inexact = r.StatesOf(ctx, maps.All(map[string]iter.Seq2[names.Key, Reading]{group: maps.All(readings)}), func(p names.Key) kafka.Log {
+		states, inexact = r.StatesOf(ctx, maps.All(described), func(p names.Key) kafka.Log {
 			after, _ := readAfter()
 			return after[p]
 		})
@@ -129,14 +142,31 @@ func (r *Reader) between(ctx context.Context, group string, before map[names.Key
 	if err != nil {
 		return nil, err
 	}
+	for group, own := range readings {
+		complete(own, after, states[group])
+	}
+	return readings, inexact
+}
+
+// readingsOf lacks what comes after the describe.
+func readingsOf(offsets shareoffsets.GroupOffsets, partitions []names.Key, before map[names.Key]kafka.Log) map[names.Key]Reading {
+	readings := make(map[names.Key]Reading, len(partitions))
+	for _, p := range partitions {
+		reading := Reading{Offset: offsets.Partitions[p], Before: before[p], ReportsLag: offsets.ReportsLag}
+		reading.Offset.Err = cmp.Or(offsets.Err, reading.Offset.Err)
+		readings[p] = reading
+	}
+	return readings
+}
+
+func complete(readings map[names.Key]Reading, after map[names.Key]kafka.Log, states map[names.Key]sharestate.Result) {
 	for p, reading := range readings {
 		reading.After = after[p]
 		if reading.Err() == nil {
-			reading.Exact = states[group][p]
+			reading.Exact = states[p]
 		}
 		readings[p] = reading
 	}
-	return readings, inexact
 }
 
 // blurWindow is how long a reading is repeated while producers blur it.

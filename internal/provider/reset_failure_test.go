@@ -286,7 +286,7 @@ func TestARetryThatRetentionHasOvertakenDoesNotAskForANewTarget(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100, 100)
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Topic: s.orders, Partitions: []int32{1}, Times: 1, Effect: kafkatest.Reject(kerr.TopicAuthorizationFailed)})
-	topics := "topics = { ORDERS = { to = \"earliest\" } }\n"
+	topics := "topics = { ORDERS = { to_offset = 0 } }\n"
 	s.reset(topics).Apply().Exits(1)
 
 	s.kafka.DeleteRecords(t, s.orders, 1, 10)

@@ -29,31 +29,31 @@ func (s *Session) Check(ctx context.Context) bool {
 	s.deadline = time.Now().Add(s.job.Budget)
 	limited, cancel := context.WithDeadline(ctx, s.deadline)
 	defer cancel()
-	p, err := s.verdictUnless(limited, guessed)
+	v, err := s.verdictUnless(limited, guessed)
 	if !s.Fail(ctx, err) {
 		return false
 	}
-	s.verdict, s.start.work, s.start.cluster = p, p.work, p.cluster
+	s.verdict, s.start.work, s.start.cluster = v, v.work, v.cluster
 
-	vanished, err := s.engine.checkAdoption(limited, p.work)
-	return s.Fail(ctx, err) && s.Refuse(slices.Concat(vanished, denialProblems(p), p.problems)...)
+	vanished, err := s.engine.checkAdoption(limited, v.work)
+	return s.Fail(ctx, err) && s.Refuse(slices.Concat(vanished, denialProblems(v), v.problems)...)
 }
 
 // verdictUnless judges the work, unless a guess already has.
-func (s *Session) verdictUnless(ctx context.Context, guessed *prepared) (*prepared, error) {
+func (s *Session) verdictUnless(ctx context.Context, guessed *verdict) (*verdict, error) {
 	if guessed != nil {
 		return guessed, nil
 	}
 	if s.start.work.MayWrite() {
 		tell(ctx, Checking{})
 	}
-	return s.engine.prepare(ctx, s.job, s.start)
+	return s.engine.check(ctx, s.job, s.start)
 }
 
 // catchUpAndGuess catches up with the history, and meanwhile judges the work on the history as it was last
 // read. It returns that verdict only if the history has nothing new of the group. The read that an intent
 // rests on has then come before the check, as it must.
-func (s *Session) catchUpAndGuess(ctx context.Context) (guessed *prepared, err error) {
+func (s *Session) catchUpAndGuess(ctx context.Context) (guessed *verdict, err error) {
 	limited, cancel := context.WithTimeout(ctx, s.job.Budget)
 	defer cancel()
 	guess, isWorthIt := s.guessStart(limited)
@@ -64,7 +64,7 @@ func (s *Session) catchUpAndGuess(ctx context.Context) (guessed *prepared, err e
 	catchUp := kafka.Async(func() (start, error) { return s.catchUp(ctx) })
 	var failure error
 	if isWorthIt {
-		guessed, failure = s.engine.prepare(limited, s.job, guess)
+		guessed, failure = s.engine.check(limited, s.job, guess)
 	}
 	caughtUp, err := catchUp()
 	if err != nil {
@@ -87,49 +87,49 @@ func (s *Session) guessStart(ctx context.Context) (guess start, isWorthIt bool) 
 	return guess, err == nil && guess.work.MayWrite() && len(guess.work.Undoes()) == 0
 }
 
-// prepare finds every problem that it can, and changes nothing in the cluster.
-func (e *Engine) prepare(ctx context.Context, job Job, start start) (*prepared, error) {
+// check surveys the cluster as far as the work needs it, and judges the work.
+func (e *Engine) check(ctx context.Context, job Job, start start) (*verdict, error) {
+	judge := Judge{spec: job.Spec, work: start.work, survey: &survey{cluster: start.cluster}}
 	if start.work.IsForbidden() || !needsCheck(start.work) {
-		return &prepared{spec: job.Spec, work: start.work, survey: &survey{cluster: start.cluster}, problems: forbidden(start.work)}, nil
+		return judge.decide(), nil
 	}
-	var reviewed *prepared
-	if job.Pin != nil {
-		var err error
-		if reviewed, err = e.reviewed(ctx, job); err != nil {
-			return nil, err
-		}
-		// What the plan could not expand, the cluster must not.
-		if !start.work.IsExpanded() {
-			frozen := *job.Pin.survey
-			frozen.undone = map[string]undone{}
-			for _, trigger := range start.work.Undoes() {
-				frozen.undone[trigger] = e.readUndone(ctx, job, trigger) // That run may have written since.
-			}
-			return judge(job.Spec, start.work, &frozen, reviewed), nil
-		}
-	}
-	s, work, err := e.surveyFor(ctx, job, start)
+	reviewed, err := e.review(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	p, err := e.judgeFully(ctx, job.Spec, work, s, reviewed)
+	// What the plan could not expand, the cluster must not. A run to undo may have written since, though.
+	if reviewed != nil && !start.work.IsExpanded() {
+		frozen := *job.Pin.survey
+		frozen.undone = e.readAllUndone(ctx, start.question(job))
+		judge.survey, judge.reviewed = &frozen, reviewed
+		return judge.decide(), nil
+	}
+
+	if judge, err = e.surveyFor(ctx, job, start); err != nil {
+		return nil, err
+	}
+	judge.reviewed = reviewed
+	v, err := e.decideAfterSecondLook(ctx, judge)
 	if err != nil {
 		return nil, err
 	}
-	p.stamp = e.newStamp()
-	for _, m := range p.byKey {
-		m.Stamp = p.stamp
-	}
-	return p, nil
+	v.sign(e.newStamp())
+	return v, nil
 }
 
-func (e *Engine) surveyFor(ctx context.Context, job Job, start start) (*survey, run.Work, error) {
+// surveyFor takes the survey that has run ahead of the history, if there is one.
+func (e *Engine) surveyFor(ctx context.Context, job Job, start start) (Judge, error) {
 	if start.surveyed == nil {
-		return e.survey(ctx, job, start)
+		return e.surveyOne(ctx, start.question(job))
 	}
-	s, err := start.surveyed()
+	judge, err := start.surveyed()
 	if err != nil {
-		return nil, run.Work{}, err
+		return Judge{}, err
 	}
-	return s, run.Decide(job.Spec, start.memory, s.cluster), nil
+	judge.work = run.Decide(job.Spec, start.memory, judge.survey.cluster)
+	return judge, nil
+}
+
+func (s start) question(job Job) question {
+	return question{spec: job.Spec, memory: s.memory, cluster: s.cluster, work: s.work, isPinned: job.Pin != nil}
 }

@@ -9,27 +9,27 @@ import (
 )
 
 // consentProblems refuses the skips that no target asks for. A max_skip takes its place.
-func (p *prepared) consentProblems() []Problem {
-	if p.spec.MaxSkip != nil {
+func (j Judge) consentProblems(moves []*Move) []Problem {
+	if j.spec.MaxSkip != nil {
 		return nil
 	}
-	unasked := where(p.moves, func(m *Move) bool { return p.couldSkip(m) > m.consent(p.spec) || isRisky(m) })
+	unasked := where(moves, func(m *Move) bool { return j.couldSkip(m) > m.consent(j.spec) || isRisky(m) })
 	if len(unasked) == 0 {
 		return nil
 	}
 	skip := UnaskedSkip{Keys: keysOf(unasked), IsCertain: true, BackOnlyPasses: true, ExactMayPass: true}
 	for _, m := range unasked {
-		r, hasOffset := p.readings[m.Key], m.HadOffsets()
-		skip.Most += p.couldSkip(m)
+		r, hasOffset := j.survey.readings[m.Key], m.HadOffsets()
+		skip.Most += j.couldSkip(m)
 		skip.AtRisk += m.AtRisk.Count()
 		skip.IsCertain = skip.IsCertain && m.Measured && m.Distance.Skipped.IsExact()
 		skip.BackOnlyPasses = skip.BackOnlyPasses && hasOffset && r.Frontier() <= m.Offset && m.heedsDirection()
-		skip.ExactMayPass = skip.ExactMayPass && hasOffset && r.Exact.State == nil && m.Distance.Skipped.Least <= m.consent(p.spec)
+		skip.ExactMayPass = skip.ExactMayPass && hasOffset && r.Exact.State == nil && m.Distance.Skipped.Least <= m.consent(j.spec)
 		if !hasOffset {
-			skip.Unplaced = append(skip.Unplaced, m.Key)
+			skip.WithoutOffset = append(skip.WithoutOffset, m.Key)
 		}
 	}
-	skip.MaxSkip = countOf(p.work, p.moves).LeastMaxSkip()
+	skip.MaxSkip = countOf(j.work, moves).LeastMaxSkip()
 	return []Problem{skip}
 }
 
@@ -56,15 +56,15 @@ func (m *Move) consent(spec request.Spec) int64 {
 }
 
 // couldSkip is the worst case, also for a move that cannot be measured.
-func (p *prepared) couldSkip(m *Move) int64 {
+func (j Judge) couldSkip(m *Move) int64 {
 	switch {
 	case m.Measured:
 		return m.Skipped
 	case m.HadOffsets():
-		unfinished := m.wouldFinish().Without(acknowledge.Finished(p.readings[m.Key]))
+		unfinished := m.wouldFinish().Without(acknowledge.Finished(j.survey.readings[m.Key]))
 		return max(0, m.Offset-m.resume) + unfinished.Count()
-	case p.unplaced[m.Key]:
-		return max(0, m.Offset-p.readings[m.Key].After.Start)
+	case j.survey.listedWithoutOffset[m.Key]:
+		return max(0, m.Offset-j.survey.readings[m.Key].After.Start)
 	}
 	return 0
 }

@@ -44,20 +44,20 @@ func TestWhatAResetMaySkipWithoutAMaxSkip(t *testing.T) {
 		"without a lag": {start: 10, lag: none, target: to(40),
 			want: &UnaskedSkip{Keys: keys, Most: 30, BackOnlyPasses: true, ExactMayPass: true}},
 		"listed without an offset": {start: none, lag: none, isListed: true, target: to(40),
-			want: &UnaskedSkip{Keys: keys, Unplaced: keys, Most: 35}},
+			want: &UnaskedSkip{Keys: keys, WithoutOffset: keys, Most: 35}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			log := kafka.Log{Start: 5, End: 100}
 			s := &survey{
-				group:    kafka.Group{Type: kafka.ShareGroup, CanAlter: true},
-				metadata: kafka.Metadata{ClusterID: "c", Topics: map[string]kafka.Topic{"orders": {ID: "t", Partitions: 1}}},
-				readings: map[names.Key]position.Reading{orders: {Offset: shareoffsets.Offset{Start: c.start, Lag: c.lag}, Before: log, After: log}},
-				unplaced: map[names.Key]bool{orders: c.isListed},
+				group:               kafka.Group{Type: kafka.ShareGroup, CanAlter: true},
+				metadata:            kafka.Metadata{ClusterID: "c", Topics: map[string]kafka.Topic{"orders": {ID: "t", Partitions: 1}}},
+				readings:            map[names.Key]position.Reading{orders: {Offset: shareoffsets.Offset{Start: c.start, Lag: c.lag}, Before: log, After: log}},
+				listedWithoutOffset: map[names.Key]bool{orders: c.isListed},
 			}
 			s.cluster = withMetadata(run.Cluster{}, s.metadata)
 			spec := request.Spec{Group: "workers", Topics: map[string]request.TopicTarget{"orders": request.WholeTopic(c.target)}, Direction: c.direction}
 
-			judged := judge(spec, run.Decide(spec, run.Memory{}, s.cluster), s, nil)
+			judged := Judge{spec, run.Decide(spec, run.Memory{}, s.cluster), s, nil}.decide()
 
 			require.Len(t, judged.moves, 1)
 			if c.want == nil {

@@ -129,13 +129,14 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 		p.live()
 		p.live()
 		spec, pin := p.randomSpec(), (*Pin)(nil)
-		var reviewed *prepared
+		var reviewed *review
 		if spec.Pinned = seed%2 == 0; spec.Pinned {
 			encoded, err := (&Pin{request: spec, survey: p.survey()}).Encode()
 			require.NoError(t, err)
 			pin, err = DecodePin(encoded)
 			require.NoError(t, err)
-			if reviewed = pin.judge(spec, run.Memory{}); reviewed.problems != nil {
+			reviewed = &review{pin.survey, pin.judge(spec, run.Memory{})}
+			if reviewed.verdict.problems != nil {
 				continue
 			}
 			p.live()
@@ -144,7 +145,7 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 			}
 		}
 		s := p.survey()
-		now := judge(spec, run.Decide(spec, run.Memory{}, s.cluster), s, reviewed)
+		now := Judge{spec, run.Decide(spec, run.Memory{}, s.cluster), s, reviewed}.decide()
 		seen[fmt.Sprint(spec.Pinned, len(now.problems) > 0, len(now.moves), len(now.unneeded))]++
 		if now.problems != nil {
 			continue
@@ -156,7 +157,7 @@ func TestNoRunThatPassesItsGuardsGoesFurtherThanTheyAllow(t *testing.T) {
 			require.LessOrEqual(t, replayed, min(m.Replayed, *spec.MaxReplay), "seed %d", seed)
 			require.True(t, !p.isExact || skipped == m.Skipped && replayed == m.Replayed, "seed %d is not exact", seed)
 			if spec.Pinned {
-				planned := reviewed.byKey[orders]
+				planned := reviewed.verdict.byKey[orders]
 				require.LessOrEqual(t, skipped, planned.Skipped, "seed %d skips more than was reviewed", seed)
 				require.True(t, m.Offset == planned.Offset || m.Target.Kind == request.ToEarliest, "seed %d", seed)
 			} else if m.Target.Kind == request.ShiftBy && !p.isExact {

@@ -9,31 +9,43 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
-// This file has the reads that start before it is known that they are the right ones. Each is fresh,
-// and is thrown away if its guess was wrong.
-
-// guessedLogs is a fresh read of the logs, that began before it was known which those are.
+// guessedLogs is a survey's read of the logs that began before it was known which those are. It is
+// fresh, and is thrown away if its guess was wrong.
 type guessedLogs struct {
 	metadata   kafka.Metadata
 	partitions []names.Key
 	read       func() (map[names.Key]kafka.Log, error)
 }
 
-// guessLogs goes by the topics as they were some seconds ago, if that is remembered.
-func (e *Engine) guessLogs(ctx context.Context, start start) guessedLogs {
-	topics := start.work.Topics()
+// guessLogs goes by the topics as they were some seconds ago, if all of them are remembered.
+func (e *Engine) guessLogs(ctx context.Context, questions []question) guessedLogs {
+	var topics []string
+	for _, q := range questions {
+		if q.work.UnexpandedAllTopics || len(q.work.Undoes()) > 0 {
+			return guessedLogs{}
+		}
+		topics = append(topics, q.work.Topics()...)
+	}
+	slices.Sort(topics)
+	topics = slices.Compact(topics)
 	guess := survey{metadata: e.cluster.RememberedMetadata(topics)}
-	if len(guess.metadata.Topics) < len(topics) || start.work.UnexpandedAllTopics || len(start.work.Undoes()) > 0 {
+	if len(guess.metadata.Topics) < len(topics) {
 		return guessedLogs{}
 	}
-	partitions := guess.partitionsOf(start.work.Keys()...)
-	for topic := range start.work.UnexpandedTopics {
-		partitions = append(partitions, guess.metadata.PartitionsOf(topic)...)
-	}
-	if len(partitions) > request.MaxEntries {
-		return guessedLogs{}
+
+	var partitions []names.Key
+	for _, q := range questions {
+		own := guess.partitionsOf(q.work.Keys()...)
+		for topic := range q.work.UnexpandedTopics {
+			own = append(own, guess.metadata.PartitionsOf(topic)...)
+		}
+		if len(own) > request.MaxEntries {
+			return guessedLogs{}
+		}
+		partitions = append(partitions, own...)
 	}
 	slices.SortFunc(partitions, names.Key.Compare)
+	partitions = slices.Compact(partitions)
 	return guessedLogs{guess.metadata, partitions, e.startLogs(ctx, partitions)}
 }
 

@@ -29,9 +29,6 @@ type Job struct {
 	Epochs  drift.Epochs
 	// FormerMembers are consumers that an earlier session of this apply has seen in the group.
 	FormerMembers []kafka.Member
-
-	// clock, if set, is the time that a pin is read for.
-	clock time.Time
 }
 
 // Decide says what the job has to do, as far as its state and its pin tell.

@@ -59,7 +59,7 @@ func (s *Session) mayUndoTooLittle() bool {
 // Adopt takes in what the history had of the run when it was last read, so that a session
 // which lapses without a check keeps the successes of earlier applies.
 func (s *Session) Adopt(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, min(s.job.Budget, glanceTimeout))
+	ctx, cancel := context.WithTimeout(ctx, min(s.job.Budget, briefReadTimeout))
 	defer cancel()
 	read, isRead := s.engine.history.Cached(ctx, s.start.work.ID)
 	if !isRead {

@@ -27,12 +27,12 @@ func (e *Engine) surveyNewPartitions(ctx context.Context, s *survey, work run.Wo
 		}
 	}
 
-	s.unplaced = map[names.Key]bool{}
+	s.listedWithoutOffset = map[names.Key]bool{}
 	for _, key := range unset {
 		r := s.readings[key]
 		r.Offset.Err = listing.Err
 		s.readings[key] = r
-		_, s.unplaced[key] = listing.Partitions[key]
+		_, s.listedWithoutOffset[key] = listing.Partitions[key]
 	}
 	known := names.TopicsOf(names.SortedKeys(listing.Partitions))
 	newTopics := slices.DeleteFunc(names.TopicsOf(unset), func(topic string) bool { return slices.Contains(known, topic) })

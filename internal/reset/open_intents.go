@@ -63,7 +63,7 @@ func (e *Engine) closeIfSettled(ctx context.Context, job Job, intent journal.Int
 
 // readBackLater is for attempts whose own apply did not get to read them back. It leaves unknown whatever it cannot read.
 func (e *Engine) readBackLater(ctx context.Context, group string, attempts run.Attempts, hasExpired bool) []*Move {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	ctx, cancel := context.WithTimeout(ctx, briefReadTimeout)
 	defer cancel()
 	moves := make([]*Move, len(attempts))
 	for i, attempt := range attempts {

@@ -39,19 +39,44 @@ func (e *Engine) Now(ctx context.Context) (now Moment) {
 
 // Pin reads a plan. Whatever is wrong with the group is in the plan, and no error.
 func (e *Engine) Pin(ctx context.Context, spec request.Spec, moment Moment) (*Pin, error) {
-	job := Job{Spec: spec, clock: moment.at}
-	s, work, err := e.survey(ctx, job, start{work: job.Decide()})
+	pins, err := e.PinAll(ctx, []request.Spec{spec}, moment)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := e.judgeFully(ctx, spec, work, s, nil); err != nil {
+	return pins[0], nil
+}
+
+// PinAll is [Engine.Pin] for some different groups, from one survey. The pins are in their order.
+func (e *Engine) PinAll(ctx context.Context, specs []request.Spec, moment Moment) ([]*Pin, error) {
+	questions := make([]question, len(specs))
+	for i, spec := range specs {
+		questions[i] = question{spec: spec, work: Job{Spec: spec}.Decide()}
+	}
+	judges, err := e.survey(ctx, moment.at, questions)
+	if err != nil {
 		return nil, err
 	}
+	err = sideBySide(judges, func(judge Judge) error {
+		_, err := e.decideAfterSecondLook(ctx, judge)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	pins := make([]*Pin, len(judges))
+	for i, judge := range judges {
+		pins[i] = freeze(judge.spec, judge.survey, moment.journal)
+	}
+	return pins, nil
+}
+
+// freeze leaves out of a survey who is in the groups, which is for the apply to judge.
+func freeze(spec request.Spec, s *survey, extent journal.Extent) *Pin {
 	members := s.group.Members
-	s.lastEpochWithoutNewMember = s.group.Epoch + int32(len(members)) + 1 // A new one must also leave again.
+	s.emptyEpoch = s.group.Epoch + int32(len(members)) // Each raises it as it leaves.
 	s.group.Members, s.sources = nil, nil
 	spec.Pinned = true
-	return &Pin{spec, s, moment.journal, members}, nil
+	return &Pin{spec, s, extent, members}
 }
 
 // Request returns the spec that the pin was read for, without a reset's own arguments.
@@ -94,13 +119,16 @@ func (p *Pin) describes(topic string) bool {
 	return isDescribed
 }
 
-func (p *Pin) judge(spec request.Spec, memory run.Memory) *prepared {
-	return judge(spec, run.Decide(spec, memory, p.cluster()), p.survey, nil)
+func (p *Pin) judge(spec request.Spec, memory run.Memory) *verdict {
+	return Judge{spec: spec, work: run.Decide(spec, memory, p.cluster()), survey: p.survey}.decide()
 }
 
-// reviewed is a pinned reset as its plan shows it. It rests on the state, the pin, and
+// review is nil for a job without a pin. It rests on the state, the pin, and
 // the journal as far as the pin saw it. So it comes out the same when Terraform plans again during the apply.
-func (e *Engine) reviewed(ctx context.Context, job Job) (*prepared, error) {
+func (e *Engine) review(ctx context.Context, job Job) (*review, error) {
+	if job.Pin == nil {
+		return nil, nil
+	}
 	memory := run.Memory{State: job.Prior}
 	if work := job.Decide(); !work.IsSettled() {
 		shared, err := e.history.ReadUpTo(ctx, work.ID, job.Pin.journal)
@@ -109,18 +137,18 @@ func (e *Engine) reviewed(ctx context.Context, job Job) (*prepared, error) {
 		}
 		memory.Shared = shared
 	}
-	return job.Pin.judge(job.Spec, memory), nil
+	return &review{job.Pin.survey, job.Pin.judge(job.Spec, memory)}, nil
 }
 
 // WillWrite has the most that the apply of a pinned job writes. The offset of a delete
 // is -1. Its error is an [UnusableJournal].
 func (e *Engine) WillWrite(ctx context.Context, job Job) (map[names.Key]int64, error) {
-	reviewed, err := e.reviewed(ctx, job)
+	reviewed, err := e.review(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	offsets := map[names.Key]int64{}
-	for key, m := range reviewed.byKey {
+	for key, m := range reviewed.verdict.byKey {
 		offsets[key] = m.Offset
 	}
 	return offsets, nil

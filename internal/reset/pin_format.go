@@ -39,7 +39,7 @@ type storedPin struct {
 	Described   map[string]storedTopic  `json:"described"`
 	Partitions  map[names.Key]storedRow `json:"partitions"`
 	Journal     journal.Extent          `json:"journal,omitzero"`
-	// Epochs has the group's, and the last that it can reach without a new member.
+	// Epochs has the group's, and one more than it has once its members have left.
 	Epochs   [2]int32                   `json:"epochs,omitzero"`
 	Members  []storedMember             `json:"members,omitempty"`
 	Undone   map[string]undone          `json:"undone,omitempty"`
@@ -65,12 +65,12 @@ type storedRow struct {
 	Start int64 `json:"start"`
 	Lag   int64 `json:"lag"`
 	// Log has the log's start, and its end before and after the lag was read.
-	Log      [3]int64          `json:"log"`
-	Err      *kafka.Error      `json:"error,omitempty"`
-	Lookup   *storedLookup     `json:"lookup,omitempty"`
-	State    *sharestate.State `json:"state,omitempty"`
-	Inexact  *kafka.Error      `json:"inexact,omitempty"`
-	Unplaced bool              `json:"unplaced,omitempty"`
+	Log           [3]int64          `json:"log"`
+	Err           *kafka.Error      `json:"error,omitempty"`
+	Lookup        *storedLookup     `json:"lookup,omitempty"`
+	State         *sharestate.State `json:"state,omitempty"`
+	Inexact       *kafka.Error      `json:"inexact,omitempty"`
+	WithoutOffset bool              `json:"unplaced,omitempty"`
 }
 
 type storedLookup struct {
@@ -97,7 +97,7 @@ func (p *Pin) MarshalJSON() ([]byte, error) {
 		At: s.at.UTC(), GroupType: s.group.Type, Coordinator: s.group.Coordinator, CanAlter: s.group.CanAlter, GroupErr: s.group.Err,
 		Listed: s.cluster.AllTopics, Unlisted: s.unlisted, Cluster: s.metadata.ClusterID, Journal: p.journal,
 		Described: map[string]storedTopic{}, Partitions: map[names.Key]storedRow{}, Undone: s.undone, Siblings: s.siblings,
-		Epochs: [2]int32{s.group.Epoch, s.lastEpochWithoutNewMember}, Window: s.window, Reaches: s.reaches, Aborted: s.aborted,
+		Epochs: [2]int32{s.group.Epoch, s.emptyEpoch + 1}, Window: s.window, Reaches: s.reaches, Aborted: s.aborted,
 	}
 	for _, member := range p.members {
 		stored.Members = append(stored.Members, storedMember{member.ID, member.ClientID, member.Host})
@@ -107,7 +107,7 @@ func (p *Pin) MarshalJSON() ([]byte, error) {
 	}
 	for key, r := range s.readings {
 		row := storedRow{Start: r.Offset.Start, Lag: r.Offset.Lag, Log: [3]int64{r.After.Start, r.Before.End, r.After.End}, Err: r.Err(), State: r.Exact.State, Inexact: r.Exact.Err}
-		row.Unplaced = s.unplaced[key]
+		row.WithoutOffset = s.listedWithoutOffset[key]
 		if l, asked := s.lookups[key]; asked {
 			row.Lookup = &storedLookup{l.offset, l.exact, l.logEnd, [3]int64{l.source.Start, l.source.Low, l.source.High}, l.inexact, l.err, l.finished}
 		}
@@ -132,18 +132,18 @@ func (p *Pin) UnmarshalJSON(data []byte) error {
 
 	s := &survey{
 		at: stored.At, group: kafka.Group{Type: stored.GroupType, Coordinator: stored.Coordinator, CanAlter: stored.CanAlter, Err: stored.GroupErr},
-		unlisted: stored.Unlisted, siblings: stored.Siblings, unplaced: map[names.Key]bool{}, window: stored.Window, reaches: stored.Reaches, aborted: stored.Aborted,
+		unlisted: stored.Unlisted, siblings: stored.Siblings, listedWithoutOffset: map[names.Key]bool{}, window: stored.Window, reaches: stored.Reaches, aborted: stored.Aborted,
 		metadata: kafka.Metadata{ClusterID: stored.Cluster, Topics: map[string]kafka.Topic{}},
 		readings: map[names.Key]position.Reading{}, lookups: map[names.Key]lookup{},
 	}
-	s.group.Epoch, s.lastEpochWithoutNewMember = stored.Epochs[0], stored.Epochs[1]
+	s.group.Epoch, s.emptyEpoch = stored.Epochs[0], stored.Epochs[1]-1
 	for name, topic := range stored.Described {
 		s.metadata.Topics[name] = kafka.Topic{ID: topic.ID, Partitions: topic.Partitions, Err: topic.Err}
 	}
 	s.cluster = withMetadata(run.Cluster{AllTopics: stored.Listed}, s.metadata)
 	s.noteUndone(stored.Undone)
 	for key, row := range stored.Partitions {
-		s.unplaced[key] = row.Unplaced
+		s.listedWithoutOffset[key] = row.WithoutOffset
 		s.readings[key] = position.Reading{
 			Offset: shareoffsets.Offset{Start: row.Start, Lag: row.Lag, Err: row.Err},
 			Before: kafka.Log{Start: row.Log[0], End: row.Log[1]}, After: kafka.Log{Start: row.Log[0], End: row.Log[2]},

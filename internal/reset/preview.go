@@ -26,23 +26,23 @@ type Preview struct {
 	Notices            []Notice
 }
 
-func (p *prepared) preview() Preview {
-	preview := Preview{MayWrite: p.work.MayWrite(), Moves: p.moves, Unneeded: p.unneeded, Count: countOf(p.work, p.moves), Notices: p.warnings}
-	if p.work.ExpandsAllTopics && p.spec.AllTopics.Target.Kind != request.Undo {
-		preview.FoundTopics = p.cluster.AllTopics
+func (v *verdict) preview() Preview {
+	preview := Preview{MayWrite: v.work.MayWrite(), Moves: v.moves, Unneeded: v.unneeded, Count: countOf(v.work, v.moves), Notices: v.warnings}
+	if v.work.ExpandsAllTopics && v.spec.AllTopics.Target.Kind != request.Undo {
+		preview.FoundTopics = v.cluster.AllTopics
 	}
-	if p.work.IsForbidden() {
-		preview.Refusals = p.problems
+	if v.work.IsForbidden() {
+		preview.Refusals = v.problems
 	} else {
-		preview.Problems = p.problems
+		preview.Problems = v.problems
 	}
 	return preview
 }
 
 // frozenPreview is for a pin's own survey, whose problems no change in the cluster cures.
-func (p *prepared) frozenPreview() Preview {
-	preview := p.preview()
-	preview.Problems, preview.Refusals = nil, p.problems
+func (v *verdict) frozenPreview() Preview {
+	preview := v.preview()
+	preview.Problems, preview.Refusals = nil, v.problems
 	return preview
 }
 
@@ -63,40 +63,39 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	if start.isUndone() {
 		return Preview{Problems: []Problem{Undone{start.work.ID}}}, nil
 	}
-	p, preview, err := e.judgeForPlan(ctx, job, start)
-	if err != nil || p.work.IsForbidden() {
+	v, preview, err := e.judgeForPlan(ctx, job, start)
+	if err != nil || v.work.IsForbidden() {
 		return preview, err
 	}
-	vanished, err := e.checkAdoption(ctx, p.work)
+	vanished, err := e.checkAdoption(ctx, v.work)
 	if err != nil || vanished != nil {
 		preview.Problems = slices.Concat(vanished, preview.Problems)
 		return preview, err
 	}
 
-	members, rights := e.lookAhead(ctx, p)
+	members, rights := e.lookAhead(ctx, v)
 	preview.Problems = append(preview.Problems, members...)
-	if unusable != nil && p.work.MayWrite() {
+	if unusable != nil && v.work.MayWrite() {
 		preview.Problems = append([]Problem{e.unusable(unusable)}, preview.Problems...)
 	}
 	// The apply settles an open intent before it holds anything.
 	isOpen := func(entry run.Entry) bool { return read.IsOpen(entry.ID) }
-	held := e.heldEntries(ctx, job.Spec.Group, slices.DeleteFunc(slices.Clone(p.work.Held), isOpen))
+	held := e.heldEntries(ctx, job.Spec.Group, slices.DeleteFunc(slices.Clone(v.work.Held), isOpen))
 	preview.Notices = slices.Concat(
-		rights, e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(p.holds, held)),
-		adoptions(p.work), p.warnings, e.skippedTransactions(ctx, p.moves), e.alreadyAtTarget(p), editNotices(p.work))
+		rights, e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(v.holds, held)),
+		adoptions(v.work), v.warnings, e.skippedTransactions(ctx, v.moves), e.alreadyAtTarget(v), editNotices(v.work))
 	return preview, nil
 }
 
 // surveyAhead does not wait for the history, which has nothing of most runs that are planned. It
 // returns nil if there is nothing to survey.
-func (e *Engine) surveyAhead(ctx context.Context, job Job) func() (*survey, error) {
+func (e *Engine) surveyAhead(ctx context.Context, job Job) func() (Judge, error) {
 	work := job.Decide()
 	if job.Pin != nil || work.IsForbidden() || !needsCheck(work) || work.HasWritten() {
 		return nil
 	}
-	return kafka.Async(func() (*survey, error) {
-		s, _, err := e.survey(ctx, job, start{memory: run.Memory{State: job.Prior}, work: work})
-		return s, err
+	return kafka.Async(func() (Judge, error) {
+		return e.surveyOne(ctx, question{spec: job.Spec, memory: run.Memory{State: job.Prior}, work: work})
 	})
 }
 
@@ -114,22 +113,22 @@ func (e *Engine) readForPlan(ctx context.Context, job Job) (journal.Snapshot, er
 }
 
 // judgeForPlan reads the cluster unless a pin has just done so. Only what is frozen in the pin is a refusal.
-func (e *Engine) judgeForPlan(ctx context.Context, job Job, start start) (*prepared, Preview, error) {
+func (e *Engine) judgeForPlan(ctx context.Context, job Job, start start) (*verdict, Preview, error) {
 	if job.Pin != nil {
-		reviewed, err := e.reviewed(ctx, job)
+		reviewed, err := e.review(ctx, job)
 		if err != nil {
 			return nil, Preview{}, err
 		}
-		frozen := judge(job.Spec, start.work, job.Pin.survey, reviewed)
+		frozen := Judge{job.Spec, start.work, job.Pin.survey, reviewed}.decide()
 		if !job.IsPinOld || slices.ContainsFunc(frozen.problems, outlastsAReading) {
 			return frozen, frozen.frozenPreview(), nil
 		}
 	}
-	p, err := e.prepare(ctx, job, start)
+	v, err := e.check(ctx, job, start)
 	if err != nil {
 		return nil, Preview{}, err
 	}
-	return p, p.preview(), nil
+	return v, v.preview(), nil
 }
 
 // outlastsAReading is false for a problem that a new reading of the group judges afresh.
@@ -154,45 +153,45 @@ func (e *Engine) journalNotices(job Job, start start, isUsable bool) []Notice {
 
 // Forecast is as much of a preview as needs no cluster.
 func Forecast(job Job) Preview {
-	p := &prepared{spec: job.Spec, work: job.Decide()}
-	if p.work.IsForbidden() {
+	v := &verdict{spec: job.Spec, work: job.Decide()}
+	if v.work.IsForbidden() {
 		// The journal may know better.
-		return Preview{Problems: forbidden(p.work)}
+		return Preview{Problems: forbidden(v.work)}
 	}
 	if job.Pin != nil {
-		p = job.Pin.judge(job.Spec, run.Memory{State: job.Prior})
+		v = job.Pin.judge(job.Spec, run.Memory{State: job.Prior})
 	}
-	held := slices.Clone(p.holds)
-	for _, entry := range p.work.Held {
+	held := slices.Clone(v.holds)
+	for _, entry := range v.work.Held {
 		held = append(held, Held{Entry: entry})
 	}
-	preview := p.frozenPreview()
-	preview.Notices = slices.Concat(heldNotices(held), p.warnings, editNotices(p.work))
+	preview := v.frozenPreview()
+	preview.Notices = slices.Concat(heldNotices(held), v.warnings, editNotices(v.work))
 	return preview
 }
 
 // alreadyAtTarget is not needed with a journal, which would have an earlier apply's attempt.
-func (e *Engine) alreadyAtTarget(p *prepared) []Notice {
+func (e *Engine) alreadyAtTarget(v *verdict) []Notice {
 	if e.history.IsDurable() {
 		return nil
 	}
-	return caution(AlreadyAtTarget, keysOf(where(p.moves, (*Move).findsItsTarget)))
+	return caution(AlreadyAtTarget, keysOf(where(v.moves, (*Move).findsItsTarget)))
 }
 
 // lookAhead finds what would stop the apply, and the check has not: missing rights, and the
 // members that a pin leaves out. What it cannot read, the apply reports.
-func (e *Engine) lookAhead(ctx context.Context, p *prepared) (problems []Problem, notices []Notice) {
-	if len(p.moves) == 0 {
+func (e *Engine) lookAhead(ctx context.Context, v *verdict) (problems []Problem, notices []Notice) {
+	if len(v.moves) == 0 {
 		return nil, nil
 	}
-	group := p.group
-	if p.spec.Pinned {
-		group, _ = e.cluster.Inspect(ctx, p.spec.Group)
+	group := v.group
+	if v.spec.Pinned {
+		group, _ = e.cluster.Inspect(ctx, v.spec.Group)
 	}
-	if len(group.Members) > 0 && len(p.group.Members) == 0 {
+	if len(group.Members) > 0 && len(v.group.Members) == 0 {
 		problems = []Problem{ActiveGroup{group.Members}}
 	}
-	if lacking, _ := e.cluster.Lacking(ctx, e.rightsFor(p), group); len(lacking) > 0 {
+	if lacking, _ := e.cluster.Lacking(ctx, e.rightsFor(v), group); len(lacking) > 0 {
 		notices = []Notice{MissingRights{lacking}}
 	}
 	return problems, notices

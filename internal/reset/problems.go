@@ -52,8 +52,8 @@ type (
 	// UnaskedSkip is entries that could skip unfinished records without consent.
 	UnaskedSkip struct {
 		Keys []names.Key
-		// Unplaced are those among them that the group lists without an offset.
-		Unplaced []names.Key
+		// WithoutOffset are those among them that the group lists without an offset.
+		WithoutOffset []names.Key
 		// AtRisk counts the offsets that a session would leave one delivery.
 		Most, AtRisk int64
 		IsCertain    bool

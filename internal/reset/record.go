@@ -43,8 +43,8 @@ func (s *Session) Close(ctx context.Context) {
 		s.hasOpenIntent = false
 		ctx, cancel := evenIfEnded(ctx, time.Until(s.deadline))
 		defer cancel()
-		p := s.verdict
-		err := s.engine.history.Close(ctx, p.work.ID, p.stamp.ID, attemptsOf(p.moves))
+		v := s.verdict
+		err := s.engine.history.Close(ctx, v.work.ID, v.stamp.ID, attemptsOf(v.moves))
 		s.hasTimedOut = s.hasTimedOut || (err != nil && kafka.Remaining(ctx) == 0)
 	}
 	if s.turn != nil {

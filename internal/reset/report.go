@@ -38,10 +38,10 @@ func (r Report) Applied(spec request.Spec) run.Applied {
 }
 
 // attempts has all that the work adds to its run. A move that has not been sent is intended.
-func (p *prepared) attempts() run.Attempts {
-	attempts := attemptsOf(slices.Concat(p.moves, p.unneeded))
-	for _, held := range p.holds {
-		attempts = append(attempts, p.work.Hold(held.Entry.Key, held.Entry.Hold))
+func (v *verdict) attempts() run.Attempts {
+	attempts := attemptsOf(slices.Concat(v.moves, v.unneeded))
+	for _, held := range v.holds {
+		attempts = append(attempts, v.work.Hold(held.Entry.Key, held.Entry.Hold))
 	}
 	return attempts
 }
@@ -64,7 +64,7 @@ func (s *Session) failures(ctx context.Context) (failures []Notice) {
 			held = append(held, entry)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(s.job.Budget, glanceTimeout))
+	ctx, cancel := context.WithTimeout(ctx, min(s.job.Budget, briefReadTimeout))
 	defer cancel()
 	return append(failures, heldNotices(s.engine.heldEntries(ctx, s.job.Spec.Group, held))...)
 }

@@ -8,9 +8,9 @@ import (
 )
 
 // rightsFor lists the ACLs that writing the moves takes.
-func (e *Engine) rightsFor(p *prepared) (needed []kafka.ACL) {
-	needed = groupRightsFor(p)
-	for _, topic := range names.TopicsOf(keysOf(p.moves)) {
+func (e *Engine) rightsFor(v *verdict) (needed []kafka.ACL) {
+	needed = groupRightsFor(v)
+	for _, topic := range names.TopicsOf(keysOf(v.moves)) {
 		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "topic", Name: topic})
 	}
 	if e.history.IsDurable() {
@@ -19,21 +19,21 @@ func (e *Engine) rightsFor(p *prepared) (needed []kafka.ACL) {
 	return needed
 }
 
-func groupRightsFor(p *prepared) (needed []kafka.ACL) {
-	if slices.ContainsFunc(p.moves, isAlter) {
-		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "group", Name: p.spec.Group})
+func groupRightsFor(v *verdict) (needed []kafka.ACL) {
+	if slices.ContainsFunc(v.moves, isAlter) {
+		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "group", Name: v.spec.Group})
 	}
-	if slices.ContainsFunc(p.moves, isDelete) {
-		needed = append(needed, kafka.ACL{Operation: "DELETE", Resource: "group", Name: p.spec.Group})
+	if slices.ContainsFunc(v.moves, isDelete) {
+		needed = append(needed, kafka.ACL{Operation: "DELETE", Resource: "group", Name: v.spec.Group})
 	}
 	return needed
 }
 
 // denialProblems is for an apply, as a plan can have another principal. A denied topic is no problem of the
 // check: Kafka refuses its entries alone.
-func denialProblems(p *prepared) (problems []Problem) {
-	for _, acl := range groupRightsFor(p) {
-		if group := p.group; group.Denies(acl.Operation) {
+func denialProblems(v *verdict) (problems []Problem) {
+	for _, acl := range groupRightsFor(v) {
+		if group := v.group; group.Denies(acl.Operation) {
 			group.Err = &kafka.Error{Code: kafka.GroupAuthorizationFailed, Message: "Kafka would refuse the write.", ACL: acl}
 			problems = append(problems, UnusableGroup{group})
 		}

@@ -12,24 +12,24 @@ import (
 
 // Write sends the moves of a check that has passed, each once, and finds out what became of them.
 func (s *Session) Write(ctx context.Context) {
-	e, p := s.engine, s.verdict
+	e, v := s.engine, s.verdict
 	limited, cancel := context.WithDeadline(ctx, s.deadline)
 	defer cancel()
-	if len(p.moves) > 0 {
+	if len(v.moves) > 0 {
 		if !s.Fail(ctx, s.storeIntent(limited)) {
 			return
 		}
-		tell(ctx, Writing{p.moves})
-		s.sent = p.moves
-		e.writerFor(p).write(limited, p.moves)
+		tell(ctx, Writing{v.moves})
+		s.sent = v.moves
+		e.writerFor(v).write(limited, v.moves)
 		s.noteWhyUnconfirmed(ctx)
-		p.warnings = append(p.warnings, s.endShareSessions(limited)...)
-		e.acknowledge(limited, p)
+		v.warnings = append(v.warnings, s.endShareSessions(limited)...)
+		e.acknowledge(limited, v)
 	}
 
-	s.state = p.work.Commit(p.attempts())
-	noRollback := caution(NoRollback, keysOf(where(p.moves, lacksRollback)))
-	s.warnings = slices.Concat(p.warnings, noRollback, e.alreadyAtTarget(p), adoptions(p.work))
+	s.state = v.work.Commit(v.attempts())
+	noRollback := caution(NoRollback, keysOf(where(v.moves, lacksRollback)))
+	s.warnings = slices.Concat(v.warnings, noRollback, e.alreadyAtTarget(v), adoptions(v.work))
 }
 
 func lacksRollback(m *Move) bool {
@@ -38,8 +38,8 @@ func lacksRollback(m *Move) bool {
 
 // storeIntent must succeed before the moves are sent.
 func (s *Session) storeIntent(ctx context.Context) error {
-	p := s.verdict
-	err := s.engine.history.Begin(ctx, s.start.read, p.stamp.ID, p.work.Commit(p.attempts()))
+	v := s.verdict
+	err := s.engine.history.Begin(ctx, s.start.read, v.stamp.ID, v.work.Commit(v.attempts()))
 	if errors.Is(err, journal.ErrVoid) {
 		return err
 	}
@@ -48,7 +48,7 @@ func (s *Session) storeIntent(ctx context.Context) error {
 	if err == nil {
 		return nil
 	}
-	for _, m := range p.moves {
+	for _, m := range v.moves {
 		m.take(kafka.Result{Outcome: kafka.NotAttempted, Err: kafka.NeverSent(err)})
 	}
 	return s.engine.unusable(err)

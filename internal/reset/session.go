@@ -41,7 +41,7 @@ type try struct {
 	// deadline is when the budget of the check and the write ends.
 	deadline time.Time
 	// verdict is set once a check has got to its end.
-	verdict *prepared
+	verdict *verdict
 
 	problems []Problem
 	// interrupt is the error of a context that ended before anything was sent.

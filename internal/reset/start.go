@@ -18,7 +18,7 @@ type start struct {
 	cluster run.Cluster
 	work    run.Work
 	// surveyed, if set, waits for a survey that serves this start.
-	surveyed func() (*survey, error)
+	surveyed func() (Judge, error)
 }
 
 // startFrom decides on the work, given a read of the history. turnedAway is as in [run.Memory].

@@ -80,16 +80,29 @@ func (e *Engine) markUndone(ctx context.Context, job Job, id run.ID) (journal.Sn
 	return e.history.ReadRecent(ctx, id)
 }
 
-func (e *Engine) readUndone(ctx context.Context, job Job, trigger string) undone {
+// readAllUndone has the runs that the work takes offsets from. With a pin it has all that the spec
+// names, as one that the pin found nothing of may have written since.
+func (e *Engine) readAllUndone(ctx context.Context, q question) map[string]undone {
+	triggers := q.work.Undoes()
+	if q.isPinned && (len(triggers) > 0 || q.work.ExpandsAllTopics) {
+		triggers = q.spec.Undoes()
+	}
+	all := map[string]undone{}
+	for _, trigger := range triggers {
+		all[trigger] = e.readUndone(ctx, undoneID(q.spec.Group, trigger), q.memory.State)
+	}
+	return all
+}
+
+func (e *Engine) readUndone(ctx context.Context, id run.ID, prior run.State) undone {
 	if !e.history.IsDurable() {
 		return undone{Unread: journal.ErrOff.Error()}
 	}
-	id := undoneID(job.Spec.Group, trigger)
 	read, err := e.history.ReadRecent(ctx, id)
 	if err != nil {
 		return undone{Unread: e.unusable(err).Error()}
 	}
-	whole := run.Merge(read.Run, job.Prior.Runs()[id]) // A plan comes before the state is copied.
+	whole := run.Merge(read.Run, prior.Runs()[id]) // A plan comes before the state is copied.
 	found := undone{Rollbacks: whole.Rollbacks(), Skips: map[names.Key]run.ID{}}
 	for _, attempt := range whole.Attempts {
 		if attempt.MayHaveWritten() && !slices.Contains(found.Writes, attempt.ID) {
@@ -121,45 +134,4 @@ func (s *survey) rollbackOf(trigger string, key names.Key) lookup {
 		return lookup{offset: none}
 	}
 	return lookup{offset: rollback.Offset, finished: rollback.Finished}
-}
-
-// undoProblems has those that concern a whole run.
-func (p *prepared) undoProblems() (problems []Problem) {
-	for _, trigger := range p.work.Undoes() {
-		id, u := undoneID(p.spec.Group, trigger), p.undone[trigger]
-		isUnreviewed := func(write string) bool {
-			return p.reviewed != nil && !slices.Contains(p.reviewed.undone[trigger].Writes, write)
-		}
-		switch {
-		case len(u.partitions(true)) == 0:
-			problems = append(problems, NothingToUndo{Run: id, Unread: u.Unread, HasWritten: len(u.Writes) > 0})
-		case slices.ContainsFunc(u.Writes, isUnreviewed):
-			problems = append(problems, StaleUndo{id})
-		}
-	}
-	return problems
-}
-
-// noteLimitsOfUndo names what an undo cannot put back, and the records that it skips a second time.
-func (p *prepared) noteLimitsOfUndo() {
-	for _, trigger := range p.work.Undoes() {
-		u := p.undone[trigger]
-		target := request.Target{Kind: request.Undo, Trigger: trigger}
-		isOther := func(key names.Key) bool { return p.spec.TargetOf(key.Topic).Target != target || !p.spec.Selects(key) }
-		p.warnings = append(p.warnings, caution(NotUndone, slices.DeleteFunc(u.partitions(false), isOther))...)
-
-		var runs []run.ID
-		keys := map[run.ID][]names.Key{}
-		for _, m := range p.moves {
-			if id, hasSkipped := u.Skips[m.Key]; hasSkipped && m.Target == target && m.Offset > m.resume {
-				if keys[id] == nil {
-					runs = append(runs, id)
-				}
-				keys[id] = append(keys[id], m.Key)
-			}
-		}
-		for _, id := range runs {
-			p.warnings = append(p.warnings, EarlierSkip{id, keys[id]})
-		}
-	}
 }

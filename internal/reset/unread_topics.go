@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
@@ -33,11 +34,11 @@ func (e *Engine) UnreadTopics(ctx context.Context, spec request.Spec) ([]string,
 
 	read := names.SortedKeys(listed.Partitions)
 	for _, trigger := range spec.Undoes() {
-		run := e.readUndone(ctx, Job{Spec: spec}, trigger)
-		if run.Unread != "" {
+		found := e.readUndone(ctx, undoneID(spec.Group, trigger), run.State{})
+		if found.Unread != "" {
 			return nil, nil
 		}
-		read = append(read, run.partitions(true)...)
+		read = append(read, found.partitions(true)...)
 	}
 	topicsRead := names.TopicsOf(read)
 	return slices.DeleteFunc(names.TopicsOf(named), func(topic string) bool {

@@ -20,21 +20,21 @@ type writer struct {
 	mayResend func(context.Context) bool
 }
 
-func (e *Engine) writerFor(p *prepared) writer {
+func (e *Engine) writerFor(v *verdict) writer {
 	mayResend := func(ctx context.Context) bool {
-		return e.hasHadNoMember(ctx, p) && e.history.IsOpen(ctx, p.work.ID, p.stamp.ID)
+		return e.hasHadNoMember(ctx, v) && e.history.IsOpen(ctx, v.work.ID, v.stamp.ID)
 	}
-	return writer{e, p.spec.Group, mayResend}
+	return writer{e, v.spec.Group, mayResend}
 }
 
 // hasHadNoMember reports whether none has joined since the check. One that has may have
 // consumed a write that landed, which no read-back can then see.
-func (e *Engine) hasHadNoMember(ctx context.Context, p *prepared) bool {
-	now, err := e.cluster.Inspect(ctx, p.spec.Group)
-	if err != nil || !now.HasStayedEmptySince(p.group.Epoch) {
+func (e *Engine) hasHadNoMember(ctx context.Context, v *verdict) bool {
+	now, err := e.cluster.Inspect(ctx, v.spec.Group)
+	if err != nil || !now.HasStayedEmptySince(v.group.Epoch) {
 		return false
 	}
-	p.group.Epoch = now.Epoch // The next look allows for one more alter.
+	v.group.Epoch = now.Epoch // The next look allows for one more alter.
 	return true
 }
 
@@ -76,9 +76,9 @@ func (w writer) delete(ctx context.Context, moves []*Move) {
 	})
 }
 
-// glanceTimeout bounds the read-back before a resend. A share coordinator that is
+// briefReadTimeout bounds the read-back before a resend. A share coordinator that is
 // down would stall it for a minute, and the resend is what can get through.
-const glanceTimeout = 5 * time.Second
+const briefReadTimeout = 5 * time.Second
 
 // send makes one mutation of moves. What Kafka turns away in doubt is read back
 // first, and sent again only if it is not found written.
@@ -93,9 +93,9 @@ func send[K comparable](w writer, moves []*Move, entity func(*Move) K, readBack 
 			turnedAway[i] = byEntity[e]
 			turnedAway[i].take(results[e])
 		}
-		glance, cancel := context.WithTimeout(ctx, glanceTimeout)
+		brief, cancel := context.WithTimeout(ctx, briefReadTimeout)
 		defer cancel()
-		readBack(glance, where(turnedAway, isUnknown))
+		readBack(brief, where(turnedAway, isUnknown))
 		again = slices.DeleteFunc(again, func(e K) bool {
 			found[byEntity[e]] = isSucceeded(byEntity[e])
 			return found[byEntity[e]]

@@ -18,9 +18,9 @@ func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
 		amount = "could skip up to " + count(p.Most, "unfinished offset")
 	}
 	detail := "The target is ahead of records that the group has not finished, and they would never be delivered."
-	if p.Unplaced != nil {
+	if p.WithoutOffset != nil {
 		detail += fmt.Sprintf(" The group has joined %s, but Kafka gives no offset there, as before a first acknowledgement "+
-			"or while its brokers cannot reach each other. So the count is from the start of the log.", listKeys(p.Unplaced))
+			"or while its brokers cannot reach each other. So the count is from the start of the log.", listKeys(p.WithoutOffset))
 	}
 	if p.ExactMayPass {
 		detail += ` Kafka's describe does not tell which are finished. READ on topic "__share_group_state" does, unless exact_positions is false, and it may show that none is skipped.`

@@ -1,0 +1,60 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/backup"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/run"
+)
+
+// pinned is what a plan keeps of its groups' pins.
+type pinned struct {
+	pins     pins
+	outlooks []GroupOutlook
+	// logs is by topic.
+	logs       map[string]run.Log
+	partitions int
+}
+
+// pinAll surveys the groups in waves, each of which reads its topics and logs once.
+func (e *Engine) pinAll(ctx context.Context, groups []string, specs map[string]request.Spec, moment reset.Moment, budget time.Duration) (*pinned, error) {
+	resets := e.Resets.ForGroups(groups)
+	read := &pinned{pins: make(pins, len(groups)), logs: map[string]run.Log{}}
+	for wave := range slices.Chunk(groups, readsAtOnce) {
+		asked := make([]request.Spec, len(wave))
+		for i, group := range wave {
+			asked[i] = specs[group]
+		}
+		limited, cancel := context.WithTimeout(ctx, budget)
+		found, err := resets.PinAll(limited, asked, moment)
+		cancel()
+		if err != nil {
+			return nil, err
+		}
+		for i, pin := range found {
+			if err := read.add(wave[i], pin); err != nil {
+				return nil, err
+			}
+			e.tellProgress(ctx, "Planned", len(read.pins), len(groups))
+		}
+	}
+	return read, nil
+}
+
+func (p *pinned) add(group string, pin *reset.Pin) error {
+	encoded, err := pin.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	dry := pin.DryRun()
+	p.pins[group] = encoded
+	p.outlooks = append(p.outlooks, outlookOfDryRun(group, dry, pin.Members()))
+	maps.Copy(p.logs, pin.Logs())
+	p.partitions += len(dry.Rows)
+	return backup.CheckSize(0, p.partitions)
+}
