@@ -74,7 +74,7 @@ type recordedCluster struct {
 type recordedLog struct {
 	Start int64
 	// Seconds has each record's time, counted from the cluster's first.
-	Seconds []time.Duration
+	Seconds []int
 }
 
 // releasedRun is a fixture, opened byte for byte on a cluster that has the IDs of the release's.
@@ -144,7 +144,7 @@ func (r releasedRun) fillCluster(then recordedCluster) {
 		for partition, log := range topic.Logs {
 			var times []time.Time
 			for _, seconds := range log.Seconds {
-				times = append(times, then.FirstTime.Add(seconds*time.Second))
+				times = append(times, then.FirstTime.Add(time.Duration(seconds)*time.Second))
 			}
 			later := slices.Repeat([]time.Time{then.FirstTime.Add(time.Hour)}, laterRecords)
 			r.kafka.ProduceAt(r.t, name, int32(partition), append(times, later...)...)
