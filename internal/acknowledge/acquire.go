@@ -71,6 +71,6 @@ func (r *runner) acknowledge(session *kafka.ShareSession, a *attempt) {
 	if len(a.held) == 0 {
 		return
 	}
-	sent := session.Acknowledge(r.requests, a.partition, a.wish.acknowledgements(a.held))
+	sent := session.Acknowledge(r.requests, a.partition, a.wanted.batchesFor(a.held))
 	a.outcome, a.err = sent.Outcome, cmp.Or(a.err, sent.Err)
 }

@@ -9,10 +9,10 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
-// attempt is what is known of one partition's wish so far. It does no I/O.
+// attempt is what is known of one partition's session so far. It does no I/O.
 type attempt struct {
 	partition names.Key
-	wish      Wish
+	wanted    Acknowledgements
 	log       kafka.Log
 
 	// The offsets from next up to, and without, end are still to be acquired.
@@ -36,12 +36,12 @@ type attempt struct {
 
 // admit reports whether there is something to acquire, and it is safe to.
 func (a *attempt) admit(before position.Reading) bool {
-	if a.err = cmp.Or(before.Err(), notAsAltered(before, a.wish.Start)); a.err != nil {
+	if a.err = cmp.Or(before.Err(), notAsAltered(before, a.wanted.Start)); a.err != nil {
 		return false
 	}
 	a.log = before.After
-	a.next = max(a.wish.Start, a.log.Start)
-	a.end = a.wish.offsets().Within(Between(a.next, a.log.End)).end()
+	a.next = max(a.wanted.Start, a.log.Start)
+	a.end = a.wanted.offsets().Within(Between(a.next, a.log.End)).end()
 	return a.missing() > 0
 }
 
@@ -77,7 +77,7 @@ func (a *attempt) take(fetched kafka.Acquisition) {
 		}
 	}
 	// The leader has lost our locks, or serves a state from before the alter.
-	behind := Union(Between(0, a.wish.Start), a.held)
+	behind := Union(Between(0, a.wanted.Start), a.held)
 	unexpected := Union(redelivered, Union(acquired).Within(behind))
 	if len(unexpected) > 0 {
 		a.err = &kafka.Error{Code: kafka.InvalidRecordState, Message: fmt.Sprintf(
@@ -87,9 +87,9 @@ func (a *attempt) take(fetched kafka.Acquisition) {
 	a.next = max(a.next, a.held.end())
 }
 
-// sent is the part of the wish that was in the acknowledgement.
-func (a *attempt) sent() Spans { return a.wish.offsets().Within(a.held) }
+// sent is the wanted offsets that were in the request.
+func (a *attempt) sent() Spans { return a.wanted.offsets().Within(a.held) }
 
 // passedOver is the offsets that Kafka left out between those that it handed out. They are
 // compacted or aborted, unless a consumer has taken them.
-func (a *attempt) passedOver() Spans { return Between(a.wish.Start, a.held.end()).Without(a.held) }
+func (a *attempt) passedOver() Spans { return Between(a.wanted.Start, a.held.end()).Without(a.held) }

@@ -11,8 +11,8 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
-// wish leaves 10, 15 and all from 20 unfinished.
-var wish = Wish{Start: 10, Accept: Spans{{11, 14}, {16, 18}}, Reject: Spans{{19, 19}}}
+// wanted leaves 10, 15 and all from 20 unfinished.
+var wanted = Acknowledgements{Start: 10, Accept: Spans{{11, 14}, {16, 18}}, Reject: Spans{{19, 19}}}
 
 // reading is of a log from 0 to 100.
 func reading(start, finished int64) *position.Reading {
@@ -21,14 +21,14 @@ func reading(start, finished int64) *position.Reading {
 }
 
 func exactly(ranges ...sharestate.Range) *position.Reading {
-	r := reading(wish.Start, 0)
-	r.Exact.State = &sharestate.State{Start: wish.Start, Ranges: ranges}
+	r := reading(wanted.Start, 0)
+	r.Exact.State = &sharestate.State{Start: wanted.Start, Ranges: ranges}
 	return r
 }
 
 func withLog(start, end int64) *position.Reading {
 	log := kafka.Log{Start: start, End: end}
-	return &position.Reading{Offset: shareoffsets.Offset{Start: wish.Start, Lag: kafka.None}, Before: log, After: log}
+	return &position.Reading{Offset: shareoffsets.Offset{Start: wanted.Start, Lag: kafka.None}, Before: log, After: log}
 }
 
 func codeOf(err *kafka.Error) string {
@@ -38,7 +38,7 @@ func codeOf(err *kafka.Error) string {
 	return err.Code.String()
 }
 
-func TestWhatIsHeldAndNotWishedForIsReleased(t *testing.T) {
+func TestWhatIsHeldAndNotWantedIsReleased(t *testing.T) {
 	require.Equal(t, []kafka.Acknowledgement{
 		{First: 10, Last: 10, Type: kafka.Release},
 		{First: 11, Last: 12, Type: kafka.Accept},
@@ -46,11 +46,11 @@ func TestWhatIsHeldAndNotWishedForIsReleased(t *testing.T) {
 		{First: 16, Last: 18, Type: kafka.Accept},
 		{First: 19, Last: 19, Type: kafka.Reject},
 		{First: 20, Last: 22, Type: kafka.Release},
-	}, wish.acknowledgements(Spans{{10, 12}, {15, 22}}))
+	}, wanted.batchesFor(Spans{{10, 12}, {15, 22}}))
 }
 
-func TestBadWishesAreRefused(t *testing.T) {
-	for problem, bad := range map[string]Wish{
+func TestBadAcknowledgementsAreRefused(t *testing.T) {
+	for problem, bad := range map[string]Acknowledgements{
 		"is negative":                {Start: -1},
 		"below the start offset, 5":  {Start: 5, Reject: SpansOf(4)},
 		"must be in order":           {Accept: Spans{{5, 6}, {1, 2}}},
@@ -58,20 +58,20 @@ func TestBadWishesAreRefused(t *testing.T) {
 	} {
 		require.ErrorContains(t, bad.validate(), problem)
 	}
-	require.NoError(t, wish.validate())
+	require.NoError(t, wanted.validate())
 }
 
-func TestAWindowSplitsAWish(t *testing.T) {
-	within, beyond := Window{Locks: 7}.Split(wish)
-	require.Equal(t, Wish{Start: 10, Accept: Spans{{11, 14}, {16, 16}}}, within)
-	require.Equal(t, Wish{Start: 10, Accept: Spans{{17, 18}}, Reject: Spans{{19, 19}}}, beyond)
+func TestAWindowSplitsWhatIsWanted(t *testing.T) {
+	within, beyond := Window{Locks: 7}.Split(wanted)
+	require.Equal(t, Acknowledgements{Start: 10, Accept: Spans{{11, 14}, {16, 16}}}, within)
+	require.Equal(t, Acknowledgements{Start: 10, Accept: Spans{{17, 18}}, Reject: Spans{{19, 19}}}, beyond)
 }
 
 func TestOnlyALimitOfTwoPutsWhatIsReleasedAtRisk(t *testing.T) {
-	require.Equal(t, SpansOf(10, 15), Window{DeliveryLimit: 2}.AtRisk(wish))
-	require.Empty(t, Window{DeliveryLimit: 2}.AtRisk(Wish{Start: 10, Reject: SpansOf(10)}))
-	require.Empty(t, Window{DeliveryLimit: 3}.AtRisk(wish))
-	require.Empty(t, Window{}.AtRisk(wish))
+	require.Equal(t, SpansOf(10, 15), Window{DeliveryLimit: 2}.AtRisk(wanted))
+	require.Empty(t, Window{DeliveryLimit: 2}.AtRisk(Acknowledgements{Start: 10, Reject: SpansOf(10)}))
+	require.Empty(t, Window{DeliveryLimit: 3}.AtRisk(wanted))
+	require.Empty(t, Window{}.AtRisk(wanted))
 }
 
 func TestAMemberIsNoticedEvenAfterItHasLeft(t *testing.T) {
@@ -99,7 +99,7 @@ func TestOnlyAPartitionAsAlteredIsAcquired(t *testing.T) {
 		"only released since":    {before: exactly(sharestate.Range{First: 10, Last: 19, Count: 1}), code: "INVALID_RECORD_STATE"},
 		"with no offset showing": {before: reading(kafka.None, 0), code: "COORDINATOR_NOT_AVAILABLE"},
 	} {
-		a := attempt{wish: wish}
+		a := attempt{wanted: wanted}
 		require.Equal(t, c.missing > 0, a.admit(*c.before), name)
 		require.Equal(t, c.missing, max(0, a.missing()), name)
 		require.Equal(t, c.code, codeOf(a.err), name)
@@ -108,7 +108,7 @@ func TestOnlyAPartitionAsAlteredIsAcquired(t *testing.T) {
 
 func TestAFetchIsRetriedOnlyWhileNothingIsHeld(t *testing.T) {
 	refused := kafka.Acquisition{Err: &kafka.Error{Code: kafka.LeaderNotAvailable}, MayRetry: true}
-	a := attempt{wish: wish}
+	a := attempt{wanted: wanted}
 	a.take(refused)
 	require.True(t, a.mayRetry)
 	a.take(first(10, 12))
@@ -154,7 +154,7 @@ func TestResultsSayWhatIsKnown(t *testing.T) {
 		"unless it shows as available":     {fetches: again, outcome: kafka.Succeeded, after: exactly(sharestate.Range{First: 10, Last: 10, Count: 2}, done)},
 		"a leader starts below the offset": {fetches: []kafka.Acquisition{first(0, 9)}, outcome: kafka.Unknown, left: everything, code: "INVALID_RECORD_STATE"},
 	} {
-		a := attempt{wish: wish, outcome: c.outcome, after: c.after, wasAlone: !c.hadMember}
+		a := attempt{wanted: wanted, outcome: c.outcome, after: c.after, wasAlone: !c.hadMember}
 		if c.before == nil {
 			c.before = reading(10, 0)
 		}
@@ -167,7 +167,7 @@ func TestResultsSayWhatIsKnown(t *testing.T) {
 		}
 		result := a.result()
 		require.Equal(t, c.left, result.Left.offsets().String(), name)
-		require.Equal(t, wish.without(result.Left.offsets()), result.Done, name)
+		require.Equal(t, wanted.without(result.Left.offsets()), result.Done, name)
 		require.Equal(t, c.risk, result.AtRisk.String(), name)
 		require.Equal(t, c.isUncertain, result.IsUncertain, name)
 		require.Equal(t, c.code, codeOf(result.Err), name)

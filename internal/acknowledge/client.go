@@ -22,23 +22,23 @@ func New(cluster *kafka.Client, positions *position.Reader) *Client {
 	return &Client{cluster: cluster, positions: positions}
 }
 
-// Job is the wishes for one group, whose partitions have just been altered.
+// Job is what to acknowledge for one group, whose partitions have just been altered.
 type Job struct {
 	Group string
 	// Epoch is the group's when it was last found empty, before the alter. It is 0 if there was no group.
-	Epoch  int32
-	Wishes map[names.Key]Wish
+	Epoch      int32
+	Partitions map[names.Key]Acknowledgements
 }
 
 func (j Job) validate() error {
 	if err := names.ValidateGroupID(j.Group); err != nil {
 		return err
 	}
-	for _, p := range names.SortedKeys(j.Wishes) {
+	for _, p := range names.SortedKeys(j.Partitions) {
 		if p.IsTopic() {
 			return fmt.Errorf("%s is a topic, not a partition", p)
 		}
-		if err := errors.Join(names.ValidateTopic(p.Topic), j.Wishes[p].validate()); err != nil {
+		if err := errors.Join(names.ValidateTopic(p.Topic), j.Partitions[p].validate()); err != nil {
 			return fmt.Errorf("%s: %w", p, err)
 		}
 	}
@@ -49,18 +49,18 @@ func (j Job) validate() error {
 // holds, close its sessions and read back.
 const windDown = 3 * time.Second
 
-// Run returns a result for each wish. Empty wishes send nothing. The error is for invalid input only.
+// Run returns a result for each partition. One with nothing to finish gets no request. The error is for invalid input only.
 func (c *Client) Run(ctx context.Context, job Job) (map[names.Key]Result, error) {
 	if err := job.validate(); err != nil {
 		return nil, kafka.Invalid(err)
 	}
-	results := make(map[names.Key]Result, len(job.Wishes))
+	results := make(map[names.Key]Result, len(job.Partitions))
 	var attempts []*attempt
-	for _, p := range names.SortedKeys(job.Wishes) {
-		if wish := job.Wishes[p]; wish.IsEmpty() {
-			results[p] = Result{Done: wish, Left: wish}
+	for _, p := range names.SortedKeys(job.Partitions) {
+		if wanted := job.Partitions[p]; wanted.IsEmpty() {
+			results[p] = Result{Done: wanted, Left: wanted}
 		} else {
-			attempts = append(attempts, &attempt{partition: p, wish: wish})
+			attempts = append(attempts, &attempt{partition: p, wanted: wanted})
 		}
 	}
 	if len(attempts) == 0 {

@@ -19,7 +19,7 @@ import (
 // These tests run on the simulated cluster and on real Kafka.
 
 // holes leaves 10, 30 and all from 60 unfinished.
-var holes = wish{Start: 10, Accept: spans{{First: 11, Last: 29}, {First: 31, Last: 58}}, Reject: acknowledge.SpansOf(59)}
+var holes = acknowledgements{Start: 10, Accept: spans{{First: 11, Last: 29}, {First: 31, Last: 58}}, Reject: acknowledge.SpansOf(59)}
 
 func storyOf100(t *testing.T, on func(*testing.T) *kafkatest.Cluster) *story {
 	t.Parallel()
@@ -28,13 +28,13 @@ func storyOf100(t *testing.T, on func(*testing.T) *kafkatest.Cluster) *story {
 	return s
 }
 
-func (s *story) expectNothingDone(result acknowledge.Result, w wish, code kafka.Code) {
+func (s *story) expectNothingDone(result acknowledge.Result, w acknowledgements, code kafka.Code) {
 	s.Helper()
 	require.True(s, result.Err.HasCode(code), "%v", result.Err)
-	require.Equal(s, acknowledge.Result{Done: wish{Start: w.Start}, Left: w, Err: result.Err}, result)
+	require.Equal(s, acknowledge.Result{Done: acknowledgements{Start: w.Start}, Left: w, Err: result.Err}, result)
 }
 
-func TestAConsumerGetsJustWhatTheWishLeaves(t *testing.T) {
+func TestAConsumerGetsJustWhatIsLeftUnacknowledged(t *testing.T) {
 	s := storyOf100(t, strict)
 	s.grant(holes)
 	s.expectDelivered(without(kafkatest.Span(0, 99), holes))
@@ -49,11 +49,11 @@ func TestTheNextAlterHoldsAtOnce(t *testing.T) {
 	s.expectDelivered(kafkatest.Span(0, 99))
 }
 
-func TestAnEmptyWishSendsNothing(t *testing.T) {
+func TestNothingToFinishSendsNothing(t *testing.T) {
 	t.Parallel()
 	s := newStory(t, kafkatest.New(t, kafkatest.Options{}), position.WherePossible)
-	require.Nil(t, s.run(t.Context(), wish{Start: 5}).Err)
-	_, err := s.client.Run(t.Context(), acknowledge.Job{Group: s.group, Wishes: map[names.Key]wish{s.partition(): {Start: 5, Reject: acknowledge.SpansOf(4)}}})
+	require.Nil(t, s.run(t.Context(), acknowledgements{Start: 5}).Err)
+	_, err := s.client.Run(t.Context(), acknowledge.Job{Group: s.group, Partitions: map[names.Key]acknowledgements{s.partition(): {Start: 5, Reject: acknowledge.SpansOf(4)}}})
 	require.ErrorIs(t, err, kafka.ErrInvalid)
 	require.ErrorContains(t, err, s.topic+":0: offset 4 is below the start offset, 5")
 	require.Zero(t, s.kafka.Connections().Total)
@@ -79,7 +79,7 @@ func TestNothingIsAcquiredWithoutAFreshAlter(t *testing.T) {
 func TestOffsetsPastTheLogsEndAreLeft(t *testing.T) {
 	s := storyOf100(t, strict)
 	s.alter(90)
-	result := s.run(t.Context(), wish{Start: 90, Accept: spans{{First: 91, Last: 109}}})
+	result := s.run(t.Context(), acknowledgements{Start: 90, Accept: spans{{First: 91, Last: 109}}})
 	require.Equal(t, spans{{First: 100, Last: 109}}, result.Left.Accept)
 	require.True(t, result.Err.HasCode(kafka.OffsetOutOfRange), "%v", result.Err)
 	s.expectDelivered([]int64{90})
@@ -124,14 +124,14 @@ func TestOnePartitionsFailureSparesTheOthers(t *testing.T) {
 	s := newStory(t, strict(t), position.WherePossible)
 	s.kafka.CreateTopic(t, s.topic, partitions, 100)
 	s.alter(slices.Repeat([]int64{holes.Start}, partitions)...)
-	wishes := map[names.Key]wish{}
+	byPartition := map[names.Key]acknowledgements{}
 	for number := range int32(partitions) {
-		wishes[names.Partition(s.topic, number)] = holes
+		byPartition[names.Partition(s.topic, number)] = holes
 	}
 	s.inject(kafkatest.ShareFetch, 20, kafkatest.DropReply)
 
 	expected, records, failed := kafkatest.Received{}, 0, 0
-	for p, result := range s.runAll(t.Context(), wishes) {
+	for p, result := range s.runAll(t.Context(), byPartition) {
 		expected[p.String()] = without(kafkatest.Span(0, 99), result.Done)
 		records += len(expected[p.String()])
 		if result.Err != nil {

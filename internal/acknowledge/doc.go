@@ -4,7 +4,7 @@
 //
 // # Failure model
 //
-// It can only err towards a repeat: it accepts and rejects nothing but what a [Wish] names.
+// It can only err towards a repeat: it accepts and rejects nothing but what its [Acknowledgements] name.
 //
 // The danger is the release. Acquiring counts as a delivery, and at the delivery count limit,
 // which can be 2, Kafka archives a record that is released, whose lock expires or whose session

@@ -138,8 +138,8 @@ func (s *story) undoAndSkip(records []int64, random *rand.Rand, drain func(kafka
 }
 
 // consumeSome has a consumer accept, reject and release records. It returns those that are
-// left, and the wish that restores that. Offsets without a record are in the wish by chance.
-func (s *story) consumeSome(records []int64, random *rand.Rand) (unfinished []int64, undo wish) {
+// left, and the acknowledgements that restore that. Offsets without a record are among them by chance.
+func (s *story) consumeSome(records []int64, random *rand.Rand) (unfinished []int64, undo acknowledgements) {
 	verdicts := map[int64]kgo.AckStatus{}
 	for _, offset := range records {
 		verdicts[offset] = []kgo.AckStatus{kgo.AckAccept, kgo.AckAccept, kgo.AckReject, kgo.AckRelease}[random.IntN(4)]
@@ -164,7 +164,7 @@ func (s *story) consumeSome(records []int64, random *rand.Rand) (unfinished []in
 			accept = append(accept, offset)
 		}
 	}
-	return unfinished, wish{Start: start, Accept: acknowledge.SpansOf(accept...)}
+	return unfinished, acknowledgements{Start: start, Accept: acknowledge.SpansOf(accept...)}
 }
 
 func (s *story) state(p names.Key) sharestate.State {
@@ -182,9 +182,9 @@ func TestTheRecordThatCrashedAJavaConsumerIsSkippedAlone(t *testing.T) {
 	require.Equal(t, kafkatest.Span(100, 137), s.kafka.CrashWithJava(t, s.group, s.topic, 137)[s.partition().String()])
 	require.EqualValues(t, 1, s.state(s.partition()).DeliveryCount(137))
 
-	skip := wish{Start: 100, Reject: acknowledge.SpansOf(137)}
+	skip := acknowledgements{Start: 100, Reject: acknowledge.SpansOf(137)}
 	s.grant(skip)
-	require.Zero(t, s.state(s.partition()).DeliveryCount(138), "a record past the wish was acquired")
+	require.Zero(t, s.state(s.partition()).DeliveryCount(138), "a record past the last wanted was acquired")
 	s.expectDelivered(without(kafkatest.Span(0, 299), skip))
 }
 
@@ -197,7 +197,7 @@ func TestAStateIsPutBack(t *testing.T) {
 	before := s.state(s.partition())
 	require.NotEmpty(t, acknowledge.FinishedIn(before))
 	s.alter(100)
-	s.grant(wish{Start: before.Start, Accept: acknowledge.FinishedIn(before)})
+	s.grant(acknowledgements{Start: before.Start, Accept: acknowledge.FinishedIn(before)})
 	after := s.state(s.partition())
 	require.Equal(t, before.Start, after.Start)
 	require.Equal(t, acknowledge.FinishedIn(before), acknowledge.FinishedIn(after))
@@ -212,7 +212,7 @@ func TestASessionStopsAtTheWindow(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, acknowledge.Window{Locks: 150, DeliveryLimit: 2}, window)
 
-	long := wish{Start: 10, Accept: spans{{First: 11, Last: 180}}, Reject: acknowledge.SpansOf(190)}
+	long := acknowledgements{Start: 10, Accept: spans{{First: 11, Last: 180}}, Reject: acknowledge.SpansOf(190)}
 	within, beyond := window.Split(long)
 	s.alter(long.Start)
 	result := s.run(t.Context(), long)
@@ -258,11 +258,11 @@ func TestAHundredPartitionsTakeAFetchAndAnAcknowledgementEach(t *testing.T) {
 	s := newStory(t, usual(t), position.WherePossible)
 	s.kafka.CreateTopic(t, s.topic, partitions, 1100)
 	s.alter(make([]int64, partitions)...)
-	wishes := map[names.Key]wish{}
+	byPartition := map[names.Key]acknowledgements{}
 	for number := range int32(partitions) {
-		wishes[names.Partition(s.topic, number)] = wish{Accept: spans{{First: 1, Last: 1000}}}
+		byPartition[names.Partition(s.topic, number)] = acknowledgements{Accept: spans{{First: 1, Last: 1000}}}
 	}
-	results := s.runAll(t.Context(), wishes)
+	results := s.runAll(t.Context(), byPartition)
 	for p, offset := range s.kafka.Offsets(t, s.group) {
 		require.Equal(t, kafkatest.StoredOffset{Start: 0, Lag: 100}, offset, p)
 	}
@@ -292,8 +292,8 @@ func TestASessionStopsAtAnOpenTransaction(t *testing.T) {
 	s.kafka.Produce(t, s.topic, 0, 2)
 
 	s.alter(90)
-	result := s.run(t.Context(), wish{Start: 90, Accept: spans{{First: 91, Last: 99}}, Reject: acknowledge.SpansOf(101)})
-	require.Equal(t, wish{Start: 90, Reject: acknowledge.SpansOf(101)}, result.Left)
+	result := s.run(t.Context(), acknowledgements{Start: 90, Accept: spans{{First: 91, Last: 99}}, Reject: acknowledge.SpansOf(101)})
+	require.Equal(t, acknowledgements{Start: 90, Reject: acknowledge.SpansOf(101)}, result.Left)
 	require.Contains(t, result.Err.Message, "from offset 100 on")
 	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 	s.expectDelivered([]int64{90, 100, 101, 102})
@@ -306,7 +306,7 @@ func TestAFetchThatFailsInsideAnAbortedBatchIsNotSentAgain(t *testing.T) {
 	s.kafka.ProduceInTransaction(t, s.topic, 0, kgo.TryAbort, make([]time.Time, 50)...)
 	s.kafka.Produce(t, s.topic, 0, 10)
 
-	inside := wish{Start: 149, Accept: spans{{First: 152, Last: 155}}}
+	inside := acknowledgements{Start: 149, Accept: spans{{First: 152, Last: 155}}}
 	s.alter(inside.Start)
 	result := s.run(t.Context(), inside)
 	s.expectNothingDone(result, inside, kafka.UnknownServerError)

@@ -20,8 +20,8 @@ import (
 )
 
 type (
-	wish  = acknowledge.Wish
-	spans = acknowledge.Spans
+	acknowledgements = acknowledge.Acknowledgements
+	spans            = acknowledge.Spans
 )
 
 var (
@@ -99,22 +99,22 @@ func (s *story) alter(starts ...int64) {
 	s.kafka.SetOffsets(s, s.group, s.topic, starts...)
 }
 
-func (s *story) runAll(ctx context.Context, wishes map[names.Key]wish) map[names.Key]acknowledge.Result {
-	results, err := s.client.Run(ctx, acknowledge.Job{Group: s.group, Epoch: s.epoch, Wishes: wishes})
+func (s *story) runAll(ctx context.Context, byPartition map[names.Key]acknowledgements) map[names.Key]acknowledge.Result {
+	results, err := s.client.Run(ctx, acknowledge.Job{Group: s.group, Epoch: s.epoch, Partitions: byPartition})
 	require.NoError(s, err)
-	require.Len(s, results, len(wishes))
+	require.Len(s, results, len(byPartition))
 	return results
 }
 
-func (s *story) run(ctx context.Context, w wish) acknowledge.Result {
-	return s.runAll(ctx, map[names.Key]wish{s.partition(): w})[s.partition()]
+func (s *story) run(ctx context.Context, w acknowledgements) acknowledge.Result {
+	return s.runAll(ctx, map[names.Key]acknowledgements{s.partition(): w})[s.partition()]
 }
 
-// grant alters the partition, and expects all of the wish to be done.
-func (s *story) grant(w wish) {
+// grant alters the partition, and expects all of the acknowledgements to be made.
+func (s *story) grant(w acknowledgements) {
 	s.Helper()
 	s.alter(w.Start)
-	require.Equal(s, acknowledge.Result{Done: w, Left: wish{Start: w.Start}}, s.run(s.Context(), w))
+	require.Equal(s, acknowledge.Result{Done: w, Left: acknowledgements{Start: w.Start}}, s.run(s.Context(), w))
 }
 
 func (s *story) inject(api kafkatest.API, skip int, effect kafkatest.Effect) {
@@ -129,8 +129,8 @@ func (s *story) expectDelivered(offsets []int64) {
 	require.Equal(s, offsets, s.kafka.Drain(s, s.group, s.topic, len(offsets))[s.partition().String()])
 }
 
-// without returns the records from a wish's start offset on that it does not name.
-func without(records []int64, w wish) []int64 {
+// without returns the records from the start offset on that the acknowledgements do not name.
+func without(records []int64, w acknowledgements) []int64 {
 	named := slices.Concat(offsetsIn(w.Accept), offsetsIn(w.Reject))
 	return slices.DeleteFunc(slices.Clone(records), func(offset int64) bool { return offset < w.Start || slices.Contains(named, offset) })
 }

@@ -11,6 +11,21 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
 
+// Result is what became of a partition's acknowledgements.
+type Result struct {
+	// Done will not be delivered: it is finished, or has no record.
+	Done Acknowledgements
+	// Left is the rest. Its Accept will repeat, and its Reject was not skipped.
+	Left Acknowledgements
+	// IsUncertain is true if some of Left may be done after all.
+	IsUncertain bool
+	// AtRisk is offsets that were to stay unfinished, that may have been handed out twice since the alter, and
+	// that Kafka may then have archived. Another alter to the start offset brings them back.
+	AtRisk Spans
+	// Err is nil exactly when nothing is left or at risk.
+	Err *kafka.Error
+}
+
 const (
 	// A rejected record counts as finished only once Kafka has written its dead letter.
 	deadLetterWait = 5 * time.Second
@@ -56,7 +71,7 @@ func (a *attempt) isContradicted() bool {
 	case a.after.Exact.State != nil:
 		return len(a.sent().Without(finished(*a.after.Exact.State))) > 0
 	}
-	return a.after.Position().High < a.wish.Start+a.sent().Count()
+	return a.after.Position().High < a.wanted.Start+a.sent().Count()
 }
 
 func finished(state sharestate.State) Spans {
@@ -79,7 +94,7 @@ func (a *attempt) stored() Spans {
 // lagConfirms reports whether the lag has fallen by what was sent, and nothing else can have lowered it.
 func (a *attempt) lagConfirms() bool {
 	isOnlyCause := a.wasAlone && len(a.passedOver()) == 0 && len(a.redelivered) == 0
-	return isOnlyCause && a.after != nil && a.after.Position().Low >= a.wish.Start+a.sent().Count()
+	return isOnlyCause && a.after != nil && a.after.Position().Low >= a.wanted.Start+a.sent().Count()
 }
 
 // recordless returns the offsets that are known to have no record to deliver.
@@ -94,9 +109,9 @@ func (a *attempt) recordless() Spans {
 
 func (a *attempt) atRisk() Spans {
 	if a.mayBeRefetched {
-		return a.held.Without(a.wish.offsets()) // No read-back can rule out a fetch that is yet to land.
+		return a.held.Without(a.wanted.offsets()) // No read-back can rule out a fetch that is yet to land.
 	}
-	released := a.redelivered.Without(a.wish.offsets())
+	released := a.redelivered.Without(a.wanted.offsets())
 	if a.after == nil || a.after.Exact.State == nil || a.outcome != kafka.Succeeded {
 		return released
 	}
@@ -108,7 +123,7 @@ const availableState sharestate.Delivery = 0
 
 func (a *attempt) result() Result {
 	done := Union(a.stored(), a.recordless())
-	result := Result{Done: a.wish.within(done), Left: a.wish.without(done), AtRisk: a.atRisk()}
+	result := Result{Done: a.wanted.within(done), Left: a.wanted.without(done), AtRisk: a.atRisk()}
 	if result.Left.IsEmpty() && len(result.AtRisk) == 0 {
 		return result
 	}

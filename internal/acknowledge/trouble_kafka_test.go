@@ -17,7 +17,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
-// trouble runs the wish named holes, with something going wrong at a step.
+// trouble runs the acknowledgements named holes, with something going wrong at a step.
 type trouble func(s *story, at step) acknowledge.Result
 
 func faulting(effect kafkatest.Effect) trouble {

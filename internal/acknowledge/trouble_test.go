@@ -12,7 +12,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
-// large takes three fetches for the wish named holes.
+// large takes three fetches for the acknowledgements named holes.
 var large = slices.Concat(
 	slices.Repeat([]kafkatest.Record{{Value: "job"}}, 10),
 	slices.Repeat([]kafkatest.Record{{Value: strings.Repeat("x", 200_000)}}, 50),

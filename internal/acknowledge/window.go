@@ -28,23 +28,23 @@ func (c *Client) Window(ctx context.Context, group string) (Window, error) {
 }
 
 // AtRisk returns the offsets that a session would leave only one delivery. It has to acquire, and
-// so to deliver, every offset up to the wish's last, and it releases those that are not wished for.
-func (w Window) AtRisk(wish Wish) Spans {
+// so to deliver, every offset up to the last wanted, and it releases the others.
+func (w Window) AtRisk(wanted Acknowledgements) Spans {
 	const sessionAndOneMore = 2
 	if w.DeliveryLimit == 0 || w.DeliveryLimit > sessionAndOneMore {
 		return nil
 	}
-	wished := wish.offsets()
-	return Between(wish.Start, wished.end()).Without(wished)
+	offsets := wanted.offsets()
+	return Between(wanted.Start, offsets.end()).Without(offsets)
 }
 
-// Split divides a wish into what a session is sure to reach, and what lies beyond. It drops
+// Split divides acknowledgements into what a session is sure to reach, and what lies beyond. It drops
 // what lies below the start. The zero window has no end.
-func (w Window) Split(wish Wish) (within, beyond Wish) {
-	wish = wish.without(Between(0, wish.Start))
+func (w Window) Split(wanted Acknowledgements) (within, beyond Acknowledgements) {
+	wanted = wanted.without(Between(0, wanted.Start))
 	if w.Locks == 0 {
-		return wish, Wish{Start: wish.Start}
+		return wanted, Acknowledgements{Start: wanted.Start}
 	}
-	reach := Between(wish.Start, wish.Start+w.Locks)
-	return wish.within(reach), wish.without(reach)
+	reach := Between(wanted.Start, wanted.Start+w.Locks)
+	return wanted.within(reach), wanted.without(reach)
 }

@@ -9,16 +9,16 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-func hasWish(m *Move) bool { return !m.Wish().IsEmpty() }
+func needsSession(m *Move) bool { return !m.Acknowledgements().IsEmpty() }
 
 // concernsAcknowledgements reports whether the move, or an undo of it, has any to make.
 func (m *Move) concernsAcknowledgements() bool {
-	return hasWish(m) || slices.ContainsFunc(m.Before, func(before run.Before) bool { return len(before.Finished) > 0 })
+	return needsSession(m) || slices.ContainsFunc(m.Before, func(before run.Before) bool { return len(before.Finished) > 0 })
 }
 
 // resumesASession is true for a retry of an attempt that may have erased what it was to acknowledge.
 func (m *Move) resumesASession() bool {
-	return m.earlier != nil && m.earlier.Written != nil && !m.earlier.Wish().IsEmpty()
+	return m.earlier != nil && m.earlier.Written != nil && !m.earlier.Acknowledgements().IsEmpty()
 }
 
 // wouldFinish has the offsets that the move acknowledges, less those that only its own earlier alter has left unfinished.
@@ -33,26 +33,26 @@ func (m *Move) wouldFinish() acknowledge.Spans {
 // from_group found finished. A skip goes by the reading, which is fresh also where it is pinned.
 func (m *Move) chooseAcknowledgements(r position.Reading, carried acknowledge.Spans, window acknowledge.Window) Problem {
 	finished := acknowledge.Finished(r)
-	wish := acknowledge.Wish{Start: m.Offset, Accept: carried}
+	wanted := acknowledge.Acknowledgements{Start: m.Offset, Accept: carried}
 	switch {
 	case m.resumesASession(), m.earlier != nil && m.Target.Kind != request.Skip:
 		// What has been rejected since must not reach the dead-letter topic again.
-		wish.Accept = acknowledge.Union(m.earlier.Accept, m.earlier.Reject.Within(finished))
-		wish.Reject = m.earlier.Reject.Without(finished)
+		wanted.Accept = acknowledge.Union(m.earlier.Accept, m.earlier.Reject.Within(finished))
+		wanted.Reject = m.earlier.Reject.Without(finished)
 	case m.Target.Kind == request.Restore:
 		// A mirror that is behind lacks some of them.
-		wish.Accept = m.Target.Spans().Within(acknowledge.Between(0, r.After.End))
+		wanted.Accept = m.Target.Spans().Within(acknowledge.Between(0, r.After.End))
 	case m.Target.Kind == request.Skip:
-		wish.Accept, wish.Reject = finished, m.Target.Spans()
-		if outside := wish.Reject.Without(acknowledge.Between(r.After.Start, r.After.End)); len(outside) > 0 {
+		wanted.Accept, wanted.Reject = finished, m.Target.Spans()
+		if outside := wanted.Reject.Without(acknowledge.Between(r.After.Start, r.After.End)); len(outside) > 0 {
 			return Unskippable{Key: m.Key, Offsets: outside, Why: OutsideTheLog, Log: r.After}
 		}
-		if done := wish.Reject.Within(finished); len(done) > 0 {
+		if done := wanted.Reject.Within(finished); len(done) > 0 {
 			return Unskippable{Key: m.Key, Offsets: done, Why: AlreadyFinished}
 		}
 	}
 
-	within, beyond := window.Split(wish)
+	within, beyond := window.Split(wanted)
 	if len(beyond.Reject) > 0 {
 		return Unskippable{Key: m.Key, Offsets: beyond.Reject, Why: BeyondTheWindow, From: m.Offset, Window: window}
 	}
@@ -63,7 +63,7 @@ func (m *Move) chooseAcknowledgements(r position.Reading, carried acknowledge.Sp
 // weighRisk notes what a move's session would leave one delivery. Unless that is allowed, the move
 // does without the session. A skip cannot, and is refused for want of consent.
 func (m *Move) weighRisk(window acknowledge.Window, isAllowed bool) {
-	atRisk := window.AtRisk(m.Wish())
+	atRisk := window.AtRisk(m.Acknowledgements())
 	switch {
 	case len(atRisk) == 0:
 	case isAllowed || m.Target.Kind == request.Skip:

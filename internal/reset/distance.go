@@ -40,7 +40,7 @@ func (m *Move) distanceFrom(r position.Reading) (position.Distance, bool) {
 // spare, and with the unfinished offsets that they finish.
 func (m *Move) distanceInThisLog(r position.Reading) (position.Distance, bool) {
 	d, measured := r.DistanceTo(m.Offset)
-	if !measured || !hasWish(m) {
+	if !measured || !needsSession(m) {
 		return d, measured
 	}
 	acknowledged := acknowledge.Union(m.Accept, m.Reject)
@@ -71,7 +71,7 @@ func (m *Move) countRisk() {
 // noteRepeats adds what going back to a partition's rollback would repeat.
 func (m *Move) noteRepeats(r position.Reading, window acknowledge.Window) {
 	back, _ := r.DistanceTo(r.ResumePoint())
-	restorable, _ := window.Split(acknowledge.WishToRestore(r))
+	restorable, _ := window.Split(acknowledge.Restoring(r))
 	spared := restorable.Accept.Count()
 	if len(window.AtRisk(restorable)) > 0 {
 		spared = 0 // An undo opens no session then, unless it has a max_skip.

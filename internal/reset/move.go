@@ -66,7 +66,7 @@ func (m *Move) findsItsTarget() bool {
 	if isDelete(m) {
 		return m.earlier == nil && !m.HadOffsets()
 	}
-	return m.earlier == nil && !hasWish(m) && m.Before[0].Position.IsAt(m.Offset)
+	return m.earlier == nil && !needsSession(m) && m.Before[0].Position.IsAt(m.Offset)
 }
 
 func attemptsOf(moves []*Move) run.Attempts {

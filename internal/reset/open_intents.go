@@ -82,7 +82,7 @@ func (e *Engine) readBackLater(ctx context.Context, group string, attempts run.A
 
 	w := writer{Engine: e, group: group}
 	// An offset that has landed does not show that its acknowledgements have.
-	w.readBackAlters(ctx, where(sameLog, func(m *Move) bool { return isAlter(m) && !hasWish(m) }))
+	w.readBackAlters(ctx, where(sameLog, func(m *Move) bool { return isAlter(m) && !needsSession(m) }))
 	w.readBackDeletes(ctx, where(sameLog, isVisibleDelete))
 	return moves
 }

@@ -23,26 +23,26 @@ func (s *survey) windowFrom(partition names.Key, start int64) acknowledge.Window
 // findReaches reads a batch only where the record locks fall short of what a move, or
 // an undo of it, has to acknowledge.
 func (e *Engine) findReaches(ctx context.Context, s *survey, moves []*Move) reaches {
-	ofMoves, ofUndos := map[names.Key]acknowledge.Wish{}, map[names.Key]acknowledge.Wish{}
+	ofMoves, ofUndos := map[names.Key]acknowledge.Acknowledgements{}, map[names.Key]acknowledge.Acknowledgements{}
 	for _, m := range moves {
-		ofMoves[m.Key] = m.Wish()
+		ofMoves[m.Key] = m.Acknowledgements()
 		for _, partition := range m.Partitions() {
-			ofUndos[partition] = acknowledge.WishToRestore(s.readings[partition])
+			ofUndos[partition] = acknowledge.Restoring(s.readings[partition])
 		}
 	}
 	found := reaches{}
-	for _, wishes := range []map[names.Key]acknowledge.Wish{ofMoves, ofUndos} {
-		maps.DeleteFunc(wishes, func(partition names.Key, wish acknowledge.Wish) bool {
-			_, beyond := s.window.Split(wish)
-			_, isFound := found[partition][wish.Start]
+	for _, byPartition := range []map[names.Key]acknowledge.Acknowledgements{ofMoves, ofUndos} {
+		maps.DeleteFunc(byPartition, func(partition names.Key, wanted acknowledge.Acknowledgements) bool {
+			_, beyond := s.window.Split(wanted)
+			_, isFound := found[partition][wanted.Start]
 			return beyond.IsEmpty() || isFound
 		})
 		lastLocks := map[names.Key]int64{}
-		for partition, wish := range wishes {
-			lastLocks[partition] = wish.Start + s.window.Locks - 1
+		for partition, wanted := range byPartition {
+			lastLocks[partition] = wanted.Start + s.window.Locks - 1
 		}
 		for partition, end := range e.cluster.BatchEnds(ctx, s.metadata, lastLocks) {
-			found.add(partition, wishes[partition].Start, end)
+			found.add(partition, byPartition[partition].Start, end)
 		}
 	}
 	return found

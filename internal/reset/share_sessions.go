@@ -13,16 +13,16 @@ import (
 // acknowledge follows the alters that Kafka has confirmed, and no others: only their
 // fresh delivery counts make a release harmless.
 func (e *Engine) acknowledge(ctx context.Context, v *verdict) {
-	moves := where(where(v.moves, isSucceeded), hasWish)
-	job := acknowledge.Job{Group: v.spec.Group, Epoch: v.group.Epoch, Wishes: make(map[names.Key]acknowledge.Wish, len(moves))}
+	moves := where(where(v.moves, isSucceeded), needsSession)
+	job := acknowledge.Job{Group: v.spec.Group, Epoch: v.group.Epoch, Partitions: make(map[names.Key]acknowledge.Acknowledgements, len(moves))}
 	for _, m := range moves {
-		job.Wishes[m.Key] = m.Wish()
+		job.Partitions[m.Key] = m.Acknowledgements()
 	}
 	results, err := e.sessions.Run(ctx, job)
 	for _, m := range moves {
 		result := results[m.Key]
 		if err != nil {
-			result = acknowledge.Result{Left: m.Wish(), Err: kafka.NeverSent(err)}
+			result = acknowledge.Result{Left: m.Acknowledgements(), Err: kafka.NeverSent(err)}
 		}
 		if result.Err != nil {
 			m.Outcome = run.Partial

@@ -164,9 +164,9 @@ func (a Attempt) MayHaveWritten() bool {
 // HasLanded reports whether Kafka has confirmed the offset.
 func (a Attempt) HasLanded() bool { return a.Outcome == kafka.Succeeded || a.Outcome == Partial }
 
-// Wish is what the attempt acknowledges after its alter.
-func (a Attempt) Wish() acknowledge.Wish {
-	return acknowledge.Wish{Start: a.Offset, Accept: a.Accept, Reject: a.Reject}
+// Acknowledgements are those that the attempt makes after its alter.
+func (a Attempt) Acknowledgements() acknowledge.Acknowledgements {
+	return acknowledge.Acknowledgements{Start: a.Offset, Accept: a.Accept, Reject: a.Reject}
 }
 
 // Partitions lists what the attempt changes.

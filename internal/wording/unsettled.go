@@ -35,7 +35,7 @@ func (v Voice) unsettled(h reset.Held) Note {
 
 // readBackToCome is for a write whose read-back an interrupt has skipped.
 func (v Voice) readBackToCome(e run.Entry) string {
-	if !v.HasJournal || !v.remembers() || !reset.WasInterrupted(e.Attempt) || !e.Wish().IsEmpty() {
+	if !v.HasJournal || !v.remembers() || !reset.WasInterrupted(e.Attempt) || !e.Acknowledgements().IsEmpty() {
 		return ""
 	}
 	return " Apply again before you start the consumers: that reads it back, and needs no answer if it has landed."

@@ -35,14 +35,14 @@ type holed struct {
 
 func (l *lab) newHoled(t *testing.T, name string, partitions int32, recordBytes int, cli *clitest.CLI) *holed {
 	l.kafka.CreateTopic(t, name, partitions, 0)
-	wishes, value := map[names.Key]acknowledge.Wish{}, make([]byte, recordBytes)
+	byPartition, value := map[names.Key]acknowledge.Acknowledgements{}, make([]byte, recordBytes)
 	for partition := range partitions {
 		records := make([]*kgo.Record, 1+aboveTheHole)
 		for i := range records {
 			records[i] = &kgo.Record{Topic: name, Partition: partition, Value: value}
 		}
 		l.kafka.ProduceRecords(t, records...)
-		wishes[names.Partition(name, partition)] = acknowledge.Wish{Accept: acknowledge.Between(1, 1+aboveTheHole)}
+		byPartition[names.Partition(name, partition)] = acknowledge.Acknowledgements{Accept: acknowledge.Between(1, 1+aboveTheHole)}
 	}
 	l.kafka.SetOffsets(t, name, name, slices.Repeat([]int64{0}, int(partitions))...)
 
@@ -50,7 +50,7 @@ func (l *lab) newHoled(t *testing.T, name string, partitions int32, recordBytes 
 	require.NoError(t, err)
 	defer client.Close()
 	sessions := acknowledge.New(client, position.NewReader(client, shareoffsets.New(client), position.Always))
-	_, err = sessions.Run(t.Context(), acknowledge.Job{Group: name, Wishes: wishes})
+	_, err = sessions.Run(t.Context(), acknowledge.Job{Group: name, Partitions: byPartition})
 	require.NoError(t, err)
 	h := &holed{t: t, lab: l, name: name, partitions: partitions, w: l.workspace(t, cli)}
 	h.expectLag(1)
