@@ -79,6 +79,6 @@ func (e *Engine) readRuns(ctx context.Context, groups []string, triggers ...stri
 		}
 	}
 	if e.Journal != nil {
-		_ = e.Journal.Expect(ctx, ids)
+		_ = e.Journal.Preload(ctx, ids)
 	}
 }

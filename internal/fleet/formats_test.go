@@ -24,11 +24,11 @@ func TestFormat1StillOpensAndHasTheSameTargets(t *testing.T) {
 	require.NoError(t, err)
 
 	to40 := request.TopicTarget{Target: request.Target{Kind: request.ToOffset, Number: 40}}
-	wish, err := Query{Selection: state.Selection, Spec: request.Spec{AllTopics: &to40}}.wish()
+	asked, err := Query{Selection: state.Selection, Spec: request.Spec{AllTopics: &to40}}.asked()
 	require.NoError(t, err)
-	require.True(t, plan.Equal(wish))
+	require.True(t, plan.Equal(asked))
 
-	r, err := newRoster(Job{Plan: &Plan{Heading: plan.Heading, packed: plan.packed}, Trigger: "INC-1", Prior: state}, []*Plan{plan})
+	r, err := newRoster(Job{Plan: &Plan{Header: plan.Header, packed: plan.packed}, Trigger: "INC-1", Prior: state}, []*Plan{plan})
 	require.NoError(t, err)
 	require.Empty(t, r.problems)
 	require.Equal(t, []string{"workers-255-01"}, r.due)
@@ -43,7 +43,7 @@ func TestTheDigestOfARestoreDoesNotChange(t *testing.T) {
 	saved, err := backup.Decode(`{"backup": "terraform-provider-share", "format": 1, "cluster_id": "primary",
 		"topics": {"orders": {"id": "log", "partitions": 1}}, "groups": {"workers": {"orders:0": {"offset": 40}}}}`)
 	require.NoError(t, err)
-	wish, err := Query{Restore: &Restore{Backup: saved, MatchBy: ByTime, Renames: map[string]string{"orders": "primary.orders"}}}.wish()
+	asked, err := Query{Restore: &Restore{Backup: saved, MatchBy: ByTime, Renames: map[string]string{"orders": "primary.orders"}}}.asked()
 	require.NoError(t, err)
-	require.Equal(t, "b57b129ac0b8196e0106a886af84916066e87c520ade10f083ec6801e9e2ec84", wish.Targets)
+	require.Equal(t, "b57b129ac0b8196e0106a886af84916066e87c520ade10f083ec6801e9e2ec84", asked.Targets)
 }

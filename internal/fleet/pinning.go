@@ -15,7 +15,7 @@ import (
 // pinned is what a plan keeps of its groups' pins.
 type pinned struct {
 	pins     pins
-	outlooks []GroupOutlook
+	previews []GroupPreview
 	// logs is by topic.
 	logs       map[string]run.Log
 	partitions int
@@ -53,7 +53,7 @@ func (p *pinned) add(group string, pin *reset.Pin) error {
 	}
 	dry := pin.DryRun()
 	p.pins[group] = encoded
-	p.outlooks = append(p.outlooks, outlookOfDryRun(group, dry, pin.Members()))
+	p.previews = append(p.previews, previewOfDryRun(group, dry, pin.Members()))
 	maps.Copy(p.logs, pin.Logs())
 	p.partitions += len(dry.Rows)
 	return backup.CheckSize(0, p.partitions)

@@ -16,17 +16,17 @@ const planFormat = 2
 
 // Plan is a pin for each group, all read for one moment.
 type Plan struct {
-	Heading
+	Header
 	// packed has the pins until they are needed. They then stay JSON, which is a fraction of their size.
 	packed string
 	// text is what the plan was decoded from, if it was.
 	text string
 }
 
-// Heading is what a plan was read for, and what it came to.
-type Heading struct {
+// Header is what a plan was read for, and what it came to.
+type Header struct {
 	Format int `json:"format"`
-	Wish
+	Request
 	Groups   int         `json:"groups"`
 	Total    reset.Tally `json:"total"`
 	ByTime   Translation `json:"by_time,omitzero"`
@@ -43,7 +43,7 @@ type Heading struct {
 }
 
 // ClusterID is empty for a plan that has read no topic.
-func (h Heading) ClusterID() string {
+func (h Header) ClusterID() string {
 	for _, log := range h.Logs {
 		return log.Cluster
 	}
@@ -51,13 +51,13 @@ func (h Heading) ClusterID() string {
 }
 
 // RestoresElsewhereThan reports whether the plan is a restore, in another cluster than that of an earlier plan.
-func (h Heading) RestoresElsewhereThan(earlier Heading) bool {
+func (h Header) RestoresElsewhereThan(earlier Header) bool {
 	areBothKnown := h.RestoresIn != "" && earlier.ClusterID() != ""
 	return areBothKnown && h.RestoresIn != earlier.ClusterID()
 }
 
-// Wish is the arguments that a plan was read for.
-type Wish struct {
+// Request is the arguments that a plan was read for.
+type Request struct {
 	Selection Selection `json:"selection"`
 	// Targets is a digest of the targets, or of the backup and how it is matched.
 	Targets string   `json:"targets"`
@@ -70,7 +70,7 @@ type Wish struct {
 }
 
 // Equal reports whether two plans were read for the same arguments.
-func (w Wish) Equal(other Wish) bool { return reflect.DeepEqual(w, other) }
+func (r Request) Equal(other Request) bool { return reflect.DeepEqual(r, other) }
 
 func (p *Plan) hasSameWork(other *Plan) bool {
 	return p.Targets == other.Targets && reflect.DeepEqual(p.Selection, other.Selection)
@@ -94,22 +94,22 @@ func (p *Plan) pins() (all pins, err error) {
 	return all, err
 }
 
-func newPlan(heading Heading, all pins) (plan *Plan, err error) {
-	plan = &Plan{Heading: heading}
+func newPlan(header Header, all pins) (plan *Plan, err error) {
+	plan = &Plan{Header: header}
 	plan.packed, err = reset.Pack(all)
 	return plan, err
 }
 
-// Encode returns the heading and the pins, each as [reset.Pack] does.
+// Encode returns the header and the pins, each as [reset.Pack] does.
 func (p *Plan) Encode() (string, error) {
-	heading, err := reset.Pack(p.Heading)
-	return heading + "." + p.packed, err
+	header, err := reset.Pack(p.Header)
+	return header + "." + p.packed, err
 }
 
-// DecodePlan is quick, as it reads only the heading.
+// DecodePlan is quick, as it reads only the header.
 func DecodePlan(text string) (*Plan, error) {
-	heading, packed, _ := strings.Cut(text, ".")
+	header, packed, _ := strings.Cut(text, ".")
 	plan := &Plan{packed: packed, text: text}
-	err := reset.Unpack(heading, &plan.Heading)
+	err := reset.Unpack(header, &plan.Header)
 	return plan, reset.CheckFormat(plan.Format, planFormat, err)
 }

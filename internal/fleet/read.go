@@ -28,15 +28,15 @@ type Query struct {
 	Budget time.Duration
 }
 
-// wish has a digest that is stored, so the JSON that it is made from must not change.
-func (q Query) wish() (Wish, error) {
+// asked has a digest that is stored, so the JSON that it is made from must not change.
+func (q Query) asked() (Request, error) {
 	targets, err := json.Marshal(struct {
 		Topics    map[string]request.TopicTarget `json:"topics,omitempty"`
 		AllTopics *request.TopicTarget           `json:"all_topics,omitempty"`
 		Restore   *Restore                       `json:"restore,omitempty"`
 		Excluded  []string                       `json:"exclude_topics,omitempty"`
 	}{q.Spec.Topics, q.Spec.AllTopics, q.Restore, q.ExcludeTopics})
-	return Wish{
+	return Request{
 		Selection: q.Selection, Targets: fmt.Sprintf("%x", sha256.Sum256(targets)), Undoes: q.Spec.Undoes(),
 		Direction: q.Spec.Direction, Clamp: q.Spec.Clamp, AllowActiveSource: q.Spec.AllowActiveSource,
 		LeavesSettings: q.Restore != nil && q.Restore.LeavesSettings,
@@ -44,55 +44,55 @@ func (q Query) wish() (Wish, error) {
 }
 
 // Read returns a plan, and how a first run would take it. Whatever is wrong with a group is in those, and no error.
-func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Outlook, error) {
+func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Preview, error) {
 	if query.Restore != nil {
 		query.Selection = Selection{IDs: append([]string{}, query.Selection.among(slices.Sorted(maps.Keys(query.Restore.Backup.Groups)))...)}
 	}
-	wish, err := query.wish()
+	asked, err := query.asked()
 	if err != nil {
-		return nil, Outlook{}, err
+		return nil, Preview{}, err
 	}
 	limited, cancel := context.WithTimeout(ctx, query.Budget)
 	defer cancel()
-	specs, outlook, err := e.specsFor(limited, query)
+	specs, preview, err := e.specsFor(limited, query)
 	if err != nil {
-		return nil, Outlook{}, err
+		return nil, Preview{}, err
 	}
 	groups := slices.Sorted(maps.Keys(specs))
 	if err := backup.CheckSize(len(groups), 0); err != nil {
-		return nil, Outlook{}, err
+		return nil, Preview{}, err
 	}
 	moment := e.Resets.Now(limited)
-	e.readRuns(limited, groups, wish.Undoes...)
+	e.readRuns(limited, groups, asked.Undoes...)
 	if query.Selection.IDs == nil {
-		if groups, err = e.keepToTopicsRead(ctx, query, specs, &outlook); err != nil {
-			return nil, Outlook{}, err
+		if groups, err = e.keepToTopicsRead(ctx, query, specs, &preview); err != nil {
+			return nil, Preview{}, err
 		}
 	}
 
 	read, err := e.pinAll(ctx, groups, specs, moment, query.Budget)
 	if err != nil {
-		return nil, Outlook{}, err
+		return nil, Preview{}, err
 	}
-	outlook.Groups = read.outlooks
+	preview.Groups = read.previews
 
-	if len(groups) > 0 && !slices.ContainsFunc(outlook.Groups, func(g GroupOutlook) bool { return !g.IsIdle }) {
-		outlook.Problems = append(outlook.Problems, Problem{Kind: NothingToUndo, Name: wish.Undoes[0]})
+	if len(groups) > 0 && !slices.ContainsFunc(preview.Groups, func(g GroupPreview) bool { return !g.IsIdle }) {
+		preview.Problems = append(preview.Problems, Problem{Kind: NothingToUndo, Name: asked.Undoes[0]})
 	}
-	heading := Heading{Format: planFormat, Wish: wish, Groups: len(groups), Total: outlook.Total(), ByTime: outlook.ByTime, Problems: outlook.Problems, Unread: outlook.Unread, Logs: read.logs}
+	header := Header{Format: planFormat, Request: asked, Groups: len(groups), Total: preview.Total(), ByTime: preview.ByTime, Problems: preview.Problems, Unread: preview.Unread, Logs: read.logs}
 	if query.Restore != nil {
-		heading.RestoresIn, heading.Remarks = outlook.ClusterID, outlook.Remarks
-		heading.Settings = query.Restore.settingsByGroup(query.Selection.IDs)
+		header.RestoresIn, header.Remarks = preview.ClusterID, preview.Remarks
+		header.Settings = query.Restore.settingsByGroup(query.Selection.IDs)
 	}
-	plan, err := newPlan(heading, read.pins)
-	return plan, outlook, err
+	plan, err := newPlan(header, read.pins)
+	return plan, preview, err
 }
 
 // specsFor has none if the fleet as a whole has a problem with its backup.
-func (e *Engine) specsFor(ctx context.Context, query Query) (map[string]request.Spec, Outlook, error) {
+func (e *Engine) specsFor(ctx context.Context, query Query) (map[string]request.Spec, Preview, error) {
 	groups, problems, err := e.findGroups(ctx, query)
 	if err != nil {
-		return nil, Outlook{}, err
+		return nil, Preview{}, err
 	}
 	specs := make(map[string]request.Spec, len(groups))
 	shared := query.Spec.Without(query.ExcludeTopics)
@@ -101,11 +101,11 @@ func (e *Engine) specsFor(ctx context.Context, query Query) (map[string]request.
 		spec.Group = group
 		specs[group] = spec
 	}
-	outlook := Outlook{Problems: problems}
+	preview := Preview{Problems: problems}
 	if query.Restore != nil {
-		err = e.aimAtBackup(ctx, query, specs, &outlook)
+		err = e.aimAtBackup(ctx, query, specs, &preview)
 	}
-	return specs, outlook, err
+	return specs, preview, err
 }
 
 func (e *Engine) findGroups(ctx context.Context, query Query) (groups []string, problems []Problem, err error) {

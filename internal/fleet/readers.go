@@ -10,7 +10,7 @@ import (
 
 // keepToTopicsRead is for a pattern, under which a topic applies only to the groups that read it. Any other would gain
 // offsets there, and lag for ever. It narrows the specs, and returns the groups that have a target left.
-func (e *Engine) keepToTopicsRead(ctx context.Context, query Query, specs map[string]request.Spec, outlook *Outlook) ([]string, error) {
+func (e *Engine) keepToTopicsRead(ctx context.Context, query Query, specs map[string]request.Spec, preview *Preview) ([]string, error) {
 	groups := slices.Sorted(maps.Keys(specs))
 	if len(query.Spec.Topics) == 0 || len(groups) == 0 {
 		return groups, nil
@@ -23,19 +23,19 @@ func (e *Engine) keepToTopicsRead(ctx context.Context, query Query, specs map[st
 		return err
 	})
 
-	outlook.Unread = map[string]int{}
+	preview.Unread = map[string]int{}
 	var readers []string
 	for i, group := range groups {
 		specs[group] = specs[group].Without(unread[i])
 		for _, topic := range unread[i] {
-			outlook.Unread[topic]++
+			preview.Unread[topic]++
 		}
 		if len(unread[i]) == 0 || hasATarget(specs[group]) {
 			readers = append(readers, group)
 		}
 	}
 	if len(readers) == 0 {
-		outlook.Problems = append(outlook.Problems, Problem{Kind: NoReaders})
+		preview.Problems = append(preview.Problems, Problem{Kind: NoReaders})
 	}
 	return readers, err
 }

@@ -59,12 +59,12 @@ type restoring struct {
 	// isNew marks the groups that do not exist here.
 	isNew    map[string]bool
 	evidence map[names.Key]marks.Evidence
-	outlook  *Outlook
+	preview  *Preview
 }
 
 // aimAtBackup gives the specs their targets, or takes them all out if a topic has a problem.
-func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]request.Spec, outlook *Outlook) error {
-	r := &restoring{Restore: *query.Restore, cluster: e.Cluster, excluded: query.ExcludeTopics, outlook: outlook}
+func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]request.Spec, preview *Preview) error {
+	r := &restoring{Restore: *query.Restore, cluster: e.Cluster, excluded: query.ExcludeTopics, preview: preview}
 	groups := slices.Sorted(maps.Keys(specs))
 	r.findReaders(groups)
 	if err := r.describe(ctx, groups); err != nil {
@@ -81,7 +81,7 @@ func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]
 		}
 	}
 	if problems != nil {
-		outlook.Problems = append(outlook.Problems, problems...)
+		preview.Problems = append(preview.Problems, problems...)
 		clear(specs)
 		return nil
 	}
@@ -117,7 +117,7 @@ func (r *restoring) findReaders(groups []string) {
 		before := len(r.readers)
 		maps.DeleteFunc(r.readers, func(topic string, _ []string) bool { return topic == excluded || r.nameOf(topic) == excluded })
 		if len(r.readers) == before {
-			r.outlook.Remarks.add(NothingExcluded, excluded)
+			r.preview.Remarks.add(NothingExcluded, excluded)
 		}
 	}
 }
@@ -133,7 +133,7 @@ func (r *restoring) describe(ctx context.Context, groups []string) error {
 	described, undescribed := describeGroups()
 
 	r.metadata, r.isNew = metadata, map[string]bool{}
-	r.outlook.ClusterID = metadata.ClusterID
+	r.preview.ClusterID = metadata.ClusterID
 	for id, group := range described {
 		r.isNew[id] = group.Err.HasCode(kafka.GroupIDNotFound) // Each group's own check reports any other error.
 	}
@@ -217,9 +217,9 @@ func (r *restoring) targetsOf(group, topic string) request.TopicTarget {
 		case isSaved:
 			choice = marks.Choose(r.matching(topic), r.Backup.Saved(group, key), r.evidence[key])
 		case r.takesWholeTopic(group, topic):
-			r.outlook.Remarks.addEntry(AddedPartition, group, r.here(key))
+			r.preview.Remarks.addEntry(AddedPartition, group, r.here(key))
 		default:
-			r.outlook.Remarks.addEntry(LeftPartition, group, r.here(key))
+			r.preview.Remarks.addEntry(LeftPartition, group, r.here(key))
 			continue
 		}
 		r.noteChoice(group, key, choice)
@@ -237,11 +237,11 @@ func (r *restoring) targetsOf(group, topic string) request.TopicTarget {
 
 func (r *restoring) noteChoice(group string, key names.Key, choice marks.Choice) {
 	if choice.Fallback != "" {
-		r.outlook.Remarks.addEntry(RemarkKind(choice.Fallback), group, r.here(key))
+		r.preview.Remarks.addEntry(RemarkKind(choice.Fallback), group, r.here(key))
 	}
 	if r.matching(key.Topic) == marks.ByTime {
-		r.outlook.ByTime.Partitions++
-		r.outlook.ByTime.Repeats += choice.Repeats
+		r.preview.ByTime.Partitions++
+		r.preview.ByTime.Repeats += choice.Repeats
 	}
 }
 

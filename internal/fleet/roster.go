@@ -66,7 +66,7 @@ func (e *Engine) rosterOf(ctx context.Context, job Job, budget time.Duration) (*
 
 // storedPlans are in the journal's order. Its error is a [reset.UnusableJournal].
 func (e *Engine) storedPlans(ctx context.Context, trigger string) (plans []*Plan, topicID string, err error) {
-	texts, topicID, err := e.Journal.Fleets(ctx, trigger)
+	texts, topicID, err := e.Journal.FleetPlans(ctx, trigger)
 	if err == nil {
 		err = e.Journal.Check(ctx)
 	}
@@ -83,7 +83,7 @@ func (e *Engine) storedPlans(ctx context.Context, trigger string) (plans []*Plan
 func (e *Engine) storePlan(ctx context.Context, trigger, text string, budget time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
-	if err := e.Journal.StoreFleet(ctx, trigger, text); err != nil {
+	if err := e.Journal.StoreFleetPlan(ctx, trigger, text); err != nil {
 		return e.unusable(err)
 	}
 	return nil
@@ -91,7 +91,7 @@ func (e *Engine) storePlan(ctx context.Context, trigger, text string, budget tim
 
 // unstoredPlan is the job's plan, encoded with only the pins that the journal lacks.
 func (r *roster) unstoredPlan() (string, error) {
-	plan, err := newPlan(r.job.Plan.Heading, r.unstored)
+	plan, err := newPlan(r.job.Plan.Header, r.unstored)
 	if err != nil {
 		return "", err
 	}
@@ -229,11 +229,11 @@ func (r *roster) isForgotten(claims map[string]claim) bool {
 }
 
 func (r *roster) jobOf(group string) (reset.Job, error) {
-	pin, wish := &reset.Pin{}, r.job.Plan.Wish
+	pin, asked := &reset.Pin{}, r.job.Plan.Request
 	if err := pin.UnmarshalJSON(r.pins[group]); err != nil {
 		return reset.Job{}, err
 	}
-	pin.SetOptions(wish.Direction, wish.Clamp, wish.AllowActiveSource)
+	pin.SetOptions(asked.Direction, asked.Clamp, asked.AllowActiveSource)
 
 	spec, arguments := pin.Request(), r.job.Arguments
 	spec.Trigger, spec.Resolve = &r.job.Trigger, r.job.Resolve[group]

@@ -19,7 +19,7 @@ func planOf(t *testing.T, name, targets string, selection Selection, groups ...s
 	for _, group := range groups {
 		all[group] = json.RawMessage(strconv.Quote(name))
 	}
-	plan, err := newPlan(Heading{Format: planFormat, Wish: Wish{Selection: selection, Targets: targets}}, all)
+	plan, err := newPlan(Header{Format: planFormat, Request: Request{Selection: selection, Targets: targets}}, all)
 	require.NoError(t, err)
 	return plan
 }
@@ -134,13 +134,13 @@ func TestAGuardCountsTheGroupsOfItsOwnRunAndNoOtherFleets(t *testing.T) {
 	}
 }
 
-func TestAPlanIsReadBackAsTheSameWish(t *testing.T) {
+func TestAPlanIsReadBackAsTheSameRequest(t *testing.T) {
 	plan := planOf(t, "own", "replay", Selection{IDs: []string{}, Pattern: regexp.MustCompile(""), Exclude: regexp.MustCompile("^a")})
 	text, err := plan.Encode()
 	require.NoError(t, err)
 	read, err := DecodePlan(text)
 	require.NoError(t, err)
-	require.True(t, read.Equal(plan.Wish))
+	require.True(t, read.Equal(plan.Request))
 
 	plan.Format++
 	text, err = plan.Encode()

@@ -54,15 +54,15 @@ func (r *restoring) remarkOnSettings(ctx context.Context, groups []string) error
 		missing := missingFrom(current[group].Settings, saved[group])
 		switch {
 		case r.isNew[group] && !r.LeavesSettings && r.Backup.Groups[group].Settings == nil:
-			r.outlook.Remarks.add(UnknownSettings, group)
+			r.preview.Remarks.add(UnknownSettings, group)
 		case missing.IsEmpty():
 		case r.isNew[group]:
-			r.outlook.Remarks.add(GetsSettings, group)
+			r.preview.Remarks.add(GetsSettings, group)
 			if topic := missing.Set[deadletter.TopicSetting]; topic != "" {
 				deadLetterTopics = append(deadLetterTopics, topic)
 			}
 		case current[group].Err == nil:
-			r.outlook.Remarks.add(LacksSettings, group)
+			r.preview.Remarks.add(LacksSettings, group)
 		}
 	}
 
@@ -70,7 +70,7 @@ func (r *restoring) remarkOnSettings(ctx context.Context, groups []string) error
 	verdicts, err := deadletter.JudgeTopics(ctx, r.cluster, slices.Compact(deadLetterTopics))
 	for _, topic := range slices.Sorted(maps.Keys(verdicts)) {
 		if len(verdicts[topic].Faults) > 0 {
-			r.outlook.Remarks.add(DropsDeadLetters, topic)
+			r.preview.Remarks.add(DropsDeadLetters, topic)
 		}
 	}
 	return err

@@ -42,8 +42,8 @@ func (j *Journal) IsOpen(ctx context.Context, id run.ID, intent string) bool {
 	return err == nil && read.IsOpen(intent)
 }
 
-// ExpectAppend starts to connect for a record that is likely to follow.
-func (j *Journal) ExpectAppend(ctx context.Context) {
+// Preconnect starts to connect for a record that is likely to follow.
+func (j *Journal) Preconnect(ctx context.Context) {
 	if j.acquire(ctx) != nil {
 		return
 	}

@@ -6,9 +6,9 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-// Fleets returns the plans that have been stored under a trigger, oldest first, and the ID of the topic that has them.
+// FleetPlans returns the plans that have been stored under a trigger, oldest first, and the ID of the topic that has them.
 // It reads to the end.
-func (j *Journal) Fleets(ctx context.Context, trigger string) (plans []string, topicID string, err error) {
+func (j *Journal) FleetPlans(ctx context.Context, trigger string) (plans []string, topicID string, err error) {
 	read, err := j.ReadToEnd(ctx, run.NewID("", &trigger))
 	for _, r := range read.records {
 		plans = append(plans, r.Plan)
@@ -16,15 +16,15 @@ func (j *Journal) Fleets(ctx context.Context, trigger string) (plans []string, t
 	return plans, read.TopicID, err
 }
 
-// StoreFleet adds a plan.
-func (j *Journal) StoreFleet(ctx context.Context, trigger, plan string) error {
+// StoreFleetPlan adds a plan.
+func (j *Journal) StoreFleetPlan(ctx context.Context, trigger, plan string) error {
 	r := j.newRecord(fleetRecord, run.NewID("", &trigger))
 	r.Plan = plan
 	return j.append(ctx, r)
 }
 
-// Expect reads the records of many runs in one pass, for the calls that follow.
-func (j *Journal) Expect(ctx context.Context, ids []run.ID) error {
+// Preload reads the records of many runs in one pass, for the calls that follow.
+func (j *Journal) Preload(ctx context.Context, ids []run.ID) error {
 	if err := j.acquire(ctx); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ type History interface {
 	ReadUpTo(ctx context.Context, id run.ID, extent Extent) (run.Run, error)
 	Cached(ctx context.Context, id run.ID) (Snapshot, bool)
 
-	ExpectAppend(ctx context.Context)
+	Preconnect(ctx context.Context)
 	Begin(ctx context.Context, read Snapshot, intent string, next run.State) error
 	IsOpen(ctx context.Context, id run.ID, intent string) bool
 	Close(ctx context.Context, id run.ID, intent string, attempts run.Attempts) error

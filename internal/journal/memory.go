@@ -79,7 +79,7 @@ func (*Memory) TopicID(context.Context) (string, error)                    { ret
 func (*Memory) Extent(context.Context) (Extent, error)                     { return Extent{}, ErrOff }
 func (*Memory) Check(context.Context) error                                { return nil }
 func (*Memory) ReadUpTo(context.Context, run.ID, Extent) (run.Run, error)  { return run.Run{}, nil }
-func (*Memory) ExpectAppend(context.Context)                               {}
+func (*Memory) Preconnect(context.Context)                                 {}
 func (*Memory) Expire(context.Context, Intent, run.Attempts) error         { return nil }
 func (*Memory) Copy(context.Context, Snapshot, run.Run, run.Request) error { return nil }
 func (*Memory) MarkUndone(context.Context, run.ID) error                   { return nil }

@@ -186,7 +186,7 @@ func (d *fleetPlanDataSource) Read(ctx context.Context, req datasource.ReadReque
 }
 
 func (d *fleetPlanDataSource) read(ctx context.Context, query fleet.Query) (attributes, error) {
-	plan, outlook, err := d.cluster.fleets.Read(ctx, query)
+	plan, preview, err := d.cluster.fleets.Read(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -195,7 +195,7 @@ func (d *fleetPlanDataSource) read(ctx context.Context, query fleet.Query) (attr
 		return nil, err
 	}
 	groups, active := []tftypes.Value{}, []tftypes.Value{}
-	for _, group := range outlook.Groups {
+	for _, group := range preview.Groups {
 		id := tftypes.NewValue(tftypes.String, group.ID)
 		groups = append(groups, id)
 		if group.Members > 0 {
@@ -203,11 +203,11 @@ func (d *fleetPlanDataSource) read(ctx context.Context, query fleet.Query) (attr
 		}
 	}
 	voice, ids := wording.FleetVoice{Arguments: query.Spec}, tftypes.List{ElementType: tftypes.String}
-	value, err := fleetPlanValue(plan, voice.PlanProblems(outlook), snapshot).ToTerraformValue(ctx)
+	value, err := fleetPlanValue(plan, voice.PlanProblems(preview), snapshot).ToTerraformValue(ctx)
 	return attributes{
 		"plan":          value,
 		"groups":        tftypes.NewValue(ids, groups),
 		"active_groups": tftypes.NewValue(ids, active),
-		"markdown":      tftypes.NewValue(tftypes.String, voice.Markdown(outlook)),
+		"markdown":      tftypes.NewValue(tftypes.String, voice.Markdown(preview)),
 	}, err
 }

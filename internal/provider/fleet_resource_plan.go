@@ -49,7 +49,7 @@ func (r *fleetResource) planUpdate(ctx context.Context, plan *fleetModel, job *f
 
 	// The data source is read again for each plan, and its result moves with the groups.
 	stored := newReader(&diag.Diagnostics{}).fleetPlan(state.Plan)
-	isSamePlan := job.Plan != nil && stored != nil && stored.Equal(job.Plan.Wish)
+	isSamePlan := job.Plan != nil && stored != nil && stored.Equal(job.Plan.Request)
 	isSameRun := isSamePlan && plan.Trigger.Equal(state.Trigger)
 	isAnswered := !plan.Resolve.Equal(state.Resolve)
 	isOpenToChange := !state.Complete.ValueBool() && (isAnswered || unreadable != nil)
@@ -57,7 +57,7 @@ func (r *fleetResource) planUpdate(ctx context.Context, plan *fleetModel, job *f
 	standing.AsksMore = !isSameRun || isOpenToChange
 	isSameTrigger := job.Plan != nil && stored != nil && plan.Trigger.Equal(state.Trigger)
 	switch {
-	case isSameTrigger && job.Plan.RestoresElsewhereThan(stored.Heading):
+	case isSameTrigger && job.Plan.RestoresElsewhereThan(stored.Header):
 		note := wording.RestoredElsewhere(stored.ClusterID(), job.Plan.ClusterID())
 		diags.AddAttributeError(path.Root(note.Argument), note.Summary, note.Detail)
 	case isSamePlan && (plan.Trigger.IsUnknown() || !untyped(plan.Resolve).IsFullyKnown() || plan.OnFailure.IsUnknown()):
@@ -100,17 +100,17 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 				"Put depends_on on the reset, and not on its share_fleet_plan or on a module around both.")
 		return
 	}
-	outlook, err := fleet.Outlook{}, errors.New("some of its arguments, or of the provider's, are not known until apply")
+	preview, err := fleet.Preview{}, errors.New("some of its arguments, or of the provider's, are not known until apply")
 	// A plan is made again during the apply, while consumers are stopped. Only a replacement cannot do without its preview.
 	if len(job.Replaced) == 0 {
 		job.Budget = min(job.Budget, previewTimeout)
 	}
 	if isKnown && r.cluster.isKnown() {
-		outlook, err = r.cluster.fleets.Preview(ctx, job)
+		preview, err = r.cluster.fleets.Preview(ctx, job)
 	}
 	if err == nil {
-		addFleetNotes(diags, diag.SeverityWarning, voice.Preview(outlook))
-		addFleetNotes(diags, diag.SeverityError, voice.Refusals(outlook))
+		addFleetNotes(diags, diag.SeverityWarning, voice.Preview(preview))
+		addFleetNotes(diags, diag.SeverityError, voice.Refusals(preview))
 		return
 	}
 

@@ -30,7 +30,7 @@ func (r *resetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		return
 	}
 	if r.cluster.isKnown() {
-		r.cluster.engine.ExpectUndo(job.Spec)
+		r.cluster.engine.AnnounceUndo(job.Spec)
 	}
 	job.Budget = r.cluster.budget(ctx, plan.Timeouts.Read)
 	if req.State.Raw.IsNull() {

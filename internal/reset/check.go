@@ -59,7 +59,7 @@ func (s *Session) catchUpAndGuess(ctx context.Context) (guessed *verdict, err er
 	guess, isWorthIt := s.guessStart(limited)
 	if isWorthIt {
 		tell(ctx, Checking{})
-		s.engine.history.ExpectAppend(limited)
+		s.engine.history.Preconnect(limited)
 	}
 	catchUp := kafka.Async(func() (start, error) { return s.catchUp(ctx) })
 	var failure error

@@ -108,7 +108,7 @@ func (s *Session) readStart(ctx context.Context) (start, error) {
 	read, err := e.syncHistory(ctx, job.Prior, id)
 	switch {
 	case err == nil:
-		read.IsUndone = read.IsUndone || e.expectsUndo(id)
+		read.IsUndone = read.IsUndone || e.isUndoAnnounced(id)
 	case job.Decide().MayWrite():
 		return start{}, e.unusable(err)
 	default:

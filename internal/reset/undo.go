@@ -31,9 +31,9 @@ func (u undone) partitions(hadOffset bool) []names.Key {
 	return slices.DeleteFunc(names.SortedKeys(u.Rollbacks), func(key names.Key) bool { return (u.Rollbacks[key].Offset != none) != hadOffset })
 }
 
-// ExpectUndo is for a reset that has just been planned. Terraform applies resources side
+// AnnounceUndo is for a reset that has just been planned. Terraform applies resources side
 // by side, and a run that is about to be undone must not get its retry in first.
-func (e *Engine) ExpectUndo(spec request.Spec) {
+func (e *Engine) AnnounceUndo(spec request.Spec) {
 	if !e.history.IsDurable() {
 		return // The check refuses an undo.
 	}
@@ -44,7 +44,7 @@ func (e *Engine) ExpectUndo(spec request.Spec) {
 	}
 }
 
-func (e *Engine) expectsUndo(id run.ID) bool {
+func (e *Engine) isUndoAnnounced(id run.ID) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.toUndo[id]

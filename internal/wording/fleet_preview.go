@@ -12,28 +12,28 @@ import (
 )
 
 // Preview is the one warning of a plan. It has none if there is nothing to write or to say.
-func (f FleetVoice) Preview(outlook fleet.Outlook) []Note {
-	moving := largestGroups(outlook)
+func (f FleetVoice) Preview(preview fleet.Preview) []Note {
+	moving := largestGroups(preview)
 	var paragraphs []string
 	if len(moving) > 0 {
 		paragraphs = append(paragraphs, groupTable(moving))
-		paragraphs = append(paragraphs, unreadTopics(outlook)...)
+		paragraphs = append(paragraphs, unreadTopics(preview)...)
 	}
 	if len(moving) > 0 {
-		paragraphs = append(paragraphs, restoreParagraphs(outlook, plain)...)
+		paragraphs = append(paragraphs, restoreParagraphs(preview, plain)...)
 	}
-	if outlook.Resumed > 0 && len(moving) > 0 {
+	if preview.Resumed > 0 && len(moving) > 0 {
 		paragraphs = append(paragraphs, "This run has begun. Its groups and offsets are those of its first plan, from the journal, and not those in the diff.")
 	}
 	var remarks remarks
-	for _, g := range outlook.Groups {
+	for _, g := range preview.Groups {
 		remarks.add(g.ID, each(g.Problems, f.Of(g.ID).problem))
 		remarks.add(g.ID, f.Of(g.ID).Notices(g.Notices))
 	}
 	if paragraphs = append(paragraphs, remarks.paragraphs()...); paragraphs == nil {
 		return nil
 	}
-	return []Note{{Summary: "Reset of " + fleetTotals(outlook), Detail: strings.Join(paragraphs, "\n\n")}}
+	return []Note{{Summary: "Reset of " + fleetTotals(preview), Detail: strings.Join(paragraphs, "\n\n")}}
 }
 
 // Warnings is the one warning of an apply, if it has any.
@@ -49,10 +49,10 @@ func (f FleetVoice) Warnings(report fleet.Report) []Note {
 }
 
 // unreadTopics has a paragraph if a pattern matches groups that do not read some of the topics.
-func unreadTopics(outlook fleet.Outlook) []string {
+func unreadTopics(preview fleet.Preview) []string {
 	var topics []string
-	for _, topic := range slices.Sorted(maps.Keys(outlook.Unread)) {
-		topics = append(topics, fmt.Sprintf("topic %q: %s", topic, count(outlook.Unread[topic], "group")))
+	for _, topic := range slices.Sorted(maps.Keys(preview.Unread)) {
+		topics = append(topics, fmt.Sprintf("topic %q: %s", topic, count(preview.Unread[topic], "group")))
 	}
 	if topics == nil {
 		return nil
@@ -60,26 +60,26 @@ func unreadTopics(outlook fleet.Outlook) []string {
 	return []string{fmt.Sprintf("Left out of %s. Under group_pattern, a topic applies only to the groups that read it. %s", List(topics), newTopicAdvice)}
 }
 
-func fleetTotals(outlook fleet.Outlook) string {
-	return fmt.Sprintf("%s: %s", count(len(largestGroups(outlook)), "group"), tallied(outlook.Total()))
+func fleetTotals(preview fleet.Preview) string {
+	return fmt.Sprintf("%s: %s", count(len(largestGroups(preview)), "group"), tallied(preview.Total()))
 }
 
 // largestGroups has those with something to write, the largest moves first.
-func largestGroups(outlook fleet.Outlook) []fleet.GroupOutlook {
-	moving := slices.DeleteFunc(slices.Clone(outlook.Groups), func(g fleet.GroupOutlook) bool { return g.Entries == 0 })
-	size := func(g fleet.GroupOutlook) int64 { return max(g.Replayed.Most, g.Skipped.Most) }
-	slices.SortStableFunc(moving, func(a, b fleet.GroupOutlook) int { return cmp.Compare(size(b), size(a)) })
+func largestGroups(preview fleet.Preview) []fleet.GroupPreview {
+	moving := slices.DeleteFunc(slices.Clone(preview.Groups), func(g fleet.GroupPreview) bool { return g.Entries == 0 })
+	size := func(g fleet.GroupPreview) int64 { return max(g.Replayed.Most, g.Skipped.Most) }
+	slices.SortStableFunc(moving, func(a, b fleet.GroupPreview) int { return cmp.Compare(size(b), size(a)) })
 	return moving
 }
 
-func groupCells(g fleet.GroupOutlook) (replayed, skipped string) {
+func groupCells(g fleet.GroupPreview) (replayed, skipped string) {
 	if g.Unmeasured > 0 {
 		return "?", "?"
 	}
 	return span(g.Replayed), span(g.Skipped)
 }
 
-func groupTable(moving []fleet.GroupOutlook) string {
+func groupTable(moving []fleet.GroupPreview) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "  GROUP\tENTRIES\tREPLAYED\tSKIPPED")
@@ -95,9 +95,9 @@ func groupTable(moving []fleet.GroupOutlook) string {
 }
 
 // Markdown is a fleet's plan for a pull request.
-func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
-	blocks := append([]string{"**Reset of " + fleetTotals(outlook) + "**"}, markdownProblems(f.PlanProblems(outlook))...)
-	if moving := largestGroups(outlook); len(moving) > 0 {
+func (f FleetVoice) Markdown(preview fleet.Preview) string {
+	blocks := append([]string{"**Reset of " + fleetTotals(preview) + "**"}, markdownProblems(f.PlanProblems(preview))...)
+	if moving := largestGroups(preview); len(moving) > 0 {
 		table := "| Group | Entries | Replayed | Skipped |\n|---|--:|--:|--:|"
 		for _, g := range moving[:min(len(moving), maxMarkdownRows)] {
 			replayed, skipped := groupCells(g)
@@ -108,11 +108,11 @@ func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
 			blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d groups. The totals count them all.", maxMarkdownRows, len(moving)))
 		}
 	}
-	blocks = append(blocks, unreadTopics(outlook)...)
-	blocks = append(blocks, restoreParagraphs(outlook, code)...)
-	listWhere := func(format string, is func(fleet.GroupOutlook) bool) {
+	blocks = append(blocks, unreadTopics(preview)...)
+	blocks = append(blocks, restoreParagraphs(preview, code)...)
+	listWhere := func(format string, is func(fleet.GroupPreview) bool) {
 		var groups []string
-		for _, g := range outlook.Groups {
+		for _, g := range preview.Groups {
 			if is(g) {
 				groups = append(groups, code(g.ID))
 			}
@@ -121,8 +121,8 @@ func (f FleetVoice) Markdown(outlook fleet.Outlook) string {
 			blocks = append(blocks, fmt.Sprintf(format, List(groups)))
 		}
 	}
-	listWhere("**These have members**, which must leave before any group is written: %s.", func(g fleet.GroupOutlook) bool { return g.Members > 0 && g.Entries > 0 })
-	listWhere("**These can skip unfinished records**, and are refused without consent, such as `max_skip`: %s.", func(g fleet.GroupOutlook) bool { return g.NeedsConsent })
-	listWhere("Nothing to write for now: %s.", func(g fleet.GroupOutlook) bool { return g.Entries == 0 && g.Refusals == nil })
+	listWhere("**These have members**, which must leave before any group is written: %s.", func(g fleet.GroupPreview) bool { return g.Members > 0 && g.Entries > 0 })
+	listWhere("**These can skip unfinished records**, and are refused without consent, such as `max_skip`: %s.", func(g fleet.GroupPreview) bool { return g.NeedsConsent })
+	listWhere("Nothing to write for now: %s.", func(g fleet.GroupPreview) bool { return g.Entries == 0 && g.Refusals == nil })
 	return strings.Join(blocks, "\n\n") + "\n"
 }

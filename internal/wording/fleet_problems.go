@@ -109,9 +109,9 @@ func (f FleetVoice) Journal(unusable reset.UnusableJournal) Note {
 }
 
 // Refusals words the problems that are frozen in a plan.
-func (f FleetVoice) Refusals(outlook fleet.Outlook) []Note {
-	notes := each(outlook.Problems, f.problem)
-	for _, g := range outlook.Groups {
+func (f FleetVoice) Refusals(preview fleet.Preview) []Note {
+	notes := each(preview.Problems, f.problem)
+	for _, g := range preview.Groups {
 		notes = append(notes, inGroup(g.ID, each(g.Refusals, f.Of(g.ID).problem))...)
 	}
 	for i := range notes {
@@ -121,15 +121,15 @@ func (f FleetVoice) Refusals(outlook fleet.Outlook) []Note {
 }
 
 // PlanProblems has a plan's problems by group, with "*" for those of the whole fleet.
-func (f FleetVoice) PlanProblems(outlook fleet.Outlook) map[string]string {
+func (f FleetVoice) PlanProblems(preview fleet.Preview) map[string]string {
 	texts := map[string]string{}
 	add := func(key string, notes []Note) {
 		for _, note := range notes {
 			texts[key] = strings.TrimSpace(fmt.Sprintf("%s %s. %s", texts[key], note.Summary, note.Detail))
 		}
 	}
-	add("*", each(outlook.Problems, f.problem))
-	for _, g := range outlook.Groups {
+	add("*", each(preview.Problems, f.problem))
+	for _, g := range preview.Groups {
 		add(g.ID, each(g.Refusals[:min(1, len(g.Refusals))], f.Of(g.ID).problem))
 	}
 	return texts

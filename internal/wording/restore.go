@@ -47,18 +47,18 @@ var remarksOnSettings = []remarkText{
 }
 
 // restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.
-func restoreParagraphs(outlook fleet.Outlook, quote func(string) string) (paragraphs []string) {
+func restoreParagraphs(preview fleet.Preview, quote func(string) string) (paragraphs []string) {
 	texts := remarksOnSettings
 	// A run that has begun has the places of its first plan.
-	hasOwnPlaces := outlook.Resumed < len(outlook.Groups)
+	hasOwnPlaces := preview.Resumed < len(preview.Groups)
 	if hasOwnPlaces {
 		texts = slices.Concat(remarksOnPlaces, texts)
 	}
-	if t := outlook.ByTime; t.Partitions > 0 && hasOwnPlaces {
+	if t := preview.ByTime; t.Partitions > 0 && hasOwnPlaces {
 		paragraphs = append(paragraphs, fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished.", count(t.Partitions, "partition"), count(t.Repeats, "offset")))
 	}
 	for _, text := range texts {
-		if sample := outlook.Remarks[text.kind]; sample != nil {
+		if sample := preview.Remarks[text.kind]; sample != nil {
 			headline := fmt.Sprintf(text.headline, count(sample.Count, text.noun))
 			paragraphs = append(paragraphs, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", headline, listSample(*sample, quote), text.detail)))
 		}

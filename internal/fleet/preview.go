@@ -11,23 +11,23 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-// Outlook is what a fleet reset would do.
-type Outlook struct {
+// Preview is what a fleet reset would do.
+type Preview struct {
 	// Groups are in order.
-	Groups   []GroupOutlook
+	Groups   []GroupPreview
 	Problems []Problem
 	// ByTime, Remarks and ClusterID are for a restore.
 	ByTime    Translation
 	Remarks   Remarks
 	ClusterID string
-	// Unread is as in [Heading].
+	// Unread is as in a plan's [Header].
 	Unread map[string]int
 	// Resumed counts the groups whose offsets are those of an earlier plan, from the journal.
 	Resumed int
 }
 
-// GroupOutlook is a [reset.Preview] without its moves, of which a fleet has too many to keep.
-type GroupOutlook struct {
+// GroupPreview is a [reset.Preview] without its moves, of which a fleet has too many to keep.
+type GroupPreview struct {
 	ID string
 	reset.Tally
 	// Unneeded counts the entries that the direction leaves out.
@@ -41,76 +41,77 @@ type GroupOutlook struct {
 }
 
 // Total sums up the moves of all groups.
-func (o Outlook) Total() (total reset.Tally) {
-	for _, group := range o.Groups {
+func (p Preview) Total() (total reset.Tally) {
+	for _, group := range p.Groups {
 		total = total.Plus(group.Tally)
 	}
 	return total
 }
 
-func outlookOf(group string, preview reset.Preview) GroupOutlook {
-	g := GroupOutlook{ID: group, Tally: reset.TallyOf(preview.Moves), Unneeded: len(preview.Unneeded), Notices: preview.Notices}
-	g.Problems, _ = forTheFleet(preview.Problems)
-	g.Refusals, g.IsIdle = forTheFleet(preview.Refusals)
+func previewOf(group string, own reset.Preview) GroupPreview {
+	g := GroupPreview{ID: group, Tally: reset.TallyOf(own.Moves), Unneeded: len(own.Unneeded), Notices: own.Notices}
+	g.Problems, _ = forTheFleet(own.Problems)
+	g.Refusals, g.IsIdle = forTheFleet(own.Refusals)
 	return g
 }
 
-func outlookOfDryRun(group string, dry reset.DryRun, members int) GroupOutlook {
+func previewOfDryRun(group string, dry reset.DryRun, members int) GroupPreview {
 	dry.Refusals, dry.Problems = dry.Problems, nil
-	g := outlookOf(group, dry.Preview)
+	g := previewOf(group, dry.Preview)
 	g.Members, g.NeedsConsent = members, dry.Skip != nil
 	return g
 }
 
 // Preview writes nothing. It ends at the first step that runs out of the job's budget. Its error can be a [reset.UnusableJournal].
-func (e *Engine) Preview(ctx context.Context, job Job) (Outlook, error) {
+func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	r, err := e.rosterOf(ctx, job, job.Budget)
 	if err != nil {
-		return Outlook{}, err
+		return Preview{}, err
 	}
 	written, err := e.writtenElsewhere(ctx, r)
 	if err != nil {
-		return Outlook{}, err
+		return Preview{}, err
 	}
-	outlook := Outlook{Groups: make([]GroupOutlook, len(r.due)), ByTime: job.Plan.ByTime, Remarks: job.Plan.Remarks, Unread: job.Plan.Unread}
+	preview := Preview{Groups: make([]GroupPreview, len(r.due)), ByTime: job.Plan.ByTime, Remarks: job.Plan.Remarks, Unread: job.Plan.Unread}
 	resets, total := e.Resets.ForGroups(r.due), reset.Count{Written: written}
 	var mu sync.Mutex
 	err = e.each(ctx, "Previewed", r.due, readsAtOnce, func(ctx context.Context, i int) error {
 		group := r.due[i]
-		preview, isForgotten, err := r.preview(ctx, resets, group)
+		own, isForgotten, err := r.previewGroup(ctx, resets, group)
 		e.Journal.Forget(ctx, group)
 
 		mu.Lock()
 		defer mu.Unlock()
-		outlook.Groups[i], total = outlookOf(group, preview), total.Plus(preview.Count)
+		preview.Groups[i], total = previewOf(group, own), total.Plus(own.Count)
 		if r.isResumed(group) {
-			outlook.Resumed++
+			preview.Resumed++
 		}
 		if isForgotten {
 			r.refuse(Problem{Kind: Forgotten})
 		}
 		return err
 	})
-	for _, group := range outlook.Groups {
+	for _, group := range preview.Groups {
 		offerTotal(group.Refusals, total)
 		offerTotal(group.Problems, total)
 	}
-	outlook.Problems = slices.Concat(r.problems, brokenGuards(job, total))
-	return outlook, err
+	preview.Problems = slices.Concat(r.problems, brokenGuards(job, total))
+	return preview, err
 }
 
-// preview also reports whether the resource that the job replaces knew of a write that the journal does not.
-func (r *roster) preview(ctx context.Context, resets *reset.Engine, group string) (preview reset.Preview, isForgotten bool, err error) {
+// previewGroup also reports whether the resource that the job replaces knew of a write that the journal does not.
+func (r *roster) previewGroup(ctx context.Context, resets *reset.Engine, group string) (preview reset.Preview, isForgotten bool, err error) {
 	job, err := r.jobOf(group)
 	if err != nil {
 		return reset.Preview{}, false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
-	resets.ExpectUndo(job.Spec)
+	resets.AnnounceUndo(job.Spec)
 	if (run.Attempt{Outcome: r.job.Replaced[group]}).MayHaveWritten() {
 		err := resets.FindInJournal(ctx, run.NewID(group, &r.job.Trigger), nil)
-		if isForgotten = errors.Is(err, reset.ErrNotJournaled); err != nil && !isForgotten {
+		isForgotten = errors.Is(err, reset.ErrNotJournaled)
+		if err != nil && !isForgotten {
 			return reset.Preview{}, false, err
 		}
 	}
