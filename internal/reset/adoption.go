@@ -20,17 +20,22 @@ func (e *Engine) checkAdoption(ctx context.Context, work run.Work) ([]Problem, e
 	if err != nil {
 		return nil, err
 	}
+	return findVanished(work.ID, successes, listed), nil
+}
+
+// findVanished refuses the successes whose partitions the group does not list. A deleted group lists none.
+func findVanished(id run.ID, successes run.Attempts, listed shareoffsets.GroupOffsets) []Problem {
 	if listed.Err != nil {
-		return []Problem{UnusableGroup{kafka.Group{Err: listed.Err}}}, nil
+		return []Problem{UnusableGroup{kafka.Group{Err: listed.Err}}}
 	}
 	gone := slices.DeleteFunc(successes, func(success run.Attempt) bool {
 		_, isListed := listed.Partitions[success.Key]
 		return isListed
 	})
 	if len(gone) == 0 {
-		return nil, nil
+		return nil
 	}
-	return []Problem{Vanished{work.ID, gone[0].At, gone.Keys()}}, nil
+	return []Problem{Vanished{id, gone[0].At, gone.Keys()}}
 }
 
 // successesToConfirm has the offsets that a new resource adopts, and that no later run has deleted.
