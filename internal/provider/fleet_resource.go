@@ -136,7 +136,7 @@ func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetMo
 	if r.cluster.requireJournal(diags); diags.HasError() {
 		return nil, false
 	}
-	voice := wording.FleetVoice{Arguments: job.Arguments, Stage: wording.Apply}
+	voice := wording.FleetVoice{Arguments: job.Arguments, Stage: wording.Apply, Plan: job.Plan}
 	report, err := fleet.Report{}, errClusterUnknown
 	if r.cluster.isKnown() {
 		report, err = r.cluster.fleets.Apply(ctx, job)

@@ -90,7 +90,7 @@ func (r *fleetResource) planRefill(plan *fleetModel, state fleetModel, prior fle
 
 // preview fails only for what is frozen in the plan, or is against the rules of a run.
 func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool, diags *diag.Diagnostics) {
-	voice := wording.FleetVoice{Arguments: job.Arguments}
+	voice := wording.FleetVoice{Arguments: job.Arguments, Plan: job.Plan}
 	switch r.cluster.requireJournal(diags); {
 	case diags.HasError():
 		return

@@ -19,6 +19,8 @@ type FleetVoice struct {
 	// Arguments has no group.
 	Arguments request.Spec
 	Stage     Stage
+	// Plan is nil where it is not known, or no advice needs it.
+	Plan *fleet.Plan
 }
 
 // Of is the voice for one of the fleet's groups.
@@ -111,13 +113,17 @@ func (f FleetVoice) Journal(unusable reset.UnusableJournal) Note {
 // Refusals words the problems that are frozen in a plan.
 func (f FleetVoice) Refusals(preview fleet.Preview) []Note {
 	notes := each(preview.Problems, f.problem)
+	var stuck []string
 	for _, g := range preview.Groups {
 		notes = append(notes, inGroup(g.ID, each(g.Refusals, f.Of(g.ID).problem))...)
+		if isStuck(g.Refusals) {
+			stuck = append(stuck, g.ID)
+		}
 	}
 	for i := range notes {
 		notes[i].Detail = joinSentences(notes[i].Detail, blocksDestroy)
 	}
-	return notes
+	return append(notes, f.goOnWithout(stuck)...)
 }
 
 // PlanProblems has a plan's problems by group, with "*" for those of the whole fleet.
@@ -141,8 +147,12 @@ func (f FleetVoice) Failures(report fleet.Report) []Note {
 	if report.Unjournaled != nil {
 		notes = append(notes, f.Journal(*report.Unjournaled))
 	}
+	var stuck []string
 	for _, g := range report.Groups {
 		notes = append(notes, inGroup(g.ID, each(g.Problems, f.Of(g.ID).problem))...)
+		if isStuck(g.Problems) {
+			stuck = append(stuck, g.ID)
+		}
 	}
 	ending := "Nothing was written for this group."
 	if report.IsRefused {
@@ -151,6 +161,7 @@ func (f FleetVoice) Failures(report fleet.Report) []Note {
 	for i := range notes {
 		notes[i].Detail = joinSentences(notes[i].Detail, ending)
 	}
+	notes = append(notes, f.goOnWithout(stuck)...)
 	for _, g := range report.Groups {
 		notes = append(notes, inGroup(g.ID, f.Of(g.ID).Notices(g.Failures))...)
 	}
