@@ -37,12 +37,18 @@ type Verdict struct {
 	Unread *kafka.Error
 }
 
+// AreOff reports whether the cluster writes no dead letters at all. To ask needs no ACL.
+func AreOff(ctx context.Context, cluster *kafka.Client) (bool, error) {
+	level, err := cluster.FeatureLevel(ctx, "share.version")
+	return level < 2, err
+}
+
 // JudgeTopics has a verdict for each topic, by the rules of Kafka 4.4.
 func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (map[string]Verdict, error) {
 	if len(topics) == 0 {
 		return nil, nil
 	}
-	level, err := cluster.FeatureLevel(ctx, "share.version")
+	areOff, err := AreOff(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +73,7 @@ func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (m
 				v.Faults = append(v.Faults, fault)
 			}
 		}
-		note(FeatureOff, level < 2)
+		note(FeatureOff, areOff)
 		note(WrongPrefix, !strings.HasPrefix(name, prefix))
 		switch {
 		case topic.Err == nil:

@@ -36,8 +36,29 @@ type Checker struct {
 	Positions *position.Reader
 }
 
-// Check takes the findings and epochs of the last refresh.
+// Check takes the findings and epochs of the last refresh. Beside an error, its report has those findings.
 func (c Checker) Check(ctx context.Context, state run.State, last position.Drift, epochs Epochs) (Report, error) {
+	report, err := c.compare(ctx, state, last, epochs)
+	if err != nil {
+		return Report{Findings: NotChecked(last)}, err
+	}
+	if len(report.Unchecked) > 0 {
+		report.Findings = NotChecked(report.Findings)
+	}
+	return report, nil
+}
+
+// NotChecked marks findings as those of a refresh that could not look, so that no gate takes them for all.
+func NotChecked(known position.Drift) position.Drift {
+	marked := position.Drift{}
+	for key, findings := range known {
+		marked.Add(key, findings...)
+	}
+	marked.Add(position.WholeGroup, position.NotChecked)
+	return marked
+}
+
+func (c Checker) compare(ctx context.Context, state run.State, last position.Drift, epochs Epochs) (Report, error) {
 	watched := slices.DeleteFunc(state.Results().Entries, func(entry run.Entry) bool { return !hadAnEffect(entry) })
 	if len(watched) == 0 {
 		return Report{}, nil

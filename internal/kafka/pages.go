@@ -83,6 +83,9 @@ func (p *Pager) Records(ctx context.Context, from, until int64) iter.Seq2[Record
 	}
 }
 
+// Keep gives the pager a page that has been fetched from an offset already. An empty one is passed over.
+func (p *Pager) Keep(offset int64, page Page) { p.first, p.page = offset, page }
+
 // PageAt is a walk of one offset, for a caller that leaps from page to page.
 func (p *Pager) PageAt(ctx context.Context, offset int64) (Page, error) {
 	for page, err := range p.Pages(ctx, offset, offset+1) {

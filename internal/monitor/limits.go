@@ -74,17 +74,21 @@ func (r *Report) noteDoubt(p names.Key, doubt position.Doubt) {
 }
 
 func (m Monitor) checkAge(ctx context.Context, r *Report, limits map[string]time.Time) error {
-	overdue := map[string]bool{}
-	for _, at := range r.findOlder(limits) {
+	overdue, isOverdue := r.findOlder(limits), map[string]bool{}
+	for _, at := range overdue {
 		r.Drift[at.group].Add(at.partition.String(), position.Overdue)
-		overdue[at.group] = true
+		isOverdue[at.group] = true
 	}
-	members, err := m.countMembers(ctx, r, slices.Collect(maps.Keys(overdue)))
-	for id, count := range members {
-		if count == 0 {
+	members, err := m.membersOf(ctx, r, slices.Collect(maps.Keys(isOverdue)))
+	if err != nil {
+		return err
+	}
+	for id := range members {
+		if len(members[id]) == 0 {
 			r.Drift[id].Add(position.WholeGroup, position.NoConsumers)
 		}
 	}
+	_, err = m.blameTransactions(ctx, r, overdue)
 	return err
 }
 

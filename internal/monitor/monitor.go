@@ -1,5 +1,12 @@
 // Package monitor reports on many groups at once: where each stands, how old its work is,
 // and what is wrong with it. It only reads.
+//
+// [Monitor.Read] goes through these steps, each as far as the query asks for it:
+//
+//	observe     reads the offsets between two looks at the logs, and the exact states.
+//	addRecords  dates each group's oldest unfinished record.
+//	check       judges that one reading. The dead letters are read beside all this.
+//	watch       looks again over time, for rates and stalls.
 package monitor
 
 import (
@@ -41,12 +48,17 @@ type Query struct {
 	Checks
 	// IfAllowed has the subjects that may be left unread for want of an ACL.
 	IfAllowed []Subject
+	// Timeout is for the whole read without its watch, and again for each look of that.
+	Timeout time.Duration
 }
 
 // Checks are the findings to look for. Each is off at its zero value.
 type Checks struct {
-	Drift, DeadLetters                  bool
+	Drift, DeadLetterSetup              bool
 	MaxAge, RetentionMargin, ObserveFor time.Duration
+	// More than MaxDeadLetters within DeadLettersWithin are a finding.
+	DeadLettersWithin time.Duration
+	MaxDeadLetters    int64
 }
 
 func (c Checks) needRecords() bool  { return c.MaxAge+c.RetentionMargin+c.ObserveFor > 0 }
@@ -65,6 +77,11 @@ type Report struct {
 	Unread []Unread
 	// Transactions has those of the finding [position.OpenTransaction].
 	Transactions map[names.Key]kafka.OpenTransaction
+	// DeadLetters has the groups whose letters were counted, and Rates those that were watched.
+	DeadLetters map[string]DeadLetters
+	Rates       map[string]Rates
+	// Watched is the time that the watch took.
+	Watched time.Duration
 
 	// before has the logs as they were before the offsets were read.
 	before          map[names.Key]kafka.Log
@@ -92,6 +109,7 @@ const (
 	Members
 	SecondLook
 	DeadLetterSettings
+	DeadLetterCount
 	GroupSettings
 )
 
@@ -125,19 +143,41 @@ func (r Report) Inexact(group string) *position.Inexact {
 }
 
 // Read reads groups in one batched query. An exact read that is denied is an error.
-func (m Monitor) Read(ctx context.Context, query Query) (report Report, err error) {
-	var gaps map[string]*kafka.Error
+func (m Monitor) Read(ctx context.Context, query Query) (Report, error) {
+	limited, cancel := context.WithTimeout(ctx, query.Timeout)
+	defer cancel()
+	var listing kafka.Listing
 	var refused kafka.Failures
 	if query.Pattern != nil {
-		listing, err := m.Cluster.ListShareGroups(ctx)
-		if err != nil {
+		var err error
+		if listing, err = m.Cluster.ListShareGroups(limited); err != nil {
 			return Report{}, err
 		}
-		gaps, query.areOurOwn = listing.Gaps, true
 		query.Groups, refused = query.pick(listing)
+		query.areOurOwn = true
 	}
+
+	report, err := m.readOnce(limited, query)
+	if err == nil && query.ObserveFor > 0 {
+		err = m.watch(ctx, &report, query)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+
+	for id, err := range refused {
+		report.Groups[id] = shareoffsets.GroupOffsets{Err: err}
+	}
+	report.Gaps = listing.Gaps
+	report.Unread = query.worthTelling(report.Unread)
+	return report, nil
+}
+
+// readOnce is all of a report that takes no waiting.
+func (m Monitor) readOnce(ctx context.Context, query Query) (Report, error) {
+	readDeadLetters := kafka.Async(func() (deadLetterReading, error) { return m.readDeadLetters(ctx, query) })
 	findHidden := kafka.Async(func() (kafka.Failures, error) { return m.findHiddenTopics(ctx, query.Groups) })
-	report, err = m.observe(ctx, query)
+	report, err := m.observe(ctx, query)
 	hidden, unanswered := findHidden()
 	if err = cmp.Or(err, unanswered); err != nil {
 		return Report{}, err
@@ -145,25 +185,33 @@ func (m Monitor) Read(ctx context.Context, query Query) (report Report, err erro
 	for id, err := range hidden {
 		report.Groups[id] = shareoffsets.GroupOffsets{Err: err}
 	}
-	observed := time.Now()
+
 	limits, err := m.ageLimits(ctx, &report, query.Checks)
 	if err == nil && (query.WithPositions || query.needRecords()) {
 		err = m.addRecords(ctx, &report, query.WithResumeTimes, limits)
 	}
 	if err == nil && query.Checks != (Checks{}) {
-		err = m.check(ctx, &report, query, limits, observed)
+		err = m.check(ctx, &report, query, limits)
 	}
 	if err != nil {
 		return Report{}, err
 	}
-	for id, err := range refused {
-		report.Groups[id] = shareoffsets.GroupOffsets{Err: err}
+
+	letters, err := readDeadLetters()
+	if query.DeadLetterSetup {
+		report.checkDeadLetterSetup(letters)
 	}
-	report.Gaps = gaps
-	report.Unread = slices.DeleteFunc(report.Unread, func(u Unread) bool { return u.Err.IsDenial() && slices.Contains(query.IfAllowed, u.What) })
-	slices.SortFunc(report.Unread, func(a, b Unread) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
-	report.Unread = slices.CompactFunc(report.Unread, func(a, b Unread) bool { return a.What == b.What && a.Name == b.Name })
-	return report, nil
+	if query.DeadLettersWithin > 0 {
+		report.countDeadLetters(letters, query.MaxDeadLetters)
+	}
+	return report, err
+}
+
+// worthTelling has each thing once and in order, and none that the query lets go unread.
+func (q Query) worthTelling(unread []Unread) []Unread {
+	unread = slices.DeleteFunc(unread, func(u Unread) bool { return u.Err.IsDenial() && slices.Contains(q.IfAllowed, u.What) })
+	slices.SortFunc(unread, func(a, b Unread) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
+	return slices.CompactFunc(unread, func(a, b Unread) bool { return a.What == b.What && a.Name == b.Name })
 }
 
 // findHiddenTopics finds the groups with a topic that "all partitions" leaves out in silence.

@@ -16,28 +16,54 @@ import (
 // observe reads a fleet's offsets, with as much around them as the query needs. Each log
 // is read once on either side, however many groups share it.
 func (m Monitor) observe(ctx context.Context, query Query) (r Report, err error) {
-	describe := func(groups map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error) {
-		return m.Positions.OffsetsOf(ctx, shareoffsets.Query{
-			Groups: groups, GroupsPerRequest: query.GroupsPerRequest, AvoidsStall: query.areOurOwn, MaxPartitions: query.MaxPartitions,
-		})
-	}
 	// A log that is read only afterwards can overstate progress. That raises no false
 	// alarm, but a resume point from it would lose records.
 	isExact := m.Positions.MayBeExact() && (query.WithPositions || query.needReadings())
 	isBounded := isExact || query.WithPositions || query.ObserveFor > 0
 	if isBounded {
-		err = m.describeAfterLogs(ctx, &r, query.Groups, describe)
+		err = m.describeAfterLogs(ctx, &r, query)
 	} else {
-		r.Groups, err = describe(query.Groups)
+		r.Groups, err = m.describe(ctx, query, query.Groups)
 	}
 	if err != nil || !isBounded && !query.needReadings() {
 		return r, err
 	}
 
-	if r.Logs, err = m.Cluster.Logs(ctx, partitionsOf(r.Groups)); err != nil {
+	err = m.addLogsAndStates(ctx, &r, isExact)
+	return r, err
+}
+
+// observeSelected is observe for groups whose partitions are all named, and so need not be learnt first.
+func (m Monitor) observeSelected(ctx context.Context, query Query) (r Report, err error) {
+	selected := map[names.Key]bool{}
+	for _, selection := range query.Groups {
+		for _, p := range selection.Partitions() {
+			selected[p] = true
+		}
+	}
+	if r.before, err = m.Cluster.Logs(ctx, names.SortedKeys(selected)); err != nil {
 		return r, err
 	}
-	if !isBounded {
+	if r.Groups, err = m.describe(ctx, query, query.Groups); err != nil {
+		return r, err
+	}
+	err = m.addLogsAndStates(ctx, &r, m.Positions.MayBeExact())
+	return r, err
+}
+
+// describe reads some of a query's groups.
+func (m Monitor) describe(ctx context.Context, query Query, groups map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error) {
+	return m.Positions.OffsetsOf(ctx, shareoffsets.Query{
+		Groups: groups, GroupsPerRequest: query.GroupsPerRequest, AvoidsStall: query.areOurOwn, MaxPartitions: query.MaxPartitions,
+	})
+}
+
+// addLogsAndStates reads what has to follow the describe. Its logs stand in for earlier ones that were not read.
+func (m Monitor) addLogsAndStates(ctx context.Context, r *Report, isExact bool) (err error) {
+	if r.Logs, err = m.Cluster.Logs(ctx, partitionsOf(r.Groups)); err != nil {
+		return err
+	}
+	if r.before == nil {
 		r.before = r.Logs
 	}
 	for p, log := range r.Logs {
@@ -46,7 +72,7 @@ func (m Monitor) observe(ctx context.Context, query Query) (r Report, err error)
 	if isExact {
 		r.exact, err = m.Positions.StatesOf(ctx, r.readingsByGroup, func(p names.Key) kafka.Log { return r.Logs[p] })
 	}
-	return r, err
+	return err
 }
 
 func (r Report) readingsByGroup(yield func(string, iter.Seq2[names.Key, position.Reading]) bool) {
@@ -63,9 +89,8 @@ const scoutEvery = 32
 // describeAfterLogs has to know the partitions before it reads their logs, and only a
 // describe tells. Groups share topics, so a few of them name most. The groups that turn
 // out to have others are described again.
-func (m Monitor) describeAfterLogs(ctx context.Context, r *Report, groups map[string]shareoffsets.Selection,
-	describe func(map[string]shareoffsets.Selection) (map[string]shareoffsets.GroupOffsets, error),
-) error {
+func (m Monitor) describeAfterLogs(ctx context.Context, r *Report, query Query) error {
+	groups := query.Groups
 	r.Groups, r.before = make(map[string]shareoffsets.GroupOffsets, len(groups)), map[names.Key]kafka.Log{}
 	asking := map[string]shareoffsets.Selection{}
 	for i, id := range slices.Sorted(maps.Keys(groups)) {
@@ -75,7 +100,7 @@ func (m Monitor) describeAfterLogs(ctx context.Context, r *Report, groups map[st
 	}
 	// A partition that is new even to the third pass has no earlier log, which loses nothing.
 	for pass := 1; ; pass++ {
-		described, err := describe(asking)
+		described, err := m.describe(ctx, query, asking)
 		if maps.Copy(r.Groups, described); err != nil || pass == 3 {
 			return err
 		}

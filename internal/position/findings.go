@@ -1,6 +1,8 @@
 package position
 
-import "slices"
+import (
+	"slices"
+)
 
 // Finding is one way in which a group is not as it should be. Consumption is
 // none, and neither is the retention of records that the group had finished.
@@ -20,6 +22,8 @@ const (
 	TopicDeleted   Finding = "topic_deleted"
 	GroupDeleted   Finding = "group_deleted"
 	ClusterChanged Finding = "cluster_changed"
+	// NotChecked stands beside the last findings, where a refresh could not look.
+	NotChecked Finding = "not_checked"
 
 	// These are judged for a fleet, each if it is asked for.
 	Overdue            Finding = "overdue"
@@ -28,6 +32,7 @@ const (
 	Stalled            Finding = "stalled"
 	OpenTransaction    Finding = "open_transaction"
 	DeadLettersDropped Finding = "dead_letters_dropped"
+	DeadLetters        Finding = "dead_letters"
 )
 
 // WholeGroup is the key of findings about the group or the cluster.
@@ -43,6 +48,16 @@ func (d Drift) Add(key string, findings ...Finding) {
 			d[key] = append(d[key], finding)
 		}
 	}
+}
+
+// Has reports whether any key has a finding.
+func (d Drift) Has(finding Finding) bool {
+	for _, findings := range d {
+		if slices.Contains(findings, finding) {
+			return true
+		}
+	}
+	return false
 }
 
 // Findings judges what can be judged from one reading.

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
@@ -108,6 +109,11 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		  check_dead_letters = true
 		  fail_on_error      = true
 		}`, offsets{"ORDERS:0": 50}},
+		"Read with `dead_letters_within`": {"", `data "share_group_offsets" "test" {
+		  groups              = { GROUP = {} }
+		  dead_letters_within = "1h"
+		  fail_on_error       = true
+		}`, offsets{"ORDERS:0": 50}},
 		"Read with `exact_positions = true`":          {"", readWith(withPositions), offsets{"ORDERS:0": 50}},
 		"Reset offsets with `exact_positions = true`": {"", resetBlock(shiftBack), offsets{"ORDERS:0": 20}},
 		"Read a `share_group_offset_plan`": {"", `data "share_group_offset_plan" "test" {
@@ -146,6 +152,10 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			s.kafka.Commit(t, s.named("GROUP-source"), s.orders, 20)
 			if strings.Contains(label, "exact_positions") {
 				s.exact()
+			}
+			if strings.Contains(label, "dead_letters_within") {
+				s.needsDeadLetters().kafka.EnableDeadLetters(t)
+				s.kafka.SetGroupConfig(t, s.group, deadletter.TopicSetting, s.orders)
 			}
 			if label == withoutJournal {
 				s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), fmt.Sprintf("journal_topic = %q", s.journal()), "journal_enabled = false", 1))
@@ -226,7 +236,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		s.exact().Plan().Exits(0).Warns(`READ on topic "__share_group_state"`).Warns("rewound")
 	})
 
-	t.Run("a denied refresh warns and changes nothing", func(t *testing.T) {
+	t.Run("a denied refresh warns, and changes nothing but to say so", func(t *testing.T) {
 		s := b.restrictedStory(t).reset(`topics = { "ORDERS" = { to_offset = 10 } }`)
 		s.permitOnly(s.group, documented["Reset offsets"])
 		s.Apply().Exits(0)
@@ -235,6 +245,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		s.permitOnly(s.group, nil)
 		s.Plan().Exits(0).Warns(s.named(`DESCRIBE on `))
 		s.Apply("-refresh-only").Exits(0)
+		before.Drift = findings{"*": {"not_checked"}}
 		require.Equal(t, before, s.results())
 	})
 }

@@ -42,19 +42,21 @@ var tooManyRows = diag.NewErrorDiagnostic(fmt.Sprintf("The result has more than 
 	"Set summary_only = true, which has no limit, or split the groups over several data sources.")
 
 type offsetsModel struct {
-	Groups           types.Map      `tfsdk:"groups"`
-	GroupPattern     types.String   `tfsdk:"group_pattern"`
-	FailOnError      types.Bool     `tfsdk:"fail_on_error"`
-	CheckDrift       types.Bool     `tfsdk:"check_drift"`
-	SummaryOnly      types.Bool     `tfsdk:"summary_only"`
-	WithPositions    types.Bool     `tfsdk:"with_positions"`
-	MaxAge           types.String   `tfsdk:"max_age"`
-	RetentionMargin  types.String   `tfsdk:"retention_margin"`
-	ObserveFor       types.String   `tfsdk:"observe_for"`
-	CheckDeadLetters types.Bool     `tfsdk:"check_dead_letters"`
-	ChecksIfAllowed  types.List     `tfsdk:"checks_if_allowed"`
-	GroupsPerRequest types.Int64    `tfsdk:"groups_per_request"`
-	Timeouts         timeouts.Value `tfsdk:"timeouts"`
+	Groups            types.Map      `tfsdk:"groups"`
+	GroupPattern      types.String   `tfsdk:"group_pattern"`
+	FailOnError       types.Bool     `tfsdk:"fail_on_error"`
+	CheckDrift        types.Bool     `tfsdk:"check_drift"`
+	SummaryOnly       types.Bool     `tfsdk:"summary_only"`
+	WithPositions     types.Bool     `tfsdk:"with_positions"`
+	MaxAge            types.String   `tfsdk:"max_age"`
+	RetentionMargin   types.String   `tfsdk:"retention_margin"`
+	ObserveFor        types.String   `tfsdk:"observe_for"`
+	CheckDeadLetters  types.Bool     `tfsdk:"check_dead_letters"`
+	DeadLettersWithin types.String   `tfsdk:"dead_letters_within"`
+	MaxDeadLetters    types.Int64    `tfsdk:"max_dead_letters"`
+	ChecksIfAllowed   types.List     `tfsdk:"checks_if_allowed"`
+	GroupsPerRequest  types.Int64    `tfsdk:"groups_per_request"`
+	Timeouts          timeouts.Value `tfsdk:"timeouts"`
 
 	Complete types.Bool   `tfsdk:"complete"`
 	Results  types.Map    `tfsdk:"results"`
@@ -93,10 +95,13 @@ func (m offsetsModel) query(diags *diag.Diagnostics) monitor.Query {
 		WithResumeTimes:  m.WithPositions.ValueBool() && !m.SummaryOnly.ValueBool(),
 		Checks: monitor.Checks{
 			Drift:           m.CheckDrift.ValueBool(),
-			DeadLetters:     m.CheckDeadLetters.ValueBool(),
+			DeadLetterSetup: m.CheckDeadLetters.ValueBool(),
 			MaxAge:          parsed(r, path.Root("max_age"), m.MaxAge, positiveDuration),
 			RetentionMargin: parsed(r, path.Root("retention_margin"), m.RetentionMargin, positiveDuration),
 			ObserveFor:      parsed(r, path.Root("observe_for"), m.ObserveFor, positiveDuration),
+
+			DeadLettersWithin: parsed(r, path.Root("dead_letters_within"), m.DeadLettersWithin, positiveDuration),
+			MaxDeadLetters:    m.MaxDeadLetters.ValueInt64(),
 		},
 	}
 	for _, name := range m.ChecksIfAllowed.Elements() {
@@ -120,7 +125,11 @@ func (m offsetsModel) query(diags *diag.Diagnostics) monitor.Query {
 }
 
 // optionalChecks are those that need more rights than a read of offsets.
-var optionalChecks = map[string]monitor.Subject{"retention_margin": monitor.Retention, "check_dead_letters": monitor.DeadLetterSettings}
+var optionalChecks = map[string]monitor.Subject{
+	"retention_margin":    monitor.Retention,
+	"check_dead_letters":  monitor.DeadLetterSettings,
+	"dead_letters_within": monitor.DeadLetterCount,
+}
 
 func positiveDuration(text string) (time.Duration, error) {
 	duration, err := request.ParseDuration(text)
@@ -163,8 +172,8 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	document := nullText
 	if d.cluster.isKnown() {
 		budget := d.cluster.budget(ctx, config.Timeouts.Read)
-		ctx, cancel := context.WithTimeout(ctx, budget+query.ObserveFor)
-		defer cancel()
+		query.Timeout = budget
+		deadline := time.Now().Add(budget)
 		var err error
 		switch fleet, err = d.cluster.monitor.Read(ctx, query); {
 		case errors.Is(err, shareoffsets.ErrTooManyPartitions):
@@ -176,6 +185,8 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		}
 		failures = fleetFailures(fleet, query)
 		if query.WithPositions && len(failures) == 0 {
+			ctx, cancel := context.WithDeadline(ctx, deadline.Add(fleet.Watched))
+			defer cancel()
 			document, failures = d.backUp(ctx, fleet, config, budget, diags)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
@@ -36,6 +37,12 @@ var (
 		"positions":       types.MapType{ElemType: positionType},
 		"max_lag_seconds": types.Int64Type,
 		"lag_by_topic":    types.MapType{ElemType: types.Int64Type},
+
+		"dead_letters":        types.Int64Type,
+		"dead_letter_topic":   types.StringType,
+		"finish_rate":         types.NumberType,
+		"arrival_rate":        types.NumberType,
+		"seconds_to_catch_up": types.Int64Type,
 	}}
 	positionType = types.ObjectType{AttrTypes: map[string]attr.Type{
 		"progress":       types.Int64Type,
@@ -91,15 +98,25 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"observe_for": schema.StringAttribute{
-				MarkdownDescription: "A duration, such as `10s`. Members and lag, with no progress in that time, are the finding `stalled`. The wait is added to the timeout.",
-				Optional:            true,
+				MarkdownDescription: "A duration, such as `20s`. Watches the groups that have members for that long, and fills `finish_rate`, `arrival_rate` and `seconds_to_catch_up`. " +
+					"A group that shows no progress is watched on for as long as a consumer may hold a record, and is then the finding `stalled`. The wait is added to the timeout.",
+				Optional: true,
 			},
 			"check_dead_letters": schema.BoolAttribute{
 				MarkdownDescription: "A dead-letter topic that Kafka would not write to is the finding `dead_letters_dropped`. Defaults to `false`.",
 				Optional:            true,
 			},
+			"dead_letters_within": schema.StringAttribute{
+				MarkdownDescription: "A duration, such as `1h`. Fills each group's `dead_letters` with the records that it has given up in that time, and its `dead_letter_topic`.",
+				Optional:            true,
+			},
+			"max_dead_letters": schema.Int64Attribute{
+				MarkdownDescription: "With `dead_letters_within`, a group that has more than this many has the finding `dead_letters`. Defaults to 0.",
+				Optional:            true,
+				Validators:          []validator.Int64{int64validator.AtLeast(0), int64validator.AlsoRequires(path.MatchRoot("dead_letters_within"))},
+			},
 			"checks_if_allowed": schema.ListAttribute{
-				MarkdownDescription: "`retention_margin`, `check_dead_letters` or both. What such a check may not read is left out, and is no error.",
+				MarkdownDescription: "Any of `retention_margin`, `check_dead_letters` and `dead_letters_within`. What such a check may not read is left out, and is no error.",
 				ElementType:         types.StringType,
 				Optional:            true,
 				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(stringvalidator.OneOf(sortedKeys(optionalChecks)...))},

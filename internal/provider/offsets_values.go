@@ -87,7 +87,7 @@ func groupValue(fleet monitor.Report, id string, config offsetsModel) tftypes.Va
 	if config.WithPositions.ValueBool() && group.Err == nil {
 		standing = positionsOf(fleet, id, summaryOnly)
 	}
-	return tftypes.NewValue(groupResultWire, attributes{
+	values := attributes{
 		"error_code":    code,
 		"error_message": message,
 		"partitions":    mapValue(rowWire, rows),
@@ -97,7 +97,9 @@ func groupValue(fleet monitor.Report, id string, config offsetsModel) tftypes.Va
 		"positions":       mapValue(positionWire, standing.positions),
 		"max_lag_seconds": seconds(standing.maxAge),
 		"lag_by_topic":    mapValue(tftypes.Number, standing.lagByTopic),
-	})
+	}
+	maps.Copy(values, activityValues(fleet, id))
+	return tftypes.NewValue(groupResultWire, values)
 }
 
 func rowValue(p names.Key, offset shareoffsets.Offset) tftypes.Value {

@@ -34,6 +34,15 @@ type shownGroup struct {
 	Positions     map[string]shownPosition
 	MaxLagSeconds *int64            `json:"max_lag_seconds"`
 	LagByTopic    map[string]*int64 `json:"lag_by_topic"`
+	shownActivity
+}
+
+type shownActivity struct {
+	DeadLetters      *int64   `json:"dead_letters"`
+	DeadLetterTopic  *string  `json:"dead_letter_topic"`
+	FinishRate       *float64 `json:"finish_rate"`
+	ArrivalRate      *float64 `json:"arrival_rate"`
+	SecondsToCatchUp *int64   `json:"seconds_to_catch_up"`
 }
 
 type shownFleet struct {

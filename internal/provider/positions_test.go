@@ -110,9 +110,12 @@ func TestAHungMemberHasStalledItsGroup(t *testing.T) {
 	s.startWithLag(s.group, s.orders, 50)
 	s.expectFindings(`observe_for = "1h"`, findings{})
 
+	s.kafka.SetGroupConfig(t, s.group, lockDuration, "15000")
 	s.kafka.Join(t, s.group, s.orders)
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Group: s.group, Effect: kafkatest.After(func() { s.kafka.Produce(t, s.orders, 0, 5) })})
+	began := time.Now()
 	s.expectFindings(`observe_for = "1s"`, findings{"ORDERS:0": {"stalled"}})
+	require.WithinRange(t, time.Now(), began.Add(15*time.Second), began.Add(time.Minute), "it is watched for as long as the group's own locks last")
 }
 
 func TestAHealthyGroupUnderLoadHasNoFinding(t *testing.T) {
@@ -134,7 +137,7 @@ func TestAHealthyGroupUnderLoadHasNoFinding(t *testing.T) {
 
 func TestABadDurationIsRefused(t *testing.T) {
 	s := newStory(t)
-	for _, name := range []string{"max_age", "retention_margin", "observe_for"} {
+	for _, name := range []string{"max_age", "retention_margin", "observe_for", "dead_letters_within"} {
 		for value, want := range (texts{"15": "is not a duration", "0s": "leave the argument out", "-1h": "is negative"}) {
 			s.Configure("data \"share_group_offsets\" \"test\" {\n  groups = {}\n  %s = %q\n}", name, value).Validate().Fails(name, want)
 		}

@@ -5,12 +5,15 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 // These tests run the recipes of the drift guide, and check the exit codes that it gives.
@@ -116,4 +119,51 @@ func TestABacklogWithoutAnAgeIsNotOK(t *testing.T) {
 	s.Apply().Exits(0).Warns("no timestamp")
 	require.Contains(t, clitest.Output[string](s.Workspace, "markdown"), s.named("| unknown | `GROUP` | 2 | unknown |"))
 	require.Contains(t, clitest.Output[string](s.Workspace, "json"), `"healthy":false`)
+}
+
+func TestEachRecipeThatFailsOnDriftFailsWhenItCannotLook(t *testing.T) {
+	t.Parallel()
+	plan := func(s *story) clitest.Result { return s.Run("plan", "-json") }
+	script := func(path string) func(*story) clitest.Result {
+		return func(s *story) clitest.Result {
+			s.useExample(path)
+			return s.Shell(s.ReadFile(filepath.Base(path)))
+		}
+	}
+	for example, run := range map[string]func(*story) clitest.Result{
+		"refresh-only":        script("drift/refresh-only/check.sh"),
+		"reset-postcondition": plan,
+		"fleet-postcondition": plan,
+		"report":              script("drift/report/gate.sh"),
+	} {
+		t.Run(example, func(t *testing.T) {
+			s := newStory(t)
+			s.kafka.CreateTopic(t, s.orders, 1, 100)
+			s.startWithLag(s.group, s.orders, 90)
+			s.Env = append(s.Env, "GITHUB_STEP_SUMMARY="+filepath.Join(s.Dir, "summary.md"))
+			if path := "drift/" + example + "/main.tf"; example == "report" {
+				s.useModuleExample(path)
+			} else {
+				s.useExample(path)
+			}
+			s.Apply().Exits(0)
+			run(s).Exits(0)
+
+			grant := s.kafka.DenyGroup(t, kadm.OpDescribe, s.group)
+			run(s).Exits(1)
+			grant()
+
+			reachable, gone := s.ReadFile("provider.tf"), kafkatest.New(t, kafkatest.Options{})
+			s.WriteFile("provider.tf", clitest.ProviderBlock(gone))
+			gone.Kill(t, 0)
+			run(s).Exits(1)
+			if example == "refresh-only" {
+				s.Apply("-refresh-only").Exits(0)
+				run(s).Exits(1) // To have saved not_checked is not to have looked.
+				s.WriteFile("provider.tf", reachable)
+				s.Apply("-refresh-only").Exits(0)
+				run(s).Exits(0)
+			}
+		})
+	}
 }

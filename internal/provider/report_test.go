@@ -30,6 +30,7 @@ type lagReport struct {
 		Lag     *int64
 		Drift   map[string][]string
 		Errors  map[string]struct{ Code, Message string }
+		shownActivity
 	}
 	markdown string
 }
@@ -187,13 +188,16 @@ func TestTheReportShowsTimeAndHasItAllForPrometheus(t *testing.T) {
 	s.useModuleExample("drift/time-report/main.tf")
 	s.Apply().Quiet()
 
-	require.Equal(t, strings.ReplaceAll(s.named(`| Status | Group | Lag | Behind | Details |
-|---|---|--:|--:|---|
-| drift | 'GROUP-"a\\\n' | 1 | 6 d | 'no_consumers', 'ORDERS:0' 'overdue' |
-| ok | 'GROUP' | 0 | 0 s |  |
+	require.Equal(t, strings.ReplaceAll(s.named(`| Status | Group | Lag | Behind | In/s | Done/s | Catches up | Details |
+|---|---|--:|--:|--:|--:|--:|---|
+| drift | 'GROUP-"a\\\n' | 1 | 6 d | unknown | unknown | unknown | 'no_consumers', 'ORDERS:0' 'overdue' |
+| ok | 'GROUP' | 0 | 0 s | unknown | unknown | unknown |  |
 `), "'", "`"), clitest.Output[string](s.Workspace, "markdown"))
 	metrics := regexp.MustCompile(`(?m)^# HELP .*\n| 522\d{3}$`).ReplaceAllString(clitest.Output[string](s.Workspace, "prometheus"), "")
-	require.Equal(t, s.named(`# TYPE share_group_finding gauge
+	require.Equal(t, s.named(`# TYPE share_group_dead_letters gauge
+share_group_dead_letters{group="GROUP"} 0
+share_group_dead_letters{group="GROUP-\"a\\\n"} 0
+# TYPE share_group_finding gauge
 share_group_finding{group="GROUP-\"a\\\n",key="*",finding="no_consumers"} 1
 share_group_finding{group="GROUP-\"a\\\n",key="ORDERS:0",finding="overdue"} 1
 # TYPE share_group_lag gauge

@@ -89,16 +89,21 @@ func TestRunningAResetAgainClearsItsDrift(t *testing.T) {
 }
 
 func TestARefreshThatIsDeniedNamesTheACLAndKeepsTheFindings(t *testing.T) {
-	s := newStory(t)
+	s := newStory(t).inexact() // Exact positions add reset_elsewhere.
 	s.resetTo40()
 	s.kafka.SetOffsets(t, s.group, s.orders, 10)
 	s.Apply("-refresh-only").Exits(0)
 
 	grant := s.kafka.DenyGroup(t, kadm.OpDescribe, s.group)
-	s.Plan("-refresh-only").Exits(0).Warns("was not checked", s.named(`DESCRIBE on group "GROUP"`)).Warns("rewound")
+	s.Plan("-refresh-only").Exits(2).Warns("was not checked", s.named(`DESCRIBE on group "GROUP"`)).Warns("rewound")
 	grant()
-	s.kafka.DenyTopic(t, kadm.OpDescribe, s.orders)
-	s.Plan("-refresh-only").Exits(0).Warns("was not checked", s.named(`DESCRIBE on topic "ORDERS"`)).Warns("rewound")
+	grant = s.kafka.DenyTopic(t, kadm.OpDescribe, s.orders)
+	s.Apply("-refresh-only").Exits(0).Warns("was not checked", s.named(`DESCRIBE on topic "ORDERS"`)).Warns("rewound")
+	require.Equal(t, keys(s, findings{"*": {"not_checked"}, "ORDERS:0": {"rewound"}}), s.results().Drift)
+
+	grant()
+	s.Apply("-refresh-only").Exits(0)
+	require.NotContains(t, s.results().Drift, "*")
 }
 
 func TestAClusterInTroubleRaisesNoFalseAlarmAndBlocksNoDestroy(t *testing.T) {
@@ -106,10 +111,10 @@ func TestAClusterInTroubleRaisesNoFalseAlarmAndBlocksNoDestroy(t *testing.T) {
 	s.resetTo40()
 
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Topic: s.orders, Times: 1, Effect: kafkatest.Reject(kerr.CoordinatorNotAvailable)})
-	s.Plan("-refresh-only").Exits(0).Warns(s.named("Drift in ORDERS:0"), "was not checked")
+	s.Plan("-refresh-only").Exits(2).Warns(s.named("Drift in ORDERS:0"), "was not checked")
 
 	s.kafka.Kill(t, 0)
-	s.Plan("-refresh-only").Exits(0).Warns("was not checked", "last findings are kept")
+	s.Plan("-refresh-only").Exits(2).Warns("was not checked", "last findings are kept")
 	s.Apply("-destroy").Exits(0)
 	require.Nil(t, s.Instance(resetAddress))
 }

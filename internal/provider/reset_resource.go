@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform.local/kafka/terraform-provider-share/internal/drift"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -141,15 +142,16 @@ func (r *resetResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	record, err := loadRecord(ctx, req.Private)
 	if err != nil {
 		diags.Append(unreadableRecord(diag.SeverityWarning, err))
-		return
-	}
-	r.cluster.written.noteRecord(record)
-	if !r.cluster.isKnown() {
-		return
+	} else {
+		r.cluster.written.noteRecord(record)
 	}
 	var state resetModel
 	diags.Append(req.State.GetAttribute(ctx, path.Root("timeouts"), &state.Timeouts)...)
 	diags.Append(req.State.GetAttribute(ctx, path.Root("drift"), &state.Drift)...)
+	if err != nil || !r.cluster.isKnown() {
+		diags.Append(resp.State.SetAttribute(ctx, path.Root("drift"), driftValue(drift.NotChecked(driftOf(state.Drift))))...)
+		return
+	}
 	found := r.refreshDrift(ctx, state, record, resp.Private, diags)
 	if !found.Equal(state.Drift) {
 		diags.Append(resp.State.SetAttribute(ctx, path.Root("drift"), found)...)
@@ -178,7 +180,6 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 	group, last := record.ID.Group, driftOf(model.Drift)
 	found, err := r.cluster.drift.Check(ctx, record, last, loadEpochs(ctx, private))
 	if err != nil {
-		found.Findings = last
 		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), wording.Failure(err, budget)+"\n\nThe last findings are kept.")
 	}
 	saveEpochs(ctx, private, found.Epochs, diags)

@@ -101,6 +101,7 @@ func TestAnOpenTransactionIsNamedWhereItHoldsAGroupBackAndWhereItIsSkipped(t *te
 
 	// A group that reads everything is not held back by it.
 	s.kafka.SetGroupConfig(t, s.group, "share.isolation.level", "read_uncommitted")
+	s.kafka.SetGroupConfig(t, s.group, lockDuration, "15000")
 	s.expectFindings(`observe_for = "1s"`, findings{"ORDERS:0": {"stalled"}})
 	member.Leave()
 

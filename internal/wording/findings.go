@@ -32,6 +32,9 @@ func (v Voice) Drift(report drift.Report) (notes []Note) {
 			key, place = names.Key{}, fmt.Sprintf("group %q", v.Spec.Group)
 		}
 		for _, finding := range report.Findings[name] {
+			if finding == position.NotChecked {
+				continue // What could not be read has a note of its own.
+			}
 			detail := findingMeanings[finding] + " Drift never causes a write: to run the reset again, change trigger."
 			if lost := report.Lost[key]; finding == position.BelowLogStart && lost > 0 {
 				detail = fmt.Sprintf("Retention has removed at least %s that the group had not finished. %s", count(lost, "offset"), detail)

@@ -19,6 +19,7 @@ var subjects = map[monitor.Subject]string{
 	monitor.Members:            "The membership of group %q",
 	monitor.SecondLook:         "The progress of group %q",
 	monitor.DeadLetterSettings: "The dead-letter setup of group %q",
+	monitor.DeadLetterCount:    "The count of dead letters of group %q",
 	monitor.GroupSettings:      "The configuration of group %q",
 }
 

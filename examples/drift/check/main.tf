@@ -9,6 +9,10 @@ locals {
 
 check "no_drift" {
   assert {
+    condition     = data.share_group_offsets.fleet.complete
+    error_message = "Not everything could be read."
+  }
+  assert {
     condition     = length(local.drifted) == 0
     error_message = "These groups have drifted, or were not read: ${jsonencode(local.drifted)}"
   }

@@ -1,3 +1,5 @@
 terraform plan -refresh-only -out=tfplan &&
   terraform show -json tfplan | jq -e '
-    [.resource_drift[]? | select(.type == "share_group_offset_reset" and .change.before.drift != .change.after.drift)] == []'
+    def resets: select(.type? == "share_group_offset_reset");
+    [.resource_drift[]? | resets | select(.change.before.drift != .change.after.drift)] == [] and
+    [.prior_state | .. | resets | .values.drift["*"][]? | select(. == "not_checked")] == []'

@@ -3,11 +3,15 @@ module "report" {
   group_pattern    = "^billing-workers"
   max_age          = "15m"
   retention_margin = "6h"
-  observe_for      = "5s"
+  observe_for      = "20s"
 }
 
 output "markdown" {
   value = module.report.markdown
+}
+
+output "json" {
+  value = module.report.json
 }
 
 output "prometheus" {

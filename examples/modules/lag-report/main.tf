@@ -7,16 +7,23 @@ data "share_group_offsets" "fleet" {
   observe_for        = var.observe_for
   check_dead_letters = coalesce(var.check_dead_letters, true)
 
-  # A check that was asked for by name must not be left out.
+  dead_letters_within = var.dead_letters_within
+  max_dead_letters    = local.with_letters ? var.max_dead_letters : null
+
+  # A check that was asked for by name must not be left out. Dead letters that may
+  # not be counted are no error, and make their group's status unknown.
   checks_if_allowed = concat(
+    ["dead_letters_within"],
     var.retention_margin == null ? ["retention_margin"] : [],
     var.check_dead_letters == null ? ["check_dead_letters"] : [],
   )
 }
 
 locals {
-  with_time = var.with_positions || var.max_age != null || var.retention_margin != null
-  fleet     = data.share_group_offsets.fleet
+  with_time    = var.with_positions || var.max_age != null || var.retention_margin != null
+  with_letters = var.dead_letters_within != null
+  with_rates   = var.observe_for != null
+  fleet        = data.share_group_offsets.fleet
 
   # By partition key, or "*" for the whole group.
   errors = { for id, group in local.fleet.results : id => merge(
@@ -43,9 +50,14 @@ locals {
       group.total_lag == null ? "unknown" :
       group.total_lag >= var.lag_thresholds.critical ? "critical" :
       group.total_lag >= var.lag_thresholds.warning ? "warning" :
-      local.with_time && group.max_lag_seconds == null ? "unknown" : "ok"
+      local.with_time && group.max_lag_seconds == null ? "unknown" :
+      local.with_letters && group.dead_letters == null ? "unknown" : "ok"
     )
-  }, local.with_time ? { lag_seconds = group.max_lag_seconds } : {})]
+    },
+    local.with_time ? { lag_seconds = group.max_lag_seconds } : {},
+    local.with_letters ? { dead_letters = group.dead_letters } : {},
+    local.with_rates ? { finish_rate = group.finish_rate, arrival_rate = group.arrival_rate, seconds_to_catch_up = group.seconds_to_catch_up } : {},
+  )]
 
   # Terraform orders only by text, so each group gets a key that sorts by status,
   # then by falling lag, then by ID.

@@ -4,7 +4,7 @@ output "markdown" {
 }
 
 output "json" {
-  description = "complete, healthy, and groups: a list, worst first, of group_id, status, lag, drift and errors, and lag_seconds if time is reported."
+  description = "complete, healthy, and groups: a list, worst first, of group_id, status, lag, drift and errors. Where they are asked for, also lag_seconds, dead_letters, finish_rate, arrival_rate and seconds_to_catch_up."
   value       = jsonencode({ complete = local.fleet.complete, healthy = local.healthy, groups = local.groups })
 }
 

@@ -22,6 +22,22 @@ locals {
       help    = "How long the oldest unfinished record has waited."
       samples = [for id, group in local.fleet.results : "{${local.labels[id]}} ${group.max_lag_seconds}" if group.max_lag_seconds != null]
     }
+    share_group_dead_letters = {
+      help    = "Records given up within dead_letters_within."
+      samples = [for id, group in local.fleet.results : "{${local.labels[id]}} ${group.dead_letters}" if group.dead_letters != null]
+    }
+    share_group_finish_rate = {
+      help    = "Offsets finished a second."
+      samples = [for id, group in local.fleet.results : "{${local.labels[id]}} ${group.finish_rate}" if group.finish_rate != null]
+    }
+    share_group_arrival_rate = {
+      help    = "Offsets produced a second."
+      samples = [for id, group in local.fleet.results : "{${local.labels[id]}} ${group.arrival_rate}" if group.arrival_rate != null]
+    }
+    share_group_catch_up_seconds = {
+      help    = "Time until the lag is gone, if the rates hold."
+      samples = [for id, group in local.fleet.results : "{${local.labels[id]}} ${group.seconds_to_catch_up}" if group.seconds_to_catch_up != null]
+    }
     share_group_finding = {
       help = "1 for each finding. key is a partition, or * for the whole group."
       samples = flatten([for group in local.groups : [for key, findings in group.drift : [
@@ -33,5 +49,5 @@ locals {
   prometheus = join("", flatten([for name, gauge in local.gauges : [
     "# HELP ${name} ${gauge.help}\n# TYPE ${name} gauge\n",
     [for sample in gauge.samples : "${name}${sample}\n"],
-  ]]))
+  ] if length(gauge.samples) > 0]))
 }

@@ -36,7 +36,7 @@ variable "retention_margin" {
 }
 
 variable "observe_for" {
-  description = "Find groups with members and lag that make no progress in this time, such as 10s: stalled."
+  description = "Watch the groups with members for this long, such as 20s, for their rates and the time to catch up. Also finds those that make no progress: stalled."
   type        = string
   default     = null
 }
@@ -45,4 +45,17 @@ variable "check_dead_letters" {
   description = "Find dead-letter topics that Kafka would not write to: dead_letters_dropped. Unset, it is done where the principal may read their settings."
   type        = bool
   default     = null
+}
+
+variable "dead_letters_within" {
+  description = "Count the records that each group has given up in this time: dead_letters. A group whose letters may not be read is unknown. null turns it off."
+  type        = string
+  default     = "1h"
+}
+
+variable "max_dead_letters" {
+  description = "How many dead letters a group may have in that time, and still be ok."
+  type        = number
+  default     = 0
+  nullable    = false
 }

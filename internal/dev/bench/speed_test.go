@@ -71,6 +71,7 @@ func TestSpeed(t *testing.T) {
 	lab.kafka.Close()
 	t.Run("fleet", func(t *testing.T) { fleets(t, newLab(t), table) })
 	t.Run("positions", func(t *testing.T) { positions(t, newLab(t), table) })
+	t.Run("dead-letters", func(t *testing.T) { deadLetters(t, newLab(t), table) })
 	t.Run("backup", func(t *testing.T) { backups(t, newLab(t), table) })
 }
 

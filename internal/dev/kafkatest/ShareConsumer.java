@@ -10,7 +10,7 @@ public class ShareConsumer {
     static final int CRASHED = 3;
     static final Duration LINGER = Duration.ofSeconds(1);
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
         Map<String, Object> settings = Map.of(
             "bootstrap.servers", args[0],
             "client.id", args[1],
@@ -19,6 +19,7 @@ public class ShareConsumer {
         String topic = args[3];
         long expected = Long.parseLong(args[4]);
         long poison = Long.parseLong(args[5]);
+        Duration perRecord = Duration.ofMillis(Long.parseLong(args[6]));
 
         var bytes = new ByteArrayDeserializer();
         try (var consumer = new KafkaShareConsumer<>(settings, bytes, bytes)) {
@@ -26,7 +27,8 @@ public class ShareConsumer {
             Instant leaveAt = Instant.MAX;
             long received = 0;
             while (Instant.now().isBefore(leaveAt)) {
-                for (var record : consumer.poll(Duration.ofMillis(100))) {
+                var records = consumer.poll(Duration.ofMillis(100));
+                for (var record : records) {
                     System.out.println(record.partition() + " " + record.offset());
                     received++;
                     if (record.offset() == poison) {
@@ -34,6 +36,7 @@ public class ShareConsumer {
                         Runtime.getRuntime().halt(CRASHED);
                     }
                 }
+                Thread.sleep(perRecord.multipliedBy(records.count()).toMillis());
                 consumer.commitSync().values().forEach(failure -> failure.ifPresent(cause -> {
                     throw cause;
                 }));

@@ -1,10 +1,16 @@
 package kafkatest
 
 import (
+	"context"
+	"errors"
+	"maps"
 	"slices"
 	"strconv"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // HasDeadLetters reports whether the cluster is a release with dead-letter topics.
@@ -38,4 +44,50 @@ func (c *Cluster) DeadLetters(t TB, topic string) (offsets []int64) {
 	})
 	slices.Sort(offsets)
 	return offsets
+}
+
+// SeedDeadLetterTopics is [Cluster.CreateDeadLetterTopic] for thousands of groups, which can share their topics.
+func (c *Cluster) SeedDeadLetterTopics(t TB, topicOf map[string]string) {
+	t.Helper()
+	do(t, "creating dead-letter topics", func(ctx context.Context) error {
+		enabled := map[string]*string{"errors.deadletterqueue.group.enable": new("true")}
+		created, err := c.admin.CreateTopics(ctx, 1, -1, enabled, slices.Compact(slices.Sorted(maps.Values(topicOf)))...)
+		return errors.Join(err, created.Error())
+	})
+	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
+	for group, topic := range topicOf {
+		request.Resources = append(request.Resources, kmsg.IncrementalAlterConfigsRequestResource{
+			ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group,
+			Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "errors.deadletterqueue.topic.name", Value: &topic}},
+		})
+	}
+	do(t, "naming dead-letter topics", func(ctx context.Context) error {
+		response, err := request.RequestWith(ctx, c.client)
+		if err != nil {
+			return err
+		}
+		for _, group := range response.Resources {
+			err = errors.Join(err, kerr.ErrorForCode(group.ErrorCode))
+		}
+		return err
+	})
+	c.AwaitMetadata(t)
+}
+
+// Letter is what Kafka 4.4 writes to a dead-letter topic when a group rejects a record of a topic's partition 0.
+func Letter(deadLetterTopic, group, topic string, offset int64, at time.Time) *kgo.Record {
+	header := func(name, value string) kgo.RecordHeader {
+		return kgo.RecordHeader{Key: "__dlq.errors." + name, Value: []byte(value)}
+	}
+	return &kgo.Record{Topic: deadLetterTopic, Timestamp: at, Headers: []kgo.RecordHeader{
+		header("topic", topic), header("partition", "0"), header("offset", strconv.FormatInt(offset, 10)), header("group", group),
+		header("delivery.count", "1"), header("message", "Offset rejected by client."),
+	}}
+}
+
+// Headers lists those of each record in a topic's partition 0.
+func (c *Cluster) Headers(t TB, topic string) (headers [][]kgo.RecordHeader) {
+	t.Helper()
+	c.read(t, topic, func(record *kgo.Record) { headers = append(headers, record.Headers) })
+	return headers
 }

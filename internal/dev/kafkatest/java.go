@@ -1,13 +1,16 @@
 package kafkatest
 
 import (
+	"bufio"
 	"context"
 	_ "embed"
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -19,7 +22,7 @@ var javaConsumer []byte
 // It needs real Kafka, and a JDK.
 func (c *Cluster) DrainWithJava(t TB, group, topic string, records int) Received {
 	t.Helper()
-	const noPoison, finished = -1, 0
+	const finished = 0
 	return c.consumeWithJava(t, group, topic, records, noPoison, finished)
 }
 
@@ -32,7 +35,32 @@ func (c *Cluster) CrashWithJava(t TB, group, topic string, poison int64) Receive
 	return c.consumeWithJava(t, group, topic, math.MaxInt32, poison, crashed)
 }
 
-func (c *Cluster) consumeWithJava(t TB, group, topic string, records int, poison int64, exitCode int) Received {
+// WorkWithJava runs a Java consumer that takes this long for each record, until the test ends. It returns once that has its first poll.
+func (c *Cluster) WorkWithJava(t TB, group, topic string, perRecord time.Duration) {
+	t.Helper()
+	cmd := c.javaConsumer(t, group, topic, math.MaxInt32, noPoison, perRecord)
+	stdout, err := cmd.StdoutPipe()
+	must(t, "reading from the Java consumer", err)
+	must(t, "starting the Java consumer", cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill() // It may have failed by itself.
+		_ = cmd.Wait()
+	})
+	hasRecords := make(chan struct{})
+	go func() {
+		lines := bufio.NewScanner(stdout)
+		if lines.Scan() {
+			close(hasRecords)
+		}
+		for lines.Scan() { // A full pipe would stop the consumer.
+		}
+	}()
+	do(t, "waiting for the Java consumer, which takes a JDK", func(ctx context.Context) error { return await(ctx, hasRecords) })
+}
+
+const noPoison = -1
+
+func (c *Cluster) javaConsumer(t TB, group, topic string, records int, poison int64, perRecord time.Duration) *exec.Cmd {
 	t.Helper()
 	if c.real == nil {
 		t.Fatalf("a Java consumer needs real Kafka")
@@ -41,9 +69,13 @@ func (c *Cluster) consumeWithJava(t TB, group, topic string, records int, poison
 	must(t, "making a folder for the Java consumer", err)
 	source := filepath.Join(dir, "ShareConsumer.java")
 	must(t, "writing the Java consumer", os.WriteFile(source, javaConsumer, 0o644))
+	return c.Java(quickJVM, source, c.Bootstrap(), adminClientID+"-java", group, topic, fmt.Sprint(records), fmt.Sprint(poison), fmt.Sprint(perRecord.Milliseconds()))
+}
 
+func (c *Cluster) consumeWithJava(t TB, group, topic string, records int, poison int64, exitCode int) Received {
+	t.Helper()
 	var stdout, stderr strings.Builder
-	cmd := c.Java(quickJVM, source, c.Bootstrap(), adminClientID+"-java", group, topic, fmt.Sprint(records), fmt.Sprint(poison))
+	cmd := c.javaConsumer(t, group, topic, records, poison, 0)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	must(t, "starting the Java consumer", cmd.Start())
 	do(t, "consuming "+topic+" with Java, which takes a JDK", func(ctx context.Context) error {
