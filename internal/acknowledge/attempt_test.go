@@ -74,6 +74,13 @@ func TestOnlyALimitOfTwoPutsWhatIsReleasedAtRisk(t *testing.T) {
 	require.Empty(t, Window{}.AtRisk(wanted))
 }
 
+func TestComingSettingsOnlyNarrowAWindow(t *testing.T) {
+	coming := map[string]string{kafka.GroupRecordLocks: "3000", kafka.GroupDeliveryLimit: "2"}
+	require.Equal(t, Window{Locks: 2000, DeliveryLimit: 2}, Window{Locks: 2000, DeliveryLimit: 5}.NarrowedBy(coming))
+	require.Equal(t, Window{Locks: 3000, DeliveryLimit: 2}, Window{Locks: 4000}.NarrowedBy(coming))
+	require.Equal(t, Window{Locks: 2000}, Window{Locks: 2000}.NarrowedBy(nil))
+}
+
 func TestAMemberIsNoticedEvenAfterItHasLeft(t *testing.T) {
 	require.Nil(t, joined(kafka.Group{Epoch: 4}, 4))
 	require.Nil(t, joined(kafka.Group{Epoch: 1}, 0))

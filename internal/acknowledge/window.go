@@ -3,6 +3,9 @@ package acknowledge
 import (
 	"cmp"
 	"context"
+	"strconv"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
 
 // Window is what a group's settings let a session do.
@@ -25,6 +28,20 @@ func (c *Client) Window(ctx context.Context, group string) (Window, error) {
 		return Window{}, err
 	}
 	return Window{Locks: cmp.Or(limits.RecordLocks, defaultLocks), IsAssumed: limits.RecordLocks == 0, DeliveryLimit: limits.Deliveries}, nil
+}
+
+// NarrowedBy takes the lower of each limit, for a group that may yet be given some settings.
+func (w Window) NarrowedBy(settings map[string]string) Window {
+	lower := func(limit int64, setting string) int64 {
+		coming, err := strconv.ParseInt(settings[setting], 10, 64)
+		if err != nil || coming <= 0 {
+			return limit
+		}
+		return min(coming, cmp.Or(limit, coming))
+	}
+	w.Locks = lower(w.Locks, kafka.GroupRecordLocks)
+	w.DeliveryLimit = lower(w.DeliveryLimit, kafka.GroupDeliveryLimit)
+	return w
 }
 
 // AtRisk returns the offsets that a session would leave only one delivery. It has to acquire, and

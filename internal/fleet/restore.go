@@ -89,7 +89,9 @@ func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]
 	for _, group := range groups {
 		spec := specs[group]
 		spec.Topics = map[string]request.TopicTarget{}
-		spec.WillReadCommitted = r.isNew[group] && r.settingsOf(group)[kafka.IsolationSetting] == kafka.ReadCommitted
+		if r.isNew[group] {
+			spec.ComingSettings = r.settingsOf(group)
+		}
 		specs[group] = spec
 	}
 	for _, topic := range r.topics() {

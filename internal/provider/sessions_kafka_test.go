@@ -101,3 +101,25 @@ func TestAnUndoRepeatsRecordsRatherThanLeaveOneItsLastDelivery(t *testing.T) {
 	s.failOnce(1)
 	s.expectUnfinished(kafkatest.Span(137, 299))
 }
+
+func TestAFailoverPlansWithTheDeliveryLimitThatItsNewGroupWillGet(t *testing.T) {
+	times := steady(10)
+	s := newStory(t).standingAt(0, times)
+	if s.kafka.Version() < "4.3" {
+		t.Skip("SKIPPED: a group has a delivery limit of its own only from Kafka 4.3")
+	}
+	s.kafka.SetGroupConfig(t, s.group, "share.delivery.count.limit", "2")
+	s.kafka.ConsumeWith(t, s.group, s.orders, len(times), func(offset int64) kgo.AckStatus {
+		if offset == 3 {
+			return kgo.AckRelease
+		}
+		return kgo.AckAccept
+	})
+	standby := s.onTheStandby().holding(nil, times)
+	s.backUpFor(standby)
+
+	standby.failOver(byOffset).Exits(0).Warns("up to 6 to replay")
+
+	standby.failOnce(1)
+	standby.expectUnfinished(kafkatest.Span(3, 9))
+}

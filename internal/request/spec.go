@@ -32,8 +32,8 @@ type Spec struct {
 	Pinned bool
 
 	CreateGroup bool
-	// WillReadCommitted is true for a new group that is given that setting before its offsets.
-	WillReadCommitted bool
+	// ComingSettings are those that a new group is given before its offsets, where it has none of its own.
+	ComingSettings map[string]string
 	// MaxReplay and MaxSkip are nil when not set.
 	MaxReplay, MaxSkip *int64
 	WaitForEmpty       time.Duration

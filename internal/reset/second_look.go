@@ -26,7 +26,7 @@ func (e *Engine) decideAfterSecondLook(ctx context.Context, j Judge) (*verdict, 
 		if err != nil {
 			return nil, err
 		}
-		s.window = window
+		s.window = window.NarrowedBy(j.spec.ComingSettings)
 		s.reaches = e.findReaches(fetching, s, v.moves)
 		v = j.decide()
 	}

@@ -199,7 +199,7 @@ func (e *Engine) readPositions(ctx context.Context, groups []*inquiry, readLogs 
 			return err
 		}
 		g.found.readings = readings[g.spec.Group]
-		g.found.mayReadCommitted = mayReadCommitted || g.spec.WillReadCommitted
+		g.found.mayReadCommitted = mayReadCommitted || g.spec.ComingSettings[kafka.IsolationSetting] == kafka.ReadCommitted
 		return e.surveyNewPartitions(ctx, g.found, g.work)
 	})
 }
