@@ -66,6 +66,65 @@ func (s Spans) Without(others Spans) (rest Spans) {
 // Within returns the offsets that others has too.
 func (s Spans) Within(others Spans) Spans { return s.Without(s.Without(others)) }
 
+// From returns the offsets from one on.
+func (s Spans) From(offset int64) Spans {
+	rest := s[s.indexFrom(offset):]
+	if len(rest) > 0 && rest[0].First < offset {
+		return slices.Concat(Spans{{offset, rest[0].Last}}, rest[1:])
+	}
+	return rest
+}
+
+// indexFrom is that of the first span that reaches an offset.
+func (s Spans) indexFrom(offset int64) int {
+	i, _ := slices.BinarySearchFunc(s, offset, func(span Span, offset int64) int { return cmp.Compare(span.Last, offset) })
+	return i
+}
+
+// Next returns the first offset from one on, if there is any.
+func (s Spans) Next(offset int64) (next int64, has bool) {
+	if i := s.indexFrom(offset); i < len(s) {
+		return max(offset, s[i].First), true
+	}
+	return 0, false
+}
+
+// Has reports whether an offset is among them.
+func (s Spans) Has(offset int64) bool {
+	next, has := s.Next(offset)
+	return has && next == offset
+}
+
+// Overlaps reports whether others has any of them.
+func (s Spans) Overlaps(others Spans) bool {
+	if len(s) == 0 || len(others) == 0 || s.end() <= others[0].First || others.end() <= s[0].First {
+		return false
+	}
+	return len(s.Within(others)) > 0
+}
+
+// FirstN returns the lowest offsets, as many as a count.
+func (s Spans) FirstN(count int64) (first Spans) {
+	for _, span := range s {
+		if count <= 0 {
+			break
+		}
+		span.Last = span.First + min(span.Last-span.First, count-1)
+		first = append(first, span)
+		count -= span.Last - span.First + 1
+	}
+	return first
+}
+
+// Appending adds an offset above all the others, as append would.
+func (s Spans) Appending(offset int64) Spans {
+	if len(s) > 0 && s.end() == offset {
+		s[len(s)-1].Last = offset
+		return s
+	}
+	return append(s, Span{offset, offset})
+}
+
 // Count counts the offsets.
 func (s Spans) Count() (count int64) {
 	for _, span := range s {

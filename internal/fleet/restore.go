@@ -226,10 +226,12 @@ func (r *restoring) targetsOf(group, topic string) request.TopicTarget {
 		}
 		r.noteChoice(group, key, choice)
 
-		targets.Partitions[number] = request.Restoring(choice.Offset, choice.Finished)
+		target := request.Restoring(choice.Offset, choice.Finished)
 		if choice.IsLogStart {
-			targets.Partitions[number] = request.Target{Kind: request.ToEarliest}
+			target = request.Target{Kind: request.ToEarliest}
 		}
+		target.InCopy = !r.isSameLog(topic)
+		targets.Partitions[number] = target
 		if targets.Repeats != nil {
 			targets.Repeats[number] = choice.Repeats
 		}

@@ -101,19 +101,9 @@ func (j *Journal) newOutcome(id run.ID, intent string, attempts run.Attempts) re
 
 // append stores a record, and reads back up to it.
 func (j *Journal) append(ctx context.Context, r record) error {
-	producer, maxBytes, err := j.open(ctx)
+	offset, err := j.produce(ctx, r)
 	if err != nil {
 		return err
-	}
-	values, err := r.encode(maxBytes)
-	if err != nil {
-		return err
-	}
-	var offset int64
-	for _, value := range values {
-		if offset, err = producer.Append(ctx, []byte(r.Group), value); err != nil {
-			return err
-		}
 	}
 
 	if err := j.acquire(ctx); err != nil {
@@ -127,11 +117,29 @@ func (j *Journal) append(ctx context.Context, r record) error {
 		return err
 	}
 	began := time.Now()
-	if err := j.streamUpTo(ctx, &j.next, offset+1, j.take); err != nil {
+	if err := j.streamUpTo(ctx, &j.next, offset+1, ofResets(j.take)); err != nil {
 		return err
 	}
 	if j.readAt.IsZero() {
 		j.readAt = began // The topic is new.
 	}
 	return nil
+}
+
+// produce returns the offset of a record's last part.
+func (j *Journal) produce(ctx context.Context, r record) (offset int64, err error) {
+	producer, maxBytes, err := j.open(ctx)
+	if err != nil {
+		return 0, err
+	}
+	values, err := r.encode(maxBytes)
+	if err != nil {
+		return 0, err
+	}
+	for _, value := range values {
+		if offset, err = producer.Append(ctx, []byte(r.Group), value); err != nil {
+			return 0, err
+		}
+	}
+	return offset, nil
 }

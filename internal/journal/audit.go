@@ -61,11 +61,11 @@ func (j *Journal) Trail(ctx context.Context, filter Filter) (Trail, error) {
 	for id := range wanted {
 		ledgers[id.Group] = newLedger(func(id run.ID) bool { return wanted[id] })
 	}
-	err = j.stream(ctx, new(int64), func(group string, r kafka.Record) {
+	err = j.stream(ctx, new(int64), ofResets(func(group string, r kafka.Record) {
 		if l := ledgers[group]; l != nil {
 			l.take(r)
 		}
-	})
+	}))
 	trail := Trail{Lost: j.lost}
 	for _, l := range ledgers {
 		err = cmp.Or(err, l.damage)
@@ -102,7 +102,7 @@ func (j *Journal) findRuns(ctx context.Context, filter Filter) (map[run.ID]bool,
 		}
 		return err
 	}
-	err := j.stream(ctx, new(int64), func(group string, next kafka.Record) {
+	err := j.stream(ctx, new(int64), ofResets(func(group string, next kafka.Record) {
 		if filter.Groups != nil && !filter.Groups.MatchString(group) {
 			return
 		}
@@ -112,7 +112,7 @@ func (j *Journal) findRuns(ctx context.Context, filter Filter) (map[run.ID]bool,
 		if len(found) > MaxRows {
 			stop(ErrTooManyRows)
 		}
-	})
+	}))
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, context.Cause(ctx)
 	}

@@ -85,6 +85,9 @@ func identify(r kafka.Record) (group string, itsFormat int) {
 			return string(r.Key), known
 		}
 	}
+	if isOfRedrive(r) {
+		return "", 0
+	}
 	var head struct {
 		Journal, Group string
 		Format         int

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"unicode/utf8"
@@ -10,13 +11,13 @@ import (
 func (r record) encode(maxBytes int) ([][]byte, error) {
 	const batchOverhead = 128
 	maxBytes -= batchOverhead + len(r.Group)
-	r.Journal, r.Format = marker, format
+	r.Journal, r.Format = cmp.Or(r.Journal, marker), cmp.Or(r.Format, format)
 	whole, err := json.Marshal(r)
 	if err != nil || len(whole) <= maxBytes {
 		return [][]byte{whole}, err
 	}
 
-	part := header{Journal: marker, Format: format, Type: partRecord, ID: r.ID, Group: r.Group, Part: len(whole), Parts: len(whole), Text: "."}
+	part := header{Journal: r.Journal, Format: r.Format, Type: partRecord, ID: r.ID, Group: r.Group, Part: len(whole), Parts: len(whole), Text: "."}
 	empty, err := json.Marshal(part)
 	if err != nil {
 		return nil, err

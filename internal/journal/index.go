@@ -54,7 +54,7 @@ func (j *Journal) openLedgers(ctx context.Context, ids []run.ID) error {
 	var next int64
 	for _, span := range spans {
 		next = max(next, span)
-		if err := j.streamAgain(ctx, &next, min(span+spanRecords, j.next), take); err != nil {
+		if err := j.streamAgain(ctx, &next, min(span+spanRecords, j.next), ofResets(take)); err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,7 @@ func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Sna
 		return Snapshot{}, err
 	}
 	if isStale {
-		if err := j.stream(ctx, &j.next, j.take); err != nil {
+		if err := j.stream(ctx, &j.next, ofResets(j.take)); err != nil {
 			return Snapshot{}, err
 		}
 		j.readAt = began

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -65,6 +66,8 @@ type header struct {
 	Outcomes []outcome `json:"outcomes,omitempty"`
 
 	Plan string `json:"plan,omitempty"`
+	// Event is a redrive's.
+	Event json.RawMessage `json:"event,omitempty"`
 
 	Part  int    `json:"part,omitempty"`
 	Parts int    `json:"parts,omitempty"`

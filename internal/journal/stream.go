@@ -18,9 +18,23 @@ const (
 )
 
 // taker takes the journal's records in their order.
-type taker func(group string, r kafka.Record)
+type taker func(kafka.Record) error
 
-// stream passes on the journal's own records from next to the log's end, and moves next along.
+// ofResets passes on only the records of resets, each with its group.
+func ofResets(take func(group string, r kafka.Record)) taker {
+	return func(r kafka.Record) error {
+		group, itsFormat := identify(r)
+		if itsFormat > format {
+			return NewerFormat{r.Offset, itsFormat}
+		}
+		if itsFormat > 0 {
+			take(group, r)
+		}
+		return nil
+	}
+}
+
+// stream passes on the journal's records from next to the log's end, and moves next along.
 // A new leader's fetch can show less than the last one confirmed. Asked for the end, it waits until it knows.
 func (j *Journal) stream(ctx context.Context, next *int64, take taker) error {
 	if j.topic.ID == "" {
@@ -100,12 +114,8 @@ func (j *Journal) takePage(page kafka.Page, next *int64, take taker) error {
 		if r.Offset != *next {
 			j.lost = cmp.Or(j.lost, &LostRecords{*next})
 		}
-		group, itsFormat := identify(r)
-		if itsFormat > format {
-			return NewerFormat{r.Offset, itsFormat}
-		}
-		if itsFormat > 0 {
-			take(group, r)
+		if err := take(r); err != nil {
+			return err
 		}
 		*next = r.Offset + 1
 	}

@@ -27,6 +27,8 @@ type Record struct {
 	IsAborted, IsUndecided bool
 	// IsRestamped is true if Time is the broker's, and not the producer's.
 	IsRestamped bool
+	// ProducerID is [None] unless its producer was idempotent.
+	ProducerID int64
 }
 
 // FirstTimestamp is later than those that mean "none": -1, 0, and seconds taken for milliseconds.
@@ -207,7 +209,7 @@ func pageOf(p names.Key, row *fetchedRow, offset int64) (Page, error) {
 			Offset: r.Offset, Time: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers,
 			IsMarker: r.Attrs.IsControl(), IsAborted: !isCommitted && !r.Attrs.IsControl(),
 			IsUndecided: r.Attrs.IsTransactional() && !r.Attrs.IsControl() && r.Offset >= row.LastStableOffset,
-			IsRestamped: r.Attrs.TimestampType() == logAppendTime,
+			IsRestamped: r.Attrs.TimestampType() == logAppendTime, ProducerID: r.ProducerID,
 		}
 	}
 	return page, nil

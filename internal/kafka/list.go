@@ -18,6 +18,8 @@ type Listing struct {
 	// Gaps says where groups may be missing from States, keyed by a name such as
 	// "broker 2". The listing is complete if it is empty.
 	Gaps map[string]*Error
+	// OtherTypes has the IDs of the consumer and streams groups, if those were asked for.
+	OtherTypes []string
 }
 
 // OffsetsTopic holds all groups, and their commits. Whoever leads a partition coordinates its groups.
@@ -26,6 +28,13 @@ const OffsetsTopic = "__consumer_offsets"
 // ListShareGroups asks every broker for the share groups that it coordinates.
 // kadm's listing would wait on a frozen broker, and not notice a dead one.
 func (c *Client) ListShareGroups(ctx context.Context) (Listing, error) {
+	return c.list(ctx, []string{string(ShareGroup)})
+}
+
+// ListGroups is [Client.ListShareGroups] with the groups of every other type.
+func (c *Client) ListGroups(ctx context.Context) (Listing, error) { return c.list(ctx, nil) }
+
+func (c *Client) list(ctx context.Context, types []string) (Listing, error) {
 	var listing Listing
 	for try := range c.throughFailover(ctx) {
 		if try.IsRetry {
@@ -36,7 +45,7 @@ func (c *Client) ListShareGroups(ctx context.Context) (Listing, error) {
 		if err != nil {
 			return Listing{}, err
 		}
-		listing = c.listEverywhere(ctx, metadata)
+		listing = c.listEverywhere(ctx, metadata, types)
 		if !slices.ContainsFunc(slices.Collect(maps.Values(listing.Gaps)), func(err *Error) bool { return err.Code.retriable() }) {
 			break
 		}
@@ -47,7 +56,7 @@ func (c *Client) ListShareGroups(ctx context.Context) (Listing, error) {
 	return listing, nil
 }
 
-func (c *Client) listEverywhere(ctx context.Context, metadata Metadata) Listing {
+func (c *Client) listEverywhere(ctx context.Context, metadata Metadata, types []string) Listing {
 	listing := Listing{States: map[string]string{}, Gaps: map[string]*Error{}}
 	// A broker that has been down for a while is no longer in the metadata. If
 	// nobody took over its groups, only this topic shows it.
@@ -62,7 +71,7 @@ func (c *Client) listEverywhere(ctx context.Context, metadata Metadata) Listing 
 	var asking sync.WaitGroup
 	for _, at := range metadata.nodes {
 		asking.Go(func() {
-			groups, err := c.listAt(ctx, at)
+			groups, err := c.listAt(ctx, at, types)
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
@@ -72,6 +81,8 @@ func (c *Client) listEverywhere(ctx context.Context, metadata Metadata) Listing 
 				// Old brokers ignore the request's filter.
 				if strings.EqualFold(group.GroupType, string(ShareGroup)) {
 					listing.States[group.Group] = group.GroupState
+				} else if types == nil {
+					listing.OtherTypes = append(listing.OtherTypes, group.Group)
 				}
 			}
 		})
@@ -80,13 +91,13 @@ func (c *Client) listEverywhere(ctx context.Context, metadata Metadata) Listing 
 	return listing
 }
 
-func (c *Client) listAt(ctx context.Context, at node) ([]kmsg.ListGroupsResponseGroup, *Error) {
+func (c *Client) listAt(ctx context.Context, at node, types []string) ([]kmsg.ListGroupsResponseGroup, *Error) {
 	to, failure := c.reach(ctx, at, kmsg.ShareGroupDescribe)
 	if failure != nil {
 		return nil, failure
 	}
 	request := kmsg.NewPtrListGroupsRequest()
-	request.TypesFilter = []string{string(ShareGroup)}
+	request.TypesFilter = types
 	response, err := request.RequestWith(ctx, to)
 	if err != nil {
 		return nil, c.transportError(at.address, err)

@@ -19,6 +19,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/redrive"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
@@ -33,6 +34,7 @@ type cluster struct {
 	positions *position.Reader
 	engine    *reset.Engine
 	fleets    *fleet.Engine
+	redrives  *redrive.Engine
 	drift     *drift.Checker
 	monitor   *monitor.Monitor
 	// journal is also nil if it is off, and journalTopic is then null.
@@ -67,6 +69,7 @@ func (c *cluster) connect(ctx context.Context, model providerModel, newClient fu
 	c.monitor = &monitor.Monitor{Cluster: c.client, Positions: c.positions}
 	c.engine = reset.NewEngine(c.client, offsets, c.positions, history, wording.Cause, time.Now)
 	c.fleets = &fleet.Engine{Cluster: c.client, Resets: c.engine, Journal: c.journal}
+	c.redrives = &redrive.Engine{Cluster: c.client, Offsets: offsets, Positions: c.positions, Journal: c.journal}
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
 }
 

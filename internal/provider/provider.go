@@ -53,6 +53,7 @@ func (p *shareProvider) DataSources(context.Context) []func() datasource.DataSou
 		func() datasource.DataSource { return &offsetsDataSource{} },
 		func() datasource.DataSource { return &planDataSource{} },
 		func() datasource.DataSource { return &fleetPlanDataSource{} },
+		func() datasource.DataSource { return &redrivePlanDataSource{} },
 		func() datasource.DataSource { return &groupsDataSource{} },
 		func() datasource.DataSource { return &resetsDataSource{} },
 		func() datasource.DataSource { return &recordsDataSource{} },
@@ -63,6 +64,7 @@ func (p *shareProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &resetResource{} },
 		func() resource.Resource { return &fleetResource{} },
+		func() resource.Resource { return &redriveResource{} },
 		func() resource.Resource { return &groupResource{} },
 	}
 }

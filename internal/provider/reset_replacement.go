@@ -24,7 +24,8 @@ type writtenResets struct {
 	mu      sync.Mutex
 	byGroup map[string][]writtenReset
 	// fleets has the outcomes of the fleet resets that have written, by trigger and then by group.
-	fleets map[string]map[string]kafka.Outcome
+	fleets   map[string]map[string]kafka.Outcome
+	redrives writtenRedrives
 }
 
 func (w *writtenResets) noteFleet(rawState []byte) {

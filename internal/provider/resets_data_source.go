@@ -18,6 +18,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
+	"terraform.local/kafka/terraform-provider-share/internal/redrive"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -43,6 +44,8 @@ type resetsModel struct {
 
 var (
 	runType = types.ObjectType{AttrTypes: map[string]attr.Type{
+		"kind":         types.StringType,
+		"copied":       types.Int64Type,
 		"group_id":     types.StringType,
 		"trigger":      types.StringType,
 		"actor":        types.StringType,
@@ -62,7 +65,7 @@ func (d *resetsDataSource) Metadata(_ context.Context, req datasource.MetadataRe
 
 func (d *resetsDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Reads the journal: who reset which group, when, and how to roll it back.",
+		MarkdownDescription: "Reads the journal: who reset or redrove which group, when, and how to roll a reset back.",
 		Attributes: map[string]schema.Attribute{
 			"group_pattern": schema.StringAttribute{MarkdownDescription: groupPatternDescription, Optional: true},
 			"trigger":       schema.StringAttribute{MarkdownDescription: "Only runs with this trigger.", Optional: true},
@@ -113,8 +116,12 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	defer cancel()
 	topic := d.cluster.journal.Topic()
 	trail, err := d.cluster.journal.Trail(limited, filter)
+	var redrives []redrive.Row
+	if err == nil {
+		redrives, err = d.cluster.redrives.Trail(limited, filter)
+	}
 	switch {
-	case errors.Is(err, journal.ErrTooManyRows):
+	case errors.Is(err, journal.ErrTooManyRows), len(trail.Rows)+len(redrives) > journal.MaxRows:
 		diags.AddError(fmt.Sprintf("More than %d runs match, which is the limit", journal.MaxRows), "Narrow them with group_pattern, trigger or since.")
 		return
 	case err != nil:
@@ -127,11 +134,41 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 		diags.AddWarning(fmt.Sprintf("Runs may be missing from the journal %q", topic), wording.Sentence(trail.Lost))
 	}
 
-	rows := make([]tftypes.Value, len(trail.Rows))
-	for i, row := range trail.Rows {
-		rows[i] = runValue(row)
-	}
+	rows := runValues(trail.Rows, redrives)
 	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, attributes{"runs": tftypes.NewValue(tftypes.List{ElementType: runWire}, rows)}, diags))
+}
+
+// runValues merges two lists that each have the newest first.
+func runValues(resets []journal.Row, redrives []redrive.Row) []tftypes.Value {
+	rows := make([]tftypes.Value, 0, len(resets)+len(redrives))
+	for len(resets)+len(redrives) > 0 {
+		if len(resets) == 0 || len(redrives) > 0 && redrives[0].StartedAt.After(resets[0].At) {
+			rows, redrives = append(rows, redriveRunValue(redrives[0])), redrives[1:]
+		} else {
+			rows, resets = append(rows, runValue(resets[0])), resets[1:]
+		}
+	}
+	return rows
+}
+
+func redriveRunValue(row redrive.Row) tftypes.Value {
+	outcomes := make(attributes, len(row.Standing))
+	for p, progress := range row.Standing {
+		outcomes[p.String()] = tftypes.NewValue(tftypes.String, string(progress.Outcome()))
+	}
+	return tftypes.NewValue(runWire, attributes{
+		"kind":         tftypes.NewValue(tftypes.String, "redrive"),
+		"group_id":     tftypes.NewValue(tftypes.String, row.Group),
+		"trigger":      tftypes.NewValue(tftypes.String, row.Trigger),
+		"actor":        tftypes.NewValue(tftypes.String, row.Actor),
+		"started_at":   tftypes.NewValue(tftypes.String, row.StartedAt.UTC().Format(time.RFC3339)),
+		"complete":     tftypes.NewValue(tftypes.Bool, row.Standing.IsComplete()),
+		"copied":       figure(row.Standing.Copied().Count()),
+		"replayed":     figure(0),
+		"skipped":      figure(0),
+		"outcomes":     mapValue(tftypes.String, outcomes),
+		"rollback_csv": tftypes.NewValue(tftypes.String, ""),
+	})
 }
 
 func runValue(row journal.Row) tftypes.Value {
@@ -147,6 +184,8 @@ func runValue(row journal.Row) tftypes.Value {
 		startedAt = tftypes.NewValue(tftypes.String, row.At.Format(time.RFC3339))
 	}
 	return tftypes.NewValue(runWire, attributes{
+		"kind":         tftypes.NewValue(tftypes.String, "reset"),
+		"copied":       nullNumber,
 		"group_id":     tftypes.NewValue(tftypes.String, row.Run.Group),
 		"trigger":      tftypes.NewValue(tftypes.String, row.Run.TriggerOrNil()),
 		"actor":        actor,

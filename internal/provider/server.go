@@ -42,6 +42,9 @@ func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrade
 	if req.TypeName == fleetTypeName && req.RawState != nil {
 		s.written.noteFleet(req.RawState.JSON)
 	}
+	if req.TypeName == redriveTypeName && req.RawState != nil {
+		s.written.redrives.note(req.RawState.JSON)
+	}
 	return s.frameworkServer.UpgradeResourceState(ctx, req)
 }
 

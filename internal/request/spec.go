@@ -162,6 +162,8 @@ type Target struct {
 	Trigger string `json:"trigger,omitempty"`
 	// Offsets are those to skip, or those that a backup has as finished. They are text, which keeps a target comparable.
 	Offsets string `json:"offsets,omitempty"`
+	// InCopy is true for a restore into another log than the backup's.
+	InCopy bool `json:"in_copy,omitempty"`
 }
 
 // Skipping is the target that takes some offsets out.

@@ -1,0 +1,151 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/redrive"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
+)
+
+type redriveModel struct {
+	Plan           types.Object   `tfsdk:"plan"`
+	Trigger        types.String   `tfsdk:"trigger"`
+	AlsoDeliversTo types.List     `tfsdk:"also_delivers_to"`
+	MaxRecords     types.Int64    `tfsdk:"max_records"`
+	MaxPerSecond   types.Int64    `tfsdk:"max_per_second"`
+	NotAfter       types.String   `tfsdk:"not_after"`
+	Resolve        types.Map      `tfsdk:"resolve"`
+	Timeouts       timeouts.Value `tfsdk:"timeouts"`
+
+	redriveResults
+}
+
+type redriveResults struct {
+	Copied   types.Int64  `tfsdk:"copied"`
+	Outcomes types.Map    `tfsdk:"outcomes"`
+	Errors   types.Map    `tfsdk:"errors"`
+	Complete types.Bool   `tfsdk:"complete"`
+	RanAt    types.String `tfsdk:"ran_at"`
+}
+
+func redriveSchema(ctx context.Context) schema.Schema {
+	return schema.Schema{
+		MarkdownDescription: "Has a group process some records again, by appending one copy of each while its consumers keep running. It cannot be undone.",
+		Attributes: map[string]schema.Attribute{
+			"plan": schema.SingleNestedAttribute{MarkdownDescription: "The `plan` of a `share_redrive_plan`.", Attributes: redrivePlanSchema, Required: true},
+			"trigger": schema.StringAttribute{
+				MarkdownDescription: "Any text, such as an incident's number. It names the run, which copies each record at most once. A new value takes the letters that have come since.",
+				Required:            true,
+				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
+			},
+			"also_delivers_to": schema.ListAttribute{MarkdownDescription: "The other groups that read the destination, and may be given the copies too.", ElementType: types.StringType, Optional: true},
+			"max_records": schema.Int64Attribute{
+				MarkdownDescription: "Refuse a run of more records than this.", Optional: true, Validators: []validator.Int64{int64validator.AtLeast(0)},
+			},
+			"max_per_second": schema.Int64Attribute{
+				MarkdownDescription: "Copy at most this many records a second.", Optional: true, Validators: []validator.Int64{int64validator.AtLeast(1)},
+			},
+			"not_after": schema.StringAttribute{MarkdownDescription: "Refuse to start copying after this time.", Optional: true},
+			"resolve": schema.MapAttribute{
+				MarkdownDescription: "By partition, `retry` or `accept` for records that are held in doubt. `accept` also gives up those that have failed alone.", ElementType: types.StringType, Optional: true,
+			},
+
+			"copied":   schema.Int64Attribute{MarkdownDescription: "How many copies the broker has confirmed, or were read back.", Computed: true},
+			"outcomes": schema.MapAttribute{MarkdownDescription: "By partition: `succeeded`, `accepted`, `not_attempted`, `failed` or `unknown`, for its least settled record.", ElementType: types.StringType, Computed: true},
+			"errors":   schema.MapAttribute{MarkdownDescription: "What keeps the redrive from being complete, by partition.", ElementType: types.StringType, Computed: true},
+			"complete": schema.BoolAttribute{MarkdownDescription: "Each record is copied, by this run or another, or has been given up.", Computed: true},
+			"ran_at":   schema.StringAttribute{MarkdownDescription: "When a copy was last confirmed.", Computed: true},
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
+			Create: true, CreateDescription: "How long the check, and each chunk of records, may take in the first run. Defaults to the provider's `timeout`.",
+			Update: true, UpdateDescription: "The same for later runs.",
+		})},
+	}
+}
+
+// job has no plan while that is unknown.
+func (m redriveModel) job(diags *diag.Diagnostics) redrive.Job {
+	r := newReader(diags)
+	r.timeouts(m.Timeouts.Object)
+	job := redrive.Job{
+		Plan:           r.redrivePlan(m.Plan),
+		Trigger:        m.Trigger.ValueString(),
+		AlsoDeliversTo: r.sortedNames(path.Root("also_delivers_to"), m.AlsoDeliversTo, names.ValidateGroupID),
+		MaxRecords:     m.MaxRecords.ValueInt64Pointer(),
+		MaxPerSecond:   m.MaxPerSecond.ValueInt64(),
+		NotAfter:       parsed(r, path.Root("not_after"), m.NotAfter, request.ParseTime),
+		Resolve:        r.decisions(path.Root("resolve"), m.Resolve),
+	}
+	for key := range job.Resolve {
+		if key.IsTopic() {
+			r.check(path.Root("resolve"), errors.New(`a redrive is answered by partition, as in { "orders:0" = "retry" }`))
+		}
+	}
+	return job
+}
+
+func unknownRedriveResults() redriveResults {
+	texts := types.MapUnknown(types.StringType)
+	return redriveResults{types.Int64Unknown(), texts, texts, types.BoolUnknown(), types.StringUnknown()}
+}
+
+func redriveResultsOf(report redrive.Report, failures []wording.Note) redriveResults {
+	outcomes, errors := map[string]string{}, map[string]string{}
+	for p, progress := range report.Standing {
+		outcomes[p.String()] = string(progress.Outcome())
+	}
+	for _, note := range failures {
+		errors[note.Key.String()] = note.Summary + ". " + note.Detail
+	}
+	results := redriveResults{
+		Copied: types.Int64Value(report.Standing.Copied().Count()), Outcomes: textsValue(outcomes), Errors: textsValue(errors),
+		Complete: types.BoolValue(report.State.IsComplete),
+	}
+	if !report.CopiedAt.IsZero() {
+		results.RanAt = types.StringValue(report.CopiedAt.UTC().Format(time.RFC3339))
+	}
+	return results
+}
+
+// writtenRedrives has the redrives in Terraform's state that may have copied, for a replacement, which gets no state.
+type writtenRedrives struct{ runs sync.Map }
+
+func (w *writtenRedrives) note(rawState []byte) {
+	var stored struct {
+		Plan struct {
+			GroupID string `json:"group_id"`
+		}
+		Trigger  string
+		Copied   int64
+		Outcomes map[string]kafka.Outcome
+	}
+	_ = json.Unmarshal(rawState, &stored) // The framework reports a state that is damaged.
+	mayHaveCopied := stored.Copied > 0
+	for _, outcome := range stored.Outcomes {
+		mayHaveCopied = mayHaveCopied || outcome == kafka.Unknown
+	}
+	if mayHaveCopied {
+		w.runs.Store(redrive.RunID{Group: stored.Plan.GroupID, Trigger: stored.Trigger}, true)
+	}
+}
+
+func (w *writtenRedrives) has(job redrive.Job) bool {
+	_, has := w.runs.Load(redrive.RunID{Group: job.Plan.Group, Trigger: job.Trigger})
+	return has
+}

@@ -1,0 +1,172 @@
+package redrive
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/journal"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+// ledger is one group's redrives, as the journal's records add up. It does no I/O.
+type ledger struct {
+	// runs are by trigger, and chunks by ID.
+	runs   map[string]*ledgerRun
+	chunks map[string]*chunk
+	inLog  map[logKey][]*chunk
+}
+
+func newLedger() *ledger {
+	return &ledger{runs: map[string]*ledgerRun{}, chunks: map[string]*chunk{}, inLog: map[logKey][]*chunk{}}
+}
+
+type ledgerRun struct {
+	Selection
+	// id is that of the record with the selection.
+	id, trigger, actor string
+	startedAt          time.Time
+	// copiedAt is when a copy was last confirmed.
+	copiedAt        time.Time
+	chunks          []*chunk
+	failed, givenUp Offsets
+	spent           map[names.Key]request.Spent
+}
+
+// mayHaveCopied is false for a draft, which another selection replaces.
+func (r *ledgerRun) mayHaveCopied() bool {
+	return slices.ContainsFunc(r.chunks, func(c *chunk) bool { return c.copied > 0 || !c.isReleased })
+}
+
+func (r *ledgerRun) spend(p names.Key, decision request.Decision) {
+	r.spent[p] = r.spent[p].With(decision)
+}
+
+// chunk is an intent that counts.
+type chunk struct {
+	intentEvent
+	id  string
+	run *ledgerRun
+	// The first of its records, as many as copied, are.
+	size, copied int64
+	// senders has the intent and the joins that may have written more, and joinedAt the time of the last.
+	senders  map[string]bool
+	joinedAt time.Time
+	// isReleased is true once it no longer claims the rest. A person has given that up if isAccepted.
+	isReleased, isAccepted bool
+}
+
+func (c *chunk) isInDoubt() bool { return c.copied < c.size && !c.isReleased && !c.isAccepted }
+
+func (c *chunk) done() acknowledge.Spans { return c.Offsets.FirstN(c.copied) }
+func (c *chunk) rest() acknowledge.Spans { return c.Offsets.Without(c.done()) }
+
+func (c *chunk) claimed() acknowledge.Spans {
+	if c.isReleased {
+		return c.done()
+	}
+	return c.Offsets
+}
+
+// bearsOn is false between two runs if the second replays a log: that asks for each record again.
+func (c *chunk) bearsOn(run *ledgerRun) bool { return c.run == run || run.From == FromLetters }
+
+func (l *ledger) take(record journal.RedriveRecord) error {
+	var e event
+	if err := json.Unmarshal(record.Event, &e); err != nil {
+		return err
+	}
+	run := l.runs[record.Trigger]
+	switch {
+	case e.Selection != nil:
+		l.begin(record, *e.Selection)
+	case run == nil:
+		return errors.New("its run has no selection")
+	case e.Intent != nil:
+		l.claim(record, run, *e.Intent)
+	case e.Join != nil:
+		l.join(record, *e.Join)
+	case e.Outcome != nil:
+		l.learn(record, *e.Outcome)
+	case e.Failure != nil:
+		run.failed.set(e.Failure.Partition, acknowledge.Union(run.failed[e.Failure.Partition], e.Failure.Offsets))
+		run.spend(e.Failure.Partition, e.Failure.Decision)
+	case e.Answer != nil:
+		l.answer(run, *e.Answer)
+	default:
+		return errors.New("it has no event")
+	}
+	return nil
+}
+
+func (l *ledger) begin(record journal.RedriveRecord, e selectionEvent) {
+	if earlier := l.runs[record.Trigger]; earlier != nil && (earlier.mayHaveCopied() || earlier.isOf(e.Selection) && e.Copied == nil) {
+		return
+	}
+	run := &ledgerRun{
+		Selection: e.Selection, id: record.ID, trigger: record.Trigger, actor: record.Actor, startedAt: record.At,
+		failed: Offsets{}, givenUp: Offsets{}, spent: map[names.Key]request.Spent{},
+	}
+	l.runs[record.Trigger] = run
+	for p, spans := range e.GivenUp {
+		run.givenUp.set(p, spans)
+	}
+	for p, spans := range e.Copied {
+		count := spans.Count()
+		l.add(&chunk{intentEvent: intentEvent{Partition: p, Offsets: spans}, run: run, size: count, copied: count})
+		run.copiedAt = record.At
+	}
+}
+
+func (r *ledgerRun) isOf(s Selection) bool {
+	return r.Arguments == s.Arguments && r.ClusterID == s.ClusterID
+}
+
+func (l *ledger) add(c *chunk) {
+	log := c.run.logOf(c.Partition)
+	l.inLog[log] = append(l.inLog[log], c)
+	c.run.chunks = append(c.run.chunks, c)
+}
+
+func (l *ledger) claim(record journal.RedriveRecord, run *ledgerRun, e intentEvent) {
+	isInTheWay := func(c *chunk) bool { return c.bearsOn(run) && c.claimed().Overlaps(e.Offsets) }
+	isGivenUp := run.givenUp[e.Partition].Overlaps(e.Offsets)
+	if e.Selection != run.id || isGivenUp || slices.ContainsFunc(l.inLog[run.logOf(e.Partition)], isInTheWay) {
+		return
+	}
+	c := &chunk{intentEvent: e, id: record.ID, run: run, size: e.Offsets.Count(), senders: map[string]bool{record.ID: true}, joinedAt: record.At}
+	l.chunks[c.id] = c
+	l.add(c)
+	run.spend(e.Partition, e.Decision)
+}
+
+func (l *ledger) join(record journal.RedriveRecord, e joinEvent) {
+	if c := l.chunks[e.Chunk]; c != nil && c.isInDoubt() {
+		c.senders[record.ID], c.joinedAt = true, record.At
+	}
+}
+
+func (l *ledger) learn(record journal.RedriveRecord, e outcomeEvent) {
+	c := l.chunks[e.Chunk]
+	if c == nil {
+		return // Its intent was void, or never came.
+	}
+	if e.Copied > c.copied {
+		c.copied, c.run.copiedAt = min(e.Copied, c.size), record.At
+	}
+	delete(c.senders, e.Ends)
+	c.isReleased = c.isReleased || len(c.senders) == 0
+}
+
+func (l *ledger) answer(run *ledgerRun, e answerEvent) {
+	run.spend(e.Partition, e.Decision)
+	run.givenUp.set(e.Partition, acknowledge.Union(run.givenUp[e.Partition], e.GivenUp))
+	for _, id := range e.Chunks {
+		if c := l.chunks[id]; c != nil && c.isInDoubt() {
+			c.isReleased, c.isAccepted = e.Decision.Verb() == request.Retry, e.Decision.Verb() == request.Accept
+		}
+	}
+}

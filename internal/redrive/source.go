@@ -1,0 +1,77 @@
+package redrive
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+)
+
+const (
+	smallPageBytes, largePageBytes = 16 << 10, 1 << 20
+	// nearby is how many offsets ahead a wanted record makes a large page worth its while.
+	nearby = 1024
+)
+
+// source reads some of a partition's records, with fetches in proportion to those, and not to the log.
+type source struct {
+	cluster   *kafka.Client
+	partition names.Key
+	pager     kafka.Pager
+}
+
+func (e *Engine) sourceOf(p names.Key) *source {
+	return &source{e.Cluster, p, kafka.Pager{Log: e.Cluster.OpenPartition(p)}}
+}
+
+// records yields those that the log has at some offsets, in order. A transaction's marker is none.
+func (s *source) records(ctx context.Context, wanted acknowledge.Spans) iter.Seq2[kafka.Record, error] {
+	return func(yield func(kafka.Record, error) bool) {
+		for next, isWanted := wanted.Next(0); isWanted; next, isWanted = wanted.Next(next) {
+			s.pager.PageBytes = smallPageBytes
+			if following, has := wanted.Next(next + 1); has && following < next+nearby {
+				s.pager.PageBytes = largePageBytes
+			}
+			page, err := s.pager.PageAt(ctx, next)
+			if err != nil {
+				page, err = s.pastWhatIsGone(ctx, next, err)
+			}
+			if err != nil {
+				yield(kafka.Record{}, err)
+				return
+			}
+			for _, r := range page.Records {
+				if !r.IsMarker && wanted.Has(r.Offset) && !yield(r, nil) {
+					return
+				}
+			}
+			next = page.Next
+		}
+	}
+}
+
+// pastWhatIsGone turns the failure of a fetch below the log's start into an empty page that leads there.
+func (s *source) pastWhatIsGone(ctx context.Context, offset int64, failure error) (kafka.Page, error) {
+	if refusal, _ := errors.AsType[*kafka.Error](failure); !refusal.HasCode(kafka.OffsetOutOfRange) {
+		return kafka.Page{}, failure
+	}
+	logs, err := s.cluster.Logs(ctx, []names.Key{s.partition})
+	if log := logs[s.partition]; err == nil && offset < log.Start {
+		return kafka.Page{Next: log.Start}, nil
+	}
+	return kafka.Page{}, failure
+}
+
+// failureOf makes any error one that can be stored, and shown for a partition.
+func failureOf(err error) *kafka.Error {
+	if failure, isKafkas := errors.AsType[*kafka.Error](err); isKafkas || err == nil {
+		return failure
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return &kafka.Error{Code: kafka.RequestTimedOut, Message: "Kafka did not answer in time: " + err.Error() + "."}
+	}
+	return &kafka.Error{Code: kafka.NetworkException, Message: err.Error()}
+}

@@ -1,0 +1,222 @@
+package wording
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/redrive"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
+)
+
+// reasons each follow a count.
+var reasons = map[redrive.Reason]string{
+	redrive.AlreadyRedriven: "redriven before",
+	redrive.Skipped:         "skipped on purpose (name one in offsets to bring it back)",
+	redrive.Unfinished:      "not finished by the group, which will be given them anyway",
+	redrive.MayBeUnfinished: "not known to be finished (READ on __share_group_state would tell)",
+	redrive.Aborted:         "in a transaction that is aborted or still open",
+	redrive.CopyOfSelected:  "an earlier redrive's copy of a record that is selected too",
+	redrive.BeforeRestore:   "from before the group was restored into this copy, so with another log's offsets",
+	redrive.Gone:            "no longer in the log",
+	redrive.OtherRecord:     "not the record that its letter means",
+	redrive.NoLetter:        "named in offsets, and without a letter",
+	redrive.NotALetter:      "in the dead-letter topic, and no letter",
+	redrive.DamagedLetter:   "a letter that does not say which record it means",
+	redrive.ForeignTopic:    "a letter about a topic that the group does not read",
+}
+
+const (
+	cannotBeUndone = "A redrive cannot be undone."
+	hiddenReaders  = "Every reader of the topic gets the copies. Kafka hides those that the principal may not DESCRIBE, and those that commit nothing."
+)
+
+func leftOutLines(leftOut map[redrive.Reason]int64) (lines []string) {
+	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
+		lines = append(lines, fmt.Sprintf("%d: %s", leftOut[reason], reasons[reason]))
+	}
+	return lines
+}
+
+// RedrivePreview is the one warning of a plan.
+func RedrivePreview(job redrive.Job, preview redrive.Preview) Note {
+	left := preview.Left()
+	var paragraphs []string
+	if len(preview.Lacking) > 0 {
+		acls := make([]string, len(preview.Lacking))
+		for i, acl := range preview.Lacking {
+			acls[i] = acl.String()
+		}
+		paragraphs = append(paragraphs, "The apply needs rights that this principal lacks: "+List(acls)+".")
+	}
+	if len(left) > 0 {
+		paragraphs = append(paragraphs, redriveTable(preview.Selection, left))
+	}
+	leftOut := job.Plan.LeftOut
+	if preview.HasBegun {
+		leftOut = nil
+		paragraphs = append(paragraphs, fmt.Sprintf("This run has begun, and has copied %d. Its records are those of its first plan, from the journal, and not those in the diff.", preview.Standing.Copied().Count()))
+	}
+	if len(leftOut) > 0 {
+		paragraphs = append(paragraphs, "Left out:\n  "+strings.Join(leftOutLines(leftOut), "\n  "))
+	}
+	if len(left) > 0 {
+		paragraphs = append(paragraphs, cannotBeUndone+" "+hiddenReaders)
+	} else if !preview.HasBegun {
+		paragraphs = append(paragraphs, "The trigger will stand for no records. Letters that come later take a new one.")
+	}
+	return Note{
+		Summary: fmt.Sprintf("Planned redrive for group %q: %s to copy", job.Plan.Group, count(left.Count(), "record")),
+		Detail:  strings.Join(paragraphs, "\n\n"),
+	}
+}
+
+func redriveTable(s redrive.Selection, offsets redrive.Offsets) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "  PARTITION\tRECORDS\tFIRST\tLAST\tCOPIED TO")
+	for _, p := range names.SortedKeys(offsets)[:min(len(offsets), maxTableRows)] {
+		spans := offsets[p]
+		fmt.Fprintf(table, "\n  %s\t%d\t%d\t%d\t%s", p, spans.Count(), spans[0].First, spans[len(spans)-1].Last, s.DestinationOf(p.Topic))
+	}
+	table.Flush()
+	if len(offsets) > maxTableRows {
+		fmt.Fprintf(&text, "\n\nThese are the first %d of %d partitions. The total counts them all.", maxTableRows, len(offsets))
+	}
+	return text.String()
+}
+
+// RedriveMarkdown is a plan for a person or a pull request.
+func RedriveMarkdown(plan *redrive.Plan, view redrive.View) string {
+	blocks := []string{fmt.Sprintf("**Redrive for group %s: %s**", code(plan.Group), count(plan.Offsets.Count(), "record"))}
+	blocks = append(blocks, markdownProblems(RedriveProblems(plan))...)
+	if len(plan.Offsets) > 0 {
+		blocks = append(blocks, redriveOrigin(view), redriveMarkdownTable(plan.Selection))
+	}
+	if len(view.CutByRetention) > 0 {
+		blocks = append(blocks, fmt.Sprintf("**Retention may have removed the window's first records** in %s: the log starts inside it.", listKeys(view.CutByRetention)))
+	}
+	if len(plan.LeftOut) > 0 {
+		blocks = append(blocks, "Left out:\n\n- "+strings.ReplaceAll(strings.Join(leftOutLines(plan.LeftOut), "\n- "), "__share_group_state", "`__share_group_state`"))
+	}
+	if len(plan.Offsets) > 0 {
+		blocks = append(blocks, cannotBeUndone+" "+hiddenReaders)
+	}
+	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+func redriveOrigin(view redrive.View) string {
+	period := fmt.Sprintf("from %s to %s", Timestamp(view.First), Timestamp(view.Last))
+	if view.DeadLetterTopic == "" {
+		return "The window's records are dated " + period + "."
+	}
+	var causes []string
+	for _, cause := range slices.Sorted(maps.Keys(view.Causes)) {
+		causes = append(causes, fmt.Sprintf("%d %s", view.Causes[cause], strings.ReplaceAll(cause, "_", " ")))
+	}
+	return fmt.Sprintf("Their letters in %s are %s: %s.", code(view.DeadLetterTopic), period, strings.Join(causes, ", "))
+}
+
+func redriveMarkdownTable(s redrive.Selection) string {
+	table := "| Partition | Records | Offsets | Copied to |\n|---|--:|---|---|"
+	for _, p := range names.SortedKeys(s.Offsets)[:min(len(s.Offsets), maxMarkdownRows)] {
+		table += fmt.Sprintf("\n| %s | %d | %v | %s |", code(p.String()), s.Offsets[p].Count(), s.Offsets[p], code(s.DestinationOf(p.Topic)))
+	}
+	if len(s.Offsets) > maxMarkdownRows {
+		table += fmt.Sprintf("\n\nThese are the first %d of %d partitions. The total counts them all.", maxMarkdownRows, len(s.Offsets))
+	}
+	return table
+}
+
+// RedriveResult says what an apply did.
+func RedriveResult(report redrive.Report) []Note {
+	copied := report.Standing.Copied().Count()
+	sentences := []string{fmt.Sprintf("Each copy has the header %s, with its origin and its run.", redrive.HeaderName)}
+	if copied == 0 {
+		sentences = nil
+	}
+	if earlier := copied - report.CopiedNow; earlier > 0 {
+		sentences = append(sentences, fmt.Sprintf("Another apply of this run had copied %d of them.", earlier))
+	}
+	for _, part := range []struct {
+		offsets redrive.Offsets
+		why     string
+	}{
+		{report.Standing.ByOthers(), "Left out, as another run has copied them"},
+		{report.Unfinished, "Left out, as the group has been moved back and will be given them anyway"},
+		{report.Standing.GivenUp(), "Given up"},
+	} {
+		if len(part.offsets) > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s: %s (%s).", part.why, count(part.offsets.Count(), "record"), listOffsets(part.offsets)))
+		}
+	}
+	if sentences == nil {
+		return nil
+	}
+	return []Note{{Summary: fmt.Sprintf("Redrive for group %q: %s copied", report.State.Run.Group, count(copied, "record")), Detail: strings.Join(sentences, " ")}}
+}
+
+// RedriveTroubles has one note for each partition that is not complete.
+func RedriveTroubles(job redrive.Job, report redrive.Report) (notes []Note) {
+	for _, p := range names.SortedKeys(report.Standing) {
+		progress, trouble := report.Standing[p], report.Troubles[p]
+		if left := progress.Left(); len(left) > 0 {
+			notes = append(notes, Note{
+				Key: p, Kind: Kind(progress.Outcome()), IsOneOfMany: true,
+				Summary: fmt.Sprintf("%s was not redriven in full: %s left", p, count(left.Count(), "record")),
+				Detail:  strings.TrimSpace(strings.Join(troubleParagraphs(job, p, progress, trouble), "\n\n")),
+			})
+		}
+	}
+	return notes
+}
+
+func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, trouble redrive.Trouble) (paragraphs []string) {
+	retry, accept := trouble.Spent.Next()
+	line := func(decision request.Decision) string { return fmt.Sprintf("  resolve = { %q = %q }", p, decision) }
+	if errors.Is(trouble.Stopped, context.Canceled) {
+		paragraphs = append(paragraphs, "Terraform was interrupted.")
+	} else if trouble.Stopped != nil {
+		paragraphs = append(paragraphs, strings.TrimSpace(RedriveFailure(trouble.Stopped, job.Budget)))
+	}
+	if len(progress.Untried) > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("Not copied: %v. The next apply goes on with them.", progress.Untried))
+	}
+	if len(progress.Failed) > 0 {
+		for _, refusal := range trouble.Refused {
+			paragraphs = append(paragraphs, fmt.Sprintf("Not copied: %v. %s", refusal.Offsets, Explain(refusal.Err)))
+		}
+		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries %v again. For a record that is too large, raise the topic's max.message.bytes: a copy has one more header. To give them up:", progress.Failed), line(accept))
+	}
+	switch {
+	case len(progress.InDoubt) == 0:
+	case trouble.Held == nil:
+		paragraphs = append(paragraphs, fmt.Sprintf("Not confirmed: %v. The next apply reads them back, and sends the rest so that Kafka takes each only once.", progress.InDoubt))
+	default:
+		paragraphs = append(paragraphs,
+			fmt.Sprintf("Held, as they may or may not have been copied: %v. %s To copy them, perhaps a second time:", progress.InDoubt, trouble.Held.Message),
+			line(retry), "To leave them:", line(accept))
+	}
+	return paragraphs
+}
+
+// RedriveClusterChanged is for a state that is of another cluster.
+func RedriveClusterChanged(state redrive.State) Note {
+	return Note{
+		Summary: fmt.Sprintf("The redrive %q ran in another cluster", state.Trigger),
+		Detail:  "Its results say nothing of the cluster that the provider now reaches. To redrive here, change trigger. Otherwise remove the block.",
+	}
+}
+
+// RedriveJournalCopy explains an update that only fills the journal.
+func RedriveJournalCopy(state redrive.State) Note {
+	return Note{
+		Summary: fmt.Sprintf("The finished redrive %q is copied to the journal", state.Trigger),
+		Detail:  "The journal may lack it. This update copies no record.",
+	}
+}
