@@ -121,7 +121,7 @@ func (m redrivePlanModel) query(diags *diag.Diagnostics) redrive.Query {
 		Since:           parsed(r, path.Root("since"), m.Since, parseMillis),
 		Until:           parsed(r, path.Root("until"), m.Until, parseMillis),
 		Topics:          r.sortedNames(path.Root("topics"), m.Topics, names.ValidateTopic),
-		Offsets:         r.recordOffsets(path.Root("offsets"), m.Offsets),
+		Offsets:         r.offsetsByTopic(path.Root("offsets"), m.Offsets),
 		To:              r.topicsByTopic(path.Root("to_topics"), m.ToTopics),
 		LeavesMissing:   m.Missing.ValueString() == "leave",
 	}
@@ -153,8 +153,8 @@ func parseMillis(text string) (int64, error) {
 	return at.UnixMilli(), err
 }
 
-// recordOffsets is nil for a map that is not set.
-func (r reader) recordOffsets(at path.Path, byTopic types.Map) redrive.Offsets {
+// offsetsByTopic is nil for a map that is not set.
+func (r reader) offsetsByTopic(at path.Path, byTopic types.Map) redrive.Offsets {
 	if !isSet(byTopic) {
 		return nil
 	}

@@ -95,7 +95,7 @@ func (job Job) lateness() []Problem {
 }
 
 func (e *Engine) lackingFor(ctx context.Context, s Selection, left Offsets) ([]kafka.ACL, error) {
-	needed := []kafka.ACL{{Operation: "WRITE", Resource: "topic", Name: e.Journal.Topic}}
+	needed := []kafka.ACL{{Operation: "WRITE", Resource: "topic", Name: e.Journal.Topic()}}
 	for _, topic := range left.Topics() {
 		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "topic", Name: topic})
 		if write := (kafka.ACL{Operation: "WRITE", Resource: "topic", Name: s.DestinationOf(topic)}); !slices.Contains(needed, write) {

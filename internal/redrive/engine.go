@@ -42,7 +42,7 @@ type history struct {
 }
 
 func (e *Engine) historyOf(group string) *history {
-	h := &history{group: group, topic: e.Journal.Topic, ledger: newLedger()}
+	h := &history{group: group, topic: e.Journal.Topic(), ledger: newLedger()}
 	h.feed = e.Journal.Feed(func(other string) bool { return other == group }, func(record journal.RedriveRecord) error {
 		h.mu.Lock()
 		defer h.mu.Unlock()

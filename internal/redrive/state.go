@@ -67,7 +67,7 @@ func (s State) next(run *ledgerRun, standing Standing, journalID string) State {
 // another cluster. It only reads, and passes over what it cannot.
 func (e *Engine) Refresh(ctx context.Context, s State) (_ State, hasLeftCluster bool) {
 	s.IsJournalDue = false
-	metadata, err := e.Cluster.Metadata(ctx, []string{e.Journal.Topic})
+	metadata, err := e.Cluster.Metadata(ctx, []string{e.Journal.Topic()})
 	if err != nil || metadata.ClusterID != s.Run.ClusterID {
 		return s, err == nil
 	}
