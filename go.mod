@@ -33,6 +33,7 @@ require (
 	golang.org/x/oauth2 v0.34.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.44.0
+	golang.org/x/time v0.16.0
 	software.sslmate.com/src/go-pkcs12 v0.8.0
 )
 
@@ -42,7 +43,6 @@ require (
 	github.com/jcmturner/gofork v1.7.6 // indirect
 	github.com/jcmturner/rpc/v2 v2.0.3 // indirect
 	github.com/klauspost/compress v1.20.5 // indirect
-	golang.org/x/time v0.16.0 // indirect
 )
 
 require (
