@@ -44,6 +44,19 @@ func TestSpansBehaveAsSetsOfOffsets(t *testing.T) {
 		require.Equal(t, SpansOf(either...), Union(SpansOf(a...), SpansOf(b...)))
 		require.Equal(t, SpansOf(both...), SpansOf(a...).Within(SpansOf(b...)))
 		require.Equal(t, SpansOf(onlyA...), SpansOf(a...).Without(SpansOf(b...)))
+		require.False(t, SpansOf(onlyA...).Overlaps(SpansOf(b...)))
+		require.Equal(t, len(both) > 0, SpansOf(a...).Overlaps(SpansOf(b...)))
+
+		n := random.Int64N(32)
+		below, has := slices.BinarySearch(a, n)
+		require.Equal(t, has, SpansOf(a...).Has(n))
+		require.Equal(t, SpansOf(a[below:]...).String(), SpansOf(a...).From(n).String())
+		require.Equal(t, SpansOf(a[:min(int(n), len(a))]...), SpansOf(a...).FirstN(n))
+		var appended Spans
+		for _, offset := range a {
+			appended = appended.Appending(offset)
+		}
+		require.Equal(t, SpansOf(a...), appended)
 	}
 }
 
