@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
-  build-tags: [kafka, faults, bench]
+  build-tags: [kafka, faults, bench, history]
 
 linters:
   default: standard

@@ -18,12 +18,15 @@ jobs:
       matrix:
         targets:
           - campaign
+          - testdowngrade KAFKA=4.4.0
           - testfaults
           - testhardship
           - testmatrix
           - testrelease
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # to build earlier releases
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod

@@ -16,6 +16,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 // An acl is an operation on GROUP, ORDERS, GROUP-source or the journal.
@@ -88,12 +89,23 @@ const (
 	withoutCounts  = "Read `share_group_records`, without delivery counts"
 )
 
+const failsOnProblems = `lifecycle {
+  postcondition {
+    condition     = length(self.plan.problems) == 0
+    error_message = join(" ", values(self.plan.problems))
+  }
+}
+`
+
 func (b *securedBroker) testACLs(t *testing.T) {
 	groupWith := func(arguments string) string {
 		return "resource \"share_group\" \"test\" {\n  group_id = \"GROUP\"\n" + arguments + "\n}\n"
 	}
 	readWith := func(arguments string) string {
 		return "data \"share_group_offsets\" \"test\" {\n  groups = { GROUP = { partitions = { ORDERS = [0] } } }\n  fail_on_error = true\n" + arguments + "\n}"
+	}
+	redrivePlanWith := func(arguments string) string {
+		return "data \"share_redrive_plan\" \"test\" {\n  group_id = \"GROUP\"\n" + arguments + "\n}\n"
 	}
 	operations := map[string]struct {
 		// given is applied first, with every permission.
@@ -119,13 +131,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		"Read a `share_group_offset_plan`": {"", `data "share_group_offset_plan" "test" {
 		  group_id = "GROUP"
 		  topics   = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }
-		  lifecycle {
-		    postcondition {
-		      condition     = length(self.plan.problems) == 0
-		      error_message = join(" ", values(self.plan.problems))
-		    }
-		  }
-		}`, offsets{"ORDERS:0": 50}},
+		` + failsOnProblems + "}", offsets{"ORDERS:0": 50}},
 		"Reset offsets":                   {"", resetBlock(`topics = { "ORDERS" = { to_datetime = "2001-01-01T00:00:00Z" } }`), offsets{"ORDERS:0": 0}},
 		"Reset offsets with `from_group`": {"", resetBlock(`topics = { "ORDERS" = { from_group = "GROUP-source" } }`), offsets{"ORDERS:0": 20}},
 		"Reset offsets with `skip`":       {"", resetBlock(`topics = { "ORDERS" = { skip = { 0 = [60] } } }`), offsets{"ORDERS:0": 50}},
@@ -137,6 +143,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		createJournal:  {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
 		withoutJournal: {"", resetBlock(incident), offsets{"ORDERS:0": 20}},
 		"Read the journal with `share_group_resets`": {"", `data "share_group_resets" "test" {}`, offsets{"ORDERS:0": 50}},
+
+		"Read a `share_redrive_plan`":       {"", redrivePlanWith(failsOnProblems), offsets{"ORDERS:0": 50}},
+		"Copy records with `share_redrive`": {"", redrivePlanWith("") + "resource \"share_redrive\" \"test\" {\n  plan = data.share_redrive_plan.test.plan\n" + incident1 + "\n}", offsets{"ORDERS:0": 50}},
 
 		"Import a `share_group`": {"", groupWith(``) + "import {\n to = share_group.test\n id = \"GROUP\"\n}", offsets{"ORDERS:0": 50}},
 		"Set or remove a `share_group`'s settings": {
@@ -153,9 +162,12 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			if strings.Contains(label, "exact_positions") {
 				s.exact()
 			}
-			if strings.Contains(label, "dead_letters_within") {
+			if strings.Contains(label, "dead_letters_within") || strings.Contains(label, "share_redrive") {
 				s.needsDeadLetters().kafka.EnableDeadLetters(t)
 				s.kafka.SetGroupConfig(t, s.group, deadletter.TopicSetting, s.orders)
+			}
+			if strings.Contains(label, "share_redrive") {
+				s.kafka.ProduceRecords(t, kafkatest.LetterAbout(s.orders, s.group, s.orders, 0, 10))
 			}
 			if label == withoutJournal {
 				s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), fmt.Sprintf("journal_topic = %q", s.journal()), "journal_enabled = false", 1))
@@ -183,6 +195,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			s.permitOnly(s.group, needed)
 			s.Apply().Exits(0)
 			s.expectStarts(operation.after)
+			if strings.HasPrefix(label, "Copy records") {
+				s.expectCopies(copiesIn{0: {10}})
+			}
 			if label == withoutCounts {
 				s.Plan().Exits(0).Warns("are not known", `READ on topic "__share_group_state"`)
 			} else {

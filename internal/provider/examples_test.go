@@ -159,3 +159,19 @@ func (s *story) saveRollback() string {
 	s.Shell(s.ReadFile("save.sh")).Exits(0)
 	return s.ReadFile("rollback.csv")
 }
+
+func TestTheRedriveGuideShowsLettersAndReplaysAWindow(t *testing.T) {
+	s := newStory(t).journaled()
+	s.afterTheDeploy(s.orders, 100)
+	s.kafka.Produce(t, s.orders, 0, 5)
+	s.kafka.SetOffsets(t, s.group, s.orders, 105)
+	s.kafka.CreateTopic(t, s.deadLetterTopic(), 1, 0)
+	s.withLetters(0, 7, 8).useExample("data-sources/share_redrive_plan/data-source.tf")
+	s.WriteFile("data-source.tf", strings.Replace(s.ReadFile("data-source.tf"), "group_id", s.named(fromTheLetters)+"group_id", 1))
+	s.useExample("guides/redrive/window.tf")
+
+	s.Apply().Exits(0).Warns("60 records copied")
+	require.Contains(t, clitest.Output[string](s.Workspace, "letters"), "| 2 | 7 to 8 |")
+	s.expectCopies(copiesIn{0: kafkatest.Span(40, 99)})
+	s.expectDelivery(s.orders, 105, 164)
+}

@@ -55,5 +55,11 @@ const (
 )
 
 func unreadable(name string, err *kafka.Error) Problem {
+	// Kafka first misses DESCRIBE, which READ includes.
+	if err.ACL.Resource == "topic" && err.ACL.Operation == "DESCRIBE" {
+		denial := *err
+		denial.ACL.Operation = "READ"
+		err = &denial
+	}
 	return Problem{Kind: UnreadableTopic, Name: name, Err: err}
 }

@@ -70,7 +70,7 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 		}
 		return fmt.Sprintf("group %q has no dead-letter topic", group), detail
 	case redrive.UnreadableTopic:
-		return fmt.Sprintf("%s answered %s", p.Name, p.Err.Code), Explain(p.Err)
+		return fmt.Sprintf("it cannot read %s", p.Name), Explain(p.Err)
 	case redrive.UnreadableJournal:
 		return fmt.Sprintf("the journal %q could not be read", p.Name), Explain(p.Err) + " Only the journal tells which records have been redriven or skipped."
 	case redrive.NotItsTopic:
