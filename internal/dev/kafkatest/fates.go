@@ -78,7 +78,7 @@ func (c *Cluster) Events() []Event {
 	return slices.Clip(c.fates.events)
 }
 
-// arrived takes any request. Like the other methods that the tap calls, it does nothing for a nil receiver.
+// arrived takes any request. Like the other methods that the tap calls, it allows a nil receiver.
 func (f *fates) arrived(client string, request kmsg.Request) {
 	if api := API(request.Key()); f == nil || (api != Alter && api != Delete) {
 		return
@@ -118,6 +118,15 @@ func (f *fates) follow(next exchange, client string) exchange {
 		}
 		return response, err
 	}
+}
+
+// betweenChanges keeps a broker that goes down from cutting off the answer to a change that it has made.
+func (f *fates) betweenChanges(hangUp func()) {
+	if f != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+	}
+	hangUp()
 }
 
 func (f *fates) altered(client string, request kmsg.Request, response kmsg.Response) error {

@@ -95,7 +95,7 @@ func (t *tap) connect(ctx context.Context, clientID string) (*upstream, error) {
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, func() { conn.Close() })
+	context.AfterFunc(ctx, func() { t.cluster.fates.betweenChanges(func() { conn.Close() }) })
 	u := &upstream{id: upstreamIDs.Add(1), conn: conn, formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))}
 	switch {
 	case !t.cluster.options.ACLs:
