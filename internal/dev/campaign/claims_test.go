@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 
@@ -71,6 +72,23 @@ func (r *trial) knownOf(p *part, key string) []*entryLedger {
 	return r.runOf(p).inAnyLog(key)
 }
 
+// setByHandInDoubt lists the offsets that an outsider has given a partition since a troubled apply of the run.
+// Kafka does not say who set an offset, so the read-back of that apply's intent can take one for its own.
+func (r *trial) setByHandInDoubt(p *part, partition string) (set []int64) {
+	applies := r.appliesOf(p)
+	troubled := slices.IndexFunc(applies, func(a *applied) bool { return a.trouble.injected && a.round < p.round })
+	if troubled < 0 {
+		return nil
+	}
+	for _, event := range r.kafka.Events()[applies[troubled].after.events:] {
+		isByHand := event.Kind == kafkatest.Written && !strings.HasPrefix(event.Client, applyClient)
+		if isByHand && event.Group == p.group && event.Key == partition {
+			set = append(set, event.Standing.Start)
+		}
+	}
+	return set
+}
+
 func (r *trial) offsetsWereWritten(p *part) {
 	for key, offset := range p.next.offsets {
 		if s := p.send(key); s != nil {
@@ -78,7 +96,8 @@ func (r *trial) offsetsWereWritten(p *part) {
 			continue
 		}
 		wrote := func(e *entryLedger) bool { return slices.Contains(e.written, offset) }
-		require.True(r, slices.ContainsFunc(r.knownOf(p, key), wrote), "%s succeeded, and was never written", key)
+		isWritten := slices.ContainsFunc(r.knownOf(p, key), wrote) || slices.Contains(r.setByHandInDoubt(p, key), offset)
+		require.True(r, isWritten, "%s succeeded, and was never written", key)
 		if prior := p.prior(); prior.outcomes[key] != "succeeded" || prior.trigger != p.trigger {
 			r.note("adopted")
 		}
@@ -112,6 +131,7 @@ func (r *trial) completeIsTrue(p *part) {
 				return a.config.decides("accept", key) || a.config.onlyDirection() != ""
 			})
 			isWritten := slices.ContainsFunc(r.knownOf(p, key), func(e *entryLedger) bool { return len(e.written) > 0 })
+			isWritten = isWritten || r.setByHandInDoubt(p, key) != nil
 			isDone := isWritten || p.send(key) != nil || (isDelete(key) && r.hasLackedOffsets(p.group, topic, applies[0].round))
 			require.True(r, isDone || mayBeLeftOut, "it is complete, and %s of %s was never written", key, p.group)
 		}

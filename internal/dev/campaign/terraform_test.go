@@ -114,6 +114,9 @@ func (p plan) changes(planned instance) bool {
 	return !prior.exists() || !planned.value.RawEquals(prior.value)
 }
 
+// applyClient begins the name of each apply at the brokers.
+const applyClient = "apply-"
+
 // applied is what one apply did, and what it showed.
 type applied struct {
 	plan
@@ -150,7 +153,7 @@ func (r *trial) applyTogether(faults func(*trouble), plans ...plan) []*applied {
 	all := make([]*applied, len(plans))
 	providers := map[*applied]*process{}
 	for i, p := range plans {
-		a := &applied{plan: p, round: len(r.history), client: fmt.Sprint("apply-", i), isAlone: len(plans) == 1, trouble: t, before: before, next: p.stored}
+		a := &applied{plan: p, round: len(r.history), client: fmt.Sprint(applyClient, i), isAlone: len(plans) == 1, trouble: t, before: before, next: p.stored}
 		if all[i] = a; p.refusal == nil && p.changes(p.planned) {
 			providers[a] = r.start(a.client)
 		}
