@@ -60,7 +60,7 @@ install: ## Put the provider where terraform init and tofu init find it
 	go build -ldflags '$(stamps)' -o '$(install_dir)/$(BINARY)_v$(VERSION)$(shell go env GOEXE)' .
 	@echo 'Installed $(ADDRESS) $(VERSION). After installing a new build, delete .terraform.lock.hcl where you used the old one.'
 
-demo: ## Plan and apply a reset on a throwaway cluster
+demo: ## Apply a reset and a redrive on a throwaway cluster
 	@$(use_cli); go run ./internal/dev/demo -kafka '$(KAFKA)'
 
 sandbox: ## Keep a throwaway cluster up for your own configuration

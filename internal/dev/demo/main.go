@@ -41,7 +41,8 @@ func main() {
 		d.invite()
 		<-interrupted.Done()
 	} else {
-		d.show()
+		d.showReset()
+		d.showRedrive()
 	}
 }
 
@@ -106,7 +107,7 @@ func (d *demo) printOffsets() {
 	}
 }
 
-func (d *demo) show() {
+func (d *demo) showReset() {
 	root, err := kafkatest.ProjectRoot()
 	d.must(err)
 	d.must(os.CopyFS(d.dir, os.DirFS(filepath.Join(root, "examples", "demo"))))
