@@ -15,19 +15,21 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
+const backupGuide = `data "share_group_offsets" "fleet" {
+  group_pattern  = %q
+  with_positions = true
+  summary_only   = true
+  fail_on_error  = true
+}
+output "backup" {
+  value     = data.share_group_offsets.fleet.backup
+  sensitive = true
+}`
+
 // backUp runs the backup guide from an empty state, and checks that the file has each partition.
 func (l *lab) backUp(t *testing.T, cli *clitest.CLI, pattern string, partitions int) side {
 	return func() run {
-		w := l.workspace(t, cli).Configure(`data "share_group_offsets" "fleet" {
-		  group_pattern  = %q
-		  with_positions = true
-		  summary_only   = true
-		  fail_on_error  = true
-		}
-		output "backup" {
-		  value     = data.share_group_offsets.fleet.backup
-		  sensitive = true
-		}`, pattern)
+		w := l.workspace(t, cli).Configure(backupGuide, pattern)
 		measured := timed(func() { w.Run("apply", "-auto-approve").Exits(0) })
 		document, err := backup.Decode(clitest.Output[string](w, "backup"))
 		require.NoError(t, err)
@@ -44,7 +46,7 @@ func (l *lab) backUp(t *testing.T, cli *clitest.CLI, pattern string, partitions 
 }
 
 // seedDistinct gives each of 10 groups a topic of 1,000 partitions, with 300 records in each. The groups stand anywhere in those.
-func (l *lab) seedDistinct(t *testing.T) {
+func (l *lab) seedDistinct(t *testing.T) (groups []string) {
 	const topics, partitions, records, batch = 10, 1000, 300, 100
 	random, began := rand.New(rand.NewPCG(1, 0)), time.Now().Add(-time.Hour)
 	for i := range topics {
@@ -64,7 +66,34 @@ func (l *lab) seedDistinct(t *testing.T) {
 			starts[partition] = random.Int64N(records + 1)
 		}
 		l.kafka.SetOffsets(t, name, name, starts...)
+		groups = append(groups, name)
 	}
+	return groups
+}
+
+// restoreDistinct backs those groups up, rewinds them, and checks that a restore puts each partition back.
+func (l *lab) restoreDistinct(t *testing.T, groups []string) (backedUp, restored run) {
+	saver := l.workspace(t, l.metered).Configure(backupGuide, "^distinct-")
+	backedUp = metered(saver, func() run { return timed(func() { saver.Run("apply", "-auto-approve").Exits(0) }) })
+	saved := map[string]map[string]int64{}
+	for _, group := range groups {
+		saved[group] = l.kafka.StartOffsets(t, group)
+		l.kafka.SetOffsets(t, group, group, make([]int64, len(saved[group]))...)
+	}
+
+	w := l.workspace(t, l.metered).Configure(`data "share_fleet_plan" "all" {
+	  backup = file("backup.json")
+	}
+	resource "share_fleet_reset" "all" {
+	  plan    = data.share_fleet_plan.all.plan
+	  trigger = "bench"
+	}`)
+	w.WriteFile("backup.json", clitest.Output[string](saver, "backup"))
+	restored = metered(w, func() run { return timed(func() { w.Run("apply", "-auto-approve").Exits(0) }) })
+	for _, group := range groups {
+		require.Equal(t, saved[group], l.kafka.StartOffsets(t, group))
+	}
+	return backedUp, restored
 }
 
 func backups(t *testing.T, lab *lab, table *table) {
@@ -76,6 +105,10 @@ func backups(t *testing.T, lab *lab, table *table) {
 	}
 	lab.newScattered(t, 1000)
 	compare("Backup of 1,000 scattered groups", "^scattered-", 1.5)
-	lab.seedDistinct(t)
+	groups := lab.seedDistinct(t)
 	compare("Backup of 10,000 distinct partitions", "^distinct-", 3)
+
+	backedUp, restored := lab.restoreDistinct(t, groups)
+	table.fitsIn("The provider's peak memory in that backup", series{backedUp}, 512)
+	table.fitsIn(fmt.Sprintf("The same in its restore, which took %s", series{restored}.times()), series{restored}, 512)
 }

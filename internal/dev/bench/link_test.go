@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const roundTrip = 100 * time.Millisecond
@@ -24,7 +25,7 @@ type link struct {
 }
 
 type traffic struct {
-	requests int
+	requests, fetches int
 	// roundTrips is the longest chain of requests of which each was sent after the one before had its reply.
 	roundTrips int
 }
@@ -61,13 +62,16 @@ func (l *link) serve(address string) {
 			continue
 		}
 		chains := make(chan int, mostInFlight)
-		go carry(client, broker, func() {
+		go carry(client, broker, func(request []byte) {
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			l.requests++
+			if key := binary.BigEndian.Uint16(request); kmsg.Key(key) == kmsg.Fetch {
+				l.fetches++
+			}
 			chains <- l.roundTrips + 1
 		}, func() {})
-		go carry(broker, client, func() {}, func() {
+		go carry(broker, client, func([]byte) {}, func() {
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			l.roundTrips = max(l.roundTrips, <-chains)
@@ -75,7 +79,7 @@ func (l *link) serve(address string) {
 	}
 }
 
-func carry(from, to net.Conn, onEntry, onExit func()) {
+func carry(from, to net.Conn, onEntry func(body []byte), onExit func()) {
 	type frame struct {
 		due   time.Time
 		bytes []byte
@@ -99,7 +103,7 @@ func carry(from, to net.Conn, onEntry, onExit func()) {
 		if _, err := io.ReadFull(from, bytes[4:]); err != nil {
 			return
 		}
-		onEntry()
+		onEntry(bytes[4:])
 		frames <- frame{time.Now().Add(roundTrip / 2), bytes}
 	}
 }

@@ -73,6 +73,7 @@ func TestSpeed(t *testing.T) {
 	t.Run("positions", func(t *testing.T) { positions(t, newLab(t), table) })
 	t.Run("dead-letters", func(t *testing.T) { deadLetters(t, newLab(t), table) })
 	t.Run("backup", func(t *testing.T) { backups(t, newLab(t), table) })
+	t.Run("redrive", func(t *testing.T) { redrives(t, newLab(t), table) })
 }
 
 func againstTheFloor(t *testing.T, lab *lab, table *table, manner string, singly bool) {

@@ -86,6 +86,10 @@ func (s series) roundTrips() figures {
 	return s.figures("%.0f", func(r run) float64 { return float64(r.roundTrips) })
 }
 
+func (s series) fetches() figures {
+	return s.figures("%.0f", func(r run) float64 { return float64(r.fetches) })
+}
+
 func (s series) figures(format string, value func(run) float64) figures {
 	f := figures{format: format}
 	for _, r := range s {
