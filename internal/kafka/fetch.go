@@ -84,7 +84,7 @@ func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (P
 			break
 		}
 		if row != nil {
-			page, err := pageOf(p.key, row, offset)
+			page, err := pageOf(p.key, row, offset, p.DecompressedBytes)
 			if err != nil || page.Next > offset || offset >= page.End {
 				return page, err
 			}
@@ -175,7 +175,7 @@ func (c *Client) FetchOnce(ctx context.Context, metadata Metadata, offsets map[n
 		for _, topic := range response.Topics {
 			for i, row := range topic.Partitions {
 				p := names.Partition(topic.Topic, row.Partition)
-				if page, err := pageOf(p, &topic.Partitions[i], offsets[p]); err == nil && row.ErrorCode == 0 && page.Next > offsets[p] {
+				if page, err := pageOf(p, &topic.Partitions[i], offsets[p], 0); err == nil && row.ErrorCode == 0 && page.Next > offsets[p] {
 					pages[p] = page
 				}
 			}
@@ -184,16 +184,16 @@ func (c *Client) FetchOnce(ctx context.Context, metadata Metadata, offsets map[n
 	return pages
 }
 
-func pageOf(p names.Key, row *fetchedRow, offset int64) (Page, error) {
+func pageOf(p names.Key, row *fetchedRow, offset int64, limit int) (Page, error) {
 	options := kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}
-	all, next := kgo.ProcessFetchPartition(options, row, decompressor, nil)
-	if all.Err != nil {
+	all, next := kgo.ProcessFetchPartition(options, row, &pageDecompressor{limit: limit}, nil)
+	if all.Err != nil && !errors.Is(all.Err, errPageFull) {
 		return Page{}, &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p, all.Err)}
 	}
 	committed := all
 	if len(row.AbortedTransactions) > 0 {
 		options.IsolationLevel = kgo.ReadCommitted()
-		committed, _ = kgo.ProcessFetchPartition(options, row, decompressor, nil)
+		committed, _ = kgo.ProcessFetchPartition(options, row, &pageDecompressor{limit: limit}, nil)
 	}
 
 	page := Page{Start: row.LogStartOffset, End: row.HighWatermark, Next: next, Records: make([]Record, len(all.Records))}
@@ -216,8 +216,6 @@ func pageOf(p names.Key, row *fetchedRow, offset int64) (Page, error) {
 }
 
 const logAppendTime = 1
-
-var decompressor = kgo.DefaultDecompressor()
 
 // fetchByName stops short of version 13, which has only topic IDs.
 type fetchByName struct{ *kmsg.FetchRequest }

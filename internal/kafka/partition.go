@@ -12,6 +12,10 @@ import (
 
 // Partition reads the records of one partition. It is safe for concurrent use.
 type Partition struct {
+	// DecompressedBytes, if set before the first fetch, ends a page with the batch that decompresses past it.
+	// The broker counts a page as it is stored, which can be a thousandth of that.
+	DecompressedBytes int
+
 	client *Client
 	key    names.Key
 	// leader is nil until it is looked up, and again after any failure.

@@ -12,6 +12,8 @@ import (
 
 const (
 	smallPageBytes, largePageBytes = 16 << 10, 1 << 20
+	// decompressedBytes bounds the memory of a page that compresses well.
+	decompressedBytes = 4 << 20
 	// nearby is how many offsets ahead a wanted record makes a large page worth its while.
 	nearby = 1024
 )
@@ -24,7 +26,9 @@ type source struct {
 }
 
 func (e *Engine) sourceOf(p names.Key) *source {
-	return &source{e.Cluster, p, kafka.Pager{Log: e.Cluster.OpenPartition(p)}}
+	log := e.Cluster.OpenPartition(p)
+	log.DecompressedBytes = decompressedBytes
+	return &source{e.Cluster, p, kafka.Pager{Log: log}}
 }
 
 // records yields those that the log has at some offsets, in order. A transaction's marker is none.
