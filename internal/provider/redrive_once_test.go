@@ -157,6 +157,38 @@ func TestWhatCannotBeSettledIsHeldForAnAnswer(t *testing.T) {
 	}
 }
 
+// inDoubt leaves the run INC-1 with all six records sent, and none confirmed.
+func (s *story) inDoubt(effect kafkatest.Effect) *story {
+	s.t.Helper()
+	defer s.faultCopies(0, 0, effect)()
+	s.redrive(fromTheLetters, incident1+`timeouts { create = "4s" }`).Apply().Fails("Not confirmed: 1 to 2, 30 to 32, 90")
+	return s
+}
+
+func TestANewJournalIsToldOfAnUnfinishedRunsDoubts(t *testing.T) {
+	s := newStory(t).withSixLetters().inDoubt(kafkatest.DropReply)
+	s.Run("untaint", "share_redrive.test").Exits(0)
+	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), s.journal(), s.journal()+"-new", 1))
+	s.redrive(fromTheLetters, `trigger = "INC-2"`).Apply().Exits(0).Warns("another run has copied them: 6 records")
+	s.expectCopies(copiesIn{0: sixLetters})
+}
+
+func TestAnAnswerCountsOnlyInItsOwnRun(t *testing.T) {
+	s := newStory(t).withSixLetters().inDoubt(kafkatest.DropRequest)
+	other := s.otherPipeline()
+	answer := func(decision string) *story {
+		arguments := fmt.Sprintf("trigger = \"INC-2\"\nresolve = { \"ORDERS:0\" = %q }\ntimeouts { create = \"4s\" }", decision)
+		return other.redrive(fromTheLetters+"offsets = { ORDERS = { 0 = [30] } }", arguments)
+	}
+	// A run that has only just begun has asked nothing.
+	answer("retry").Apply().Fails("Held, as they may or may not have been copied: 30.", `"retry:2"`)
+	answer("accept").Apply().Exits(0).Warns("Given up: 1 record")
+	s.expectCopies(copiesIn{})
+
+	s.Apply().Exits(0)
+	s.expectCopies(copiesIn{0: sixLetters})
+}
+
 func TestTwoPipelinesAtOnceCopyEachRecordOnce(t *testing.T) {
 	t.Parallel()
 	for _, trigger := range []string{"INC-1", "INC-2"} {

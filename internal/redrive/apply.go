@@ -60,7 +60,9 @@ type applying struct {
 	limiter      *rate.Limiter
 	// toCopy counts what was left when it began.
 	toCopy int64
-	copied atomic.Int64
+	// isFirst is true if it has stored the run's selection.
+	isFirst bool
+	copied  atomic.Int64
 }
 
 // Apply checks a job, and then copies. An error means that nothing was copied. Otherwise there is a report, even if ctx has ended.
@@ -96,6 +98,7 @@ func (a *applying) begin(ctx context.Context) (report Report, err error) {
 	for stored := ""; ; {
 		run, preview := assess(a.job, a.history.ledger)
 		if a.run = run; run.id == stored && preview.HasBegun {
+			a.isFirst = true
 			return report, nil
 		}
 		if len(preview.Refusals) > 0 {
@@ -131,9 +134,7 @@ func (a *applying) readHistory(ctx context.Context) error {
 	}
 	prior := a.job.Prior
 	isEarlierRun := prior.MayHaveCopied() && prior.Trigger != a.job.Trigger && prior.Run.ClusterID == a.job.Plan.ClusterID
-	if isEarlierRun && prior.JournalID != journalID {
-		// Its doubts cannot be settled any more, so only what it has copied goes in.
-		prior.Run.Offsets = prior.Run.Copied
+	if isEarlierRun && prior.isOfAnotherJournalThan(journalID) {
 		if _, err := a.Refill(ctx, prior, a.job.Budget); err != nil {
 			return err
 		}

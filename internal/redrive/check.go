@@ -52,15 +52,15 @@ func assess(job Job, l *ledger) (*ledgerRun, Preview) {
 	preview := Preview{Selection: run.Selection, HasBegun: hasBegun, Standing: l.standingOf(run)}
 	hasCopied := job.ReplacesOneThatCopied || slices.Contains(job.Prior.Written, RunID{run.Group, job.Trigger})
 	switch {
-	case hasCopied && len(run.chunks) == 0:
+	case hasCopied && len(run.chunks) == 0, run.isRemnant && !preview.Standing.IsComplete():
 		preview.Refusals = []Problem{{Kind: Forgotten}}
 	case !run.isOf(job.Plan.Selection):
 		preview.Refusals = []Problem{{Kind: OtherArguments}}
 	case !hasBegun:
 		preview.Refusals = slices.Clone(job.Plan.Problems)
 	}
-	// A guard counts the whole run.
-	records := preview.Standing.Copied().Count() + preview.Left().Count()
+	// A guard counts the whole run. What was given up in doubt may have been copied.
+	records := run.Offsets.Count() - preview.Standing.ByOthers().Count()
 	if job.MaxRecords != nil && records > *job.MaxRecords && !preview.Standing.IsComplete() {
 		preview.Refusals = append(preview.Refusals, Problem{Kind: OverMaxRecords, Count: records})
 	}

@@ -41,6 +41,10 @@ func isOfTheJournal(err error) bool {
 func (c *copier) copyPartition(ctx context.Context) Trouble {
 	// A decision answers only what was there before this apply.
 	decision := c.unspentDecision()
+	if c.isFirst && decision != "" {
+		// It is left over from another run, as this one has not asked anything yet.
+		c.trouble.Stopped, decision = c.answer(ctx, decision, nil), ""
+	}
 	for c.trouble.Stopped == nil {
 		if c.trouble.Stopped = context.Cause(ctx); c.trouble.Stopped != nil {
 			break
@@ -102,7 +106,7 @@ func (c *copier) answer(ctx context.Context, decision request.Decision, held []c
 		e.Chunks, doubts = append(e.Chunks, ch.id), acknowledge.Union(doubts, ch.rest())
 	}
 	if decision.Verb() == request.Accept {
-		e.GivenUp = acknowledge.Union(doubts, c.progress().Failed)
+		e.GivenUp = acknowledge.Union(doubts.Within(c.run.Offsets[c.key]), c.progress().Failed)
 	}
 	c.passed, c.trouble.Held = c.passed.Without(doubts), nil
 	return c.record(ctx, event{Answer: &e})

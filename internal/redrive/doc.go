@@ -18,7 +18,7 @@
 //   - Whoever finds a chunk in doubt reads the destination back. What is there is copied. Absence proves
 //     nothing, as a write can land late, so they store an intent that joins the chunk, and send the rest under its ID.
 //   - A chunk gives up its claim on the rest only once all who joined it know that they have not written it,
-//     or a person answers "retry".
+//     or a person answers "retry". An answer counts only in the run that it is given in.
 //
 // Contents pass through in bounded memory, and reach no plan, state, log or journal.
 package redrive

@@ -47,7 +47,7 @@ func (c *copier) settle(ctx context.Context, ch chunk) (held *kafka.Error, err e
 		err = c.record(ctx, event{Outcome: &outcomeEvent{Chunk: ch.id, Copied: found}})
 	}
 	rest := ch.rest()
-	isOursToSend := ch.To.Partition == c.to && len(rest.Without(c.run.Offsets[c.key])) == 0
+	isOursToSend := ch.To.Partition.Topic == c.to.Topic && len(rest.Without(c.run.Offsets[c.key])) == 0
 	switch {
 	case err != nil, len(rest) == 0:
 		return nil, err

@@ -22,6 +22,20 @@ type selectionEvent struct {
 	Selection
 	Copied  Offsets `json:"copied,omitempty"`
 	GivenUp Offsets `json:"given_up,omitempty"`
+	// Doubts has the chunks whose last records may have been copied.
+	Doubts []doubt `json:"doubts,omitempty"`
+	// IsUnfinished keeps the run from going on, as a later apply may have copied more than the state knows.
+	IsUnfinished bool `json:"unfinished,omitempty"`
+}
+
+func (e selectionEvent) mayHaveCopied() bool { return len(e.Copied) > 0 || len(e.Doubts) > 0 }
+
+// doubt is a chunk as a state keeps it.
+type doubt struct {
+	ID         string      `json:"id"`
+	Intent     intentEvent `json:"intent"`
+	Copied     int64       `json:"copied,omitempty"`
+	IsAccepted bool        `json:"accepted,omitempty"`
 }
 
 // intentEvent claims a chunk. The record's ID is the chunk's.

@@ -34,11 +34,22 @@ type ledgerRun struct {
 	chunks          []*chunk
 	failed, givenUp Offsets
 	spent           map[names.Key]request.Spent
+	// isRemnant is true if it is only what a state knew of an unfinished run.
+	isRemnant bool
 }
 
 // mayHaveCopied is false for a draft, which another selection replaces.
 func (r *ledgerRun) mayHaveCopied() bool {
 	return slices.ContainsFunc(r.chunks, func(c *chunk) bool { return c.copied > 0 || !c.isReleased })
+}
+
+func (r *ledgerRun) doubts() (doubts []doubt) {
+	for _, c := range r.chunks {
+		if c.isInDoubt() || c.isAccepted {
+			doubts = append(doubts, doubt{c.id, c.intentEvent, c.copied, c.isAccepted})
+		}
+	}
+	return doubts
 }
 
 func (r *ledgerRun) spend(p names.Key, decision request.Decision) {
@@ -57,6 +68,8 @@ type chunk struct {
 	joinedAt time.Time
 	// isReleased is true once it no longer claims the rest. A person has given that up if isAccepted.
 	isReleased, isAccepted bool
+	// answeredIn has the other runs in which a person has answered for it. Its own run still has to settle it.
+	answeredIn []*ledgerRun
 }
 
 func (c *chunk) isInDoubt() bool { return c.copied < c.size && !c.isReleased && !c.isAccepted }
@@ -64,11 +77,20 @@ func (c *chunk) isInDoubt() bool { return c.copied < c.size && !c.isReleased && 
 func (c *chunk) done() acknowledge.Spans { return c.Offsets.FirstN(c.copied) }
 func (c *chunk) rest() acknowledge.Spans { return c.Offsets.Without(c.done()) }
 
-func (c *chunk) claimed() acknowledge.Spans {
-	if c.isReleased {
-		return c.done()
+// claimedFrom has the records that a run may not copy.
+func (c *chunk) claimedFrom(run *ledgerRun) acknowledge.Spans {
+	switch {
+	case !c.bearsOn(run):
+		return nil
+	case c.holdsUp(run), c.isAccepted:
+		return c.Offsets
 	}
-	return c.Offsets
+	return c.done()
+}
+
+// holdsUp reports whether a run has to settle the chunk, if they share records.
+func (c *chunk) holdsUp(run *ledgerRun) bool {
+	return c.bearsOn(run) && c.isInDoubt() && !slices.Contains(c.answeredIn, run)
 }
 
 // bearsOn is false between two runs if the second replays a log: that asks for each record again.
@@ -103,12 +125,12 @@ func (l *ledger) take(record journal.RedriveRecord) error {
 }
 
 func (l *ledger) begin(record journal.RedriveRecord, e selectionEvent) {
-	if earlier := l.runs[record.Trigger]; earlier != nil && (earlier.mayHaveCopied() || earlier.isOf(e.Selection) && e.Copied == nil) {
+	if earlier := l.runs[record.Trigger]; earlier != nil && (earlier.mayHaveCopied() || earlier.isOf(e.Selection) && !e.mayHaveCopied()) {
 		return
 	}
 	run := &ledgerRun{
 		Selection: e.Selection, id: record.ID, trigger: record.Trigger, actor: record.Actor, startedAt: record.At,
-		failed: Offsets{}, givenUp: Offsets{}, spent: map[names.Key]request.Spent{},
+		failed: Offsets{}, givenUp: Offsets{}, spent: map[names.Key]request.Spent{}, isRemnant: e.IsUnfinished,
 	}
 	l.runs[record.Trigger] = run
 	for p, spans := range e.GivenUp {
@@ -118,6 +140,10 @@ func (l *ledger) begin(record journal.RedriveRecord, e selectionEvent) {
 		count := spans.Count()
 		l.add(&chunk{intentEvent: intentEvent{Partition: p, Offsets: spans}, run: run, size: count, copied: count})
 		run.copiedAt = record.At
+	}
+	for _, d := range e.Doubts {
+		c := l.open(d.ID, run, d.Intent)
+		c.copied, c.isAccepted = d.Copied, d.IsAccepted
 	}
 }
 
@@ -132,15 +158,20 @@ func (l *ledger) add(c *chunk) {
 }
 
 func (l *ledger) claim(record journal.RedriveRecord, run *ledgerRun, e intentEvent) {
-	isInTheWay := func(c *chunk) bool { return c.bearsOn(run) && c.claimed().Overlaps(e.Offsets) }
+	isInTheWay := func(c *chunk) bool { return c.claimedFrom(run).Overlaps(e.Offsets) }
 	isGivenUp := run.givenUp[e.Partition].Overlaps(e.Offsets)
 	if e.Selection != run.id || isGivenUp || slices.ContainsFunc(l.inLog[run.logOf(e.Partition)], isInTheWay) {
 		return
 	}
-	c := &chunk{intentEvent: e, id: record.ID, run: run, size: e.Offsets.Count(), senders: map[string]bool{record.ID: true}, joinedAt: record.At}
-	l.chunks[c.id] = c
-	l.add(c)
+	l.open(record.ID, run, e).joinedAt = record.At
 	run.spend(e.Partition, e.Decision)
+}
+
+func (l *ledger) open(id string, run *ledgerRun, e intentEvent) *chunk {
+	c := &chunk{intentEvent: e, id: id, run: run, size: e.Offsets.Count(), senders: map[string]bool{id: true}}
+	l.chunks[id] = c
+	l.add(c)
+	return c
 }
 
 func (l *ledger) join(record journal.RedriveRecord, e joinEvent) {
@@ -165,7 +196,11 @@ func (l *ledger) answer(run *ledgerRun, e answerEvent) {
 	run.spend(e.Partition, e.Decision)
 	run.givenUp.set(e.Partition, acknowledge.Union(run.givenUp[e.Partition], e.GivenUp))
 	for _, id := range e.Chunks {
-		if c := l.chunks[id]; c != nil && c.isInDoubt() {
+		switch c := l.chunks[id]; {
+		case c == nil || !c.isInDoubt():
+		case c.run != run:
+			c.answeredIn = append(c.answeredIn, run)
+		default:
 			c.isReleased, c.isAccepted = e.Decision.Verb() == request.Retry, e.Decision.Verb() == request.Accept
 		}
 	}

@@ -90,7 +90,7 @@ func (l *ledger) progressOf(run *ledgerRun, p names.Key) (progress Progress) {
 		case c.bearsOn(run):
 			others = append(others, c.done()...)
 		}
-		if c.bearsOn(run) && c.isInDoubt() {
+		if c.holdsUp(run) {
 			doubts = append(doubts, c.rest()...)
 		}
 		if c.run == run && c.isAccepted {
@@ -115,7 +115,7 @@ func (l *ledger) progressOf(run *ledgerRun, p names.Key) (progress Progress) {
 // doubtsOf lists the chunks in doubt that have some of a run's records in a partition, oldest first.
 func (l *ledger) doubtsOf(run *ledgerRun, p names.Key) (doubts []chunk) {
 	for _, c := range l.inLog[run.logOf(p)] {
-		if c.bearsOn(run) && c.isInDoubt() && c.rest().Overlaps(run.Offsets[p]) {
+		if c.holdsUp(run) && c.rest().Overlaps(run.Offsets[p]) {
 			doubts = append(doubts, *c)
 		}
 	}

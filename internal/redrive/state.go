@@ -45,13 +45,18 @@ func DecodeState(text string) (s State, err error) {
 
 func (s State) id() RunID { return RunID{s.Run.Group, s.Trigger} }
 
+// isOfAnotherJournalThan takes an empty ID for a topic that does not exist. The state's is empty if its last read failed.
+func (s State) isOfAnotherJournalThan(topicID string) bool {
+	return topicID == "" || topicID != s.JournalID
+}
+
 // MayHaveCopied is false for a draft.
 func (s State) MayHaveCopied() bool { return slices.Contains(s.Written, s.id()) }
 
 func (s State) next(run *ledgerRun, standing Standing, journalID string) State {
 	next := State{
 		Format: stateFormat, Trigger: run.trigger, IsComplete: standing.IsComplete(), JournalID: journalID, Written: s.Written,
-		Run: selectionEvent{run.Selection, standing.Copied(), standing.GivenUp()},
+		Run: selectionEvent{run.Selection, standing.Copied(), standing.GivenUp(), run.doubts(), !standing.IsComplete()},
 	}
 	// What another run has copied is settled for this one too, though a new journal may never hear of that run.
 	for p, spans := range standing.ByOthers() {
@@ -72,11 +77,11 @@ func (e *Engine) Refresh(ctx context.Context, s State) (_ State, hasLeftCluster 
 		return s, err == nil
 	}
 	topicID, err := e.Journal.TopicID(ctx)
-	s.IsJournalDue = err == nil && s.IsComplete && topicID != s.JournalID
+	s.IsJournalDue = err == nil && s.IsComplete && s.isOfAnotherJournalThan(topicID)
 	return s, false
 }
 
-// Refill puts a finished run back into a journal that lacks it, so that no later run copies its letters again.
+// Refill puts a run back into a journal that lacks it, so that no later run copies its letters again.
 func (e *Engine) Refill(ctx context.Context, s State, budget time.Duration) (State, error) {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
