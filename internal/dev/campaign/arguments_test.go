@@ -26,6 +26,8 @@ func (a arguments) setLimit(name string, limit int) {
 // types names the resource, and the data source of its plan if it has one.
 func (c config) types() (resource, dataSource string) {
 	switch {
+	case c.isRedrive:
+		return "share_redrive", "share_redrive_plan"
 	case c.isFleet():
 		return "share_fleet_reset", "share_fleet_plan"
 	case c.pinned:

@@ -36,11 +36,11 @@ func TestMain(m *testing.M) {
 }
 
 func TestNoRunWithoutAJournalBreaksARule(t *testing.T) {
-	campaign(t, "", append(alwaysSeen, "untainted")...)
+	campaign(t, draw{"", *runs, (*trial).play}, append(alwaysSeen, "untainted")...)
 }
 
 func TestNoRunWithAJournalBreaksARule(t *testing.T) {
-	seen := campaign(t, "journal", append(alwaysSeen,
+	seen := campaign(t, draw{"journal", *runs, (*trial).play}, append(alwaysSeen,
 		"replaced", "killed", "raced", "lost state", "adopted", "new journal", "journal out of reach",
 		"wrote a fleet", "wrote undo", "wrote restore", "restored into a copy", "saved an undo")...)
 	if *onlySeed == 0 {
@@ -50,11 +50,18 @@ func TestNoRunWithAJournalBreaksARule(t *testing.T) {
 
 const beyondOneReset = "wrote a fleet, an undo, a skip or a restore"
 
+// draw is a kind of run, and how many of them to play.
+type draw struct {
+	journal string
+	runs    uint64
+	play    func(*trial)
+}
+
 // campaign counts the runs that had each event. It fails unless some run had each
 // of those listed: one that never got that far would prove nothing.
-func campaign(t *testing.T, journal string, events ...string) map[string]int {
+func campaign(t *testing.T, kind draw, events ...string) map[string]int {
 	if *onlySeed != 0 {
-		playSeed(t, *onlySeed, journal)
+		playSeed(t, *onlySeed, kind)
 		return nil
 	}
 	var (
@@ -64,8 +71,8 @@ func campaign(t *testing.T, journal string, events ...string) map[string]int {
 	)
 	work := func(shard *testing.T) {
 		shard.Parallel()
-		for n := taken.Add(1); n <= *runs && (*keepGoing || !t.Failed()); n = taken.Add(1) {
-			had := playSeed(shard, *firstSeed+n-1, journal)
+		for n := taken.Add(1); n <= kind.runs && (*keepGoing || !t.Failed()); n = taken.Add(1) {
+			had := playSeed(shard, *firstSeed+n-1, kind)
 			mu.Lock()
 			for event := range had {
 				seen[event]++
@@ -81,7 +88,7 @@ func campaign(t *testing.T, journal string, events ...string) map[string]int {
 	if t.Failed() && !*keepGoing {
 		t.FailNow()
 	}
-	t.Logf("of %d runs: %v", *runs, seen)
+	t.Logf("of %d runs: %v", kind.runs, seen)
 	for _, event := range events {
 		require.NotZero(t, seen[event], "no run had the event %q", event)
 	}
@@ -112,8 +119,8 @@ type trial struct {
 }
 
 // playSeed also fails if a goroutine is left, as synctest waits for them all.
-func playSeed(t *testing.T, seed uint64, journal string) map[string]bool {
-	r := &trial{random: rand.New(rand.NewPCG(seed, 0)), seen: map[string]bool{}, journal: journal, ledger: ledger{}}
+func playSeed(t *testing.T, seed uint64, kind draw) map[string]bool {
+	r := &trial{random: rand.New(rand.NewPCG(seed, 0)), seen: map[string]bool{}, journal: kind.journal, ledger: ledger{}}
 	play := func(t *testing.T) {
 		r.T = t
 		defer func() {
@@ -122,7 +129,7 @@ func playSeed(t *testing.T, seed uint64, journal string) map[string]bool {
 				t.Logf("seed %d; replay with: go test ./internal/dev/campaign -v -run %s -seed %[1]d\n%[3]s", seed, test, strings.Join(r.story, "\n"))
 			}
 		}()
-		r.play()
+		kind.play(r)
 	}
 	if *keepGoing {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { synctest.Test(t, play) })

@@ -16,6 +16,8 @@ type config struct {
 	group     string
 	selection selection
 	trigger   string
+	// isRedrive is all that is set for one, which has a redriveConfig.
+	isRedrive bool
 
 	topics    map[string]block
 	allTopics block

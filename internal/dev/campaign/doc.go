@@ -12,12 +12,17 @@
 //   - records_test.go: no record is dropped unasked, and guards hold for a whole run.
 //   - claims_test.go: a success, a rollback and complete are true of the brokers.
 //
-// It excuses only what a limit of Kafka forces, and names that limit in place. It does not draw
+// Redrives have runs of their own, a fifth as many, in the files redrive_*_test.go. They draw letters
+// and replays of the log, writes that land late, dead leaders, retention in the destination, new
+// journals and rival pipelines. Their judge, in redrive_rules_test.go, reads the brokers' logs.
+//
+// It excuses only what a limit of Kafka forces, and names that limit in place. For resets it does not draw
 // retention, transactions, wait_for_empty, or two resources in one apply.
 //
 //	go test ./internal/dev/campaign -runs 10000            # make campaign
 //	go test ./internal/dev/campaign -from 10001 -steps 12  # other seeds, and longer runs
 //	go test ./internal/dev/campaign -seed 1234 -v          # replay one run, with its story
+//	go test ./internal/dev/campaign -run Redrive -redrives 1000
 //
 // A seed fixes every draw, and not the order in which goroutines run. So a run with a race or a
 // fleet may take a few tries to fail again: add -count 20.

@@ -122,12 +122,20 @@ func (p *process) hear(said []*tfprotov6.Diagnostic) bool {
 
 // read returns one attribute of a data source.
 func (p *process) read(dataSource string, given arguments, attribute string) (cty.Value, bool) {
+	all, isRead := p.readAll(dataSource, given)
+	if !isRead {
+		return cty.NilVal, false
+	}
+	return all.GetAttr(attribute), true
+}
+
+func (p *process) readAll(dataSource string, given arguments) (cty.Value, bool) {
 	s := schemas()[dataSource]
 	response := must(p.server.ReadDataSource(p.ctx, &tfprotov6.ReadDataSourceRequest{TypeName: dataSource, Config: s.encode(s.object(given))}))
 	if !p.hear(response.Diagnostics) {
 		return cty.NilVal, false
 	}
-	return s.decode(response.State).GetAttr(attribute), true
+	return s.decode(response.State), true
 }
 
 // instance is a resource's state, or its plan. The zero value is none.

@@ -98,6 +98,10 @@ func (p *plan) make(provider *process, refreshes bool) {
 	} else {
 		return
 	}
+	p.propose(provider, given, refreshes)
+}
+
+func (p *plan) propose(provider *process, given arguments, refreshes bool) {
 	s := p.schema()
 	if p.stored.exists() {
 		p.refreshed = provider.upgrade(s, p.stored.instance)
