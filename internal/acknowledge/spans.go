@@ -47,7 +47,16 @@ func Between(from, to int64) Spans { return Union([]Span{{from, to - 1}}) }
 
 // Without returns the offsets that others does not have.
 func (s Spans) Without(others Spans) (rest Spans) {
-	for _, span := range s {
+	for i, span := range s {
+		keep := func(first, last int64) {
+			if first > last {
+				return
+			}
+			if rest == nil {
+				rest = make(Spans, 0, len(s)-i)
+			}
+			rest = append(rest, Span{first, last})
+		}
 		for len(others) > 0 && others[0].Last < span.First {
 			others = others[1:]
 		}
@@ -55,16 +64,21 @@ func (s Spans) Without(others Spans) (rest Spans) {
 			if other.First > span.Last {
 				break
 			}
-			rest = append(rest, Span{span.First, other.First - 1})
+			keep(span.First, other.First-1)
 			span.First = other.Last + 1
 		}
-		rest = append(rest, span)
+		keep(span.First, span.Last)
 	}
-	return Union(rest)
+	return rest
 }
 
 // Within returns the offsets that others has too.
-func (s Spans) Within(others Spans) Spans { return s.Without(s.Without(others)) }
+func (s Spans) Within(others Spans) Spans {
+	if len(others) == 0 {
+		return nil
+	}
+	return s.Without(s.Without(others))
+}
 
 // From returns the offsets from one on.
 func (s Spans) From(offset int64) Spans {

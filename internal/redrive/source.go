@@ -13,7 +13,7 @@ import (
 const (
 	smallPageBytes, largePageBytes = 16 << 10, 1 << 20
 	// decompressedBytes bounds the memory of a page that compresses well.
-	decompressedBytes = 4 << 20
+	decompressedBytes = 2 << 20
 	// nearby is how many offsets ahead a wanted record makes a large page worth its while.
 	nearby = 1024
 )

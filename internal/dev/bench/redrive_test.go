@@ -28,6 +28,7 @@ func (l *lab) redrive(in *incident) run {
 	w := l.workspace(in.t, l.metered).Configure(`data "share_redrive_plan" "all" {
 	  group_id          = %q
 	  dead_letter_topic = %q
+	  timeouts { read = "10m" }
 	}
 	resource "share_redrive" "all" {
 	  plan    = data.share_redrive_plan.all.plan
