@@ -32,12 +32,31 @@ func (r *Reader) StatesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq
 
 // States reads a group's as they are, with no describe to check them against.
 func (r *Reader) States(ctx context.Context, group string, partitions []names.Key) (map[names.Key]sharestate.Result, error) {
+	states, err := r.readStates(ctx, undescribedQueries(group, partitions))
+	return states[group], err
+}
+
+// StoredStates is [Reader.States] for a caller that needs the state topic's own word. It reads that
+// whatever the reader's exactness, and keeps each failure as a result.
+func (r *Reader) StoredStates(ctx context.Context, group string, partitions []names.Key) (map[names.Key]sharestate.Result, error) {
+	if len(partitions) == 0 {
+		return nil, nil
+	}
+	queries := undescribedQueries(group, partitions)
+	_, err := r.answer(ctx, queries)
+	states := make(map[names.Key]sharestate.Result, len(queries))
+	for _, q := range queries {
+		states[q.Partition] = q.Result
+	}
+	return states, err
+}
+
+func undescribedQueries(group string, partitions []names.Key) []*sharestate.Query {
 	queries := make([]*sharestate.Query, len(partitions))
 	for i, p := range partitions {
 		queries[i] = &sharestate.Query{Key: sharestate.Key{Group: group, Partition: p}, Described: undescribed}
 	}
-	states, err := r.readStates(ctx, queries)
-	return states[group], err
+	return queries
 }
 
 func undescribed() sharestate.Described { return sharestate.Described{Start: none} }
@@ -46,17 +65,7 @@ func (r *Reader) readStates(ctx context.Context, queries []*sharestate.Query) (m
 	if len(queries) == 0 {
 		return nil, nil
 	}
-	partitions := map[names.Key]bool{names.Partition(sharestate.Topic, 0): true}
-	for _, q := range queries {
-		partitions[q.Partition] = true
-	}
-	if len(queries) >= largeRead {
-		r.cluster.Progress(ctx, "Reading the exact states of %d partitions from %s", len(queries), sharestate.Topic)
-	}
-	metadata, err := r.cluster.RecentMetadata(ctx, names.SortedKeys(partitions))
-	if err == nil {
-		err = sharestate.Read(ctx, r.cluster, metadata, queries, r.follower)
-	}
+	metadata, err := r.answer(ctx, queries)
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +84,22 @@ func (r *Reader) readStates(ctx context.Context, queries []*sharestate.Query) (m
 		states[q.Group][q.Partition] = q.Result
 	}
 	return states, nil
+}
+
+// answer gives each query its result.
+func (r *Reader) answer(ctx context.Context, queries []*sharestate.Query) (kafka.Metadata, error) {
+	partitions := map[names.Key]bool{names.Partition(sharestate.Topic, 0): true}
+	for _, q := range queries {
+		partitions[q.Partition] = true
+	}
+	if len(queries) >= largeRead {
+		r.cluster.Progress(ctx, "Reading the exact states of %d partitions from %s", len(queries), sharestate.Topic)
+	}
+	metadata, err := r.cluster.RecentMetadata(ctx, names.SortedKeys(partitions))
+	if err == nil {
+		err = sharestate.Read(ctx, r.cluster, metadata, queries, r.follower)
+	}
+	return metadata, err
 }
 
 // ExactDenied is the error of a read of exact states that an ACL forbids.

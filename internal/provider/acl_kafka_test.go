@@ -86,6 +86,7 @@ const readOrders = "Read offsets, with or without `check_drift`"
 const (
 	createJournal  = "Reset offsets, and create the journal"
 	withoutJournal = "Reset offsets with `journal_enabled = false`"
+	startAGroup    = "Start a group with `start_at`"
 	withoutCounts  = "Read `share_group_records`, without delivery counts"
 )
 
@@ -150,6 +151,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		"Import a `share_group`": {"", groupWith(``) + "import {\n to = share_group.test\n id = \"GROUP\"\n}", offsets{"ORDERS:0": 50}},
 		"Set or remove a `share_group`'s settings": {
 			"", groupWith(`config = { "share.auto.offset.reset" = "earliest" }`), offsets{"ORDERS:0": 50}},
+		startAGroup: {"", groupWith(`start_at = { ORDERS = "latest" }`), offsets{"ORDERS:0": 50, "ORDERS:1": 0}},
 		"Delete a group with `delete_on_destroy`": {groupWith(`delete_on_destroy = true`), "", offsets{}},
 	}
 	documented := documentedACLs(t)
@@ -168,6 +170,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			}
 			if strings.Contains(label, "share_redrive") {
 				s.kafka.ProduceRecords(t, kafkatest.LetterAbout(s.orders, s.group, s.orders, 0, 10))
+			}
+			if label == startAGroup {
+				s.kafka.GrowTopic(t, s.orders, 2)
 			}
 			if label == withoutJournal {
 				s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), fmt.Sprintf("journal_topic = %q", s.journal()), "journal_enabled = false", 1))
@@ -205,6 +210,8 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("without the state topic a partition that is listed with no offset is not started", b.testAStartWithoutProof)
 
 	t.Run("a listing hides a group without DESCRIBE and fails on a hidden topic", func(t *testing.T) {
 		s := b.restrictedStory(t)

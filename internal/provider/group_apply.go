@@ -13,12 +13,19 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
-// apply sends what the plan showed, fills in plan, and reports whether to save it.
-func (r *groupResource) apply(ctx context.Context, state groupModel, plan *groupModel, budget time.Duration, diags *diag.Diagnostics) bool {
+// apply sends what the plan showed, fills in plan, and reports whether to save it. A create that fails
+// saves nothing: Terraform would taint it, and its replacement would delete the group under delete_on_destroy.
+func (r *groupResource) apply(ctx context.Context, state groupModel, plan *groupModel, private privateState, budget time.Duration, diags *diag.Diagnostics) bool {
 	plan.validate(diags)
-	ctx, cancel := r.begin(ctx, budget, diags)
+	r.requireCluster(diags)
+	// The start comes first, so that one which is refused leaves the settings too.
+	if diags.HasError() || !r.start(ctx, state, plan, private, budget, diags) {
+		return false
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
-	if diags.HasError() || !r.change(ctx, plan.id(), state.settings(), plan.settings(), budget, diags) {
+	if !r.change(ctx, plan.id(), state.settings(), plan.settings(), budget, diags) {
 		return false
 	}
 	if !plan.UnmanagedConfig.IsUnknown() {

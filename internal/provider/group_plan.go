@@ -1,11 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -18,7 +20,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
-// ModifyPlan announces a group's deletion, and has Kafka validate what will be sent.
+// ModifyPlan says what is at stake, looks for offsets to give, and has Kafka validate what will be sent.
 func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
 	var state, plan groupModel
@@ -30,7 +32,7 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	}
 	isNew := !plan.GroupID.Equal(state.GroupID)
 	if isNew {
-		announceDeletion(state, plan, diags)
+		r.announceDeletion(ctx, state, plan, diags)
 		state = groupModel{}
 	}
 	if diags.HasError() || req.Plan.Raw.IsNull() {
@@ -40,6 +42,8 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		noteSuccessor(ctx, resp.Private, plan, diags)
 	}
 	r.checkDeadLetters(ctx, plan, state, diags)
+	startOffsets := r.planStart(ctx, state, plan, resp.Private, diags)
+	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("start_offsets"), startOffsets)...)
 	if plan.Config.Equal(state.Config) {
 		diags.Append(resp.Plan.SetAttribute(ctx, path.Root("unmanaged_config"), state.UnmanagedConfig)...)
 		return
@@ -47,7 +51,7 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	// Kafka judges settings together, so a part of them cannot be validated. Terraform
 	// plans again during the apply, when all is known.
 	if r.cluster.isKnown() && plan.settingsAreKnown() {
-		r.checkPlan(ctx, plan, kafka.ChangeBetween(state.settings(), plan.settings()), isNew, diags)
+		r.checkPlan(ctx, state, plan, isNew, diags)
 	}
 }
 
@@ -59,27 +63,19 @@ func (m groupModel) settingsAreKnown() bool {
 	return !slices.ContainsFunc(values, attr.Value.IsUnknown)
 }
 
-// announceDeletion is for a plan that destroys or replaces state.
-func announceDeletion(state, plan groupModel, diags *diag.Diagnostics) {
-	switch {
-	case !state.DeleteOnDestroy.ValueBool():
-	case plan.GroupID.IsUnknown():
-		diags.AddAttributeError(path.Root("group_id"), fmt.Sprintf("Group %q could be deleted by mistake", state.id()),
-			"group_id is not known until apply, so Terraform would replace the resource, and delete_on_destroy would delete the "+
-				"group and its offsets even if the ID turns out the same. First apply what group_id depends on, with -target.")
-	default:
-		diags.AddWarning(fmt.Sprintf("Share group %q will be deleted, with all its offsets", state.id()),
-			"To keep the group, first apply delete_on_destroy = false.")
-	}
+// previewBudget is for a check that only warns.
+func (r *groupResource) previewBudget(ctx context.Context, m groupModel) time.Duration {
+	return min(previewTimeout, r.cluster.budget(ctx, m.Timeouts.Read))
 }
 
 // checkPlan fails only on settings that Kafka refuses. All else can be right by
 // the time of the apply, which may also run as another principal.
-func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change kafka.SettingsChange, isNew bool, diags *diag.Diagnostics) {
+func (r *groupResource) checkPlan(ctx context.Context, state, plan groupModel, isNew bool, diags *diag.Diagnostics) {
 	budget := r.cluster.budget(ctx, plan.Timeouts.Read)
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 
+	change := kafka.ChangeBetween(state.settings(), plan.settings())
 	var err error
 	if isNew {
 		_, err = r.cluster.client.FindShareGroup(ctx, plan.id())
@@ -91,9 +87,8 @@ func (r *groupResource) checkPlan(ctx context.Context, plan groupModel, change k
 				"The settings are stored all the same.")
 	}
 	if _, denied := errors.AsType[*kafka.Error](err); (err == nil || denied) && !change.IsEmpty() {
-		if invalid := r.cluster.client.ValidateSettings(ctx, plan.id(), change); invalid != nil {
-			err = invalid
-		}
+		unread := r.announceReplacedSettings(ctx, state, plan, diags)
+		err = cmp.Or(r.cluster.client.ValidateSettings(ctx, plan.id(), change), unread, err)
 	}
 	if refusal, _ := errors.AsType[*kafka.Error](err); refusal.RefusesSettings() {
 		diags.Append(refusedSettings(plan.id(), change, refusal))
@@ -113,7 +108,7 @@ func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupM
 	if topic == "" || !r.cluster.isKnown() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(previewTimeout, r.cluster.budget(ctx, plan.Timeouts.Read)))
+	ctx, cancel := context.WithTimeout(ctx, r.previewBudget(ctx, plan))
 	defer cancel()
 	if verdicts, _ := deadletter.JudgeTopics(ctx, r.cluster.client, []string{topic}); len(verdicts[topic].Faults) > 0 {
 		note := wording.DeadLetters(plan.id(), topic, verdicts[topic])

@@ -13,7 +13,7 @@ import (
 
 // groupResource is share_group. It owns the settings named in config and no
 // others. Kafka keeps settings by ID whether or not the group exists, so the
-// resource neither creates the group nor vanishes with it.
+// resource does not vanish with the group, and creates it only for start_at.
 type groupResource struct {
 	cluster *cluster
 }
@@ -44,17 +44,21 @@ func (r *groupResource) ValidateConfig(ctx context.Context, req resource.Validat
 // begin starts an operation that cannot do without the cluster. The caller cancels
 // the context, and checks diags.
 func (r *groupResource) begin(ctx context.Context, budget time.Duration, diags *diag.Diagnostics) (context.Context, context.CancelFunc) {
+	r.requireCluster(diags)
+	return context.WithTimeout(ctx, budget)
+}
+
+func (r *groupResource) requireCluster(diags *diag.Diagnostics) {
 	if !r.cluster.isKnown() {
 		diags.AddError("The provider is not configured yet", wording.Sentence(errClusterUnknown)+" First apply the resources that it refers to, with -target.")
 	}
-	return context.WithTimeout(ctx, budget)
 }
 
 func (r *groupResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
 	var plan groupModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	if r.apply(ctx, groupModel{}, &plan, r.cluster.budget(ctx, plan.Timeouts.Create), diags) {
+	if r.apply(ctx, groupModel{}, &plan, resp.Private, r.cluster.budget(ctx, plan.Timeouts.Create), diags) {
 		diags.Append(resp.State.Set(ctx, plan)...)
 		diags.Append(resp.Identity.Set(ctx, groupIdentity{plan.GroupID})...)
 	}
@@ -66,7 +70,7 @@ func (r *groupResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	diags.Append(req.State.Get(ctx, &state)...)
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	diags.Append(resp.Identity.Set(ctx, groupIdentity{plan.GroupID})...)
-	if r.apply(ctx, state, &plan, r.cluster.budget(ctx, plan.Timeouts.Update), diags) {
+	if r.apply(ctx, state, &plan, resp.Private, r.cluster.budget(ctx, plan.Timeouts.Update), diags) {
 		diags.Append(resp.State.Set(ctx, plan)...)
 	}
 }

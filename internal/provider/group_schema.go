@@ -26,9 +26,11 @@ import (
 type groupModel struct {
 	GroupID         types.String   `tfsdk:"group_id"`
 	Config          types.Map      `tfsdk:"config"`
+	StartAt         types.Map      `tfsdk:"start_at"`
 	DeleteOnDestroy types.Bool     `tfsdk:"delete_on_destroy"`
 	Timeouts        timeouts.Value `tfsdk:"timeouts"`
 
+	StartOffsets    types.Map `tfsdk:"start_offsets"`
 	UnmanagedConfig types.Map `tfsdk:"unmanaged_config"`
 }
 
@@ -38,7 +40,7 @@ type groupIdentity struct {
 
 func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Manages a share group's dynamic settings, such as `share.auto.offset.reset`.",
+		MarkdownDescription: "Manages a share group's dynamic settings, and where it starts in a new topic.",
 		Attributes: map[string]schema.Attribute{
 			"group_id": schema.StringAttribute{
 				MarkdownDescription: "The group's ID. The group need not exist yet. A new ID replaces the resource.",
@@ -51,6 +53,17 @@ func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Optional:            true,
 				Computed:            true,
 				Default:             mapdefault.StaticValue(settingsValue(nil)),
+			},
+			"start_at": schema.MapAttribute{
+				MarkdownDescription: "Where the group starts in each topic in which it has no offset: `latest`, `earliest`, or a time such as `2026-12-24T14:05:00+01:00`. " +
+					"It creates the group if need be, and never moves an offset.",
+				ElementType: types.StringType,
+				Optional:    true,
+			},
+			"start_offsets": schema.MapAttribute{
+				MarkdownDescription: "The offsets that `start_at` has given, by partition, such as `orders:0`. A partition that had one already is not in it.",
+				ElementType:         types.Int64Type,
+				Computed:            true,
 			},
 			"delete_on_destroy": schema.BoolAttribute{
 				MarkdownDescription: "Also delete the group, with all its offsets, when the resource is destroyed or replaced. Defaults to `false`.",
@@ -65,7 +78,7 @@ func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
-			Create: true, CreateDescription: "How long the first apply may take, such as `5m`. Defaults to the provider's `timeout`.",
+			Create: true, CreateDescription: "How long the first apply may take for the start, and again for the settings, such as `5m`. Defaults to the provider's `timeout`.",
 			Update: true, UpdateDescription: "The same for a change.",
 			Read: true, ReadDescription: "The same for a refresh, and for the checks in a plan.",
 			Delete: true, DeleteDescription: "The same for destroy.",
@@ -83,6 +96,7 @@ func (m groupModel) validate(diags *diag.Diagnostics) {
 	r := newReader(diags)
 	r.timeouts(m.Timeouts.Object)
 	parsed(r, path.Root("group_id"), m.GroupID, valid(names.ValidateGroupID))
+	m.startTargets(diags)
 	r = r.within(path.Root("config"), m.Config.Elements())
 	for name, value := range m.Config.Elements() {
 		at := path.Root("config").AtMapKey(name)

@@ -15,6 +15,9 @@
 // [Engine.Preview] makes the same check, and only reads. A [Pin] freezes what the cluster said, so that
 // an apply can be held to the offsets that were reviewed.
 //
+// [Engine.Start] is no reset: it gives a group the offsets that it lacks, and moves none. It shares the
+// group's turn and the writer with them.
+//
 // An entry is one partition, or one topic of a delete. All that a person should hear
 // of is a typed [Problem], [Notice] or [Step], which package wording puts into words.
 package reset

@@ -22,19 +22,19 @@ type writer struct {
 
 func (e *Engine) writerFor(v *verdict) writer {
 	mayResend := func(ctx context.Context) bool {
-		return e.hasHadNoMember(ctx, v) && e.history.IsOpen(ctx, v.work.ID, v.stamp.ID)
+		return e.hasHadNoMember(ctx, v.spec.Group, &v.group) && e.history.IsOpen(ctx, v.work.ID, v.stamp.ID)
 	}
 	return writer{e, v.spec.Group, mayResend}
 }
 
 // hasHadNoMember reports whether none has joined since the check. One that has may have
 // consumed a write that landed, which no read-back can then see.
-func (e *Engine) hasHadNoMember(ctx context.Context, v *verdict) bool {
-	now, err := e.cluster.Inspect(ctx, v.spec.Group)
-	if err != nil || !now.HasStayedEmptySince(v.group.Epoch) {
+func (e *Engine) hasHadNoMember(ctx context.Context, id string, checked *kafka.Group) bool {
+	now, err := e.cluster.Inspect(ctx, id)
+	if err != nil || !now.HasStayedEmptySince(checked.Epoch) {
 		return false
 	}
-	v.group.Epoch = now.Epoch // The next look allows for one more alter.
+	checked.Epoch = now.Epoch // The next look allows for one more alter.
 	return true
 }
 

@@ -32,6 +32,8 @@ func (d Described) agreesWith(c change) bool {
 type Result struct {
 	State *State
 	Err   *kafka.Error
+	// HasNoOffset is true, beside an error, if the topic was read and shows that the key has no start offset.
+	HasNoOffset bool
 	// aborted counts the offsets that Kafka has as finished, and in no range.
 	aborted int64
 }

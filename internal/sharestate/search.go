@@ -99,7 +99,17 @@ func (w *wanted) result(failure *kafka.Error) Result {
 	default:
 		return Result{State: new(c.State)}
 	}
-	return unusable(why)
+	result := unusable(why)
+	result.HasNoOffset = w.known.hasNoOffset()
+	return result
+}
+
+// hasNoOffset takes all that a key's records add up to, which is nil if it has none. Kafka prunes no key's last snapshot.
+func (c *change) hasNoOffset() bool {
+	if c == nil || errors.Is(c.err, errDeleted) {
+		return true
+	}
+	return c.replaces && c.err == nil && c.Start == kafka.None && len(c.Ranges) == 0
 }
 
 func unusable(why string) Result {

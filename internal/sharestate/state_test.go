@@ -135,6 +135,29 @@ func TestAReadStopsAtTheSnapshot(t *testing.T) {
 	require.Equal(t, firstStretch, l.served)
 }
 
+func TestOnlyAWholeReadShowsThatAKeyHasNoOffset(t *testing.T) {
+	joined := change{State: State{Start: kafka.None}, replaces: true}
+	for name, c := range map[string]struct {
+		write func(*log)
+		want  bool
+	}{
+		"no record":       {func(*log) {}, true},
+		"only joined":     {func(l *log) { l.write(joined) }, true},
+		"deleted":         {func(l *log) { l.write(tenFinished); l.add("key", snapshot, nil) }, true},
+		"an offset":       {func(l *log) { l.write(tenFinished) }, false},
+		"acknowledged":    {func(l *log) { l.write(joined); l.write(change{State: tenFinished.State, complete: 10}) }, false},
+		"no snapshot":     {func(l *log) { l.write(change{State: State{Start: kafka.None}}) }, false},
+		"a newer type":    {func(l *log) { l.write(joined); l.add("other", 2, nil) }, false},
+		"a newer version": {func(l *log) { l.write(joined); l.add("key", update, []byte{0, 1}) }, false},
+	} {
+		l := &log{}
+		l.pad(1)
+		c.write(l)
+		require.Equal(t, c.want, l.read(t, Described{Start: kafka.None}).HasNoOffset, name)
+	}
+	require.False(t, new(wanted).result(&kafka.Error{Code: kafka.LeaderNotAvailable}).HasNoOffset, "a read that failed")
+}
+
 func TestAStateIsUsedOnlyIfItCanBeTrusted(t *testing.T) {
 	_, value := encode(tenFinished)
 	for name, c := range map[string]struct {

@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/wording"
+)
+
+// announceDeletion is for a plan that destroys or replaces state.
+func (r *groupResource) announceDeletion(ctx context.Context, state, plan groupModel, diags *diag.Diagnostics) {
+	switch {
+	case !state.DeleteOnDestroy.ValueBool():
+	case plan.GroupID.IsUnknown():
+		diags.AddAttributeError(path.Root("group_id"), fmt.Sprintf("Group %q could be deleted by mistake", state.id()),
+			"group_id is not known until apply, so Terraform would replace the resource, and delete_on_destroy would delete the "+
+				"group and its offsets even if the ID turns out the same. First apply what group_id depends on, with -target.")
+	default:
+		budget := r.previewBudget(ctx, state)
+		dropped, err := r.describeUnfinished(ctx, state.id(), budget)
+		if err != nil {
+			dropped = "Its unfinished records could not be counted. " + wording.Failure(err, budget)
+		}
+		diags.AddWarning(fmt.Sprintf("Share group %q will be deleted, with all its offsets", state.id()),
+			dropped+" To keep the group, first apply delete_on_destroy = false.")
+	}
+}
+
+// describeUnfinished counts what a reset to the logs' ends would skip.
+func (r *groupResource) describeUnfinished(ctx context.Context, id string, budget time.Duration) (string, error) {
+	if !r.cluster.isKnown() {
+		return "", errClusterUnknown
+	}
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	listed, err := r.cluster.positions.GroupOffsets(ctx, id, shareoffsets.All())
+	if err != nil {
+		return "", err
+	}
+	if listed.Err != nil {
+		return "", listed.Err
+	}
+	partitions := names.SortedKeys(listed.Partitions)
+	readings, err := r.cluster.positions.Read(ctx, id, partitions)
+	if err != nil {
+		return "", err
+	}
+
+	var unfinished position.Range
+	var unmeasured []names.Key
+	for _, p := range partitions {
+		distance, isMeasured := readings[p].DistanceTo(readings[p].After.End)
+		unfinished = unfinished.Plus(distance.Skipped)
+		if !isMeasured {
+			unmeasured = append(unmeasured, p)
+		}
+	}
+	return wording.Unfinished(unfinished, unmeasured), nil
+}
+
+// announceReplacedSettings is for the settings that a plan begins to manage. Its diff shows those as added.
+func (r *groupResource) announceReplacedSettings(ctx context.Context, state, plan groupModel, diags *diag.Diagnostics) error {
+	added := plan.settings()
+	for name := range state.settings() {
+		delete(added, name)
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	live, err := r.cluster.client.SettingsOf(ctx, plan.id())
+	pathOf := elementPaths(path.Root("config"), plan.settings())
+	for _, name := range sortedKeys(added) {
+		if setting, isLive := live[name]; isLive && !setting.Means(added[name]) {
+			note := wording.ReplacedSetting(plan.id(), name, setting.Value, added[name])
+			diags.AddAttributeWarning(pathOf(name), note.Summary, note.Detail)
+		}
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package wording
+
+import (
+	"fmt"
+
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
+)
+
+// StartVoice words what concerns one group's start_at, at one stage.
+type StartVoice struct {
+	Group string
+	Stage Stage
+}
+
+func (v StartVoice) note(key names.Key, kind Kind, verdict, detail string) Note {
+	summary := fmt.Sprintf("Group %q %s", v.Group, verdict)
+	return Note{Key: key, Kind: kind, IsOneOfMany: true, NamesGroup: true, Summary: summary, Detail: detail}
+}
+
+// Problems has a note for each. A plan only warns of them, as the same apply can create a topic or stop a consumer.
+func (v StartVoice) Problems(problems []reset.StartObstacle) []Note {
+	verb, outlook := "was not started", "Nothing was written."
+	if v.Stage == Plan {
+		verb, outlook = "cannot be started yet", "The apply fails unless that has changed by then."
+	}
+	return each(problems, func(o reset.StartObstacle) Note {
+		kind, detail := explainObstacle(o)
+		return v.note(o.Key, kind, fmt.Sprintf("%s in %s: %s", verb, o.Key, kind), joinSentences(detail, outlook))
+	})
+}
+
+// Notices has the topics that are left as they are, and the partitions that do not go to their target.
+func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
+	notes := each(first.Notices, func(o reset.StartObstacle) Note {
+		kind, detail := explainObstacle(o)
+		return v.note(o.Key, kind, fmt.Sprintf("is left as it is in %s: %s", o.Key, kind), detail)
+	})
+
+	var late []names.Key
+	var backlog int64
+	for _, due := range first.Due {
+		isMeant := v.Stage == Plan || due.Outcome == kafka.Succeeded
+		if due.Basis == reset.AtLogStart && isMeant {
+			late, backlog = append(late, due.Key), backlog+due.Backlog
+		}
+	}
+	if len(late) == 0 {
+		return notes
+	}
+	verb := "was started"
+	if v.Stage == Plan {
+		verb = "will be started"
+	}
+	return append(notes, v.note(late[0], "started at the log's start", fmt.Sprintf("%s at the log's start in %s", verb, listKeys(late)), fmt.Sprintf(
+		"The group has offsets in other partitions of the same topic, and keeps them. These were added later, or never got their offset, "+
+			"so they start where nothing is skipped. That gives the group %s to work through.", count(backlog, "offset"))))
+}
+
+// Failures has each partition whose write Kafka did not confirm.
+func (v StartVoice) Failures(first reset.FirstOffsets) (notes []Note) {
+	const next = " Apply again: that keeps each offset that exists by then. If the topic has any, its other partitions start at the log's start."
+	for _, due := range first.Due {
+		verb := "was not started"
+		if due.Outcome == kafka.Unknown {
+			verb = "may or may not have been started"
+		}
+		if due.Err != nil {
+			notes = append(notes, v.note(due.Key, kindOf(due.Err), fmt.Sprintf("%s in %s: %s", verb, due.Key, due.Err.Code), Explain(due.Err)+next))
+		}
+	}
+	return notes
+}
+
+func explainObstacle(o reset.StartObstacle) (Kind, string) {
+	const startAgain = " To bring the group back to where it was, restore a backup or reset it. To start it anew, take the topic out of start_at, apply, and put it back."
+	const mayBeFailing = "Kafka also shows no offset when its brokers fail to read one."
+	switch o.Kind {
+	case reset.JoinedFirst:
+		return "it has members", fmt.Sprintf("Kafka gives offsets only to an empty group, and this one has %s: %s. Stop them, and apply before they start. "+
+			"If they read the topic already, apply once they have acknowledged a record of it.", count(len(o.Members), "member"), listMembers(o.Members))
+	case reset.AwaitsEmptyGroup:
+		return "it has members", "Some partitions have no offset yet, and Kafka gives offsets only to an empty group. " +
+			"Those that still have none start at the log's start, at the first apply that finds the group empty."
+	case reset.Unproven:
+		return "no proof that it has no offset", fmt.Sprintf("The group lists the partition, and shows no offset there. %s Only topic __share_group_state can tell which it is. %s\n\n"+
+			"If you know that the group has finished nothing there, first apply a share_group_offset_reset with -target, a literal group_id and:\n\n"+
+			"  topics = { %q = { to = \"earliest\", partitions = [%d] } }\n\n", mayBeFailing, Explain(o.Err), o.Key.Topic, o.Key.Partition)
+	case reset.OffsetHidden:
+		return "Kafka fails to read its offset", "The group shows no offset there, but topic __share_group_state has one. Look for errors in the brokers' logs."
+	case reset.StartInFuture:
+		return "its time is in the future", `Check the date and the zone. To start with the next record, use "latest".`
+	case reset.OffsetsVanished:
+		return "its offsets are gone", "The group had offsets in this topic, and shows none now. They, the group or the topic may have been deleted. " +
+			mayBeFailing + " start_at does not start a topic twice, as that could skip or repeat records." + startAgain
+	case reset.StartedElsewhere:
+		return "it was started in another cluster", "The provider now talks to another cluster, in which the group lacks offsets in this topic. " +
+			"Check bootstrap_servers." + startAgain
+	default:
+	}
+	if o.Key.IsTopic() && o.Err.HasCode(kafka.UnknownTopicOrPartition) {
+		return "the topic does not exist", "Check its name. If this configuration creates the topic, refer to that resource or add depends_on."
+	}
+	return kindOf(o.Err), Explain(o.Err)
+}
