@@ -26,6 +26,7 @@ var alwaysSeen = []string{
 	"succeeded", "failed", "unknown", "not_needed", "accepted", "lapsed", "held", "refused by the plan", "refused by the apply",
 	"retried", "asked again", "resent", "rolled back", "guarded", "dropped", "pinned", "pinned earlier", "untriggered", "completed",
 	"wrote to_datetime", "wrote from_group", "wrote skip", "exact positions", "alters raise the epoch", "a low delivery limit",
+	"wrote start_at", "started a sibling", "a start failed",
 }
 
 // TestMain collects garbage seldom: a run keeps next to nothing, and would start a collection every few milliseconds.
@@ -113,6 +114,10 @@ type trial struct {
 	resource resource
 	configs  []config
 
+	// shareGroups has the state of each group's share_group, which startRandom makes the draws for.
+	shareGroups map[string]started
+	startRandom *rand.Rand
+
 	// history has every plan that was applied, and ledger what the judge has made of them.
 	history []*applied
 	ledger  ledger
@@ -121,6 +126,7 @@ type trial struct {
 // playSeed also fails if a goroutine is left, as synctest waits for them all.
 func playSeed(t *testing.T, seed uint64, kind draw) map[string]bool {
 	r := &trial{random: rand.New(rand.NewPCG(seed, 0)), seen: map[string]bool{}, journal: kind.journal, ledger: ledger{}}
+	r.shareGroups, r.startRandom = map[string]started{}, rand.New(rand.NewPCG(seed, 1))
 	play := func(t *testing.T) {
 		r.T = t
 		defer func() {

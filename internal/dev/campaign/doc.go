@@ -11,6 +11,7 @@
 //   - rules_test.go: the four rules of a run, the first of which is that nothing is written twice unasked.
 //   - records_test.go: no record is dropped unasked, and guards hold for a whole run.
 //   - claims_test.go: a success, a rollback and complete are true of the brokers.
+//   - start_at_test.go: a share_group, applied in between, moves no offset and gives each first one once.
 //
 // Redrives have runs of their own, a fifth as many, in the files redrive_*_test.go. They draw letters
 // and replays of the log, writes that land late, dead leaders, retention in the destination, new

@@ -16,6 +16,7 @@ func (r *trial) play() {
 	r.begin()
 	for range *steps {
 		r.meddle(r.step())
+		r.perhapsStartAGroup()
 	}
 	r.leaveAll()
 	pick(r, r.retryEverything, r.runAnew)()

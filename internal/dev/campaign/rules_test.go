@@ -97,12 +97,7 @@ func (r *trial) eachEntryIsWrittenAtMostOnce(p *part, s *send) {
 		require.True(r, isAsked, "%s of %s was written again, and nobody asked", s.key, p.group)
 		r.note("asked again")
 	}
-	// Kafka can ask for a resend of a write that lands all the same, and can forget a first offset.
-	allowed := 1 + p.trouble.turnsAway
-	if p.trouble.mayForget {
-		allowed++
-	}
-	require.LessOrEqual(r, s.writes, allowed, "%s was written too often", s.key)
+	require.LessOrEqual(r, s.writes, p.trouble.allowedWrites(), "%s was written too often", s.key)
 	if s.writes > 1 {
 		r.note("resent")
 	}

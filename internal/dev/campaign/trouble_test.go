@@ -32,12 +32,23 @@ type trouble struct {
 	mayForget bool
 	// landsLate is true if a write may land after its answer, while an apply still runs.
 	landsLate bool
-	injected  bool
+	// hidesOffsets is true if Kafka answers "no offset" for one that it has, and gives no sign of that.
+	hidesOffsets bool
+	injected     bool
 	// isPrompt is true if the next apply need not wait for anything to land.
 	isPrompt bool
 }
 
 var mutations = []kafkatest.API{kafkatest.Alter, kafkatest.Delete}
+
+// allowedWrites is 1, but Kafka can ask for a resend of a write that lands all the same, and can forget a first offset.
+func (t *trouble) allowedWrites() int {
+	allowed := 1 + t.turnsAway
+	if t.mayForget {
+		allowed++
+	}
+	return allowed
+}
 
 func (t *trouble) interrupt() {
 	if t.victim != nil {

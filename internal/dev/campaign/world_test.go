@@ -116,10 +116,7 @@ func (r *trial) changeWorld() {
 	topic, group, now := pick(r, topics...), pick(r, r.config.groups()...), r.observe()
 	switch r.random.IntN(16) {
 	case 0, 1:
-		r.tell("%s grows", topic)
-		partitions := len(now.partitionsOf(topic))
-		r.kafka.GrowTopic(r, topic, int32(partitions+1))
-		r.produce(topic, partitions, nil)
+		r.grow(topic)
 	case 2:
 		r.createAgain(topic)
 	case 3, 4:
@@ -147,6 +144,13 @@ func (r *trial) changeWorld() {
 	default:
 		r.consumeAll()
 	}
+}
+
+func (r *trial) grow(topic string) {
+	r.tell("%s grows", topic)
+	partitions := len(r.observe().partitionsOf(topic))
+	r.kafka.GrowTopic(r, topic, int32(partitions+1))
+	r.produce(topic, partitions, nil)
 }
 
 func (r *trial) createOrDelete(group string) {
