@@ -29,7 +29,9 @@ func TestLettersAreCountedOnceWithinTheirWindow(t *testing.T) {
 		s.kafka.SetGroupConfig(t, group, deadletter.TopicSetting, topic)
 	}
 	letter := func(group string, offset int64, age time.Duration) *kgo.Record {
-		return kafkatest.Letter(topic, group, s.orders, offset, time.Now().Add(-age))
+		record := kafkatest.LetterAbout(topic, group, s.orders, 0, offset)
+		record.Timestamp = time.Now().Add(-age)
+		return record
 	}
 	elsewhere, damaged := letter(s.group, 70, 0), letter(s.group, -1, 0)
 	elsewhere.Partition = 1
@@ -67,7 +69,7 @@ func TestAWindowOfManyPagesIsCountedWhole(t *testing.T) {
 	const letters = 20_000
 	var records []*kgo.Record
 	for offset := range int64(letters) {
-		records = append(records, kafkatest.Letter(topic, s.group, s.orders, offset, time.Now()))
+		records = append(records, kafkatest.LetterAbout(topic, s.group, s.orders, 0, offset))
 	}
 	s.kafka.ProduceRecords(t, records...)
 	require.Equal(t, new(int64(letters)), s.lookAtGroup(`dead_letters_within = "1h"`).DeadLetters)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -35,7 +34,7 @@ func deadLetters(t *testing.T, lab *lab, table *table) {
 			continue
 		}
 		for offset := range int64(lettersEach) {
-			letters = append(letters, kafkatest.Letter(topics[group], group, Topic, offset, time.Now()))
+			letters = append(letters, kafkatest.LetterAbout(topics[group], group, Topic, 0, offset))
 		}
 	}
 	for _, fleet := range [][]string{without, with} {

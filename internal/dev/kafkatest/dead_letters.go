@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -72,17 +71,6 @@ func (c *Cluster) SeedDeadLetterTopics(t TB, topicOf map[string]string) {
 		return err
 	})
 	c.AwaitMetadata(t)
-}
-
-// Letter is what Kafka 4.4 writes to a dead-letter topic when a group rejects a record of a topic's partition 0.
-func Letter(deadLetterTopic, group, topic string, offset int64, at time.Time) *kgo.Record {
-	header := func(name, value string) kgo.RecordHeader {
-		return kgo.RecordHeader{Key: "__dlq.errors." + name, Value: []byte(value)}
-	}
-	return &kgo.Record{Topic: deadLetterTopic, Timestamp: at, Headers: []kgo.RecordHeader{
-		header("topic", topic), header("partition", "0"), header("offset", strconv.FormatInt(offset, 10)), header("group", group),
-		header("delivery.count", "1"), header("message", "Offset rejected by client."),
-	}}
 }
 
 // Headers lists those of each record in a topic's partition 0.
