@@ -54,7 +54,7 @@ func (j Judge) resolve(m *Move) (destination, Problem) {
 	case kind == request.Restore:
 		return estimated(m.Target.Number), nil
 	case kind == request.RestoreByTime:
-		return estimated(found.offset), nil
+		return estimated(found.offset, found.concerns...), nil
 	case kind == request.Undo && found.offset == none:
 		return destination{}, NoRollbackThere{m.Key, undoneID(j.spec.Group, m.Target.Trigger)}
 	case kind == request.Undo:

@@ -28,6 +28,8 @@ type lookup struct {
 	// inexact is why the exact state of that group was not used.
 	inexact *kafka.Error
 	err     *kafka.Error
+	// concerns are those of a stored restore by time.
+	concerns []Concern
 }
 
 // needs is what one group's targets call for, by kind.

@@ -110,6 +110,7 @@ const (
 	PutBack
 	AlreadyAtTarget
 	InAbortedBatch
+	SavedTimeNotFound
 )
 
 // caution is empty without keys.

@@ -150,7 +150,7 @@ func (p *Pin) UnmarshalJSON(data []byte) error {
 			Exact: sharestate.Result{State: row.State, Err: row.Inexact},
 		}
 		if l := row.Lookup; l != nil {
-			s.lookups[key] = lookup{l.Offset, l.Finished, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err}
+			s.lookups[key] = lookup{l.Offset, l.Finished, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err, nil}
 		}
 		if target := stored.Topics[key.Topic].Partitions[key.Partition]; target.Kind == request.RestoreByTime {
 			s.lookups[key] = row.placeByTime(target.Number)
@@ -174,7 +174,11 @@ func (row storedRow) placeByTime(millis int64) lookup {
 	case millis == 0 || found == nil:
 		return lookup{offset: start}
 	case found.Offset == none:
-		return lookup{offset: end, err: found.Err}
+		return lookup{offset: end, err: found.Err, concerns: []Concern{NoLaterRecord}}
+	case !found.Exact && found.Offset > start:
+		return lookup{offset: start, concerns: []Concern{SavedTimeNotFound}}
+	case !found.Exact && start > 0:
+		return lookup{offset: start, concerns: []Concern{OlderRecordsGone}}
 	case !found.Exact:
 		return lookup{offset: start}
 	}

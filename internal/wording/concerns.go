@@ -23,5 +23,7 @@ var concerns = map[reset.Concern]struct {
 		"The rollback then leads to the target, not to where the group stood before that apply."},
 	reset.InAbortedBatch: {"inside a transaction", "The target is inside an aborted or open transaction in %s", "It is moved to the start of its batch, or past it if the log starts there. From inside an aborted one, " +
 		"Kafka would fail each fetch of a group that reads only what is committed, and give up the records that follow."},
+	reset.SavedTimeNotFound: {"restored to the log's start", "Restored to the log's start: %s", "The record whose time the backup has was not found when this restore was first planned. " +
+		"Any other place could pass over unfinished records."},
 	reset.PutBack: {"not reset again", "Not reset again: %s", "This reset has already written the same target there. To run it again, change trigger."},
 }
