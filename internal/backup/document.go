@@ -34,7 +34,8 @@ type Document struct {
 	Groups    map[string]Group  `json:"groups"`
 
 	// identity is JSON that differs whenever the meaning does.
-	identity json.RawMessage
+	identity  json.RawMessage
+	omissions Omissions
 }
 
 // Topic is the log that the offsets are of.
@@ -74,6 +75,22 @@ type Partition struct {
 
 func (p Partition) finished() acknowledge.Spans {
 	return acknowledge.Between(*p.Offset, p.Frontier).Without(p.Unfinished)
+}
+
+// clippedTo takes nothing for finished from a log's end on. After a truncation Kafka's state can have such
+// offsets, which new records will get. A copy can still have the old records, so they count as hidden.
+func (p Partition) clippedTo(end int64) Partition {
+	if *p.Offset <= end && p.Frontier <= end {
+		return p
+	}
+	resume, finished := min(*p.Offset, end), p.finished().Within(acknowledge.Between(0, end))
+	clipped := Partition{Offset: &resume, HadNoOffset: p.HadNoOffset}
+	clipped.Hidden = p.Hidden + *p.Offset - resume + p.finished().From(end).Count()
+	if len(finished) > 0 {
+		clipped.Frontier = finished[len(finished)-1].Last + 1
+		clipped.Unfinished = acknowledge.Between(resume, clipped.Frontier).Without(finished)
+	}
+	return clipped
 }
 
 // Saved is a group's place in a partition, with all that there is to recognise it by.

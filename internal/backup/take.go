@@ -29,7 +29,7 @@ type Impossible struct{ error }
 var ErrEmpty = errors.New("none of its groups reads a topic, so there is nothing to back up")
 
 // Take backs up a fleet that was read whole, with its positions. It is no backup if anything is unread. It does
-// without the settings and the times that the principal may not read.
+// without the settings and the times that the principal may not read, which its [Document.Omissions] name.
 func (t Taker) Take(ctx context.Context, fleet monitor.Report) (Document, []monitor.Unread, error) {
 	d := documentOf(fleet)
 	if err := CheckSize(len(d.Groups), d.partitions()); err != nil {
@@ -64,14 +64,24 @@ func (t Taker) Take(ctx context.Context, fleet monitor.Report) (Document, []moni
 	if len(unread) > 0 {
 		return Document{}, unread, nil
 	}
-	unread, err = t.addLogs(ctx, d, logs)
+	d.clipTo(logs)
+	d.noteOmissionsOfGroups()
+	unread, err = t.addLogs(ctx, &d, logs)
 	if err != nil || len(unread) > 0 {
 		return Document{}, unread, err
 	}
 	if err := d.check(); err != nil {
-		return Document{}, nil, Impossible{err}
+		return Document{}, nil, err
 	}
 	return d, nil, nil
+}
+
+func (d Document) clipTo(logs map[names.Key]kafka.Log) {
+	for _, group := range d.Groups {
+		for key, p := range group.Partitions {
+			group.Partitions[key] = p.clippedTo(logs[key].End)
+		}
+	}
 }
 
 func documentOf(fleet monitor.Report) Document {
@@ -118,7 +128,7 @@ func (t Taker) addSettings(ctx context.Context, d Document) (unread []monitor.Un
 	return unread, err
 }
 
-func (t Taker) addLogs(ctx context.Context, d Document, logs map[names.Key]kafka.Log) (unread []monitor.Unread, err error) {
+func (t Taker) addLogs(ctx context.Context, d *Document, logs map[names.Key]kafka.Log) (unread []monitor.Unread, err error) {
 	denials, err := t.Cluster.ReadDenials(ctx, slices.Collect(maps.Keys(d.Topics)))
 	if err != nil {
 		return nil, err
@@ -133,9 +143,16 @@ func (t Taker) addLogs(ctx context.Context, d Document, logs map[names.Key]kafka
 	limited, cancel := context.WithTimeout(ctx, kafka.Remaining(ctx)*3/4)
 	defer cancel()
 	taken, failures, err := marks.Take(limited, t.Cluster, logs, offsets, time.Now())
-	for p, found := range taken {
-		d.Logs[p] = Log{logs[p].Start, logs[p].End, found}
+	var withoutTimes, withFewerRungs []names.Key
+	for _, p := range names.SortedKeys(d.Logs) {
+		d.Logs[p] = Log{logs[p].Start, logs[p].End, taken[p]}
+		if denials[p.Topic] != nil || failures[p] != nil {
+			withoutTimes = append(withoutTimes, p)
+		} else if taken[p].LacksRungs {
+			withFewerRungs = append(withFewerRungs, p)
+		}
 	}
+	d.omissions.Times, d.omissions.Rungs = names.TopicsOf(withoutTimes), names.TopicsOf(withFewerRungs)
 	for _, p := range names.SortedKeys(failures) {
 		if !failures[p].IsDenial() {
 			unread = append(unread, monitor.Unread{What: monitor.Timestamps, Name: p.String(), Err: failures[p]})

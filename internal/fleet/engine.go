@@ -17,14 +17,16 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
 // Engine runs fleet resets on one cluster. It is safe for concurrent use.
 type Engine struct {
-	Cluster *kafka.Client
-	Resets  *reset.Engine
+	Cluster   *kafka.Client
+	Positions *position.Reader
+	Resets    *reset.Engine
 	// Journal is nil if it is off. Only a plan can then be read.
 	Journal *journal.Journal
 }

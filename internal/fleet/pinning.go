@@ -17,14 +17,16 @@ type pinned struct {
 	pins     pins
 	previews []GroupPreview
 	// logs is by topic.
-	logs       map[string]run.Log
+	logs map[string]run.Log
+	// listed has the topics that all_topics stands for in any group, excluded or not.
+	listed     map[string]bool
 	partitions int
 }
 
 // pinAll surveys the groups in waves, each of which reads its topics and logs once.
 func (e *Engine) pinAll(ctx context.Context, groups []string, specs map[string]request.Spec, moment reset.Moment, budget time.Duration) (*pinned, error) {
 	resets := e.Resets.ForGroups(groups)
-	read := &pinned{pins: make(pins, len(groups)), logs: map[string]run.Log{}}
+	read := &pinned{pins: make(pins, len(groups)), logs: map[string]run.Log{}, listed: map[string]bool{}}
 	for wave := range slices.Chunk(groups, readsAtOnce) {
 		asked := make([]request.Spec, len(wave))
 		for i, group := range wave {
@@ -55,6 +57,9 @@ func (p *pinned) add(group string, pin *reset.Pin) error {
 	p.pins[group] = encoded
 	p.previews = append(p.previews, previewOfDryRun(group, dry, pin.Members()))
 	maps.Copy(p.logs, pin.Logs())
+	for _, topic := range pin.AllTopics() {
+		p.listed[topic] = true
+	}
 	p.partitions += len(dry.Rows)
 	return backup.CheckSize(0, p.partitions)
 }

@@ -34,11 +34,11 @@ type Header struct {
 	// Logs are by topic.
 	Logs map[string]run.Log `json:"logs,omitempty"`
 	// Unread counts, by topic, the groups of a pattern that do not read it, and so keep out of it.
-	Unread map[string]int `json:"unread,omitempty"`
+	Unread  map[string]int `json:"unread,omitempty"`
+	Remarks Remarks        `json:"remarks,omitempty"`
 
 	// The rest is for a restore. Settings has those to give each group if it is new.
 	RestoresIn string                       `json:"restores_in,omitempty"`
-	Remarks    Remarks                      `json:"remarks,omitempty"`
 	Settings   map[string]map[string]string `json:"settings,omitempty"`
 }
 

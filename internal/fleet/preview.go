@@ -16,9 +16,9 @@ type Preview struct {
 	// Groups are in order.
 	Groups   []GroupPreview
 	Problems []Problem
-	// ByTime, Remarks and ClusterID are for a restore.
+	Remarks  Remarks
+	// ByTime and ClusterID are for a restore.
 	ByTime    Translation
-	Remarks   Remarks
 	ClusterID string
 	// Unread is as in a plan's [Header].
 	Unread map[string]int

@@ -70,9 +70,7 @@ func fewerPartitions(topic string, saved, found int32) Problem {
 func offerToExclude(problems []Problem, excluded []string) []Problem {
 	all := slices.Clone(excluded)
 	for _, p := range problems {
-		if p.Kind == UnreadableTopic {
-			all = append(all, p.Name)
-		}
+		all = append(all, p.Exclude...)
 	}
 	for i, p := range problems {
 		if p.Kind == UnreadableTopic {

@@ -75,17 +75,29 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Preview, error) 
 		return nil, Preview{}, err
 	}
 	preview.Groups = read.previews
+	if query.Restore == nil {
+		remarkOnExclusions(query, read.listed, &preview.Remarks)
+	}
 
 	if len(groups) > 0 && !slices.ContainsFunc(preview.Groups, func(g GroupPreview) bool { return !g.IsIdle }) {
 		preview.Problems = append(preview.Problems, Problem{Kind: NothingToUndo, Name: asked.Undoes[0]})
 	}
-	header := Header{Format: planFormat, Request: asked, Groups: len(groups), Total: preview.Total(), ByTime: preview.ByTime, Problems: preview.Problems, Unread: preview.Unread, Logs: read.logs}
+	header := Header{Format: planFormat, Request: asked, Groups: len(groups), Total: preview.Total(), ByTime: preview.ByTime, Problems: preview.Problems, Unread: preview.Unread, Logs: read.logs, Remarks: preview.Remarks}
 	if query.Restore != nil {
-		header.RestoresIn, header.Remarks = preview.ClusterID, preview.Remarks
-		header.Settings = query.Restore.settingsByGroup(query.Selection.IDs)
+		header.RestoresIn = preview.ClusterID
+		header.Settings = query.Restore.settingsByGroup(groupsWithTargets(specs))
 	}
 	plan, err := newPlan(header, read.pins)
 	return plan, preview, err
+}
+
+// remarkOnExclusions names each excluded topic that would have had no target anyway. listed has those that all_topics stands for.
+func remarkOnExclusions(query Query, listed map[string]bool, remarks *Remarks) {
+	for _, topic := range query.ExcludeTopics {
+		if _, isNamed := query.Spec.Topics[topic]; !isNamed && !listed[topic] {
+			remarks.add(NothingExcluded, topic)
+		}
+	}
 }
 
 // specsFor has none if the fleet as a whole has a problem with its backup.

@@ -40,4 +40,9 @@ func (e *Engine) keepToTopicsRead(ctx context.Context, query Query, specs map[st
 	return readers, err
 }
 
+// groupsWithTargets lists them in order.
+func groupsWithTargets(specs map[string]request.Spec) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(specs)), func(group string) bool { return !hasATarget(specs[group]) })
+}
+
 func hasATarget(spec request.Spec) bool { return spec.AllTopics != nil || spec.LeastEntries() > 0 }

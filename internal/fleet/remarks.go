@@ -7,7 +7,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
-// Remarks are what a person should know of a restore's plan, and that stops nothing. Plans store them.
+// Remarks are what a person should know of a plan, and that stops nothing. Plans store them.
 type Remarks map[RemarkKind]*Sample
 
 // RemarkKind is one of those below, or a marks.Fallback. Its values are stored.
@@ -18,7 +18,12 @@ const (
 	// AddedPartition is one that the backup lacks, and that goes to its start. A LeftPartition is not written.
 	AddedPartition RemarkKind = "added_partition"
 	LeftPartition  RemarkKind = "left_partition"
-	// NothingExcluded is a name in exclude_topics that none of the groups reads.
+	// StartsInOwnTopic and StaysInOwnTopic are partitions of a topic here that has a renamed one's name in the
+	// backup. NoOwnTopic is such a name whose topic is missing, or may not be read.
+	StartsInOwnTopic RemarkKind = "starts_in_own_topic"
+	StaysInOwnTopic  RemarkKind = "stays_in_own_topic"
+	NoOwnTopic       RemarkKind = "no_own_topic"
+	// NothingExcluded is a name in exclude_topics that leaves nothing out.
 	NothingExcluded RemarkKind = "nothing_excluded"
 
 	// GetsSettings is a new group that gets those of the backup, and UnknownSettings one for which it has none to tell.

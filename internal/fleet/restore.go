@@ -11,6 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -51,8 +52,9 @@ func (r Restore) nameOf(topic string) string { return cmp.Or(r.Renames[topic], t
 // restoring is the plan of a restore as it is being read. Its topics and keys have the backup's names.
 type restoring struct {
 	Restore
-	cluster  *kafka.Client
-	excluded []string
+	cluster   *kafka.Client
+	positions *position.Reader
+	excluded  []string
 	// readers has the selected groups of each topic that is not excluded, in order.
 	readers  map[string][]string
 	metadata kafka.Metadata
@@ -64,7 +66,7 @@ type restoring struct {
 
 // aimAtBackup gives the specs their targets, or takes them all out if a topic has a problem.
 func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]request.Spec, preview *Preview) error {
-	r := &restoring{Restore: *query.Restore, cluster: e.Cluster, excluded: query.ExcludeTopics, preview: preview}
+	r := &restoring{Restore: *query.Restore, cluster: e.Cluster, positions: e.Positions, excluded: query.ExcludeTopics, preview: preview}
 	groups := slices.Sorted(maps.Keys(specs))
 	r.findReaders(groups)
 	if err := r.describe(ctx, groups); err != nil {
@@ -99,7 +101,10 @@ func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]
 			specs[group].Topics[r.nameOf(topic)] = r.targetsOf(group, topic)
 		}
 	}
-	return r.remarkOnSettings(ctx, groups)
+	if err := r.startInOwnTopics(ctx, specs); err != nil {
+		return err
+	}
+	return r.remarkOnSettings(ctx, groupsWithTargets(specs))
 }
 
 func (r *restoring) topics() []string { return slices.Sorted(maps.Keys(r.readers)) }
@@ -117,16 +122,24 @@ func (r *restoring) findReaders(groups []string) {
 	}
 	for _, excluded := range r.excluded {
 		before := len(r.readers)
-		maps.DeleteFunc(r.readers, func(topic string, _ []string) bool { return topic == excluded || r.nameOf(topic) == excluded })
+		maps.DeleteFunc(r.readers, func(topic string, _ []string) bool { return r.isCalled(topic, excluded) })
 		if len(r.readers) == before {
 			r.preview.Remarks.add(NothingExcluded, excluded)
 		}
 	}
 }
 
+// isCalled takes a name for the backup's, and for one here only if the backup has no such topic. One name can be both.
+func (r Restore) isCalled(topic, name string) bool {
+	if _, isSaved := r.Backup.Topics[name]; isSaved {
+		return topic == name
+	}
+	return r.nameOf(topic) == name
+}
+
 func (r *restoring) describe(ctx context.Context, groups []string) error {
 	describeGroups := kafka.Async(func() (map[string]kafka.Group, error) { return r.cluster.DescribeShareGroups(ctx, groups) })
-	var topics []string
+	topics := r.namesLeftFree()
 	for topic := range r.readers {
 		topics = append(topics, r.nameOf(topic))
 	}
@@ -177,7 +190,7 @@ func (r *restoring) checkTopics() (problems []Problem) {
 }
 
 func (r *restoring) unreadable(topic string, err *kafka.Error) Problem {
-	return Problem{Kind: UnreadableTopic, Name: r.nameOf(topic), Err: err, Groups: sampleOf(r.readers[topic])}
+	return Problem{Kind: UnreadableTopic, Name: r.nameOf(topic), Err: err, Groups: sampleOf(r.readers[topic]), Exclude: []string{topic}}
 }
 
 // takesWholeTopic is true where a partition that the backup lacks for a group goes to its start. Only a group
@@ -194,6 +207,9 @@ func (r *restoring) countEntries() (entries int) {
 				entries += int(r.metadata.Topics[r.nameOf(topic)].Partitions)
 			}
 		}
+	}
+	for _, topic := range r.ownTopics() {
+		entries += len(r.readers[topic]) * int(r.metadata.Topics[topic].Partitions)
 	}
 	for group, saved := range r.Backup.Groups {
 		for key := range saved.Partitions {

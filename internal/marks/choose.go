@@ -60,6 +60,8 @@ const (
 
 	// The others go to the log's start.
 
+	// AtLogStart is a place that was the start of its own log, and so has nothing below it to be recognised by.
+	AtLogStart Fallback = "at_log_start"
 	// NoMark is a backup without a mark at or below the place.
 	NoMark Fallback = "no_mark"
 	// Unconfirmed is a log that has none of the marks.
@@ -146,6 +148,8 @@ func (e Evidence) newest(marks []Mark) (_ Mark, _ Sighting, isConfirmed bool) {
 func (e Evidence) logStart(saved Saved, repeats int64) Choice {
 	choice := Choice{Offset: e.Log.Start, IsLogStart: true, Repeats: repeats, Fallback: Unconfirmed}
 	switch {
+	case saved.Resume.Offset <= saved.LogStart:
+		choice.Fallback = AtLogStart
 	case len(saved.Marks) == 0:
 		choice.Fallback = NoMark
 	case e.IsRestamped:

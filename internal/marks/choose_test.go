@@ -45,6 +45,10 @@ func TestWhereAGroupGoes(t *testing.T) {
 			Choice{Offset: 100, IsLogStart: true, Repeats: 1500, Fallback: Restamped}},
 		"by time, no mark": {ByTime, undated, Evidence{Log: whole},
 			Choice{Offset: 100, IsLogStart: true, Repeats: 1500, Fallback: NoMark}},
+		"by time, a group that stood at the log's start": {ByTime, Saved{Resume: Edge{Offset: 500}, LogStart: 500}, Evidence{Log: whole},
+			Choice{Offset: 100, IsLogStart: true, Repeats: 1000, Fallback: AtLogStart}},
+		"by time, a group without an offset": {ByTime, Saved{HadNoOffset: true}, Evidence{Log: whole},
+			Choice{Offset: 100, IsLogStart: true, Repeats: 1000, Fallback: AtLogStart}},
 		"by time, two empty logs": {ByTime, Saved{HadNoOffset: true}, Evidence{},
 			Choice{IsLogStart: true}},
 

@@ -72,12 +72,12 @@ func backUp(t *testing.T, d *copies.Draw) marks.Saved {
 	}
 }
 
-func restore(t *testing.T, how marks.Matching, saved marks.Saved, log copies.Log) marks.Choice {
+func restore(t *testing.T, how marks.Matching, saved marks.Saved, log copies.Log) (marks.Choice, marks.Evidence) {
 	copied := serve(log)
 	evidence, failures, err := marks.Examine(t.Context(), copied, map[names.Key]marks.Sought{orders: {How: how, Log: copied.bounds(), Places: []marks.Saved{saved}}})
 	require.NoError(t, err)
 	require.Empty(t, failures)
-	return marks.Choose(how, saved, evidence[orders])
+	return marks.Choose(how, saved, evidence[orders]), evidence[orders]
 }
 
 // The two copies that no times can tell from an honest one.
@@ -86,34 +86,46 @@ const (
 	backdated  = "a record produced on the standby is dated before the mark"
 )
 
-// excuseFor is empty unless a record was lost in one of those two.
-func excuseFor(lost copies.Record, d *copies.Draw, saved marks.Saved) string {
-	if lost.Origin == copies.Standby && !d.KeepsOffsets {
-		if slices.ContainsFunc(saved.Marks, func(m marks.Mark) bool { return lost.Time < m.Time }) {
-			return backdated
-		}
-		return ""
+// excusesPer100000 keeps a fault from hiding behind an excuse.
+var excusesPer100000 = map[string]uint64{timesRecur: 120, backdated: 25}
+
+// excuseFor is empty unless a record was lost in one of those two, by the very mark or record that placed the group.
+func excuseFor(lost copies.Record, d *copies.Draw, saved marks.Saved, found marks.Evidence, choice marks.Choice) string {
+	at := func(offset int64) copies.Record {
+		kept := d.Copy.Kept()
+		return kept[slices.IndexFunc(kept, func(r copies.Record) bool { return r.Offset == offset })]
 	}
+	var used marks.Mark
+	if i := slices.IndexFunc(saved.Marks, func(m marks.Mark) bool { return found.Confirmed[m] != marks.Sighting{} }); i >= 0 {
+		used = saved.Marks[i]
+	}
+	isBackdated := lost.Origin == copies.Standby && d.Has(copies.Backdated)
+
 	if d.KeepsOffsets {
-		// There it must have taken the offset of a saved record, and have just its time.
-		seen := []marks.Record{saved.Resume.Below, saved.Frontier.Below}
-		for _, m := range saved.Marks {
-			seen = append(seen, marks.Record{Offset: m.Offset, Time: m.Time})
+		// There a record of the standby must have taken the offset of the witness, and have just its time.
+		witness := marks.Record{Offset: used.Offset, Time: used.Time}
+		switch {
+		case len(choice.Finished) > 0:
+			witness = saved.Frontier.Below
+		case found.Edges[saved.Resume] == marks.Agrees:
+			witness = saved.Resume.Below
 		}
-		isImpostor := func(r copies.Record) bool {
-			return r.Origin == copies.Standby && slices.Contains(seen, marks.Record{Offset: r.Offset, Time: r.Time})
-		}
-		if lost.Origin == copies.Standby && slices.ContainsFunc(d.Copy.Kept(), isImpostor) {
+		if isBackdated && witness != (marks.Record{}) && at(witness.Offset).Origin == copies.Standby && at(witness.Offset).Time == witness.Time {
 			return backdated
 		}
 		return ""
 	}
-	for _, m := range saved.Marks {
-		isGone := !slices.ContainsFunc(d.Copy.Kept(), func(r copies.Record) bool { return r.Origin == m.Offset })
-		recurs := slices.ContainsFunc(d.Source.Records, func(r copies.Record) bool { return r.Offset > m.Offset && r.Time == m.Time })
-		if isGone && recurs {
-			return timesRecur
-		}
+
+	if used == (marks.Mark{}) || choice.Offset != found.Confirmed[used].Place {
+		return ""
+	}
+	if isBackdated && lost.Time < used.Time {
+		return backdated
+	}
+	isGone := !slices.ContainsFunc(d.Copy.Kept(), func(r copies.Record) bool { return r.Origin == used.Offset })
+	mistaken := at(found.Confirmed[used].Offset)
+	if isGone && mistaken.Origin > used.Offset && mistaken.Time == used.Time {
+		return timesRecur
 	}
 	return ""
 }
@@ -128,14 +140,14 @@ func TestNoRestoreIntoACopyPassesAnUnfinishedRecord(t *testing.T) {
 			how = marks.ByOffset
 		}
 		saved := backUp(t, d)
-		choice := restore(t, how, saved, d.Copy)
+		choice, evidence := restore(t, how, saved, d.Copy)
 		lost, repeats := d.Judge(func(offset int64) bool {
 			return offset >= choice.Offset && len(choice.Finished.Within(acknowledge.SpansOf(offset))) == 0
 		})
 
 		excuse := ""
 		for _, r := range lost {
-			if excuse = excuseFor(r, d, saved); excuse == "" {
+			if excuse = excuseFor(r, d, saved, evidence, choice); excuse == "" {
 				t.Fatalf("seed %d loses %+v\n%+v\n%+v\n%v", seed, r, choice, saved, d)
 			}
 		}
@@ -154,7 +166,10 @@ func TestNoRestoreIntoACopyPassesAnUnfinishedRecord(t *testing.T) {
 	}
 	delete(seen, "")
 	t.Logf("%d draws: %v", *draws, seen)
-	for _, fallback := range []marks.Fallback{marks.OlderMark, marks.UnprovenFinished, marks.NoMark, marks.Unconfirmed, marks.Restamped, marks.Gone, "whole and steady"} {
+	for excuse, most := range excusesPer100000 {
+		require.LessOrEqual(t, uint64(seen[excuse]), most*max(*draws, 100_000)/100_000, excuse)
+	}
+	for _, fallback := range []marks.Fallback{marks.AtLogStart, marks.OlderMark, marks.UnprovenFinished, marks.NoMark, marks.Unconfirmed, marks.Restamped, marks.Gone, "whole and steady"} {
 		require.NotZero(t, seen[string(fallback)], fallback)
 	}
 }
@@ -163,7 +178,7 @@ func TestARestoreIntoTheSameLogIsExact(t *testing.T) {
 	for seed := range *draws / 20 {
 		d := copies.New(seed, time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC))
 		saved := backUp(t, d)
-		choice := restore(t, marks.Trusted, saved, d.Source)
+		choice, _ := restore(t, marks.Trusted, saved, d.Source)
 		require.Equal(t, marks.Choice{Offset: d.Resume(), Finished: saved.Finished, IsLogStart: !d.HasOffset}, choice, "seed %d", seed)
 	}
 }
@@ -179,6 +194,48 @@ func TestALadderReachesDownALongLog(t *testing.T) {
 		distances = append(distances, length-rung.Offset)
 	}
 	require.Equal(t, []int64{16, 64, 256, 1024, 4096, 16384, 65536, 262144}, distances)
+}
+
+func TestARungThatCannotBeReadIsLeftOutAndAPlaceIsNot(t *testing.T) {
+	const length = 1_000_000
+	now := time.Now()
+	for name, hangs := range map[string]bool{"at once": false, "after hanging": true} {
+		take := func(place int64) (marks.Taken, marks.Failures, error) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			source := tiered{generated{length, now}, length - 2000, hangs}
+			taken, failures, err := marks.Take(ctx, source, map[names.Key]kafka.Log{orders: {End: length}}, map[names.Key][]int64{orders: {place}}, now)
+			return taken[orders], failures, err
+		}
+		taken, failures, err := take(length)
+		require.NoError(t, err, name)
+		require.Empty(t, failures, name)
+		require.EqualValues(t, length-1, taken.Places[length].Mark.Offset, name)
+		require.Len(t, taken.Ladder, 4, name)
+		require.True(t, taken.LacksRungs, name)
+
+		_, failures, _ = take(length - 3000)
+		require.Contains(t, failures, orders, name)
+	}
+}
+
+// tiered cannot serve the offsets below local.
+type tiered struct {
+	generated
+	local int64
+	hangs bool
+}
+
+func (l tiered) Open(names.Key) kafka.Fetcher { return l }
+
+func (l tiered) Fetch(ctx context.Context, offset int64, size int32) (kafka.Page, error) {
+	if offset >= l.local {
+		return l.generated.Fetch(ctx, offset, size)
+	}
+	if l.hangs {
+		<-ctx.Done()
+	}
+	return kafka.Page{}, &kafka.Error{Code: kafka.Cancelled}
 }
 
 // generated is a log with a record for each millisecond up to now.

@@ -17,43 +17,62 @@ type Taken struct {
 	Ladder []Mark `json:"ladder,omitempty"`
 	// Places has the offsets that have any landmark.
 	Places map[int64]Landmarks `json:"places,omitempty"`
+	// LacksRungs is true if the records of some could not be read. It is not saved.
+	LacksRungs bool `json:"-"`
 }
 
 // MaxRungs is the most marks in a ladder.
 const MaxRungs = 8
 
+// rungTimeout keeps one segment that does not come, as from tiered storage, from using up the time of the other rungs.
+const rungTimeout = 5 * time.Second
+
 // Take finds the landmarks of each partition's offsets, and its ladder. It uses no record that is dated after now.
+// A ladder only spares repeats, so a rung that cannot be read is left out, and the places keep half of the time.
 func Take(ctx context.Context, cluster Cluster, logs map[names.Key]kafka.Log, offsets map[names.Key][]int64, now time.Time) (map[names.Key]Taken, Failures, error) {
+	forLadders, cancel := context.WithTimeout(ctx, kafka.Remaining(ctx)/2)
+	defer cancel()
 	searches, questions := map[names.Key][]*search{}, map[names.Key][]question{}
 	for p, places := range offsets {
 		searches[p] = searchesIn(logs[p], places, now)
 		for _, s := range searches[p] {
-			questions[p] = append(questions[p], question{s.offset, s.answer})
+			questions[p] = append(questions[p], s.question(forLadders))
 		}
 	}
 	failures := Failures{}
 	ask(ctx, cluster, logs, questions, failures)
 
-	found := map[names.Key][]Mark{}
-	for p, all := range searches {
-		for _, s := range all {
-			if s.Mark != (Mark{}) {
-				found[p] = append(found[p], s.Mark)
-			}
-		}
-	}
-	firstFrom, err := locate(ctx, cluster, found, failures)
+	ofPlaces, ofRungs := marksOf(searches)
+	locateRungs := kafka.Async(func() (map[names.Key]map[int64]int64, error) { return locate(forLadders, cluster, ofRungs, Failures{}) })
+	firstFrom, err := locate(ctx, cluster, ofPlaces, failures)
+	rungsFirstFrom, _ := locateRungs() // A rung that is not located counts as overtaken from the log's start.
 	taken := make(map[names.Key]Taken, len(searches))
 	for p, all := range searches {
-		taken[p] = collect(all, logs[p], firstFrom[p])
+		taken[p] = collect(all, logs[p], firstFrom[p], rungsFirstFrom[p])
 	}
 	return taken, failures, cmp.Or(err, ctx.Err())
 }
 
+func marksOf(searches map[names.Key][]*search) (ofPlaces, ofRungs map[names.Key][]Mark) {
+	ofPlaces, ofRungs = map[names.Key][]Mark{}, map[names.Key][]Mark{}
+	for p, all := range searches {
+		for _, s := range all {
+			switch {
+			case s.Mark == Mark{}:
+			case s.isRung:
+				ofRungs[p] = append(ofRungs[p], s.Mark)
+			default:
+				ofPlaces[p] = append(ofPlaces[p], s.Mark)
+			}
+		}
+	}
+	return ofPlaces, ofRungs
+}
+
 // search is for the landmarks of one offset.
 type search struct {
-	offset int64
-	isRung bool
+	offset            int64
+	isRung, hasFailed bool
 	// latest is the time of the backup.
 	latest int64
 	Landmarks
@@ -83,6 +102,19 @@ func rungsOf(log kafka.Log) (offsets []int64) {
 		offsets = append(offsets, log.End-int64(distance))
 	}
 	return offsets
+}
+
+// question of a rung never fails. Rungs are read among the places, in order of offset, so that they share pages.
+func (s *search) question(forLadders context.Context) question {
+	if !s.isRung {
+		return question{s.offset, s.answer}
+	}
+	return question{s.offset, func(_ context.Context, t *timeline) *kafka.Error {
+		ctx, cancel := context.WithTimeout(forLadders, rungTimeout)
+		defer cancel()
+		s.hasFailed = s.answer(ctx, t) != nil
+		return nil
+	}}
 }
 
 func (s *search) answer(ctx context.Context, t *timeline) *kafka.Error {
@@ -134,14 +166,16 @@ func (s *search) newestMark(stamps []stamp) Mark {
 }
 
 // collect takes the log's first offset from each time on.
-func collect(searches []*search, log kafka.Log, firstFrom map[int64]int64) Taken {
+func collect(searches []*search, log kafka.Log, firstFrom, rungsFirstFrom map[int64]int64) Taken {
 	taken := Taken{Places: map[int64]Landmarks{}}
 	for _, s := range searches {
 		hasMark := s.Mark != Mark{}
 		if hasMark {
-			s.Mark.Overtaken = max(0, s.Mark.Offset-max(log.Start, firstFrom[s.Mark.Time]))
+			s.Mark.Overtaken = max(0, s.Mark.Offset-max(log.Start, firstFrom[s.Mark.Time], rungsFirstFrom[s.Mark.Time]))
 		}
 		switch {
+		case s.hasFailed:
+			taken.LacksRungs = true
 		case s.isRung && hasMark:
 			taken.Ladder = append(taken.Ladder, s.Mark)
 		case !s.isRung && s.Landmarks != Landmarks{}:

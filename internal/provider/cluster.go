@@ -68,7 +68,7 @@ func (c *cluster) connect(ctx context.Context, model providerModel, newClient fu
 	c.drift = &drift.Checker{Cluster: c.client, Positions: c.positions}
 	c.monitor = &monitor.Monitor{Cluster: c.client, Positions: c.positions}
 	c.engine = reset.NewEngine(c.client, offsets, c.positions, history, wording.Cause, time.Now)
-	c.fleets = &fleet.Engine{Cluster: c.client, Resets: c.engine, Journal: c.journal}
+	c.fleets = &fleet.Engine{Cluster: c.client, Positions: c.positions, Resets: c.engine, Journal: c.journal}
 	c.redrives = &redrive.Engine{Cluster: c.client, Offsets: offsets, Positions: c.positions, Journal: c.journal}
 	c.timeout = cmp.Or(time.Duration(model.Timeout.ValueInt64())*time.Second, defaultTimeout)
 }

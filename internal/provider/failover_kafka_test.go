@@ -210,3 +210,48 @@ func TestAFailoverGoesOnWithoutATopicThatIsNotMirrored(t *testing.T) {
 	standby.Plan().Quiet()
 	standby.expectUnfinished(kafkatest.Span(5, 9))
 }
+
+func TestAFailoverDeliversWhatProducersWroteToTheStandbysOwnTopic(t *testing.T) {
+	times := steady(10)
+	s := newStory(t).standingAt(5, times)
+	settled, elsewhere := s.group+"-settled", s.group+"-elsewhere"
+	s.kafka.SetOffsets(t, settled, s.orders, 5)
+	s.kafka.SetOffsets(t, elsewhere, s.orders, 5)
+	standby := s.onTheStandby()
+	standby.kafka.CreateTopic(t, s.payments, 1, 0)
+	standby.kafka.ProduceAt(t, s.payments, 0, times...)
+	s.backUpFor(standby)
+	const renamed = byTime + `rename_topics = { "ORDERS" = "PAYMENTS" }`
+	standby.fleet(theBackup+renamed, incident1+createGroup).Plan().Warns(s.named(`no start under the backup's own name of 1 topic: "ORDERS"`))
+
+	standby.kafka.CreateTopic(t, s.orders, 1, 3)
+	standby.kafka.SetOffsets(t, settled, s.orders, 2)
+	standby.kafka.SetOffsets(t, elsewhere, s.payments, 0)
+	standby.failOver(renamed).Exits(0).Warns("the log's start to 2 partitions", "keeps the offset in 1 partition", "subscribe to both names")
+	standby.Plan().Quiet()
+	for group, start := range (offsets{s.group: 0, elsewhere: 0, settled: 2}) {
+		require.Equal(t, keys(s, offsets{"ORDERS:0": start, "PAYMENTS:0": 5}), standby.kafka.StartOffsets(t, group), group)
+	}
+	standby.expectUnfinished(kafkatest.Span(0, 2))
+}
+
+// As in a failback, one topic's name here is the other's in the backup.
+func TestARestoreExcludesATopicByItsNameInTheBackupFirst(t *testing.T) {
+	times := steady(10)
+	s := newStory(t).standingAt(5, times)
+	s.kafka.CreateTopic(t, s.payments, 1, 0)
+	s.kafka.ProduceAt(t, s.payments, 0, times...)
+	s.kafka.SetOffsets(t, s.group, s.payments, 7)
+	onlyOrders := s.group + "-orders"
+	s.kafka.SetOffsets(t, onlyOrders, s.orders, 5)
+	s.kafka.SetGroupConfig(t, onlyOrders, "share.isolation.level", "read_committed")
+	standby := s.onTheStandby().holding(nil, times)
+	s.backUpFor(standby)
+
+	const renamed = byTime + "rename_topics = { \"PAYMENTS\" = \"ORDERS\", \"ORDERS\" = \"standby.ORDERS\" }\n"
+	line := s.named(`exclude_topics = ["ORDERS"]`)
+	standby.failOver(renamed).Fails(line)
+	require.NotContains(t, standby.failOver(renamed+line).Exits(0).Output, "settings come along")
+	standby.expectStarts(offsets{"ORDERS:0": 7})
+	require.Empty(t, standby.kafka.GroupConfigs(t, onlyOrders))
+}

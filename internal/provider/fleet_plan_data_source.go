@@ -72,7 +72,7 @@ func (d *fleetPlanDataSource) Schema(ctx context.Context, _ datasource.SchemaReq
 				Validators:          []validator.String{stringvalidator.OneOf(string(fleet.ByTime), string(fleet.ByOffset)), stringvalidator.AlsoRequires(path.MatchRoot("backup"))},
 			},
 			"rename_topics":  schema.MapAttribute{MarkdownDescription: "A topic's name here, by its name in the backup.", ElementType: types.StringType, Optional: true},
-			"exclude_topics": schema.ListAttribute{MarkdownDescription: "Topics to leave out, in every group. For a restore, either name of a renamed topic will do.", ElementType: types.StringType, Optional: true},
+			"exclude_topics": schema.ListAttribute{MarkdownDescription: "Topics to leave out, in every group. For a restore, each is a name in the backup or, if the backup has no such topic, a name here.", ElementType: types.StringType, Optional: true},
 			"trust_offsets": schema.BoolAttribute{
 				MarkdownDescription: "With `match_by = \"offset\"`, take the offsets of a backup that has no times as they are. That drops records if the mirror was behind when producers failed over. Defaults to `false`.",
 				Optional:            true,

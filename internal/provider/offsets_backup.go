@@ -42,5 +42,19 @@ func (d *offsetsDataSource) backUp(ctx context.Context, fleet monitor.Report, co
 	case unread != nil:
 		return nullText, unreadFailures(unread)
 	}
+	for _, note := range wording.BackupOmissions(config.worthAWarning(document.Omissions())) {
+		diags.AddWarning(note.Summary, note.Detail)
+	}
 	return tftypes.NewValue(tftypes.String, text), nil
+}
+
+// worthAWarning spares a monitor, which has with_positions for its lags and needs neither settings nor marks.
+func (m offsetsModel) worthAWarning(all backup.Omissions) backup.Omissions {
+	if isSet(m.GroupPattern) {
+		all.Partitions = nil // Only a name can be mistyped.
+	}
+	if !m.FailOnError.ValueBool() {
+		return backup.Omissions{Partitions: all.Partitions}
+	}
+	return all
 }

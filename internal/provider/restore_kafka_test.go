@@ -42,6 +42,8 @@ func TestABackupsMarksAreOnlyEverOfCommittedRecordsThatAreNotDatedAhead(t *testi
 
 	s.kafka.DenyTopic(t, kadm.OpRead, s.orders)
 	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}}, saved())
+	s.kafka.DenyGroup(t, kadm.OpDescribeConfigs, s.group)
+	s.Plan().Warns("The backup has no times for 1 topic", "Grant READ").Warns("The backup has no settings for 1 group", "DESCRIBE_CONFIGS")
 }
 
 // listWithoutOffset leaves a group as its first consumer does that is given nothing.

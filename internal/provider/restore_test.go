@@ -84,6 +84,14 @@ func TestTheNightlyBackupReplacesItsFileOnlyWithABackup(t *testing.T) {
 	}
 }
 
+func TestABackupWarnsOfAGroupThatItNamesAndThatDoesNotExist(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 20)
+	s.useExample("guides/backup/backup.tf")
+	s.WriteFile("backup.tf", strings.Replace(s.ReadFile("backup.tf"), "group_pattern ", s.named("groups = { GROUP = {}, GROUP-typo = {} }\n# "), 1))
+	s.Apply().Exits(0).Warns("The backup has no partitions for 1 group", s.named(`"GROUP-typo"`))
+}
+
 func TestABackupThatWasChangedOrBadlySavedIsRefusedWithTheCause(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 20)
@@ -129,7 +137,7 @@ func TestAnyFleetLeavesOutTheTopicsThatItExcludes(t *testing.T) {
 	s.kafka.SetOffsets(t, both, s.payments, 100)
 	s.kafka.SetOffsets(t, onlyPayments, s.payments, 100)
 	const withoutPayments = "exclude_topics = [\"PAYMENTS\"]\n"
-	s.fleet(backTo40+withoutPayments, incident1).Apply().Exits(0)
+	s.fleet(backTo40+`exclude_topics = ["PAYMENTS", "paymnets"]`, incident1).Apply().Exits(0).Warns(`exclude_topics has 1 name that the fleet has no target in: "paymnets".`)
 	s.Plan().Quiet()
 	require.Equal(t, keys(s, counts{"ORDERS:0": 1}), s.kafka.Writes(both))
 	require.Empty(t, s.kafka.Writes(onlyPayments))

@@ -88,6 +88,9 @@ func (p *Pin) HasSameRequest(other *Pin) bool { return reflect.DeepEqual(p.reque
 // Members counts those that the group had when the pin was read.
 func (p *Pin) Members() int { return len(p.members) }
 
+// AllTopics lists the topics that all_topics stood for, with those that have targets of their own.
+func (p *Pin) AllTopics() []string { return p.survey.cluster.AllTopics }
+
 // Logs has the topics that the pin was read in.
 func (p *Pin) Logs() map[string]run.Log {
 	logs := map[string]run.Log{}

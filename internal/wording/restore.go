@@ -26,15 +26,24 @@ var remarksOnPlaces = []remarkText{
 	{fleet.RemarkKind(marks.Unconfirmed), "partition", "The restore falls back to the log's start in %s",
 		"None of the records whose times the backup has was found. The mirror may be far behind, or retention or compaction may have removed them."},
 	{fleet.RemarkKind(marks.NoMark), "partition", "The restore falls back to the log's start in %s",
-		"The backup has no times at or below the group's place: the group was at the log's start or had no offset, the records have no distinct timestamps, " +
-			"or the backup's principal might not READ the topic. With match_by = \"offset\", trust_offsets = true takes such offsets as they are."},
+		"The backup has no times at or below the group's place: the records there have no distinct timestamps, " +
+			"or the backup's principal lacked READ on the topic. With match_by = \"offset\", trust_offsets = true takes such offsets as they are."},
 	{fleet.RemarkKind(marks.OlderMark), "partition", "The restore falls back to an earlier place in %s",
 		"The records at the saved place were not found, as when a mirror is behind."},
 	{fleet.RemarkKind(marks.UnprovenFinished), "partition", "What was finished above the saved place is delivered again in %s",
 		"The log does not show that it has the same records there."},
+	{fleet.RemarkKind(marks.AtLogStart), "partition", "The saved place is the log's start in %s",
+		"The group stood there, or had no offset yet, so it gets all that the copy has. There is nothing to mend."},
 	{fleet.AddedPartition, "partition", "The backup has no place for %s", "Each goes to its log's start."},
 	{fleet.LeftPartition, "partition", "The backup has no place for %s", "The group stays where it is in each."},
-	{fleet.NothingExcluded, "name", "exclude_topics has %s that no group of the restore reads", ""},
+	{fleet.StartsInOwnTopic, "partition", "The restore also gives the log's start to %s of this cluster's own topics",
+		"Producers that fail over write there, and not to the renamed copy. The consumers must subscribe to both names."},
+	{fleet.StaysInOwnTopic, "partition", "The restore keeps the offset in %s of this cluster's own topics",
+		"Producers that fail over write there, and not to the renamed copy. The consumers must subscribe to both names."},
+	{fleet.NoOwnTopic, "topic", "The groups get no start under the backup's own name of %s",
+		"This cluster has no such topic, or the principal lacks READ on it. If producers will fail over to that name, create the topic and grant READ before the restore. " +
+			"Otherwise a group that starts at the latest record passes all that they write before its first consumer joins."},
+	{fleet.NothingExcluded, "name", "exclude_topics has %s that the fleet has no target in", "Check the spelling."},
 }
 
 var remarksOnSettings = []remarkText{
