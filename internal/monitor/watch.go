@@ -103,8 +103,9 @@ func (w *watch) keepThoseWithMembers(ctx context.Context) error {
 // takeSamples looks at both ends of each interval. Where the looks are too slow for that, it still ends on time.
 func (w *watch) takeSamples(ctx context.Context) error {
 	start := time.Now()
-	for i := range time.Duration(intervals + 1) {
-		if err := sleepUntil(ctx, start.Add(w.query.ObserveFor/intervals*i)); err != nil {
+	interval := w.query.ObserveFor / intervals
+	for i := range intervals + 1 {
+		if err := sleepUntil(ctx, start.Add(time.Duration(i)*interval)); err != nil {
 			return err
 		}
 		isLast := time.Since(start) >= w.query.ObserveFor
