@@ -181,10 +181,12 @@ func (r *redriving) meddleWithRedrive(last *redriveApply) {
 		r.asked.resolve = r.answers("retry", "accept")
 	case kind < 7:
 		r.asked = r.anotherRun(r.asked)
-	case kind == 7:
-		r.asked.maxRecords = len(r.copiedBy(r.asked.trigger)) + 1 + r.random.IntN(3)
 	case kind < 10 && r.asked.toRetries:
 		r.expireRetries()
+	}
+	if run := r.runs[r.asked.trigger]; len(r.copiedBy(r.asked.trigger)) > 0 && !last.exitsZero && r.oneIn(2) {
+		// What is left fits either limit, and the whole run only the second.
+		r.asked.maxRecords = len(run.plans[0].selected) - pick(r.trial, 1, 1, 0)
 	}
 	if r.oneIn(4) {
 		r.changeLogs()
