@@ -121,7 +121,7 @@ func (e *Engine) check(ctx context.Context, job Job, preview Preview) (c checked
 	}
 	if group.err != nil {
 		c.problems = []Problem{{Kind: UnreadableGroup, Err: group.err}}
-		return c, nil
+		return c, nil //nolint:nilerr // It is a problem of the check.
 	}
 	checkDestinations := kafka.Async(func() (destinations, error) { return e.checkDestinations(ctx, s, left, group) })
 	// What is in doubt may be copied already, and then needs no source.

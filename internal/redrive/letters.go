@@ -77,7 +77,7 @@ func (p *planning) readLetters(ctx context.Context) (*inbox, error) {
 	p.view.DeadLetterTopic = topic
 	if names.ValidateTopic(topic) != nil {
 		p.refuse(Problem{Kind: NoDeadLetterTopic, Err: p.group.settings.Err})
-		return nil, nil
+		return nil, nil //nolint:nilerr // It is a problem of the plan.
 	}
 	metadata, err := p.Cluster.Metadata(ctx, []string{topic})
 	if err != nil {

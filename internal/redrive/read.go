@@ -83,7 +83,7 @@ func (p *planning) readGroup(ctx context.Context) (err error) {
 	p.plan.ClusterID = p.metadata.ClusterID
 	if p.group.err != nil {
 		p.refuse(Problem{Kind: UnreadableGroup, Err: p.group.err})
-		return nil
+		return nil //nolint:nilerr // It is a problem of the plan.
 	}
 	named := slices.Concat(p.query.Topics, p.query.Offsets.Topics(), slices.Collect(maps.Keys(p.query.To)), slices.Collect(maps.Values(p.query.To)))
 	for _, topic := range slices.Compact(slices.Sorted(slices.Values(named))) {
