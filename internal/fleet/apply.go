@@ -23,6 +23,8 @@ type Report struct {
 	// Groups are in order, and have no State.
 	Groups []GroupReport
 	State  State
+	// leavesWork is true if some group could not lapse. The apply must then fail, as one reset would.
+	leavesWork bool
 }
 
 // GroupReport is what there is to say of one group.
@@ -38,7 +40,7 @@ func (r Report) Applied(job Job) run.Applied {
 		HasState:   len(r.State.Groups) > 0,
 		HasFailed:  r.IsRefused || !r.State.IsComplete(),
 		HasWritten: r.State.HasWritten(),
-		Continues:  job.Arguments.Continue,
+		Continues:  job.Arguments.Continue && !r.leavesWork,
 	}
 }
 
@@ -154,5 +156,6 @@ func (a *applying) open(i int) (*reset.Session, error) {
 	}
 	job.Spec.WaitForEmpty = max(0, time.Until(a.waitEnds))
 	job.FormerMembers = a.checked[i].formerMembers
+	job.HasCheckedAdoption = a.checked[i].hasCheckedAdoption
 	return a.resets.Open(job), nil
 }

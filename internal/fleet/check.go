@@ -14,8 +14,9 @@ type checkedGroup struct {
 	problems []reset.Problem
 	count    reset.Count
 	// hasWaited is true if the group has passed, and had members first.
-	hasWaited     bool
-	formerMembers []kafka.Member
+	hasWaited          bool
+	formerMembers      []kafka.Member
+	hasCheckedAdoption bool
 }
 
 // check finds out whether every group that is due could be written, and says so in the report.
@@ -86,7 +87,7 @@ func (a *applying) checkGroup(ctx context.Context, i int) error {
 	}
 
 	problems, _ := forTheFleet(s.Problems())
-	a.checked[i] = checkedGroup{s.Problems(), s.Count(), s.HasWaited() && problems == nil, s.FormerMembers()}
+	a.checked[i] = checkedGroup{s.Problems(), s.Count(), s.HasWaited() && problems == nil, s.FormerMembers(), s.HasCheckedAdoption()}
 	if s.IsOutOfReach() {
 		return errOutOfReach
 	}

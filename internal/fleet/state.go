@@ -52,7 +52,9 @@ type GroupResult struct {
 const Accepted kafka.Outcome = "accepted"
 
 // IsSettled reports whether nothing is left to do or decide.
-func (r GroupResult) IsSettled() bool { return slices.Contains(outcomes[:3], r.Outcome) }
+func (r GroupResult) IsSettled() bool {
+	return r.Outcome == run.NotNeeded || r.Outcome == kafka.Succeeded || r.Outcome == Accepted
+}
 
 // IsComplete reports whether every group is settled.
 func (s State) IsComplete() bool {

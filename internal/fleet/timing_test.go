@@ -109,3 +109,42 @@ func TestAFleetWatchesItsSourceOnce(t *testing.T) {
 		require.Less(f, took, 2*reset.CommitWatch)
 	})
 }
+
+func TestALapseAdoptsNoSuccessThatItCouldNotCheck(t *testing.T) {
+	clienttest.Simulate(t, kafkatest.Options{}, func(f clienttest.Fixture) {
+		job := planMany(f, request.Target{Kind: request.ToOffset, Number: 40})
+		first, _ := timeApply(f, job)
+		require.True(f, first.State.IsComplete())
+
+		// The state is lost, and nothing tells whether the groups still exist.
+		f.Inject(kafkatest.Fault{API: kafkatest.Describe, Effect: kafkatest.NewBarrier(f).HoldBefore})
+		job.Arguments.Continue = true
+		report, _ := timeApply(f, job)
+
+		require.True(f, report.Applied(job).IsError())
+		for group, result := range report.State.Groups {
+			require.False(f, result.IsSettled(), group)
+		}
+	})
+}
+
+func TestACheckThatHasWaitedForTheJournalIsMadeAgain(t *testing.T) {
+	clienttest.Simulate(t, kafkatest.Options{}, func(f clienttest.Fixture) {
+		f.Kafka.SetOffsets(f, "billing", "payments", 50)
+		resets := newEngine(f).Resets
+		back := new(request.WholeTopic(request.Target{Kind: request.ShiftBy, Number: -10}))
+		job := reset.Job{Spec: request.Spec{Group: "billing", Trigger: new("INC-1"), AllTopics: back}, Budget: timeout}
+		_, err := resets.Apply(f.Context(), job)
+		require.NoError(f, err)
+
+		job.Spec.Trigger, job.Spec.NotAfter = new("INC-2"), time.Now().Add(3*time.Second)
+		_, err = resets.Preview(f.Context(), job)
+		require.NoError(f, err)
+		slowly := kafkatest.Before(func() { time.Sleep(4 * time.Second) })
+		f.Inject(kafkatest.Fault{API: kafkatest.Fetch, Topic: journal.DefaultTopic, Times: 1, Effect: slowly})
+		_, err = resets.Apply(f.Context(), job)
+
+		require.NoError(f, err)
+		require.Len(f, f.Kafka.WriteLog("billing"), 1)
+	})
+}

@@ -11,8 +11,10 @@ import (
 )
 
 var (
-	targetNames = []string{"offsets", "skip", "to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "undo", "delete"}
-	modifiers   = []string{"partitions", "missing"}
+	// Only these can stand for all topics, as they name no partition.
+	wholeTopicTargets = []string{"to", "to_offset", "to_datetime", "by_duration", "shift_by", "from_group", "undo", "delete"}
+	targetNames       = slices.Concat([]string{"offsets", "skip"}, wholeTopicTargets)
+	modifiers         = []string{"partitions", "missing"}
 )
 
 func (r targetReader) knowsKeys(at path.Path, fields attributes, known []string) bool {

@@ -33,8 +33,10 @@ func (r targetReader) parseTarget(name, text string) (request.Target, error) {
 		return request.Target{Kind: request.FromGroup, Group: text}, names.ValidateGroupID(text)
 	case "undo":
 		return request.Target{Kind: request.Undo, Trigger: text}, nil
+	case "delete":
+		return request.Target{Kind: request.Delete}, nil
 	}
-	return request.Target{Kind: request.Delete}, nil
+	return request.Target{}, fmt.Errorf("%q is not a target", name)
 }
 
 func parseSkipped(text string) (int64, error) {

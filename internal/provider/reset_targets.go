@@ -31,7 +31,7 @@ func (r targetReader) readTopics(at path.Path, value tftypes.Value, into map[str
 func (r targetReader) read(at path.Path, value tftypes.Value, isOneTopic bool) request.TopicTarget {
 	offered := targetNames
 	if !isOneTopic {
-		offered = targetNames[2:]
+		offered = wholeTopicTargets
 	}
 	fields, isRead := r.fields(at, value, `a target, such as { to = "earliest" }`)
 	fields = withoutNulls(fields)

@@ -149,7 +149,11 @@ const (
 
 // IsKnown reports whether k is one of the kinds above.
 func (k Kind) IsKnown() bool {
-	return slices.Contains([]Kind{ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Undo, Skip, Delete, Restore, RestoreByTime}, k)
+	switch k {
+	case ToOffset, ToEarliest, ToLatest, ToTime, ByDuration, ShiftBy, FromGroup, Undo, Skip, Delete, Restore, RestoreByTime:
+		return true
+	}
+	return false
 }
 
 // Target is where an entry should go, in canonical form: two targets mean the

@@ -38,33 +38,41 @@ func (m *Move) goesToLogStart() bool { return m.Target.Kind == request.ToEarlies
 // resolve has a case for each kind of target. What a kind needs beyond the group's own reading, [Engine.lookUp] finds.
 func (j Judge) resolve(m *Move) (destination, Problem) {
 	r, found := j.survey.readings[m.Key], j.survey.lookups[m.Key]
-	switch kind := m.Target.Kind; {
+	switch {
 	case m.goesToLogStart():
 		return estimated(r.After.Start), nil
 	case m.earlier != nil:
 		return destination{offset: m.earlier.Offset}, nil // A retry works nothing out again.
-	case kind == request.FromGroup:
-		return j.resolveCopy(m)
-	case found.err != nil:
+	case found.err != nil && m.Target.Kind != request.FromGroup:
 		return destination{}, Unreadable{m.Key, found.err}
-	case kind == request.ToOffset:
-		return destination{offset: m.Target.Number}, nil
-	case kind == request.ToLatest:
-		return estimated(r.After.End), nil
-	case kind == request.Restore:
-		return estimated(m.Target.Number), nil
-	case kind == request.RestoreByTime:
-		return estimated(found.offset, found.concerns...), nil
-	case kind == request.Undo && found.offset == none:
-		return destination{}, NoRollbackThere{m.Key, undoneID(j.spec.Group, m.Target.Trigger)}
-	case kind == request.Undo:
-		return destination{offset: found.offset}, nil
-	case kind == request.Skip:
-		return resolveSkip(m, r)
-	case kind == request.ShiftBy:
-		return resolveShift(m, r)
 	}
-	return resolveTime(m, r.After, found), nil
+
+	// Without a default, the linter finds a kind that is missing.
+	switch m.Target.Kind {
+	case request.ToOffset:
+		return destination{offset: m.Target.Number}, nil
+	case request.ToLatest:
+		return estimated(r.After.End), nil
+	case request.ToTime, request.ByDuration:
+		return resolveTime(m, r.After, found), nil
+	case request.ShiftBy:
+		return resolveShift(m, r)
+	case request.FromGroup:
+		return j.resolveCopy(m)
+	case request.Skip:
+		return resolveSkip(m, r)
+	case request.Restore:
+		return estimated(m.Target.Number), nil
+	case request.RestoreByTime:
+		return estimated(found.offset, found.concerns...), nil
+	case request.Undo:
+		if found.offset == none {
+			return destination{}, NoRollbackThere{m.Key, undoneID(j.spec.Group, m.Target.Trigger)}
+		}
+		return destination{offset: found.offset}, nil
+	case request.ToEarliest, request.Delete:
+	}
+	return destination{}, Unreadable{m.Key, &kafka.Error{Code: kafka.InvalidRequest, Message: "The target leads to no offset."}}
 }
 
 func estimated(offset int64, concerns ...Concern) destination {

@@ -36,6 +36,7 @@ func (s *Session) Check(ctx context.Context) bool {
 	s.verdict, s.start.work, s.start.cluster = v, v.work, v.cluster
 
 	vanished, err := s.engine.checkAdoption(limited, v.work)
+	s.job.HasCheckedAdoption = s.job.HasCheckedAdoption || (err == nil && vanished == nil)
 	return s.Fail(ctx, err) && s.Refuse(slices.Concat(vanished, denialProblems(v), v.problems)...)
 }
 
@@ -49,6 +50,9 @@ func (s *Session) verdictUnless(ctx context.Context, guessed *verdict) (*verdict
 	}
 	return s.engine.check(ctx, s.job, s.start)
 }
+
+// maxGuessAge keeps a slow journal from making a verdict old: consumers can come and go, and not_after can pass.
+const maxGuessAge = time.Second
 
 // catchUpAndGuess catches up with the history, and meanwhile judges the work on the history as it was last
 // read. It returns that verdict only if the history has nothing new of the group. The read that an intent
@@ -66,12 +70,13 @@ func (s *Session) catchUpAndGuess(ctx context.Context) (guessed *verdict, err er
 	if isWorthIt {
 		guessed, failure = s.engine.check(limited, s.job, guess)
 	}
+	guessedAt := time.Now()
 	caughtUp, err := catchUp()
 	if err != nil {
 		return nil, err
 	}
 	s.start = caughtUp
-	if !caughtUp.read.HasNothingNew(guess.read) {
+	if !caughtUp.read.HasNothingNew(guess.read) || time.Since(guessedAt) > maxGuessAge {
 		return nil, nil
 	}
 	return guessed, failure

@@ -29,6 +29,8 @@ type Job struct {
 	Epochs  drift.Epochs
 	// FormerMembers are consumers that an earlier session of this apply has seen in the group.
 	FormerMembers []kafka.Member
+	// HasCheckedAdoption is true if such a session has seen that the run's earlier successes still hold.
+	HasCheckedAdoption bool
 }
 
 // Decide says what the job has to do, as far as its state and its pin tell.

@@ -9,9 +9,11 @@ import (
 )
 
 // Lapse gives up whatever the session leaves for the next apply to write. Its consumers are about to start
-// again, so that write would come weeks later, unreviewed. It does no I/O. After an interrupt, nothing lapses.
+// again, so that write would come weeks later, unreviewed. It does no I/O. Nothing lapses if an interrupt
+// came before the write, or the state would claim a success that may no longer be true.
 func (s *Session) Lapse(cause string) {
-	if s.interrupt == nil && MayLapse(s.problems) {
+	isAdoptionSafe := s.job.HasCheckedAdoption || len(successesToConfirm(s.start.work)) == 0
+	if s.interrupt == nil && isAdoptionSafe && MayLapse(s.problems) {
 		s.state = s.workLeft().Lapse(s.engine.newStamp(), cause)
 	}
 }

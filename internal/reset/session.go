@@ -151,6 +151,9 @@ func (s *Session) HasBegun() bool { return s.tries > 0 }
 // Hurry leaves [Session.Record] only a last try, as another session has spent a timeout in vain.
 func (s *Session) Hurry() { s.hasTimedOut = true }
 
+// HasCheckedAdoption is for [Job.HasCheckedAdoption].
+func (s *Session) HasCheckedAdoption() bool { return s.job.HasCheckedAdoption }
+
 // HasWaited reports whether a group has had members during the wait.
 func (s *Session) HasWaited() bool { return s.hasWaited }
 
