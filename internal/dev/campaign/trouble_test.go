@@ -344,8 +344,9 @@ func (t *trouble) killCoordinator() {
 // end lets every late write land, and removes the faults.
 func (t *trouble) end() {
 	synctest.Wait()
-	for _, remove := range t.removals {
-		remove()
+	// A write that is released here can still install a fault, and so add to the list.
+	for i := 0; i < len(t.removals); i++ {
+		t.removals[i]()
 		synctest.Wait()
 	}
 	if t.injected && !t.isPrompt {
