@@ -27,7 +27,7 @@ func TestALimitedPageEndsWithTheBatchThatFillsItAndTheNextGoesOn(t *testing.T) {
 			partition.DecompressedBytes = limit
 			pager := kafka.Pager{Log: partition, PageBytes: 1 << 20}
 			var pages [][]int64
-			for page, err := range pager.Pages(f.T.Context(), 0, batches) {
+			for page, err := range pager.Pages(f.Context(), 0, batches) {
 				require.NoError(f.T, err)
 				var offsets []int64
 				for _, record := range page.Records {

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 const roundTrip = 100 * time.Millisecond
@@ -66,7 +67,7 @@ func (l *link) serve(address string) {
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			l.requests++
-			if key := binary.BigEndian.Uint16(request); kmsg.Key(key) == kmsg.Fetch {
+			if key := binary.BigEndian.Uint16(request); kafkatest.API(key) == kafkatest.Fetch {
 				l.fetches++
 			}
 			chains <- l.roundTrips + 1
