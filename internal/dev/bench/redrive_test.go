@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"testing"
@@ -24,8 +25,10 @@ func (w *workload) copying(letters int, work func(*incident) run) side {
 }
 
 // redrive is one apply from an empty state, with its plan.
-func (l *lab) redrive(in *incident) run {
-	w := l.workspace(in.t, l.metered).Configure(`data "share_redrive_plan" "all" {
+func (l *lab) redrive(in *incident) run { return l.redriveWith(in, "") }
+
+func (l *lab) redriveWith(in *incident, providerArguments string) run {
+	w := l.metered.NewWorkspace(in.t, l.providerBlock(providerArguments)).Configure(`data "share_redrive_plan" "all" {
 	  group_id          = %q
 	  dead_letter_topic = %q
 	  timeouts { read = "10m" }
@@ -90,8 +93,11 @@ const recordsPerLetter = 4
 // redrives has one round of what takes long, and of what is only counted.
 func redrives(t *testing.T, lab *lab, table *table) {
 	const kB, MB, few = 1000, 1000_000, 100
-	far := lab.far()
-	counted := func(in *incident) run { return lab.link.count(func() run { return far.redrive(in) }) }
+	counted := func(in *incident) run {
+		// The large runs have filled the default journal, whose fetches would be counted too.
+		ownJournal := fmt.Sprintf("journal_topic = %q", "journal."+in.group)
+		return lab.link.count(func() run { return lab.far().redriveWith(in, ownJournal) })
+	}
 
 	small := lab.newWorkload(t, "small", 100_000*recordsPerLetter, kB, noise(), kgo.NoCompression())
 	// This also creates the journal, and warms the broker.
