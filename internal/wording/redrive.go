@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/redrive"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
@@ -191,7 +192,10 @@ func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, 
 		for _, refusal := range trouble.Refused {
 			paragraphs = append(paragraphs, fmt.Sprintf("Not copied: %v. %s", refusal.Offsets, Explain(refusal.Err)))
 		}
-		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries %v again. For a record that is too large, raise the topic's max.message.bytes: a copy has one more header. To give them up:", progress.Failed), line(accept))
+		if slices.ContainsFunc(trouble.Refused, func(r redrive.Refusal) bool { return r.Err.HasCode(kafka.MessageTooLarge) }) {
+			paragraphs = append(paragraphs, "Raise the topic's max.message.bytes: a copy has one more header than its source.")
+		}
+		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries %v again. To give them up:", progress.Failed), line(accept))
 	}
 	switch {
 	case len(progress.InDoubt) == 0:
