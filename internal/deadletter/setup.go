@@ -2,6 +2,7 @@ package deadletter
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -35,6 +36,12 @@ type Verdict struct {
 	Prefix string
 	// Unread is set if the verdict leaves something out, or rests on Kafka's defaults.
 	Unread *kafka.Error
+}
+
+// IsCertainToDrop is false if its faults all rest on Kafka's defaults, which the brokers may not have.
+func (v Verdict) IsCertainToDrop() bool {
+	isCertain := func(fault Fault) bool { return v.Unread == nil || (fault != WrongPrefix && fault != NoSuchTopic) }
+	return slices.ContainsFunc(v.Faults, isCertain)
 }
 
 // AreOff reports whether the cluster writes no dead letters at all. To ask needs no ACL.

@@ -31,7 +31,7 @@ func (m Monitor) addRecords(ctx context.Context, r *Report, withResumeTimes bool
 		}
 	}
 	if len(r.Groups) > 1 && len(r.oldest) > 0 {
-		m.Cluster.Progress(ctx, "position.Finding the times of %d groups' records", len(r.Groups))
+		m.Cluster.Progress(ctx, "Finding the times of %d groups' records", len(r.Groups))
 	}
 
 	// An age needs far fewer probes than an exact time, as groups that stand close together share them.

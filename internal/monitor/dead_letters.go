@@ -78,7 +78,8 @@ func (m Monitor) readDeadLetters(ctx context.Context, query Query) (d deadLetter
 func (r *Report) checkDeadLetterSetup(d deadLetterReading) {
 	for id, drift := range r.Drift {
 		verdict := d.verdicts[d.topicOf(id)]
-		if !r.noteUnread(DeadLetterSettings, id, cmp.Or(d.settings[id].Err, verdict.Unread)) && len(verdict.Faults) > 0 {
+		r.noteUnread(DeadLetterSettings, id, cmp.Or(d.settings[id].Err, verdict.Unread))
+		if verdict.IsCertainToDrop() {
 			drift.Add(position.WholeGroup, position.DeadLettersDropped)
 		}
 	}
@@ -96,6 +97,10 @@ func (r *Report) countDeadLetters(d deadLetterReading, most int64) {
 		unread := tally.Err
 		if !d.isOff {
 			unread = cmp.Or(d.settings[id].Err, unread)
+		}
+		// No letters are no news from a topic that Kafka probably does not write to.
+		if verdict := d.verdicts[topic]; tally.Records[id] == 0 && len(verdict.Faults) > 0 {
+			unread = cmp.Or(unread, verdict.Unread)
 		}
 		if !r.noteUnread(DeadLetterCount, id, unread) {
 			r.DeadLetters[id] = DeadLetters{Topic: topic, Count: tally.Records[id]}

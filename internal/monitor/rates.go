@@ -46,6 +46,8 @@ func (s sample) arrived() position.Range  { return position.Range{Least: s.ends,
 func (s sample) finished() position.Range { return s.progress }
 func (s sample) lag() int64               { return s.ends - s.progress.Most }
 
+func (s sample) backlog() position.Range { return position.Range{Least: s.lag(), Most: s.lag()} }
+
 // lead is the lag as a count that rises while the group catches up.
 func (s sample) lead() position.Range { return position.Range{Least: -s.lag(), Most: -s.lag()} }
 
@@ -68,10 +70,12 @@ func ratesOf(samples []sample, isAtRest bool) (rates Rates) {
 	if isAtRest && last.progress.Least <= first.progress.Most {
 		rates.Finish = new(0.0)
 	}
+	isFallingBehind := steadyRate(samples, sample.backlog) != nil
+	keepsUp := last.progress.Most >= beforeLast.ends && !isFallingBehind
 	if gain := steadyRate(samples, sample.lead); gain != nil {
 		const longest = float64(math.MaxInt64 / time.Second)
 		rates.CatchUp = new(time.Duration(min(math.Ceil(float64(last.lag()) / *gain), longest)) * time.Second)
-	} else if keepsUp := last.progress.Most >= beforeLast.ends; keepsUp {
+	} else if keepsUp {
 		rates.CatchUp = new(time.Duration(0))
 	}
 	return rates

@@ -34,6 +34,7 @@ func TestARateIsGivenOnlyWhereTheWatchCanTellIt(t *testing.T) {
 		"catching up":             {rising(0, 1000), rising(9000, 500), false, Rates{new(100.0), new(50.0), new(2 * time.Minute)}},
 		"draining a quiet topic":  {rising(0, 1000), rising(9000, 0), false, Rates{new(100.0), new(0.0), new(30 * time.Second)}},
 		"falling behind":          {rising(0, 500), rising(9000, 1000), false, Rates{new(50.0), new(100.0), nil}},
+		"slowly falling behind":   {rising(0, 900), rising(0, 1000), false, Rates{new(90.0), new(100.0), nil}},
 		"keeping up":              {rising(0, 500), rising(20, 500), false, Rates{new(50.0), new(50.0), new(time.Duration(0))}},
 		"idle":                    {rising(70, 0), rising(70, 0), true, Rates{new(0.0), new(0.0), new(time.Duration(0))}},
 		"stalled":                 {rising(0, 0), rising(9000, 500), true, Rates{new(0.0), new(50.0), nil}},

@@ -23,6 +23,7 @@ func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	defer cancel()
 	if !diags.HasError() && state.DeleteOnDestroy.ValueBool() {
 		r.deleteGroup(ctx, state.id(), budget, diags)
+		r.cluster.written.doomed.ids.Delete(state.id())
 	}
 	if diags.HasError() {
 		return

@@ -39,6 +39,7 @@ func (r *groupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		return
 	}
 	if req.State.Raw.IsNull() {
+		r.announceReplacement(ctx, plan, diags)
 		noteSuccessor(ctx, resp.Private, plan, diags)
 	}
 	r.checkDeadLetters(ctx, plan, state, diags)

@@ -26,8 +26,10 @@ var (
 	_ resource.ResourceWithImportState    = (*groupResource)(nil)
 )
 
+const groupTypeName = "share_group"
+
 func (r *groupResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_group"
+	resp.TypeName = groupTypeName
 }
 
 func (r *groupResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {

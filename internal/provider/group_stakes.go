@@ -2,11 +2,14 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
@@ -83,4 +86,27 @@ func (r *groupResource) announceReplacedSettings(ctx context.Context, state, pla
 		}
 	}
 	return err
+}
+
+// doomedGroups has the groups in Terraform's state with delete_on_destroy, for a replacement, whose plan gets no state.
+type doomedGroups struct{ ids sync.Map }
+
+func (d *doomedGroups) note(rawState []byte) {
+	var stored struct {
+		GroupID         string `json:"group_id"`
+		DeleteOnDestroy bool   `json:"delete_on_destroy"`
+	}
+	_ = json.Unmarshal(rawState, &stored) // The framework reports a state that is damaged.
+	if stored.DeleteOnDestroy {
+		d.ids.Store(stored.GroupID, true)
+	}
+}
+
+// announceReplacement is for a tainted resource. Under -replace, Terraform drops the warnings of this call.
+func (r *groupResource) announceReplacement(ctx context.Context, plan groupModel, diags *diag.Diagnostics) {
+	if _, isDoomed := r.cluster.written.doomed.ids.Load(plan.id()); isDoomed {
+		replaced := plan
+		replaced.DeleteOnDestroy = types.BoolValue(true)
+		r.announceDeletion(ctx, replaced, plan, diags)
+	}
 }

@@ -191,4 +191,6 @@ func TestAGroupsPlanSaysWhatIsAtStake(t *testing.T) {
 	require.Nil(t, applied.Find("warning", lockDuration), "it has that value already")
 	s.Plan().Quiet()
 	s.Plan("-destroy").Warns("will be deleted", "That drops 70 unfinished records.")
+	s.Run("taint", groupAddress).Exits(0)
+	s.Plan("-refresh=false").Warns("will be deleted", "That drops 70 unfinished records.")
 }

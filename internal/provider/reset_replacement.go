@@ -26,6 +26,7 @@ type writtenResets struct {
 	// fleets has the outcomes of the fleet resets that have written, by trigger and then by group.
 	fleets   map[string]map[string]kafka.Outcome
 	redrives writtenRedrives
+	doomed   doomedGroups
 }
 
 func (w *writtenResets) noteFleet(rawState []byte) {

@@ -45,6 +45,9 @@ func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrade
 	if req.TypeName == redriveTypeName && req.RawState != nil {
 		s.written.redrives.note(req.RawState.JSON)
 	}
+	if req.TypeName == groupTypeName && req.RawState != nil {
+		s.written.doomed.note(req.RawState.JSON)
+	}
 	return s.frameworkServer.UpgradeResourceState(ctx, req)
 }
 

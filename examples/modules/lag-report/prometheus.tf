@@ -7,7 +7,7 @@ locals {
   # A figure that is not known has no sample, so that no alert can take it for 0.
   gauges = {
     share_report_complete = {
-      help    = "1 if everything could be read."
+      help    = "1 if the offsets, and each check that was asked for, could be read."
       samples = [" ${local.fleet.complete ? 1 : 0}"]
     }
     share_group_status = {

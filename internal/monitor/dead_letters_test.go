@@ -1,0 +1,38 @@
+package monitor
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
+)
+
+func TestNoLettersInATopicThatMayNotWorkAreNotHealthy(t *testing.T) {
+	denied := &kafka.Error{Code: kafka.ClusterAuthorizationFailed}
+	for name, c := range map[string]struct {
+		faults               []deadletter.Fault
+		letters              int64
+		isDropped, isCounted bool
+	}{
+		"sound by the defaults":     {nil, 0, false, true},
+		"not enabled":               {[]deadletter.Fault{deadletter.NotEnabled}, 0, true, false},
+		"missing":                   {[]deadletter.Fault{deadletter.NoSuchTopic}, 0, false, false},
+		"a prefix that Kafka takes": {[]deadletter.Fault{deadletter.WrongPrefix}, 3, false, true},
+	} {
+		reading := deadLetterReading{
+			settings: map[string]kafka.GroupSettings{"g": {Settings: map[string]kafka.Setting{deadletter.TopicSetting: {Value: "letters"}}}},
+			verdicts: map[string]deadletter.Verdict{"letters": {Faults: c.faults, Unread: denied}},
+			tallies:  map[string]deadletter.Tally{"letters": {Records: map[string]int64{"g": c.letters}}},
+		}
+		report := Report{Drift: map[string]position.Drift{"g": {}}}
+
+		report.checkDeadLetterSetup(reading)
+		report.countDeadLetters(reading, 10)
+
+		require.Equal(t, c.isDropped, len(report.Drift["g"]) > 0, name)
+		require.Equal(t, c.isCounted, len(report.DeadLetters) > 0, name)
+	}
+}
