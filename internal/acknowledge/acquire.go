@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
@@ -49,7 +50,7 @@ func (r *runner) acquire(ctx context.Context, session *kafka.ShareSession, a *at
 	}
 }
 
-func (r *runner) mayFetch(ctx context.Context, a *attempt, held *locks) *kafka.Error {
+func (r *runner) mayFetch(ctx context.Context, a *attempt, held *locks) *status.Error {
 	if err := ctx.Err(); err != nil {
 		return kafka.SessionCutShort(err)
 	}
@@ -60,8 +61,8 @@ func (r *runner) mayFetch(ctx context.Context, a *attempt, held *locks) *kafka.E
 	return held.keep(r.requests, a)
 }
 
-func stalled(next int64) *kafka.Error {
-	return &kafka.Error{Code: kafka.RequestTimedOut, Message: fmt.Sprintf(
+func stalled(next int64) *status.Error {
+	return &status.Error{Code: status.RequestTimedOut, Message: fmt.Sprintf(
 		"Kafka hands out no records from offset %d on. They lie beyond the group's window of record locks (%s) or behind an open transaction, or their storage is slow.",
 		next, kafka.GroupRecordLocks)}
 }

@@ -6,7 +6,9 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // attempt is what is known of one partition's session so far. It does no I/O.
@@ -17,15 +19,15 @@ type attempt struct {
 
 	// The offsets from next up to, and without, end are still to be acquired.
 	next, end int64
-	held      Spans
+	held      place.Spans
 	// redelivered is what is held, and was not on its first delivery.
-	redelivered Spans
+	redelivered place.Spans
 	// mayBeRefetched is true if a fetch whose result is not known can have come after the locks
 	// of what is held had expired, and so have acquired that again.
 	mayBeRefetched bool
 	// outcome is that of the acknowledgement of what is held.
-	outcome  kafka.Outcome
-	err      *kafka.Error
+	outcome  status.Outcome
+	err      *status.Error
 	mayRetry bool
 
 	// wasAlone is true if the group had no member up to the end of the session.
@@ -41,22 +43,22 @@ func (a *attempt) admit(before position.Reading) bool {
 	}
 	a.log = before.After
 	a.next = max(a.wanted.Start, a.log.Start)
-	a.end = a.wanted.offsets().Within(Between(a.next, a.log.End)).end()
+	a.end = a.wanted.offsets().Within(place.Between(a.next, a.log.End)).End()
 	return a.missing() > 0
 }
 
 // notAsAltered returns an error unless no delivery shows since an alter to start.
-func notAsAltered(reading position.Reading, start int64) *kafka.Error {
+func notAsAltered(reading position.Reading, start int64) *status.Error {
 	state := reading.Exact.State
 	hasDeliveries := state != nil && len(state.Ranges) > 0
 	if reading.Position().IsAt(start) && !hasDeliveries {
 		return nil
 	}
 	if !reading.Position().HasOffset() {
-		return &kafka.Error{Code: kafka.CoordinatorNotAvailable, Message: fmt.Sprintf(
+		return &status.Error{Code: status.CoordinatorNotAvailable, Message: fmt.Sprintf(
 			"Kafka shows no offset after the reset to %d. Its share coordinator may be down.", start)}
 	}
-	return &kafka.Error{Code: kafka.InvalidRecordState, Message: fmt.Sprintf(
+	return &status.Error{Code: status.InvalidRecordState, Message: fmt.Sprintf(
 		"The partition is not as a reset to %d leaves it: it has been moved, or records have been delivered since.", start)}
 }
 
@@ -65,31 +67,33 @@ func (a *attempt) missing() int64 { return a.end - a.next }
 // take notes a fetch.
 func (a *attempt) take(fetched kafka.Acquisition) {
 	a.err, a.mayRetry = fetched.Err, fetched.MayRetry && len(a.held) == 0
-	if a.err.HasCode(kafka.UnknownServerError) && len(a.held) == 0 {
+	if a.err.HasCode(status.UnknownServerError) && len(a.held) == 0 {
 		a.err.Message += " Under share.isolation.level = read_committed, Kafka fails so, for consumers too, " +
 			"if the start offset is inside an aborted batch. Reset to an offset after that batch."
 	}
-	var acquired, redelivered []Span
+	var acquired, redelivered []place.Span
 	for _, r := range fetched.Ranges {
-		acquired = append(acquired, Span{r.First, r.Last})
+		acquired = append(acquired, place.Span{First: r.First, Last: r.Last})
 		if r.DeliveryCount > 1 {
-			redelivered = append(redelivered, Span{r.First, r.Last})
+			redelivered = append(redelivered, place.Span{First: r.First, Last: r.Last})
 		}
 	}
 	// The leader has lost our locks, or serves a state from before the alter.
-	behind := Union(Between(0, a.wanted.Start), a.held)
-	unexpected := Union(redelivered, Union(acquired).Within(behind))
+	behind := place.Union(place.Between(0, a.wanted.Start), a.held)
+	unexpected := place.Union(redelivered, place.Union(acquired).Within(behind))
 	if len(unexpected) > 0 {
-		a.err = &kafka.Error{Code: kafka.InvalidRecordState, Message: fmt.Sprintf(
+		a.err = &status.Error{Code: status.InvalidRecordState, Message: fmt.Sprintf(
 			"Kafka handed out offsets %v, which it had delivered before or which lie below the reset. Stop every consumer of the group, hung ones too.", unexpected)}
 	}
-	a.held, a.redelivered = Union(a.held, acquired), Union(a.redelivered, redelivered)
-	a.next = max(a.next, a.held.end())
+	a.held, a.redelivered = place.Union(a.held, acquired), place.Union(a.redelivered, redelivered)
+	a.next = max(a.next, a.held.End())
 }
 
 // sent is the wanted offsets that were in the request.
-func (a *attempt) sent() Spans { return a.wanted.offsets().Within(a.held) }
+func (a *attempt) sent() place.Spans { return a.wanted.offsets().Within(a.held) }
 
 // passedOver is the offsets that Kafka left out between those that it handed out. They are
 // compacted or aborted, unless a consumer has taken them.
-func (a *attempt) passedOver() Spans { return Between(a.wanted.Start, a.held.end()).Without(a.held) }
+func (a *attempt) passedOver() place.Spans {
+	return place.Between(a.wanted.Start, a.held.End()).Without(a.held)
+}

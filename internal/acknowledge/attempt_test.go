@@ -6,13 +6,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // wanted leaves 10, 15 and all from 20 unfinished.
-var wanted = Acknowledgements{Start: 10, Accept: Spans{{11, 14}, {16, 18}}, Reject: Spans{{19, 19}}}
+var wanted = Acknowledgements{Start: 10, Accept: place.Spans{{11, 14}, {16, 18}}, Reject: place.Spans{{19, 19}}}
 
 // reading is of a log from 0 to 100.
 func reading(start, finished int64) *position.Reading {
@@ -28,10 +30,10 @@ func exactly(ranges ...sharestate.Range) *position.Reading {
 
 func withLog(start, end int64) *position.Reading {
 	log := kafka.Log{Start: start, End: end}
-	return &position.Reading{Offset: shareoffsets.Offset{Start: wanted.Start, Lag: kafka.None}, Before: log, After: log}
+	return &position.Reading{Offset: shareoffsets.Offset{Start: wanted.Start, Lag: place.None}, Before: log, After: log}
 }
 
-func codeOf(err *kafka.Error) string {
+func codeOf(err *status.Error) string {
 	if err == nil {
 		return ""
 	}
@@ -46,15 +48,15 @@ func TestWhatIsHeldAndNotWantedIsReleased(t *testing.T) {
 		{First: 16, Last: 18, Type: kafka.Accept},
 		{First: 19, Last: 19, Type: kafka.Reject},
 		{First: 20, Last: 22, Type: kafka.Release},
-	}, wanted.batchesFor(Spans{{10, 12}, {15, 22}}))
+	}, wanted.batchesFor(place.Spans{{10, 12}, {15, 22}}))
 }
 
 func TestBadAcknowledgementsAreRefused(t *testing.T) {
 	for problem, bad := range map[string]Acknowledgements{
 		"is negative":                {Start: -1},
-		"below the start offset, 5":  {Start: 5, Reject: SpansOf(4)},
-		"must be in order":           {Accept: Spans{{5, 6}, {1, 2}}},
-		"both accepted and rejected": {Accept: Spans{{1, 5}}, Reject: SpansOf(3)},
+		"below the start offset, 5":  {Start: 5, Reject: place.SpansOf(4)},
+		"must be in order":           {Accept: place.Spans{{5, 6}, {1, 2}}},
+		"both accepted and rejected": {Accept: place.Spans{{1, 5}}, Reject: place.SpansOf(3)},
 	} {
 		require.ErrorContains(t, bad.validate(), problem)
 	}
@@ -63,13 +65,13 @@ func TestBadAcknowledgementsAreRefused(t *testing.T) {
 
 func TestAWindowSplitsWhatIsWanted(t *testing.T) {
 	within, beyond := Window{Locks: 7}.Split(wanted)
-	require.Equal(t, Acknowledgements{Start: 10, Accept: Spans{{11, 14}, {16, 16}}}, within)
-	require.Equal(t, Acknowledgements{Start: 10, Accept: Spans{{17, 18}}, Reject: Spans{{19, 19}}}, beyond)
+	require.Equal(t, Acknowledgements{Start: 10, Accept: place.Spans{{11, 14}, {16, 16}}}, within)
+	require.Equal(t, Acknowledgements{Start: 10, Accept: place.Spans{{17, 18}}, Reject: place.Spans{{19, 19}}}, beyond)
 }
 
 func TestOnlyALimitOfTwoPutsWhatIsReleasedAtRisk(t *testing.T) {
-	require.Equal(t, SpansOf(10, 15), Window{DeliveryLimit: 2}.AtRisk(wanted))
-	require.Empty(t, Window{DeliveryLimit: 2}.AtRisk(Acknowledgements{Start: 10, Reject: SpansOf(10)}))
+	require.Equal(t, place.SpansOf(10, 15), Window{DeliveryLimit: 2}.AtRisk(wanted))
+	require.Empty(t, Window{DeliveryLimit: 2}.AtRisk(Acknowledgements{Start: 10, Reject: place.SpansOf(10)}))
 	require.Empty(t, Window{DeliveryLimit: 3}.AtRisk(wanted))
 	require.Empty(t, Window{}.AtRisk(wanted))
 }
@@ -86,7 +88,7 @@ func TestAMemberIsNoticedEvenAfterItHasLeft(t *testing.T) {
 	require.Nil(t, joined(kafka.Group{Epoch: 1}, 0))
 	require.Contains(t, joined(kafka.Group{Epoch: 6, AssignmentEpoch: 5}, 4).Message, "joined and left")
 	require.Contains(t, joined(kafka.Group{Epoch: 5, Members: []kafka.Member{{ClientID: "worker"}}}, 4).Message, `"worker"`)
-	require.Equal(t, kafka.NotCoordinator, joined(kafka.Group{Err: &kafka.Error{Code: kafka.NotCoordinator}}, 0).Code)
+	require.Equal(t, status.NotCoordinator, joined(kafka.Group{Err: &status.Error{Code: status.NotCoordinator}}, 0).Code)
 }
 
 func TestOnlyAPartitionAsAlteredIsAcquired(t *testing.T) {
@@ -104,7 +106,7 @@ func TestOnlyAPartitionAsAlteredIsAcquired(t *testing.T) {
 		"elsewhere":              {before: reading(0, 0), code: "INVALID_RECORD_STATE"},
 		"acknowledged since":     {before: reading(10, 1), code: "INVALID_RECORD_STATE"},
 		"only released since":    {before: exactly(sharestate.Range{First: 10, Last: 19, Count: 1}), code: "INVALID_RECORD_STATE"},
-		"with no offset showing": {before: reading(kafka.None, 0), code: "COORDINATOR_NOT_AVAILABLE"},
+		"with no offset showing": {before: reading(place.None, 0), code: "COORDINATOR_NOT_AVAILABLE"},
 	} {
 		a := attempt{wanted: wanted}
 		require.Equal(t, c.missing > 0, a.admit(*c.before), name)
@@ -114,7 +116,7 @@ func TestOnlyAPartitionAsAlteredIsAcquired(t *testing.T) {
 }
 
 func TestAFetchIsRetriedOnlyWhileNothingIsHeld(t *testing.T) {
-	refused := kafka.Acquisition{Err: &kafka.Error{Code: kafka.LeaderNotAvailable}, MayRetry: true}
+	refused := kafka.Acquisition{Err: &status.Error{Code: status.LeaderNotAvailable}, MayRetry: true}
 	a := attempt{wanted: wanted}
 	a.take(refused)
 	require.True(t, a.mayRetry)
@@ -135,31 +137,31 @@ func TestResultsSayWhatIsKnown(t *testing.T) {
 	for name, c := range map[string]struct {
 		before      *position.Reading
 		fetches     []kafka.Acquisition
-		outcome     kafka.Outcome
+		outcome     status.Outcome
 		after       *position.Reading
 		hadMember   bool
 		left, risk  string
 		isUncertain bool
 		code        string
 	}{
-		"confirmed":                        {fetches: all, outcome: kafka.Succeeded, after: reading(10, 8)},
-		"confirmed, and not read back":     {fetches: all, outcome: kafka.Succeeded},
-		"confirmed, with a member":         {fetches: all, outcome: kafka.Succeeded, hadMember: true},
-		"confirmed, but not in the lag":    {fetches: all, outcome: kafka.Succeeded, after: reading(10, 7), left: everything, isUncertain: true, code: "UNKNOWN_SERVER_ERROR"},
-		"confirmed, but not in the state":  {fetches: all, outcome: kafka.Succeeded, after: exactly(), left: everything, isUncertain: true, code: "UNKNOWN_SERVER_ERROR"},
-		"refused":                          {fetches: all, outcome: kafka.Failed, after: reading(10, 0), left: everything, code: "NETWORK_EXCEPTION"},
-		"unanswered, and in the lag":       {fetches: all, outcome: kafka.Unknown, after: reading(10, 8)},
-		"unanswered, and in the state":     {fetches: all, outcome: kafka.Unknown, after: exactly(done), hadMember: true},
-		"unanswered, and not in the lag":   {fetches: all, outcome: kafka.Unknown, after: reading(10, 0), left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
-		"a member may have lowered it":     {fetches: all, outcome: kafka.Unknown, after: reading(10, 8), hadMember: true, left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
-		"aborted batches may have":         {fetches: gap, outcome: kafka.Unknown, after: reading(10, 8), left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
-		"a gap has no records":             {fetches: gap, outcome: kafka.Succeeded, after: reading(10, 5)},
-		"a member may hold the gap":        {fetches: gap, outcome: kafka.Succeeded, hadMember: true, left: "12 to 14", code: "NON_EMPTY_GROUP"},
+		"confirmed":                        {fetches: all, outcome: status.Succeeded, after: reading(10, 8)},
+		"confirmed, and not read back":     {fetches: all, outcome: status.Succeeded},
+		"confirmed, with a member":         {fetches: all, outcome: status.Succeeded, hadMember: true},
+		"confirmed, but not in the lag":    {fetches: all, outcome: status.Succeeded, after: reading(10, 7), left: everything, isUncertain: true, code: "UNKNOWN_SERVER_ERROR"},
+		"confirmed, but not in the state":  {fetches: all, outcome: status.Succeeded, after: exactly(), left: everything, isUncertain: true, code: "UNKNOWN_SERVER_ERROR"},
+		"refused":                          {fetches: all, outcome: status.Failed, after: reading(10, 0), left: everything, code: "NETWORK_EXCEPTION"},
+		"unanswered, and in the lag":       {fetches: all, outcome: status.Unknown, after: reading(10, 8)},
+		"unanswered, and in the state":     {fetches: all, outcome: status.Unknown, after: exactly(done), hadMember: true},
+		"unanswered, and not in the lag":   {fetches: all, outcome: status.Unknown, after: reading(10, 0), left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
+		"a member may have lowered it":     {fetches: all, outcome: status.Unknown, after: reading(10, 8), hadMember: true, left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
+		"aborted batches may have":         {fetches: gap, outcome: status.Unknown, after: reading(10, 8), left: everything, isUncertain: true, code: "NETWORK_EXCEPTION"},
+		"a gap has no records":             {fetches: gap, outcome: status.Succeeded, after: reading(10, 5)},
+		"a member may hold the gap":        {fetches: gap, outcome: status.Succeeded, hadMember: true, left: "12 to 14", code: "NON_EMPTY_GROUP"},
 		"deleted records are gone":         {before: withLog(20, 100)},
-		"the log is too short":             {before: withLog(0, 17), fetches: []kafka.Acquisition{first(10, 16)}, outcome: kafka.Succeeded, left: "17 to 19", code: "OFFSET_OUT_OF_RANGE"},
-		"a second delivery is at risk":     {fetches: again, outcome: kafka.Succeeded, risk: "10", code: "INVALID_RECORD_STATE"},
-		"unless it shows as available":     {fetches: again, outcome: kafka.Succeeded, after: exactly(sharestate.Range{First: 10, Last: 10, Count: 2}, done)},
-		"a leader starts below the offset": {fetches: []kafka.Acquisition{first(0, 9)}, outcome: kafka.Unknown, left: everything, code: "INVALID_RECORD_STATE"},
+		"the log is too short":             {before: withLog(0, 17), fetches: []kafka.Acquisition{first(10, 16)}, outcome: status.Succeeded, left: "17 to 19", code: "OFFSET_OUT_OF_RANGE"},
+		"a second delivery is at risk":     {fetches: again, outcome: status.Succeeded, risk: "10", code: "INVALID_RECORD_STATE"},
+		"unless it shows as available":     {fetches: again, outcome: status.Succeeded, after: exactly(sharestate.Range{First: 10, Last: 10, Count: 2}, done)},
+		"a leader starts below the offset": {fetches: []kafka.Acquisition{first(0, 9)}, outcome: status.Unknown, left: everything, code: "INVALID_RECORD_STATE"},
 	} {
 		a := attempt{wanted: wanted, outcome: c.outcome, after: c.after, wasAlone: !c.hadMember}
 		if c.before == nil {
@@ -169,8 +171,8 @@ func TestResultsSayWhatIsKnown(t *testing.T) {
 		for _, fetched := range c.fetches {
 			a.take(fetched)
 		}
-		if unconfirmed := c.outcome == kafka.Failed || c.outcome == kafka.Unknown; unconfirmed && a.err == nil {
-			a.err = &kafka.Error{Code: kafka.NetworkException}
+		if unconfirmed := c.outcome == status.Failed || c.outcome == status.Unknown; unconfirmed && a.err == nil {
+			a.err = &status.Error{Code: status.NetworkException}
 		}
 		result := a.result()
 		require.Equal(t, c.left, result.Left.offsets().String(), name)

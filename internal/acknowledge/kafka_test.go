@@ -19,8 +19,10 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 var usual = shared(kafkatest.Options{Properties: map[string]string{"log.cleaner.backoff.ms": "200"}})
@@ -129,7 +131,7 @@ func (s *story) undoAndSkip(records []int64, random *rand.Rand, drain func(kafka
 			rest = append(rest, offset)
 		}
 	}
-	skip.Reject = acknowledge.SpansOf(skipped...)
+	skip.Reject = place.SpansOf(skipped...)
 	s.grant(skip)
 	if s.kafka.HasDeadLetters() {
 		require.Equal(s, skipped, s.kafka.DeadLetters(s, deadLetters))
@@ -164,7 +166,7 @@ func (s *story) consumeSome(records []int64, random *rand.Rand) (unfinished []in
 			accept = append(accept, offset)
 		}
 	}
-	return unfinished, acknowledgements{Start: start, Accept: acknowledge.SpansOf(accept...)}
+	return unfinished, acknowledgements{Start: start, Accept: place.SpansOf(accept...)}
 }
 
 func (s *story) state(p names.Key) sharestate.State {
@@ -182,7 +184,7 @@ func TestTheRecordThatCrashedAJavaConsumerIsSkippedAlone(t *testing.T) {
 	require.Equal(t, kafkatest.Span(100, 137), s.kafka.CrashWithJava(t, s.group, s.topic, 137)[s.partition().String()])
 	require.EqualValues(t, 1, s.state(s.partition()).DeliveryCount(137))
 
-	skip := acknowledgements{Start: 100, Reject: acknowledge.SpansOf(137)}
+	skip := acknowledgements{Start: 100, Reject: place.SpansOf(137)}
 	s.grant(skip)
 	require.Zero(t, s.state(s.partition()).DeliveryCount(138), "a record past the last wanted was acquired")
 	s.expectDelivered(without(kafkatest.Span(0, 299), skip))
@@ -212,7 +214,7 @@ func TestASessionStopsAtTheWindow(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, acknowledge.Window{Locks: 150, DeliveryLimit: 2}, window)
 
-	long := acknowledgements{Start: 10, Accept: spans{{First: 11, Last: 180}}, Reject: acknowledge.SpansOf(190)}
+	long := acknowledgements{Start: 10, Accept: spans{{First: 11, Last: 180}}, Reject: place.SpansOf(190)}
 	within, beyond := window.Split(long)
 	s.alter(long.Start)
 	result := s.run(t.Context(), long)
@@ -292,8 +294,8 @@ func TestASessionStopsAtAnOpenTransaction(t *testing.T) {
 	s.kafka.Produce(t, s.topic, 0, 2)
 
 	s.alter(90)
-	result := s.run(t.Context(), acknowledgements{Start: 90, Accept: spans{{First: 91, Last: 99}}, Reject: acknowledge.SpansOf(101)})
-	require.Equal(t, acknowledgements{Start: 90, Reject: acknowledge.SpansOf(101)}, result.Left)
+	result := s.run(t.Context(), acknowledgements{Start: 90, Accept: spans{{First: 91, Last: 99}}, Reject: place.SpansOf(101)})
+	require.Equal(t, acknowledgements{Start: 90, Reject: place.SpansOf(101)}, result.Left)
 	require.Contains(t, result.Err.Message, "from offset 100 on")
 	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 	s.expectDelivered([]int64{90, 100, 101, 102})
@@ -309,7 +311,7 @@ func TestAFetchThatFailsInsideAnAbortedBatchIsNotSentAgain(t *testing.T) {
 	inside := acknowledgements{Start: 149, Accept: spans{{First: 152, Last: 155}}}
 	s.alter(inside.Start)
 	result := s.run(t.Context(), inside)
-	s.expectNothingDone(result, inside, kafka.UnknownServerError)
+	s.expectNothingDone(result, inside, status.UnknownServerError)
 	require.Contains(t, result.Err.Message, "inside an aborted batch")
 	require.Less(t, s.state(s.partition()).DeliveryCount(151), int16(2))
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // locks keeps an attempt's locks from expiring, which would release their records to our own next fetch.
@@ -34,21 +35,21 @@ func (l *locks) haveExpired() bool { return l.areOlderThan(l.duration) }
 //
 // A renewal leaves it two thirds of their time. At the least that Kafka allows by default, that is
 // as long as a fetch may take. Without renewals, the last sixth is kept for acknowledging what is held.
-func (l *locks) keep(ctx context.Context, a *attempt) *kafka.Error {
+func (l *locks) keep(ctx context.Context, a *attempt) *status.Error {
 	if !l.areFixed && l.areOlderThan(l.duration/3) {
 		if err := l.renew(ctx, a); err != nil {
 			return err
 		}
 	}
 	if l.areFixed && l.areOlderThan(l.duration-l.duration/6) {
-		return &kafka.Error{Code: kafka.RequestTimedOut, Message: fmt.Sprintf(
+		return &status.Error{Code: status.RequestTimedOut, Message: fmt.Sprintf(
 			"The records came too slowly for their locks of %s, which the group does not let anyone renew. Set its %s to true, or raise its share.record.lock.duration.ms.",
 			l.duration, kafka.RenewalSetting)}
 	}
 	return nil
 }
 
-func (l *locks) renew(ctx context.Context, a *attempt) *kafka.Error {
+func (l *locks) renew(ctx context.Context, a *attempt) *status.Error {
 	sentAt := time.Now()
 	err := l.session.Acknowledge(ctx, a.partition, acknowledgeAs(kafka.Renew, a.held)).Err
 	switch {

@@ -15,13 +15,14 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
 type (
 	acknowledgements = acknowledge.Acknowledgements
-	spans            = acknowledge.Spans
+	spans            = place.Spans
 )
 
 var (
@@ -135,7 +136,7 @@ func without(records []int64, w acknowledgements) []int64 {
 	return slices.DeleteFunc(slices.Clone(records), func(offset int64) bool { return offset < w.Start || slices.Contains(named, offset) })
 }
 
-func offsetsIn(spans acknowledge.Spans) (offsets []int64) {
+func offsetsIn(spans place.Spans) (offsets []int64) {
 	for _, span := range spans {
 		offsets = append(offsets, kafkatest.Span(span.First, span.Last)...)
 	}

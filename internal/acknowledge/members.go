@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // watch looks for members that have come since the alter. Sessions share its looks.
@@ -19,7 +20,7 @@ type watch struct {
 	// emptyAt is when the last look began.
 	emptyAt time.Time
 	// err is final: a group that could not be seen may have had a member.
-	err *kafka.Error
+	err *status.Error
 }
 
 func newWatch(cluster *kafka.Client, job Job) *watch {
@@ -27,7 +28,7 @@ func newWatch(cluster *kafka.Client, job Job) *watch {
 }
 
 // emptySince returns nil if the group has had no member, up to some time after the given one.
-func (w *watch) emptySince(ctx context.Context, since time.Time) *kafka.Error {
+func (w *watch) emptySince(ctx context.Context, since time.Time) *status.Error {
 	w.lock <- struct{}{}
 	defer func() { <-w.lock }()
 	if w.err != nil || w.emptyAt.After(since) {
@@ -48,16 +49,16 @@ func (w *watch) emptySince(ctx context.Context, since time.Time) *kafka.Error {
 }
 
 // joined returns an error if a group has had a member since it was empty at an epoch.
-func joined(group kafka.Group, epoch int32) *kafka.Error {
+func joined(group kafka.Group, epoch int32) *status.Error {
 	switch {
 	case group.Err != nil:
 		return group.Err
 	case len(group.Members) > 0:
 		member := group.Members[0]
-		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: fmt.Sprintf(
+		return &status.Error{Code: status.NonEmptyGroup, Message: fmt.Sprintf(
 			"A consumer (client %q at %s) joined the group after the reset. Stop the consumers.", member.ClientID, member.Host)}
 	case group.HasAssignedSince(epoch):
-		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: "A consumer joined and left the group after the reset. Stop the consumers."}
+		return &status.Error{Code: status.NonEmptyGroup, Message: "A consumer joined and left the group after the reset. Stop the consumers."}
 	}
 	return nil
 }

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Result is what became of a partition's acknowledgements.
@@ -21,9 +23,9 @@ type Result struct {
 	IsUncertain bool
 	// AtRisk is offsets that were to stay unfinished, that may have been handed out twice since the alter, and
 	// that Kafka may then have archived. Another alter to the start offset brings them back.
-	AtRisk Spans
+	AtRisk place.Spans
 	// Err is nil exactly when nothing is left or at risk.
-	Err *kafka.Error
+	Err *status.Error
 }
 
 const (
@@ -66,7 +68,7 @@ func (r *runner) readBack(attempts []*attempt) {
 // isContradicted reports whether the read-back lacks what Kafka has confirmed.
 func (a *attempt) isContradicted() bool {
 	switch {
-	case a.outcome != kafka.Succeeded || a.after == nil:
+	case a.outcome != status.Succeeded || a.after == nil:
 		return false
 	case a.after.Exact.State != nil:
 		return len(a.sent().Without(finished(*a.after.Exact.State))) > 0
@@ -74,18 +76,18 @@ func (a *attempt) isContradicted() bool {
 	return a.after.Position().High < a.wanted.Start+a.sent().Count()
 }
 
-func finished(state sharestate.State) Spans {
-	return Union(Between(0, state.Start), FinishedIn(state))
+func finished(state sharestate.State) place.Spans {
+	return place.Union(place.Between(0, state.Start), FinishedIn(state))
 }
 
 // stored returns the offsets that Kafka is known to have finished.
-func (a *attempt) stored() Spans {
+func (a *attempt) stored() place.Spans {
 	switch {
 	case a.after != nil && a.after.Exact.State != nil:
 		return finished(*a.after.Exact.State)
-	case a.outcome == kafka.Succeeded && !a.isContradicted():
+	case a.outcome == status.Succeeded && !a.isContradicted():
 		return a.sent()
-	case a.outcome == kafka.Unknown && a.lagConfirms():
+	case a.outcome == status.Unknown && a.lagConfirms():
 		return a.sent()
 	}
 	return nil
@@ -98,21 +100,21 @@ func (a *attempt) lagConfirms() bool {
 }
 
 // recordless returns the offsets that are known to have no record to deliver.
-func (a *attempt) recordless() Spans {
-	deleted := Between(0, a.log.Start)
+func (a *attempt) recordless() place.Spans {
+	deleted := place.Between(0, a.log.Start)
 	// A leader that serves a state from before the alter passes over anything, and cannot write.
-	if a.wasAlone && a.outcome == kafka.Succeeded && len(a.redelivered) == 0 {
-		return Union(deleted, a.passedOver())
+	if a.wasAlone && a.outcome == status.Succeeded && len(a.redelivered) == 0 {
+		return place.Union(deleted, a.passedOver())
 	}
 	return deleted
 }
 
-func (a *attempt) atRisk() Spans {
+func (a *attempt) atRisk() place.Spans {
 	if a.mayBeRefetched {
 		return a.held.Without(a.wanted.offsets()) // No read-back can rule out a fetch that is yet to land.
 	}
 	released := a.redelivered.Without(a.wanted.offsets())
-	if a.after == nil || a.after.Exact.State == nil || a.outcome != kafka.Succeeded {
+	if a.after == nil || a.after.Exact.State == nil || a.outcome != status.Succeeded {
 		return released
 	}
 	available := rangesWhere(*a.after.Exact.State, func(r sharestate.Range) bool { return r.Delivery == availableState })
@@ -122,27 +124,27 @@ func (a *attempt) atRisk() Spans {
 const availableState sharestate.Delivery = 0
 
 func (a *attempt) result() Result {
-	done := Union(a.stored(), a.recordless())
+	done := place.Union(a.stored(), a.recordless())
 	result := Result{Done: a.wanted.within(done), Left: a.wanted.without(done), AtRisk: a.atRisk()}
 	if result.Left.IsEmpty() && len(result.AtRisk) == 0 {
 		return result
 	}
 	left := result.Left.offsets()
-	mayBeStored := a.outcome == kafka.Unknown || a.outcome == kafka.Succeeded
+	mayBeStored := a.outcome == status.Unknown || a.outcome == status.Succeeded
 	result.IsUncertain = mayBeStored && len(left.Within(a.held)) > 0
 	result.Err = cmp.Or(a.err, a.whyLeft(left))
 	return result
 }
 
 // whyLeft explains what is left after a session without an error.
-func (a *attempt) whyLeft(left Spans) *kafka.Error {
+func (a *attempt) whyLeft(left place.Spans) *status.Error {
 	if unconfirmed := left.Within(a.held); len(unconfirmed) > 0 {
-		return &kafka.Error{Code: kafka.UnknownServerError, Message: fmt.Sprintf(
+		return &status.Error{Code: status.UnknownServerError, Message: fmt.Sprintf(
 			"Kafka confirmed the acknowledgement of offsets %v, but does not show them as finished.", unconfirmed)}
 	}
 	if passedOver := left.Within(a.passedOver()); len(passedOver) > 0 {
-		return &kafka.Error{Code: kafka.NonEmptyGroup, Message: fmt.Sprintf(
+		return &status.Error{Code: status.NonEmptyGroup, Message: fmt.Sprintf(
 			"Kafka did not hand out offsets %v, and a consumer may have taken them. Stop the consumers.", passedOver)}
 	}
-	return &kafka.Error{Code: kafka.OffsetOutOfRange, Message: fmt.Sprintf("Offsets %v are past the end of the log, which is at %d.", left, a.log.End)}
+	return &status.Error{Code: status.OffsetOutOfRange, Message: fmt.Sprintf("Offsets %v are past the end of the log, which is at %d.", left, a.log.End)}
 }

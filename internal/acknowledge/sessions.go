@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
@@ -50,7 +51,7 @@ func (r *runner) atLeaders(ctx context.Context, metadata kafka.Metadata, attempt
 	led := map[int32][]*attempt{}
 	for _, a := range attempts {
 		leader, err := metadata.LeaderID(a.partition)
-		a.err, a.mayRetry = err, err.HasCode(kafka.LeaderNotAvailable)
+		a.err, a.mayRetry = err, err.HasCode(status.LeaderNotAvailable)
 		if err == nil {
 			led[leader] = append(led[leader], a)
 		}

@@ -14,7 +14,9 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // trouble runs the acknowledgements named holes, with something going wrong at a step.
@@ -33,7 +35,7 @@ func interrupt(s *story, at step) acknowledge.Result {
 	s.inject(at.api, at.skip, kafkatest.Before(cancel))
 	result := s.run(ctx, holes)
 	require.Error(s, ctx.Err())
-	require.True(s, at.api != kafkatest.ShareFetch || result.Err.HasCode(kafka.Cancelled), "%v", result.Err)
+	require.True(s, at.api != kafkatest.ShareFetch || result.Err.HasCode(status.Cancelled), "%v", result.Err)
 	return result
 }
 
@@ -64,7 +66,7 @@ func join(s *story, at step) acknowledge.Result {
 	result := s.run(s.Context(), holes)
 	(<-joined).Leave()
 	if at.api == kafkatest.ShareFetch {
-		require.True(s, result.Err.HasCode(kafka.NonEmptyGroup), "%v", result.Err)
+		require.True(s, result.Err.HasCode(status.NonEmptyGroup), "%v", result.Err)
 		require.Equal(s, at.skip+1, s.sent(kafkatest.ShareFetch))
 	}
 	return result
@@ -113,7 +115,7 @@ func TestWhatAJoiningConsumerTakesIsNotTakenForAGap(t *testing.T) {
 	}))
 	result := s.run(t.Context(), holes)
 	require.Equal(t, kafkatest.Span(10, 69), <-taken)
-	s.expectNothingDone(result, holes, kafka.NonEmptyGroup)
+	s.expectNothingDone(result, holes, status.NonEmptyGroup)
 	s.expectDelivered([]int64{70})
 }
 
@@ -126,8 +128,8 @@ func TestARecordThatAConsumerReleasedJustBeforeIsReportedAtRisk(t *testing.T) {
 		s.kafka.ConsumeWith(t, s.group, s.topic, 1, func(int64) kgo.AckStatus { return kgo.AckRelease })
 	}))
 	result := s.run(t.Context(), holes)
-	require.Equal(t, acknowledge.SpansOf(10), result.AtRisk)
-	require.True(t, result.Err.HasCode(kafka.InvalidRecordState), "%v", result.Err)
+	require.Equal(t, place.SpansOf(10), result.AtRisk)
+	require.True(t, result.Err.HasCode(status.InvalidRecordState), "%v", result.Err)
 }
 
 func TestLocksAreRenewedThroughALongSession(t *testing.T) {
@@ -145,7 +147,7 @@ func TestNothingIsFetchedOnceLocksHaveExpired(t *testing.T) {
 	s := largeStory(t, position.Always)
 	s.inject(kafkatest.ShareFetch, 0, kafkatest.DelayReply(8*time.Second))
 	result := s.run(t.Context(), holes)
-	s.expectNothingDone(result, holes, kafka.InvalidRecordState)
+	s.expectNothingDone(result, holes, status.InvalidRecordState)
 	require.EqualValues(t, 1, s.state(s.partition()).DeliveryCount(holes.Start))
 	s.expectTruth(result)
 }
@@ -177,9 +179,9 @@ func TestWhatALateFetchMayGiveUpIsNamed(t *testing.T) {
 	<-barrier.Passed()
 	require.Eventually(t, func() bool { return s.state(s.partition()).NextUnfinished(0) > holes.Start }, 20*time.Second, 100*time.Millisecond)
 
-	unfinished := acknowledge.SpansOf(without(kafkatest.Span(0, int64(len(large)-1)), holes)...)
+	unfinished := place.SpansOf(without(kafkatest.Span(0, int64(len(large)-1)), holes)...)
 	left := s.kafka.Offsets(t, s.group)[s.partition().String()].Lag
-	delivered := acknowledge.SpansOf(s.kafka.Drain(t, s.group, s.topic, int(left))[s.partition().String()]...)
+	delivered := place.SpansOf(s.kafka.Drain(t, s.group, s.topic, int(left))[s.partition().String()]...)
 	givenUp := unfinished.Without(delivered)
 	require.NotEmpty(t, givenUp)
 	require.Equal(t, givenUp, result.AtRisk)

@@ -10,6 +10,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // large takes three fetches for the acknowledgements named holes.
@@ -38,8 +39,8 @@ func (s *story) expectTruth(result acknowledge.Result) {
 	s.Helper()
 	require.Empty(s, result.AtRisk)
 	require.Equal(s, result.Left.IsEmpty(), result.Err == nil, "%+v", result)
-	require.Equal(s, holes.Accept, acknowledge.Union(result.Done.Accept, result.Left.Accept))
-	require.Equal(s, holes.Reject, acknowledge.Union(result.Done.Reject, result.Left.Reject))
+	require.Equal(s, holes.Accept, place.Union(result.Done.Accept, result.Left.Accept))
+	require.Equal(s, holes.Reject, place.Union(result.Done.Reject, result.Left.Reject))
 	records := kafkatest.Span(0, int64(len(large)-1))
 	unfinished, repeating := without(records, holes), without(records, result.Done)
 	if !result.IsUncertain {

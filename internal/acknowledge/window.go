@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // Window is what a group's settings let a session do.
@@ -46,22 +47,22 @@ func (w Window) NarrowedBy(settings map[string]string) Window {
 
 // AtRisk returns the offsets that a session would leave only one delivery. It has to acquire, and
 // so to deliver, every offset up to the last wanted, and it releases the others.
-func (w Window) AtRisk(wanted Acknowledgements) Spans {
+func (w Window) AtRisk(wanted Acknowledgements) place.Spans {
 	const sessionAndOneMore = 2
 	if w.DeliveryLimit == 0 || w.DeliveryLimit > sessionAndOneMore {
 		return nil
 	}
 	offsets := wanted.offsets()
-	return Between(wanted.Start, offsets.end()).Without(offsets)
+	return place.Between(wanted.Start, offsets.End()).Without(offsets)
 }
 
 // Split divides acknowledgements into what a session is sure to reach, and what lies beyond. It drops
 // what lies below the start. The zero window has no end.
 func (w Window) Split(wanted Acknowledgements) (within, beyond Acknowledgements) {
-	wanted = wanted.without(Between(0, wanted.Start))
+	wanted = wanted.without(place.Between(0, wanted.Start))
 	if w.Locks == 0 {
 		return wanted, Acknowledgements{Start: wanted.Start}
 	}
-	reach := Between(wanted.Start, wanted.Start+w.Locks)
+	reach := place.Between(wanted.Start, wanted.Start+w.Locks)
 	return wanted.within(reach), wanted.without(reach)
 }

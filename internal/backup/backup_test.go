@@ -12,10 +12,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 var first, second = names.Partition("orders", 0), names.Partition("orders", 1)
@@ -39,7 +39,7 @@ func decode(t *testing.T, text string) backup.Document {
 func TestFormat1IsTranslated(t *testing.T) {
 	d := decode(t, fixture(t, 1))
 	require.Equal(t, marks.Saved{
-		Resume: marks.Edge{Offset: 137}, Frontier: marks.Edge{Offset: 300}, Finished: acknowledge.Spans{{First: 138, Last: 139}, {First: 150, Last: 299}},
+		Resume: marks.Edge{Offset: 137}, Frontier: marks.Edge{Offset: 300}, Finished: place.Spans{{First: 138, Last: 139}, {First: 150, Last: 299}},
 		Marks: []marks.Mark{{Offset: 137, Time: time.Date(2026, 12, 24, 13, 5, 0, 250e6, time.UTC).UnixMilli()}},
 	}, d.Saved("billing-workers", first))
 	require.Equal(t, marks.Saved{}, d.Saved("billing-workers", second))
@@ -55,7 +55,7 @@ func TestFormat2IsReadAndWrittenAsItIsPinned(t *testing.T) {
 	frontier := marks.Edge{Offset: 250, Below: marks.Record{Offset: 249, Time: 1798117505500}}
 	require.Equal(t, marks.Saved{
 		Resume: marks.Edge{Offset: 137, Below: marks.Record{Offset: 136, Time: 1798117500250}}, Frontier: frontier, LogStart: 100,
-		Finished: acknowledge.Spans{{First: 138, Last: 139}, {First: 150, Last: 249}},
+		Finished: place.Spans{{First: 138, Last: 139}, {First: 150, Last: 249}},
 		Marks:    []marks.Mark{{Offset: 135, Time: 1798117500250, TimeBefore: 1798117500100}},
 	}, d.Saved("billing-workers", first))
 	require.Equal(t, marks.Saved{HadNoOffset: true}, d.Saved("billing-workers", second))

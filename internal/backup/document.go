@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // format changes whenever a document's meaning does. [Decode] must go on reading each that has been released.
@@ -63,8 +63,8 @@ type Partition struct {
 	// Offset is nil only in a damaged document. Nothing below it was unfinished.
 	Offset *int64 `json:"offset"`
 	// Up to Frontier, only Unfinished was. From there on everything was. Both are left out if that is Offset.
-	Unfinished acknowledge.Spans `json:"unfinished,omitempty"`
-	Frontier   int64             `json:"frontier,omitempty"`
+	Unfinished place.Spans `json:"unfinished,omitempty"`
+	Frontier   int64       `json:"frontier,omitempty"`
 	// Hidden and HadNoOffset are as in [marks.Saved].
 	Hidden      int64 `json:"finished_elsewhere,omitempty"`
 	HadNoOffset bool  `json:"no_offset,omitempty"`
@@ -73,8 +73,8 @@ type Partition struct {
 	ownTime int64
 }
 
-func (p Partition) finished() acknowledge.Spans {
-	return acknowledge.Between(*p.Offset, p.Frontier).Without(p.Unfinished)
+func (p Partition) finished() place.Spans {
+	return place.Between(*p.Offset, p.Frontier).Without(p.Unfinished)
 }
 
 // clippedTo takes nothing for finished from a log's end on. After a truncation Kafka's state can have such
@@ -83,12 +83,12 @@ func (p Partition) clippedTo(end int64) Partition {
 	if *p.Offset <= end && p.Frontier <= end {
 		return p
 	}
-	resume, finished := min(*p.Offset, end), p.finished().Within(acknowledge.Between(0, end))
+	resume, finished := min(*p.Offset, end), p.finished().Within(place.Between(0, end))
 	clipped := Partition{Offset: &resume, HadNoOffset: p.HadNoOffset}
 	clipped.Hidden = p.Hidden + *p.Offset - resume + p.finished().From(end).Count()
 	if len(finished) > 0 {
 		clipped.Frontier = finished[len(finished)-1].Last + 1
-		clipped.Unfinished = acknowledge.Between(resume, clipped.Frontier).Without(finished)
+		clipped.Unfinished = place.Between(resume, clipped.Frontier).Without(finished)
 	}
 	return clipped
 }

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // document1 is format 1. It is also the identity of such a backup, so its JSON must not change.
@@ -19,9 +19,9 @@ type document1 struct {
 }
 
 type partition1 struct {
-	Offset     *int64            `json:"offset"`
-	Unfinished acknowledge.Spans `json:"unfinished,omitempty"`
-	Frontier   int64             `json:"frontier,omitempty"`
+	Offset     *int64      `json:"offset"`
+	Unfinished place.Spans `json:"unfinished,omitempty"`
+	Frontier   int64       `json:"frontier,omitempty"`
 	// Time is that of a committed record with no unfinished one before it.
 	Time time.Time `json:"time,omitzero"`
 	// Repeats counts what was finished from the first record of that time on, or without a time in the whole log.

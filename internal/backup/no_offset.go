@@ -12,6 +12,8 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // placeThoseWithoutOffsets moves a partition without an offset up from the log's start, to where Kafka would
@@ -24,7 +26,7 @@ func (t Taker) placeThoseWithoutOffsets(ctx context.Context, d Document, fleet m
 		return err
 	}
 	for id, group := range groups {
-		if group.Err.HasCode(kafka.GroupIDNotFound) {
+		if group.Err.HasCode(status.GroupIDNotFound) {
 			clear(d.Groups[id].Partitions) // Kafka gives a group that does not exist a row for all that is asked.
 		}
 		if group.Err != nil || len(group.Members) > 0 || d.Groups[id].Settings == nil {
@@ -59,7 +61,7 @@ func (t Taker) placeThoseWithoutOffsets(ctx context.Context, d Document, fleet m
 			offset := waiting[p][i]
 			if found.Err != nil {
 				*offset = fleet.Logs[p].Start
-			} else if found.Offset != kafka.None {
+			} else if found.Offset != place.None {
 				*offset = min(*offset, found.Offset)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
@@ -105,7 +106,7 @@ func partitionOf(r position.Reading) Partition {
 	p := Partition{Offset: &resume}
 	if len(finished) > 0 {
 		p.Frontier = r.Frontier()
-		p.Unfinished = acknowledge.Between(resume, p.Frontier).Without(finished)
+		p.Unfinished = place.Between(resume, p.Frontier).Without(finished)
 	}
 	if back, isMeasured := r.DistanceTo(resume); isMeasured {
 		p.Hidden = max(0, back.Replayed.Most-finished.Count())

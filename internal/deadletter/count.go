@@ -11,6 +11,8 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Tally is the letters that one topic has got since some time.
@@ -18,7 +20,7 @@ type Tally struct {
 	// Records counts, by group, the records that were given up. One with two letters counts once.
 	Records map[string]int64
 	// Err is set if some of the topic was not read. The counts may then be too low.
-	Err *kafka.Error
+	Err *status.Error
 }
 
 // These bound the memory that a count takes for records, however many letters there are.
@@ -67,7 +69,7 @@ type window struct {
 }
 
 // add takes what one partition has shown of its topic.
-func (c counter) add(topic string, records map[string]int64, err *kafka.Error) {
+func (c counter) add(topic string, records map[string]int64, err *status.Error) {
 	tally := c.tallies[topic]
 	if tally.Records == nil {
 		tally.Records = map[string]int64{}
@@ -83,7 +85,7 @@ func (c counter) add(topic string, records map[string]int64, err *kafka.Error) {
 func (c counter) findWindows(ctx context.Context, topics []string) ([]window, error) {
 	times := map[names.Key]time.Time{}
 	for _, topic := range topics {
-		if err := c.metadata.Topics[topic].Err; !err.HasCode(kafka.UnknownTopicOrPartition) {
+		if err := c.metadata.Topics[topic].Err; !err.HasCode(status.UnknownTopicOrPartition) {
 			c.add(topic, nil, err.OnTopic("READ", topic))
 		}
 		for _, p := range c.metadata.PartitionsOf(topic) {
@@ -94,7 +96,7 @@ func (c counter) findWindows(ctx context.Context, topics []string) ([]window, er
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(firsts, func(_ names.Key, first kafka.Located) bool { return first.Err == nil && first.Offset == kafka.None })
+	maps.DeleteFunc(firsts, func(_ names.Key, first kafka.Located) bool { return first.Err == nil && first.Offset == place.None })
 	recent := names.SortedKeys(firsts)
 	if len(recent) == 0 {
 		return nil, nil
@@ -132,7 +134,7 @@ func (c counter) read(ctx context.Context, windows []window) {
 	}
 	for i, w := range windows {
 		records, err := counts[i]()
-		var failure *kafka.Error
+		var failure *status.Error
 		if err != nil {
 			failure = kafka.FetchFailure(err)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // TopicSetting is the group's setting that names its dead-letter topic. Kafka
@@ -35,7 +36,7 @@ type Verdict struct {
 	// Prefix is what the brokers want the name to start with.
 	Prefix string
 	// Unread is set if the verdict leaves something out, or rests on Kafka's defaults.
-	Unread *kafka.Error
+	Unread *status.Error
 }
 
 // IsCertainToDrop is false if its faults all rest on Kafka's defaults, which the brokers may not have.
@@ -88,7 +89,7 @@ func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (m
 			note(Compacted, strings.Contains(topic.Values["cleanup.policy"], "compact"))
 		case names.ValidateTopic(name) != nil:
 			note(NoSuchTopic, true)
-		case topic.Err.HasCode(kafka.UnknownTopicOrPartition):
+		case topic.Err.HasCode(status.UnknownTopicOrPartition):
 			note(NoSuchTopic, broker.Values["errors.deadletterqueue.auto.create.topics.enable"] != "true")
 		default:
 			v.Unread = topic.Err

@@ -7,6 +7,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // comparison is a report in the making.
@@ -17,7 +18,7 @@ type comparison struct {
 }
 
 func newComparison(watched []run.Entry, last position.Drift) *comparison {
-	report := Report{Findings: position.Drift{}, Lost: map[names.Key]int64{}, Unchecked: map[names.Key]*kafka.Error{}}
+	report := Report{Findings: position.Drift{}, Lost: map[names.Key]int64{}, Unchecked: map[names.Key]*status.Error{}}
 	d := &comparison{Report: report, altered: map[names.Key]run.Attempt{}, last: last}
 	for _, entry := range watched {
 		if !entry.Key.IsTopic() {
@@ -44,7 +45,7 @@ func (d *comparison) compareTopics(metadata kafka.Metadata) (sameTopic []names.K
 	for _, topic := range names.TopicsOf(altered) {
 		now := metadata.Topics[topic]
 		switch {
-		case now.Err.HasCode(kafka.UnknownTopicOrPartition):
+		case now.Err.HasCode(status.UnknownTopicOrPartition):
 			d.Findings.Add(topic, position.TopicDeleted)
 		case now.Err != nil:
 			d.keepLast(names.Topic(topic), now.Err)
@@ -87,7 +88,7 @@ func (d *comparison) compareEpochs(known Epochs, readings map[names.Key]position
 	}
 }
 
-func (d *comparison) keepLast(unread names.Key, err *kafka.Error) {
+func (d *comparison) keepLast(unread names.Key, err *status.Error) {
 	for name, findings := range d.last {
 		key, _ := names.ParseKey(name)
 		isInUnreadTopic := unread.IsTopic() && key.Topic == unread.Topic

@@ -7,20 +7,22 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 var (
 	orders0 = names.Partition("orders", 0)
-	denied  = &kafka.Error{Code: kafka.TopicAuthorizationFailed}
+	denied  = &status.Error{Code: status.TopicAuthorizationFailed}
 )
 
 // resetTo40 is the write that each test compares with. The topic then had two partitions.
 func resetTo40() run.Attempt {
 	origin := run.Origin{Log: run.Log{Cluster: "east", TopicID: "first"}, Partitions: 2}
-	return run.Attempt{Stamp: run.Stamp{ID: "attempt"}, Key: orders0, Offset: 40, Origin: origin, Outcome: kafka.Succeeded}
+	return run.Attempt{Stamp: run.Stamp{ID: "attempt"}, Key: orders0, Offset: 40, Origin: origin, Outcome: status.Succeeded}
 }
 
 func TestATopicIsComparedWithTheLogThatWasReset(t *testing.T) {
@@ -33,7 +35,7 @@ func TestATopicIsComparedWithTheLogThatWasReset(t *testing.T) {
 		"unchanged":     {kafka.Topic{ID: "first", Partitions: 2}, position.Drift{}, true},
 		"grown":         {kafka.Topic{ID: "first", Partitions: 4}, position.Drift{"orders:2": {position.NewPartition}, "orders:3": {position.NewPartition}}, true},
 		"created again": {kafka.Topic{ID: "second", Partitions: 4}, position.Drift{"orders": {position.TopicRecreated}}, false},
-		"deleted":       {kafka.Topic{Err: &kafka.Error{Code: kafka.UnknownTopicOrPartition}}, position.Drift{"orders": {position.TopicDeleted}}, false},
+		"deleted":       {kafka.Topic{Err: &status.Error{Code: status.UnknownTopicOrPartition}}, position.Drift{"orders": {position.TopicDeleted}}, false},
 		"denied, which keeps its own last findings": {kafka.Topic{Err: denied}, position.Drift{"orders:0": {position.Rewound}}, false},
 	} {
 		d := newComparison([]run.Entry{{Attempt: resetTo40()}}, last)
@@ -64,7 +66,7 @@ func TestAPartitionIsComparedWithTheOffsetThatWasWritten(t *testing.T) {
 		"retention of what was not":            {now: standing(40, 50, 70), want: findings{position.BelowLogStart}, lost: 20},
 		"moved back":                           {now: standing(39, 39, 0), want: findings{position.Rewound}},
 		"moved past the log's end":             {now: standing(120, 120, 0), want: findings{position.PastLogEnd}},
-		"without an offset":                    {now: standing(kafka.None, 101, 0), want: findings{position.NoOffset}},
+		"without an offset":                    {now: standing(place.None, 101, 0), want: findings{position.NoOffset}},
 		"mended since the last refresh":        {now: standing(40, 40, 0), last: findings{position.Rewound}},
 		"unreadable":                           {now: position.Reading{After: kafka.Log{Err: denied}}, last: findings{position.Rewound}, want: findings{position.Rewound}},
 		"at a write that was in doubt":         {now: standing(70, 70, 0), lateOffset: new(int64(70)), want: findings{position.ResetElsewhere}},
@@ -81,15 +83,15 @@ func TestAPartitionIsComparedWithTheOffsetThatWasWritten(t *testing.T) {
 }
 
 func TestOnlyAWriteThatHadAnEffectIsWatched(t *testing.T) {
-	had := func(at position.Position) []run.Before { return []run.Before{{Position: at}} }
+	had := func(at place.Position) []run.Before { return []run.Before{{Position: at}} }
 	for name, c := range map[string]struct {
 		run.Attempt
 		want bool
 	}{
-		"a reset":             {run.Attempt{Key: orders0, Outcome: kafka.Succeeded, Before: had(position.Nowhere)}, true},
-		"a reset in doubt":    {run.Attempt{Key: orders0, Outcome: kafka.Unknown}, false},
-		"a delete":            {run.Attempt{Key: names.Topic("orders"), Outcome: kafka.Succeeded, Before: had(position.At(7))}, true},
-		"a delete of nothing": {run.Attempt{Key: names.Topic("orders"), Outcome: kafka.Succeeded, Before: had(position.Nowhere)}, false},
+		"a reset":             {run.Attempt{Key: orders0, Outcome: status.Succeeded, Before: had(place.Nowhere)}, true},
+		"a reset in doubt":    {run.Attempt{Key: orders0, Outcome: status.Unknown}, false},
+		"a delete":            {run.Attempt{Key: names.Topic("orders"), Outcome: status.Succeeded, Before: had(place.At(7))}, true},
+		"a delete of nothing": {run.Attempt{Key: names.Topic("orders"), Outcome: status.Succeeded, Before: had(place.Nowhere)}, false},
 	} {
 		assert.Equal(t, c.want, hadAnEffect(run.Entry{Attempt: c.Attempt}), name)
 	}

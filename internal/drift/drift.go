@@ -13,6 +13,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Report is what a refresh found.
@@ -26,7 +27,7 @@ type Report struct {
 	// Epochs is nil unless exact states were read.
 	Epochs Epochs
 	// Unchecked has the entries and topics that could not be read, and keep their last findings.
-	Unchecked map[names.Key]*kafka.Error
+	Unchecked map[names.Key]*status.Error
 	Inexact   *position.Inexact
 }
 
@@ -105,7 +106,7 @@ func (c Checker) compare(ctx context.Context, state run.State, last position.Dri
 		d.compareEpochs(epochs, readings, group)
 	}
 	d.StillListed = c.stillListed(ctx, groupID, readings)
-	d.Inexact = position.InexactAmong(sameTopic, func(key names.Key) *kafka.Error { return cmp.Or(denied.Err, readings[key].Exact.Err) })
+	d.Inexact = position.InexactAmong(sameTopic, func(key names.Key) *status.Error { return cmp.Or(denied.Err, readings[key].Exact.Err) })
 	return d.Report, nil
 }
 
@@ -130,5 +131,5 @@ func (c Checker) stillListed(ctx context.Context, group string, readings map[nam
 // hadAnEffect reports whether an entry changed something that a refresh can watch.
 func hadAnEffect(entry run.Entry) bool {
 	deletedNothing := entry.Key.IsTopic() && !entry.HadOffsets()
-	return entry.Outcome == kafka.Succeeded && !deletedNothing
+	return entry.Outcome == status.Succeeded && !deletedNothing
 }

@@ -7,6 +7,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Epochs has the state epoch that each write of a reset left, so that a refresh can tell
@@ -46,7 +47,7 @@ func (known Epochs) isResetElsewhere(next Epochs, written run.Attempt, state *sh
 func (c Checker) Learn(ctx context.Context, state run.State, known Epochs) Epochs {
 	next, attempts := Epochs{}, map[names.Key]string{}
 	for _, entry := range state.Results().Entries {
-		if entry.Outcome != kafka.Succeeded || entry.Key.IsTopic() {
+		if entry.Outcome != status.Succeeded || entry.Key.IsTopic() {
 			continue
 		}
 		if next[entry.ID] == nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // The fixtures are of a fleet of two groups that went to offset 40. The second group's write was refused, and lapsed.
@@ -32,7 +32,7 @@ func TestFormat1StillOpensAndHasTheSameTargets(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, r.problems)
 	require.Equal(t, []string{"workers-255-01"}, r.due)
-	require.Equal(t, kafka.Succeeded, state.Groups["workers-255-00"].Outcome)
+	require.Equal(t, status.Succeeded, state.Groups["workers-255-00"].Outcome)
 	job, err := r.jobOf(r.due[0])
 	require.NoError(t, err)
 	require.EqualValues(t, 40, job.Pin.DryRun().Moves[0].Offset)

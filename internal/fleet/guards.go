@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -42,7 +42,7 @@ func brokenGuards(job Job, total reset.Count) (problems []Problem) {
 }
 
 // writtenElsewhere is how far the run has moved its groups that are not due: the settled ones, and those that are no longer selected.
-func (e *Engine) writtenElsewhere(ctx context.Context, r *roster) (total position.Distance, err error) {
+func (e *Engine) writtenElsewhere(ctx context.Context, r *roster) (total place.Distance, err error) {
 	if len(r.due) == 0 {
 		return total, nil
 	}
@@ -57,7 +57,7 @@ func (e *Engine) writtenElsewhere(ctx context.Context, r *roster) (total positio
 		e.Journal.Forget(ctx, group)
 		// A plan comes before the state is copied to a new journal.
 		journaled, stated := read.Run.Distances().Total(), r.job.Prior.resultOf(r.job, group)
-		total = total.Plus(position.Exactly(max(journaled.Replayed.Most, stated.Replayed), max(journaled.Skipped.Most, stated.Skipped)))
+		total = total.Plus(place.Exactly(max(journaled.Replayed.Most, stated.Replayed), max(journaled.Skipped.Most, stated.Skipped)))
 	}
 	return total, nil
 }

@@ -3,8 +3,8 @@ package fleet
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // nextState gathers what becomes of a roster's groups.
@@ -75,7 +75,7 @@ func (n *nextState) keepArchived(prior State) {
 }
 
 // outcomes are in order, from the most settled.
-var outcomes = []kafka.Outcome{run.NotNeeded, kafka.Succeeded, Accepted, kafka.NotAttempted, kafka.Failed, run.Partial, kafka.Unknown}
+var outcomes = []status.Outcome{run.NotNeeded, status.Succeeded, Accepted, status.NotAttempted, status.Failed, run.Partial, status.Unknown}
 
 func resultFrom(record run.State) GroupResult {
 	results := record.Results()

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"terraform.local/kafka/terraform-provider-share/internal/opaque"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -90,19 +91,19 @@ func (p *Plan) otherLogThan(other *Plan) string {
 type pins map[string]json.RawMessage
 
 func (p *Plan) pins() (all pins, err error) {
-	err = reset.Unpack(p.packed, &all)
+	err = opaque.Unpack(p.packed, &all)
 	return all, err
 }
 
 func newPlan(header Header, all pins) (plan *Plan, err error) {
 	plan = &Plan{Header: header}
-	plan.packed, err = reset.Pack(all)
+	plan.packed, err = opaque.Pack(all)
 	return plan, err
 }
 
-// Encode returns the header and the pins, each as [reset.Pack] does.
+// Encode returns the header and the pins, each as [opaque.Pack] does.
 func (p *Plan) Encode() (string, error) {
-	header, err := reset.Pack(p.Header)
+	header, err := opaque.Pack(p.Header)
 	return header + "." + p.packed, err
 }
 
@@ -110,6 +111,6 @@ func (p *Plan) Encode() (string, error) {
 func DecodePlan(text string) (*Plan, error) {
 	header, packed, _ := strings.Cut(text, ".")
 	plan := &Plan{packed: packed, text: text}
-	err := reset.Unpack(header, &plan.Header)
-	return plan, reset.CheckFormat(plan.Format, planFormat, err)
+	err := opaque.Unpack(header, &plan.Header)
+	return plan, opaque.CheckFormat(plan.Format, planFormat, err)
 }

@@ -3,19 +3,19 @@ package fleet
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Problem stops a whole fleet, and is no single group's. Plans store it.
 type Problem struct {
 	Kind ProblemKind `json:"kind"`
 	// Name is that of a group, a topic or a broker.
-	Name string       `json:"name,omitempty"`
-	Err  *kafka.Error `json:"error,omitempty"`
+	Name string        `json:"name,omitempty"`
+	Err  *status.Error `json:"error,omitempty"`
 	// Want is a guard's limit, or a backup's number of partitions. Have is what was found.
-	Want int64          `json:"want,omitempty"`
-	Have position.Range `json:"have,omitzero"`
+	Want int64       `json:"want,omitempty"`
+	Have place.Range `json:"have,omitzero"`
 	// Written is the part of a guard's count that earlier applies have written.
 	Written int64 `json:"written,omitempty"`
 	// Groups are those that it concerns, and Exclude the topics without which the fleet would pass.
@@ -62,7 +62,7 @@ const (
 )
 
 func fewerPartitions(topic string, saved, found int32) Problem {
-	have := position.Range{Least: int64(found), Most: int64(found)}
+	have := place.Range{Least: int64(found), Most: int64(found)}
 	return Problem{Kind: OtherPartitions, Name: topic, Want: int64(saved), Have: have}
 }
 

@@ -13,6 +13,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Restore is a backup, and how to find its places in logs other than its own.
@@ -150,7 +151,7 @@ func (r *restoring) describe(ctx context.Context, groups []string) error {
 	r.metadata, r.isNew = metadata, map[string]bool{}
 	r.preview.ClusterID = metadata.ClusterID
 	for id, group := range described {
-		r.isNew[id] = group.Err.HasCode(kafka.GroupIDNotFound) // Each group's own check reports any other error.
+		r.isNew[id] = group.Err.HasCode(status.GroupIDNotFound) // Each group's own check reports any other error.
 	}
 	return cmp.Or(err, undescribed)
 }
@@ -189,7 +190,7 @@ func (r *restoring) checkTopics() (problems []Problem) {
 	return offerToExclude(problems, r.excluded)
 }
 
-func (r *restoring) unreadable(topic string, err *kafka.Error) Problem {
+func (r *restoring) unreadable(topic string, err *status.Error) Problem {
 	return Problem{Kind: UnreadableTopic, Name: r.nameOf(topic), Err: err, Groups: sampleOf(r.readers[topic]), Exclude: []string{topic}}
 }
 

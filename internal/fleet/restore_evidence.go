@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // examine reads what the logs here show of the saved places. A log that cannot be read is a problem: to
@@ -25,7 +25,7 @@ func (r *restoring) examine(ctx context.Context) ([]Problem, error) {
 		return nil, err
 	}
 
-	sought, unread := map[names.Key]marks.Sought{}, map[string]*kafka.Error{}
+	sought, unread := map[names.Key]marks.Sought{}, map[string]*status.Error{}
 	for _, p := range partitions {
 		topic := savedAs[p.Topic]
 		s := marks.Sought{How: r.matching(topic), Log: logs[p], Places: places[p]}
@@ -70,7 +70,7 @@ func (r *restoring) savedPlaces() (places map[names.Key][]marks.Saved, savedAs m
 	return places, savedAs
 }
 
-func (r *restoring) problemsOf(unread map[string]*kafka.Error) (problems []Problem) {
+func (r *restoring) problemsOf(unread map[string]*status.Error) (problems []Problem) {
 	for _, topic := range slices.Sorted(maps.Keys(unread)) {
 		problems = append(problems, r.unreadable(topic, unread[topic]))
 	}

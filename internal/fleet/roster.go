@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Job is one fleet reset, to preview or to apply.
@@ -23,7 +23,7 @@ type Job struct {
 	Resolve   map[string]map[names.Key]request.Decision
 	Prior     State
 	// Replaced has the outcomes, by group, of a resource whose place this one takes, if it has written under this trigger.
-	Replaced map[string]kafka.Outcome
+	Replaced map[string]status.Outcome
 	// Budget is for each step, and for each group.
 	Budget time.Duration
 }

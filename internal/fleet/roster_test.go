@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // planOf has its name in place of each pin.
@@ -45,7 +45,7 @@ func TestAGroupKeepsItsFirstPinAndANewMatchGetsNone(t *testing.T) {
 		"a race":                         {[]*Plan{first, planOf(t, "second", "replay", a, "a1", "a3")}, planOf(t, "own", "replay", a, "a1"), State{}, map[string]string{"a1": "first", "a2": "first"}},
 		"a new match since a lapse that only the state has": {
 			own: planOf(t, "own", "replay", a, "a1", "a3"), want: map[string]string{"a1": "own"},
-			prior: State{Trigger: "INC-1", Targets: "replay", Selection: a, Groups: map[string]GroupResult{"a1": {Outcome: kafka.NotAttempted}}},
+			prior: State{Trigger: "INC-1", Targets: "replay", Selection: a, Groups: map[string]GroupResult{"a1": {Outcome: status.NotAttempted}}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,15 +72,15 @@ func TestWhatARunRefuses(t *testing.T) {
 		plan.Problems = []Problem{{Kind: OtherLog}}
 		return plan
 	}
-	finished := State{Trigger: "INC-1", Targets: "replay", Groups: map[string]GroupResult{"a1": {Outcome: kafka.Succeeded, RanAt: time.Now()}}}
+	finished := State{Trigger: "INC-1", Targets: "replay", Groups: map[string]GroupResult{"a1": {Outcome: status.Succeeded, RanAt: time.Now()}}}
 	for name, c := range map[string]struct {
 		job    Job
 		stored []*Plan
 		want   []ProblemKind
 	}{
-		"a replacement without its plan":        {Job{Plan: same, Replaced: map[string]kafka.Outcome{"a1": kafka.Succeeded}}, nil, []ProblemKind{Forgotten}},
-		"a replacement beside another's plan":   {Job{Plan: same, Replaced: map[string]kafka.Outcome{"a1": kafka.Succeeded}}, []*Plan{unrelated}, []ProblemKind{Forgotten}},
-		"a replacement with its plan":           {Job{Plan: same, Replaced: map[string]kafka.Outcome{"a1": kafka.Succeeded}}, []*Plan{unrelated, first}, nil},
+		"a replacement without its plan":        {Job{Plan: same, Replaced: map[string]status.Outcome{"a1": status.Succeeded}}, nil, []ProblemKind{Forgotten}},
+		"a replacement beside another's plan":   {Job{Plan: same, Replaced: map[string]status.Outcome{"a1": status.Succeeded}}, []*Plan{unrelated}, []ProblemKind{Forgotten}},
+		"a replacement with its plan":           {Job{Plan: same, Replaced: map[string]status.Outcome{"a1": status.Succeeded}}, []*Plan{unrelated, first}, nil},
 		"an update without its plan":            {Job{Plan: same, Prior: finished}, []*Plan{unrelated}, []ProblemKind{Forgotten}},
 		"a revert without its plan":             {Job{Plan: same, Prior: State{Trigger: "INC-2", Written: []string{"INC-1"}}}, nil, []ProblemKind{Forgotten}},
 		"other targets":                         {Job{Plan: planOf(t, "own", "skip", a, "a1", "a2")}, []*Plan{first}, []ProblemKind{OtherTargets}},
@@ -113,7 +113,7 @@ func TestAGuardCountsTheGroupsOfItsOwnRunAndNoOtherFleets(t *testing.T) {
 		return plan
 	}
 	first := stored(matching("^a"), "skip", "a1", "a2")
-	finished := State{Trigger: "INC-1", Targets: "skip", Plans: []string{first.text}, Groups: map[string]GroupResult{"a1": {Outcome: kafka.Succeeded}}}
+	finished := State{Trigger: "INC-1", Targets: "skip", Plans: []string{first.text}, Groups: map[string]GroupResult{"a1": {Outcome: status.Succeeded}}}
 	for name, c := range map[string]struct {
 		stored []*Plan
 		own    *Plan

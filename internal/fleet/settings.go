@@ -10,6 +10,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // A restore gives a group that it creates the settings that it does not have, before its offsets. Without
@@ -97,7 +98,7 @@ func (e *Engine) checkSettings(ctx context.Context, job Job, groups []string) (s
 		return nil
 	})
 	for i, answer := range answers {
-		if refusal, isRefusal := errors.AsType[*kafka.Error](answer); isRefusal {
+		if refusal, isRefusal := errors.AsType[*status.Error](answer); isRefusal {
 			refusals[lacking[i]] = refusal
 		} else if answer != nil {
 			return nil, nil, answer
@@ -126,7 +127,7 @@ func (e *Engine) findMissingSettings(ctx context.Context, job Job, groups []stri
 	for group, own := range current {
 		missing := missingFrom(own.Settings, saved[group])
 		switch {
-		case !described[group].Err.HasCode(kafka.GroupIDNotFound):
+		case !described[group].Err.HasCode(status.GroupIDNotFound):
 			refusals[group] = described[group].Err
 		case own.Err != nil:
 			refusals[group] = own.Err
@@ -142,7 +143,7 @@ func (e *Engine) giveSettings(ctx context.Context, group string, change kafka.Se
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	result, err := e.Cluster.ChangeSettings(ctx, group, change)
-	if err != nil || result.Outcome == kafka.Succeeded {
+	if err != nil || result.Outcome == status.Succeeded {
 		return err
 	}
 	failure := *result.Err

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // stateFormat changes whenever a stored state's meaning does, also that of the records in it.
@@ -38,10 +38,10 @@ const maxWritten = 50
 // GroupResult is what has become of one group.
 type GroupResult struct {
 	// Outcome is the least settled of its entries'.
-	Outcome  kafka.Outcome `json:"outcome"`
-	Replayed int64         `json:"replayed,omitempty"`
-	Skipped  int64         `json:"skipped,omitempty"`
-	RanAt    time.Time     `json:"ran_at,omitzero"`
+	Outcome  status.Outcome `json:"outcome"`
+	Replayed int64          `json:"replayed,omitempty"`
+	Skipped  int64          `json:"skipped,omitempty"`
+	RanAt    time.Time      `json:"ran_at,omitzero"`
 	// Refusal says why the last apply did not get to write, if that is so.
 	Refusal string `json:"refusal,omitempty"`
 	// Record moves to the archive once the group is settled.
@@ -49,11 +49,11 @@ type GroupResult struct {
 }
 
 // Accepted is the outcome of a group of which a person has given up some entries.
-const Accepted kafka.Outcome = "accepted"
+const Accepted status.Outcome = "accepted"
 
 // IsSettled reports whether nothing is left to do or decide.
 func (r GroupResult) IsSettled() bool {
-	return r.Outcome == run.NotNeeded || r.Outcome == kafka.Succeeded || r.Outcome == Accepted
+	return r.Outcome == run.NotNeeded || r.Outcome == status.Succeeded || r.Outcome == Accepted
 }
 
 // IsComplete reports whether every group is settled.
@@ -124,7 +124,7 @@ func (s State) resultOf(job Job, group string) GroupResult {
 	if result, isListed := s.Groups[group]; isListed && s.isOf(job) {
 		return result
 	}
-	return GroupResult{Outcome: kafka.NotAttempted}
+	return GroupResult{Outcome: status.NotAttempted}
 }
 
 func (s State) isOf(job Job) bool { return s.Trigger == job.Trigger && s.Targets == job.Plan.Targets }

@@ -11,6 +11,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func TestAHeaderReadsAsItWasWrittenWhateverItsTexts(t *testing.T) {
@@ -23,7 +24,7 @@ func TestAHeaderReadsAsItWasWrittenWhateverItsTexts(t *testing.T) {
 		return text
 	}
 	for range 2000 {
-		attempt := attemptAt("a", orders0, kafka.Unknown)
+		attempt := attemptAt("a", orders0, status.Unknown)
 		attempt.Actor, attempt.Err.Message = text(), text()
 		written := record{header: header{Journal: marker, Format: format, Type: intentRecord, ID: text(), Group: text(), Trigger: new(text()), Actor: text()}}
 		written.Outcomes = outcomesOf(run.Attempts{attempt})

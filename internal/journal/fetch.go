@@ -6,6 +6,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // retainedLog is the journal's log. A fetch of an offset that is gone goes on from the log's start.
@@ -14,7 +15,7 @@ type retainedLog struct{ journal *Journal }
 func (l retainedLog) Fetch(ctx context.Context, offset int64, pageBytes int32) (kafka.Page, error) {
 	j := l.journal
 	page, err := j.log.Fetch(ctx, offset, pageBytes)
-	if refusal, _ := errors.AsType[*kafka.Error](err); !refusal.HasCode(kafka.OffsetOutOfRange) {
+	if refusal, _ := errors.AsType[*status.Error](err); !refusal.HasCode(status.OffsetOutOfRange) {
 		return page, err
 	}
 	key := names.Partition(j.name, 0)

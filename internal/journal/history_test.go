@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func TestWhenAJournalAccountsForAStateThatIsReplaced(t *testing.T) {
@@ -17,15 +17,15 @@ func TestWhenAJournalAccountsForAStateThatIsReplaced(t *testing.T) {
 		attempt.Key = key
 		return Snapshot{ID: id, Run: run.Run{Attempts: run.Attempts{attempt}}, Open: open}
 	}
-	succeeded, own := run.Attempt{Outcome: kafka.Succeeded}, []names.Key{key}
+	succeeded, own := run.Attempt{Outcome: status.Succeeded}, []names.Key{key}
 	for name, c := range map[string]struct {
 		read    Snapshot
 		written []names.Key
 		want    bool
 	}{
 		"it has the write":             {having(succeeded), own, true},
-		"it has the acceptance":        {having(run.Attempt{Outcome: kafka.Failed, Accepted: true}), own, true},
-		"it has only a refusal":        {having(run.Attempt{Outcome: kafka.Failed}), own, false},
+		"it has the acceptance":        {having(run.Attempt{Outcome: status.Failed, Accepted: true}), own, true},
+		"it has only a refusal":        {having(run.Attempt{Outcome: status.Failed}), own, false},
 		"it lacks one entry":           {having(succeeded), []names.Key{key, other}, false},
 		"it lacks the outcome":         {having(run.Attempt{Outcome: run.Intended}, Intent{Run: id, Keys: own}), own, false},
 		"another run's intent is open": {having(succeeded, Intent{Run: run.NewID("workers", new("INC-2")), Keys: own}), own, true},
@@ -44,7 +44,7 @@ func TestAMemoryShowsARunOnceItsIntentIsClosed(t *testing.T) {
 	require.True(t, read.Run.IsEmpty())
 	require.True(t, memory.IsOpen(ctx, id, attempt.ID))
 
-	attempt.Outcome = kafka.Succeeded
+	attempt.Outcome = status.Succeeded
 	require.NoError(t, memory.Close(ctx, id, attempt.ID, run.Attempts{attempt}))
 	read, _ = memory.Cached(ctx, id)
 	require.Equal(t, run.Attempts{attempt}, read.Run.Attempts)

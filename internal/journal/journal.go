@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // DefaultTopic is the journal's unless the provider names another.
@@ -140,7 +141,7 @@ func (j *Journal) describe(ctx context.Context) error {
 func (j *Journal) topicIn(metadata kafka.Metadata) (kafka.Topic, error) {
 	topic := metadata.Topics[j.name]
 	switch {
-	case topic.Err != nil && !topic.Err.HasCode(kafka.UnknownTopicOrPartition):
+	case topic.Err != nil && !topic.Err.HasCode(status.UnknownTopicOrPartition):
 		return topic, new(*topic.Err).OnTopic("READ", j.name) // READ includes the DESCRIBE that was denied.
 	case topic.Partitions > 1:
 		return topic, ManyPartitions{topic.Partitions}

@@ -9,6 +9,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Intent is a valid intent that is still open.
@@ -123,7 +124,7 @@ func (l *ledger) judgeOutcome(r *appended) error {
 	id := r.Closes[0]
 	// Whatever was sent for an intent shows that it was valid where it was written. That
 	// matters in a copy of the topic, whose offsets differ.
-	wasSent := slices.ContainsFunc(r.Outcomes, func(o outcome) bool { return o.Outcome != kafka.NotAttempted })
+	wasSent := slices.ContainsFunc(r.Outcomes, func(o outcome) bool { return o.Outcome != status.NotAttempted })
 	if intent, isVoid := l.void[id]; isVoid && wasSent {
 		delete(l.void, id)
 		intent.offset = r.offset

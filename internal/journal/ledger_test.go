@@ -16,6 +16,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 var (
@@ -26,15 +27,15 @@ var (
 
 const budget = time.Minute
 
-func attemptAt(id string, key names.Key, outcome kafka.Outcome) run.Attempt {
+func attemptAt(id string, key names.Key, outcome status.Outcome) run.Attempt {
 	a := run.Attempt{Stamp: run.Stamp{ID: id}, Number: 1, Key: key, Target: request.Target{Kind: request.ToLatest}, Outcome: outcome}
 	a.Origin = run.Origin{Log: run.Log{Cluster: "east", TopicID: "first"}, Partitions: 2}
 	a.Number = int(id[0])
 	if key.IsTopic() {
 		a.Target.Kind = request.Delete
 	}
-	if outcome != kafka.Succeeded && outcome != run.Intended {
-		a.Err = &kafka.Error{Code: kafka.UnknownServerError, Message: "No."}
+	if outcome != status.Succeeded && outcome != run.Intended {
+		a.Err = &status.Error{Code: status.UnknownServerError, Message: "No."}
 	}
 	a.Before = []run.Before{{Partition: max(key.Partition, 0)}}
 	return a
@@ -80,13 +81,13 @@ func (s *story) intend(id string, readTo int64, key names.Key) *story {
 	return s.add(header{Type: intentRecord, ID: id, After: after, BudgetMS: budget.Milliseconds()}, attemptAt(id, key, run.Intended))
 }
 
-func (s *story) close(id string, key names.Key, outcome kafka.Outcome) *story {
+func (s *story) close(id string, key names.Key, outcome status.Outcome) *story {
 	return s.add(header{Type: outcomeRecord, Closes: []string{id}, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, outcome)})})
 }
 
 func (s *story) expire(id string, key names.Key, after time.Duration) *story {
 	s.now = s.now.Add(after)
-	return s.add(header{Type: outcomeRecord, Closes: []string{id}, Expired: true, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, kafka.Unknown)})})
+	return s.add(header{Type: outcomeRecord, Closes: []string{id}, Expired: true, Outcomes: outcomesOf(run.Attempts{attemptAt(id, key, status.Unknown)})})
 }
 
 func (s *story) read() Snapshot {
@@ -107,7 +108,7 @@ func (s *story) attempts() string {
 }
 
 func TestWhichRecordsCount(t *testing.T) {
-	const ok, failed = kafka.Succeeded, kafka.Failed
+	const ok, failed = status.Succeeded, status.Failed
 	for name, c := range map[string]struct {
 		then func(s *story)
 		want string
@@ -127,11 +128,11 @@ func TestWhichRecordsCount(t *testing.T) {
 		}, "a failed"},
 		"it had read another topic":          {func(s *story) { s.intend("b", 9, orders1) }, "a intended"},
 		"a copy does not open again":         {func(s *story) { s.close("a", orders0, failed).intend("a", 0, orders0) }, "a failed"},
-		"it arrives after its owner gave up": {func(s *story) { s.close("b", orders1, kafka.NotAttempted).intend("b", 1, orders1) }, "a intended"},
+		"it arrives after its owner gave up": {func(s *story) { s.close("b", orders1, status.NotAttempted).intend("b", 1, orders1) }, "a intended"},
 
 		"an outcome shows that it was valid": {func(s *story) { s.close("a", orders0, ok).intend("b", 0, orders0).close("b", orders0, ok) }, "a succeeded, b succeeded"},
 		"unless nothing was sent": {func(s *story) {
-			s.close("a", orders0, ok).intend("b", 0, orders0).close("b", orders0, kafka.NotAttempted)
+			s.close("a", orders0, ok).intend("b", 0, orders0).close("b", orders0, status.NotAttempted)
 		}, "a succeeded"},
 
 		"an early expiry does not count":  {func(s *story) { s.expire("a", orders0, budget-2*time.Second) }, "a intended"},
@@ -174,7 +175,7 @@ func TestTheLargestIntentFitsAndTakesEffectAtItsLastPart(t *testing.T) {
 
 func TestARefusalDoesNotHideAnotherRunsWrite(t *testing.T) {
 	s := storyOfOthers(t)
-	s.intend("a", 0, orders0).close("a", orders0, kafka.Unknown).intend("b", 2, orders0).close("b", orders0, kafka.Failed)
+	s.intend("a", 0, orders0).close("a", orders0, status.Unknown).intend("b", 2, orders0).close("b", orders0, status.Failed)
 
 	writes := s.read().Others.To(run.Log{Cluster: "east", TopicID: "first"}, []names.Key{orders0, orders1})
 	require.Len(t, writes, 1)

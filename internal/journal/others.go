@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // others is what a ledger keeps of the runs that are not wanted: each partition's last write, and
@@ -42,7 +42,7 @@ func footprintOf(attempts run.Attempts) string {
 
 // noteClosed is not for an open intent, as a refusal must not hide the write before it.
 func (o *others) noteClosed(closed closedIntent) error {
-	hasNotSucceeded := func(o outcome) bool { return o.Outcome != kafka.Succeeded }
+	hasNotSucceeded := func(o outcome) bool { return o.Outcome != status.Succeeded }
 	if footprint := closed.intent.Footprint; footprint != "" && !slices.ContainsFunc(closed.outcome.Outcomes, hasNotSucceeded) {
 		o.deferred[footprint] = closed
 		return nil

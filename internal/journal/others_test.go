@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func storyOfOthers(t *testing.T) *story {
@@ -33,7 +33,7 @@ func (s *story) attempt(attempts run.Attempts) {
 }
 
 func TestTheIntentsThatAreNeverParsedChangeNothing(t *testing.T) {
-	outcomes := []kafka.Outcome{kafka.Succeeded, kafka.Succeeded, kafka.Succeeded, kafka.Succeeded, kafka.Failed, kafka.Unknown}
+	outcomes := []status.Outcome{status.Succeeded, status.Succeeded, status.Succeeded, status.Succeeded, status.Failed, status.Unknown}
 	selections := [][]names.Key{{orders0}, {orders1}, {orders0, orders1}}
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -52,7 +52,7 @@ func TestTheIntentsThatAreNeverParsedChangeNothing(t *testing.T) {
 			skips.Note(testRun, attempts.Skips())
 		}
 		read := s.read()
-		s.attempt(run.Attempts{attemptAt("later", orders0, kafka.Unknown)}) // A snapshot stays as it is.
+		s.attempt(run.Attempts{attemptAt("later", orders0, status.Unknown)}) // A snapshot stays as it is.
 		require.Equal(t, writes, read.Others, "seed %d", seed)
 		require.Equal(t, skips, read.Skips, "seed %d", seed)
 	}
@@ -65,6 +65,6 @@ func TestDamageInAnotherRunsLastWriteIsFound(t *testing.T) {
 	require.NoError(t, err)
 
 	s := storyOfOthers(t).addValues(bytes.Replace(values[0], []byte(`"intended"`), []byte(`"sent"`), 1))
-	_, err = s.close("a", orders0, kafka.Succeeded).ledger.snapshot(testRun)
+	_, err = s.close("a", orders0, status.Succeeded).ledger.snapshot(testRun)
 	require.ErrorContains(t, err, "at offset 0 is damaged")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // largestValue keeps a record within what a console consumer fetches by default.
@@ -68,8 +69,8 @@ func (j *Journal) askForTopic(ctx context.Context) error {
 	own := metadata.Topics[kafka.OffsetsTopic].Replicas
 	for replicas := cmp.Or(own, usualReplicas); ; replicas-- {
 		err := j.askWithReplicas(ctx, replicas)
-		refusal, _ := errors.AsType[*kafka.Error](err)
-		if !refusal.HasCode(kafka.InvalidReplicationFactor) || own > 0 || replicas == 1 {
+		refusal, _ := errors.AsType[*status.Error](err)
+		if !refusal.HasCode(status.InvalidReplicationFactor) || own > 0 || replicas == 1 {
 			return err
 		}
 	}
@@ -81,7 +82,7 @@ func (j *Journal) askWithReplicas(ctx context.Context, replicas int) error {
 	settings := maps.Clone(requiredSettings)
 	settings["min.insync.replicas"] = strconv.Itoa(min(max(replicas-1, 1), 2))
 	err := j.cluster.EnsureTopic(ctx, j.name, int16(replicas), settings)
-	if refusal, _ := errors.AsType[*kafka.Error](err); !refusal.HasCode(kafka.PolicyViolation) && !refusal.HasCode(kafka.InvalidConfig) {
+	if refusal, _ := errors.AsType[*status.Error](err); !refusal.HasCode(status.PolicyViolation) && !refusal.HasCode(status.InvalidConfig) {
 		return err
 	}
 	delete(settings, "min.insync.replicas")

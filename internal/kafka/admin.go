@@ -7,6 +7,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // withAdmin makes one try of a kadm call, starting from a broker that is known to
@@ -23,12 +25,12 @@ func withAdmin[T any](ctx context.Context, c *Client, address string, call func(
 }
 
 // adminError tells a broker's refusal of a kadm call from a failure to reach it.
-func (c *Client) adminError(address string, err error) *Error {
+func (c *Client) adminError(address string, err error) *status.Error {
 	if err == nil {
 		return nil
 	}
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
-		return BrokerError(refusal.Code, nil)
+		return status.BrokerError(refusal.Code, nil)
 	}
 	return c.transportError(address, err)
 }

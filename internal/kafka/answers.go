@@ -1,5 +1,7 @@
 package kafka
 
+import "terraform.local/kafka/terraform-provider-share/internal/status"
+
 // Answers indexes the entries of a reply, so that each thing asked for gets
 // exactly one answer or an error. Entries nobody looks up are dropped.
 type Answers[K comparable, V any] map[K]*V
@@ -22,7 +24,7 @@ func (a Answers[K, V]) Add(key K, entry *V) {
 }
 
 // Lookup returns a key's one entry, or says that the reply omits or repeats it.
-func (a Answers[K, V]) Lookup(key K) (*V, *Error) {
+func (a Answers[K, V]) Lookup(key K) (*V, *status.Error) {
 	entry, ok := a[key]
 	switch {
 	case !ok:

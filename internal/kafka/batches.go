@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // BatchBorders finds the offsets that lie inside a batch whose transaction is aborted, or may yet be. For
@@ -17,7 +18,7 @@ func (c *Client) BatchBorders(ctx context.Context, metadata Metadata, offsets ma
 		isInside := len(batch.Records) > 0 && batch.BatchStart < offsets[p]
 		switch {
 		case err != nil:
-			borders[p] = Located{Offset: None, Err: FetchFailure(err)}
+			borders[p] = Located{Offset: place.None, Err: FetchFailure(err)}
 		case isInside && batch.BatchStart >= batch.Start && (batch.Records[0].IsAborted || batch.Records[0].IsUndecided):
 			borders[p] = Located{Offset: batch.BatchStart}
 		case isInside && batch.Records[0].IsAborted:

@@ -15,6 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/singleflight"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
@@ -159,17 +161,17 @@ func (v apiVersions) firstGroupEpoch() int32 {
 
 const versionsNeeded = "Reading share groups needs Kafka 4.1 or later, and resetting them Kafka 4.2 or later."
 
-func (b *broker) lacks(api kmsg.Key) *Error {
-	return &Error{Code: UnsupportedVersion, Message: fmt.Sprintf(
+func (b *broker) lacks(api kmsg.Key) *status.Error {
+	return &status.Error{Code: status.UnsupportedVersion, Message: fmt.Sprintf(
 		"The broker at %s does not have the %s API. %s", b.address, api.Name(), versionsNeeded)}
 }
 
 // transportCode keeps the code of a failed handshake, which no retry will cure.
-func transportCode(err error) Code {
+func transportCode(err error) status.Code {
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !isThrottled(err) {
-		return Code(refusal.Code)
+		return status.Code(refusal.Code)
 	}
-	return NetworkException
+	return status.NetworkException
 }
 
 // isThrottled finds MSK's limit on new connections, which has the code of a refused login.

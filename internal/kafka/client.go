@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Config says how to reach a cluster.
@@ -109,8 +111,8 @@ func (c *Client) explain(address string, err error) string {
 	return c.config.Explain(address, !slices.Contains(c.config.Seeds, address), err)
 }
 
-func (c *Client) transportError(address string, err error) *Error {
-	return &Error{Code: transportCode(err), Message: c.explain(address, err)}
+func (c *Client) transportError(address string, err error) *status.Error {
+	return &status.Error{Code: transportCode(err), Message: c.explain(address, err)}
 }
 
 // Progress reports a retry or a step of long work.

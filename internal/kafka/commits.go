@@ -9,18 +9,19 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Commit is a consumer group's offset in one partition, or why it is not known.
 type Commit struct {
 	Offset int64
-	Err    *Error
+	Err    *status.Error
 }
 
 // Commits is a group's commits, or why they cannot be read.
 type Commits struct {
 	Partitions map[names.Key]Commit
-	Err        *Error
+	Err        *status.Error
 }
 
 // transactionWindow outlasts the end of a healthy transaction. A dead producer's stays open for minutes.
@@ -32,7 +33,7 @@ func (c *Client) Commits(ctx context.Context, group string) (commits Commits, er
 	if err := names.ValidateGroupID(group); err != nil {
 		return Commits{}, Invalid(err)
 	}
-	var unstable []*Error
+	var unstable []*status.Error
 	for range Backoff(min(transactionWindow, Remaining(ctx)/4)).Tries(ctx) {
 		commits, err = c.commitsNow(ctx, group)
 		unstable = commits.unstable()
@@ -47,9 +48,9 @@ func (c *Client) Commits(ctx context.Context, group string) (commits Commits, er
 	return commits, ctx.Err()
 }
 
-func (c Commits) unstable() (failures []*Error) {
+func (c Commits) unstable() (failures []*status.Error) {
 	for _, commit := range c.Partitions {
-		if commit.Err.HasCode(UnstableOffsetCommit) {
+		if commit.Err.HasCode(status.UnstableOffsetCommit) {
 			failures = append(failures, commit.Err)
 		}
 	}
@@ -67,7 +68,7 @@ func (c *Client) nameCommitsTransaction(ctx context.Context, group string) strin
 func (c *Client) commitsNow(ctx context.Context, group string) (Commits, error) {
 	var commits map[names.Key]Commit
 	failed, err := c.ByCoordinator(ctx, kmsg.OffsetFetch, []string{group}, func(ctx context.Context, to Coordinator, _ []string) Failures {
-		var err *Error
+		var err *status.Error
 		if commits, err = c.fetchCommits(ctx, to, group); err != nil {
 			return Failures{group: err}
 		}
@@ -76,7 +77,7 @@ func (c *Client) commitsNow(ctx context.Context, group string) (Commits, error) 
 	return Commits{Partitions: commits, Err: failed[group]}, err
 }
 
-func (c *Client) fetchCommits(ctx context.Context, to Coordinator, group string) (map[names.Key]Commit, *Error) {
+func (c *Client) fetchCommits(ctx context.Context, to Coordinator, group string) (map[names.Key]Commit, *status.Error) {
 	fetched, err := withAdmin(ctx, c, to.address, func(ctx context.Context, admin *kadm.Client) (kadm.OffsetResponses, error) {
 		return admin.FetchOffsets(kadm.RequireStable(ctx), group)
 	})
@@ -86,7 +87,7 @@ func (c *Client) fetchCommits(ctx context.Context, to Coordinator, group string)
 	commits := map[names.Key]Commit{}
 	for _, row := range fetched.Sorted() {
 		commit := Commit{Offset: row.At, Err: c.adminError(to.address, row.Err)}
-		if commit.Err != nil && commit.Err.Code.retriable() && commit.Err.Code != UnstableOffsetCommit {
+		if commit.Err != nil && commit.Err.Code.IsRetriable() && commit.Err.Code != status.UnstableOffsetCommit {
 			return nil, commit.Err
 		}
 		commits[names.Partition(row.Topic, row.Partition)] = commit

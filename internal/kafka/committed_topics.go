@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // CommittedTopics lists the topics in which each of some consumer or streams groups has a commit.
@@ -33,7 +35,7 @@ func (c *Client) CommittedTopics(ctx context.Context, groups []string) (map[stri
 		for _, id := range ids {
 			answer, failure := answers.Lookup(id)
 			if failure == nil {
-				failure = BrokerError(answer.ErrorCode, nil).OnGroup("DESCRIBE", id)
+				failure = status.BrokerError(answer.ErrorCode, nil).OnGroup("DESCRIBE", id)
 			}
 			if failure != nil {
 				failed[id] = failure

@@ -158,5 +158,5 @@ func firstAnswer[T any](ctx context.Context, c *Client, addresses []string, ask 
 // cannot help, and may lock an account.
 func isTransient(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return !untrusted && transportCode(err).retriable()
+	return !untrusted && transportCode(err).IsRetriable()
 }

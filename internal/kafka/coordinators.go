@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // node is a broker as the cluster advertises it.
@@ -22,9 +24,9 @@ func hostPort(host string, port int32) string {
 }
 
 // Failures holds the errors of groups, by group ID.
-type Failures map[string]*Error
+type Failures map[string]*status.Error
 
-func failAll(groups []string, err *Error) Failures {
+func failAll(groups []string, err *status.Error) Failures {
 	failed := make(Failures, len(groups))
 	for _, group := range groups {
 		failed[group] = err
@@ -58,7 +60,7 @@ func (c *Client) findCoordinators(ctx context.Context, groups []string) (map[nod
 		return nil, nil, err
 	}
 	if response.Version < 4 {
-		return nil, failAll(groups, &Error{Code: UnsupportedVersion, Message: "The cluster is older than Kafka 3.0. " + versionsNeeded}), nil
+		return nil, failAll(groups, &status.Error{Code: status.UnsupportedVersion, Message: "The cluster is older than Kafka 3.0. " + versionsNeeded}), nil
 	}
 
 	found, failed := map[node][]string{}, Failures{}
@@ -66,7 +68,7 @@ func (c *Client) findCoordinators(ctx context.Context, groups []string) (map[nod
 	for _, group := range groups {
 		answer, err := answers.Lookup(group)
 		if err == nil {
-			err = BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", group)
+			err = status.BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", group)
 		}
 		if err != nil {
 			failed[group] = err
@@ -93,7 +95,7 @@ type Coordinator struct {
 func (to Coordinator) ReportsLag() bool { return to.apis.reportsLag() }
 
 // TransportError words a failure to talk to the coordinator.
-func (to Coordinator) TransportError(err error) *Error {
+func (to Coordinator) TransportError(err error) *status.Error {
 	return to.owner.transportError(to.address, err)
 }
 
@@ -151,14 +153,14 @@ func (r *routing) ask(ctx context.Context, at node, groups []string) Failures {
 func (r *routing) settle(ctx context.Context, failed Failures, retry Retry) {
 	var again []string
 	for group, err := range failed {
-		if err.Code.retriable() {
+		if err.Code.IsRetriable() {
 			again = append(again, group)
 		}
 	}
 	retrying := len(again) > 0 && retry.wait(ctx)
 	if retrying {
 		r.client.Progress(ctx, "Asking again about %d groups after %v", len(again), failed[again[0]])
-		maps.DeleteFunc(failed, func(_ string, err *Error) bool { return err.Code.retriable() })
+		maps.DeleteFunc(failed, func(_ string, err *status.Error) bool { return err.Code.IsRetriable() })
 	}
 	r.mu.Lock()
 	maps.Copy(r.failed, failed)
@@ -171,7 +173,7 @@ func (r *routing) settle(ctx context.Context, failed Failures, retry Retry) {
 }
 
 // reach returns the shared connections to a node that has api.
-func (c *Client) reach(ctx context.Context, at node, api kmsg.Key) (Coordinator, *Error) {
+func (c *Client) reach(ctx context.Context, at node, api kmsg.Key) (Coordinator, *status.Error) {
 	b, err := c.broker(at.address)
 	if err != nil {
 		return Coordinator{}, c.transportError(at.address, err)

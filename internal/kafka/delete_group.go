@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // OtherTypeError says that an ID belongs to a group that is not a share group.
@@ -46,20 +48,20 @@ func (c *Client) DeleteShareGroup(ctx context.Context, id string) (Result, error
 			return exists
 		})
 	}
-	if denied, ok := errors.AsType[*Error](err); ok {
+	if denied, ok := errors.AsType[*status.Error](err); ok {
 		// The check lacked only DESCRIBE, but DELETE includes it, and is needed next.
 		return Result{}, denied.OnGroup("DELETE", id)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	gone := !exists || result.Err.HasCode(GroupIDNotFound)
-	if result.Outcome == Unknown {
+	gone := !exists || result.Err.HasCode(status.GroupIDNotFound)
+	if result.Outcome == status.Unknown {
 		stillThere, unread := c.FindShareGroup(ctx, id)
 		gone = unread == nil && !stillThere
 	}
 	if gone {
-		return Result{Outcome: Succeeded}, nil
+		return Result{Outcome: status.Succeeded}, nil
 	}
 	return result, nil
 }
@@ -68,16 +70,16 @@ func groupDeletion(id string) Mutation[string] {
 	return Mutation[string]{
 		Group:    id,
 		API:      kmsg.DeleteGroups,
-		Refusals: []Code{NotCoordinator, CoordinatorLoadInProgress},
+		Refusals: []status.Code{status.NotCoordinator, status.CoordinatorLoadInProgress},
 		Request: func(ids []string) kmsg.Request {
 			request := kmsg.NewPtrDeleteGroupsRequest()
 			request.Groups = ids
 			return request
 		},
-		Verdicts: func(reply kmsg.Response) (*Error, Answers[string, Verdict]) {
+		Verdicts: func(reply kmsg.Response) (*status.Error, Answers[string, Verdict]) {
 			verdicts := Answers[string, Verdict]{}
 			for _, g := range reply.(*kmsg.DeleteGroupsResponse).Groups {
-				verdicts.Add(g.Group, &Verdict{BrokerError(g.ErrorCode, g.ErrorMessage).OnGroup("DELETE", g.Group)})
+				verdicts.Add(g.Group, &Verdict{status.BrokerError(g.ErrorCode, g.ErrorMessage).OnGroup("DELETE", g.Group)})
 			}
 			return nil, verdicts
 		},

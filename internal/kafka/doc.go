@@ -5,7 +5,7 @@
 //
 // A call returns a Go error only when it has nothing to say: the input is
 // invalid, the cluster is unreachable, or the context ended. Everything else is
-// an [Error] on the group, topic or partition that it concerns, beside the
+// an [status.Error] on the group, topic or partition that it concerns, beside the
 // results of the others. A call's deadline is its context's.
 //
 // Reads are retried for longer than a failover takes. A read that is cancelled

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Record is what a partition has at one offset.
@@ -27,7 +28,7 @@ type Record struct {
 	IsAborted, IsUndecided bool
 	// IsRestamped is true if Time is the broker's, and not the producer's.
 	IsRestamped bool
-	// ProducerID is [None] unless its producer was idempotent.
+	// ProducerID is [place.None] unless its producer was idempotent.
 	ProducerID int64
 }
 
@@ -70,7 +71,7 @@ func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (P
 	var starved *Starved
 	for range Backoff(Forever).Tries(ctx) {
 		var row *fetchedRow
-		err := p.atLeader(ctx, func(leader *broker) (failure *Error) {
+		err := p.atLeader(ctx, func(leader *broker) (failure *status.Error) {
 			row, failure = p.fetchFrom(ctx, leader, offset, pageBytes, readCommitted)
 			if row != nil && row.LastStableOffset <= offset && offset < row.HighWatermark {
 				row, failure = p.fetchFrom(ctx, leader, offset, pageBytes, readUncommitted)
@@ -99,11 +100,11 @@ func (p *Partition) Fetch(ctx context.Context, offset int64, pageBytes int32) (P
 }
 
 // FetchFailure is an error of [Partition.Fetch] as that partition's own.
-func FetchFailure(err error) *Error {
-	if refusal, isRefused := errors.AsType[*Error](err); isRefused {
+func FetchFailure(err error) *status.Error {
+	if refusal, isRefused := errors.AsType[*status.Error](err); isRefused {
 		return refusal
 	}
-	return &Error{Code: RequestTimedOut, Message: "A record did not come: " + err.Error()}
+	return &status.Error{Code: status.RequestTimedOut, Message: "A record did not come: " + err.Error()}
 }
 
 type fetchedRow = kmsg.FetchResponseTopicPartition
@@ -112,7 +113,7 @@ type fetchedRow = kmsg.FetchResponseTopicPartition
 const readUncommitted, readCommitted int8 = 0, 1
 
 // fetchFrom returns neither a row nor an error if it is throttled.
-func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64, pageBytes int32, isolation int8) (*fetchedRow, *Error) {
+func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64, pageBytes int32, isolation int8) (*fetchedRow, *status.Error) {
 	response, err := leader.fetch(ctx, map[names.Key]int64{p.key: offset}, pageBytes, isolation)
 	if err != nil {
 		return nil, p.client.transportError(leader.address, err)
@@ -121,11 +122,11 @@ func (p *Partition) fetchFrom(ctx context.Context, leader *broker, offset int64,
 		return nil, nil
 	}
 	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-		return nil, cmp.Or(BrokerError(response.ErrorCode, nil), omitted())
+		return nil, cmp.Or(status.BrokerError(response.ErrorCode, nil), omitted())
 	}
 	row := &response.Topics[0].Partitions[0]
 	if row.ErrorCode != 0 {
-		return nil, BrokerError(row.ErrorCode, nil).OnTopic("READ", p.key.Topic)
+		return nil, status.BrokerError(row.ErrorCode, nil).OnTopic("READ", p.key.Topic)
 	}
 	return row, nil
 }
@@ -188,7 +189,7 @@ func pageOf(p names.Key, row *fetchedRow, offset int64, limit int) (Page, error)
 	options := kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}
 	all, next := kgo.ProcessFetchPartition(options, row, &pageDecompressor{limit: limit}, nil)
 	if all.Err != nil && !errors.Is(all.Err, errPageFull) {
-		return Page{}, &Error{Code: UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p, all.Err)}
+		return Page{}, &status.Error{Code: status.UnknownServerError, Message: fmt.Sprintf("The records of %s cannot be read: %v.", p, all.Err)}
 	}
 	committed := all
 	if len(row.AbortedTransactions) > 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // GroupType tells the kinds of group apart. They share one space of IDs.
@@ -34,7 +35,7 @@ type Group struct {
 	Members                     []Member
 	// CanAlter is false if the coordinator is older than Kafka 4.2.
 	CanAlter bool
-	Err      *Error
+	Err      *status.Error
 
 	// rights is known only for a share group that was described by itself.
 	rights rights
@@ -100,10 +101,10 @@ func (c *Client) describeShareGroups(ctx context.Context, to Coordinator, ids []
 	for _, id := range ids {
 		answer, err := answers.Lookup(id)
 		if err == nil {
-			err = BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", id)
+			err = status.BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", id)
 		}
-		if err.HasCode(TopicAuthorizationFailed) {
-			err.ACL = ACL{Operation: "DESCRIBE", Resource: "every topic that the group's members are assigned"}
+		if err.HasCode(status.TopicAuthorizationFailed) {
+			err.ACL = status.ACL{Operation: "DESCRIBE", Resource: "every topic that the group's members are assigned"}
 		}
 		if err != nil {
 			failed[id] = err
@@ -142,7 +143,7 @@ func (c *Client) Inspect(ctx context.Context, id string) (Group, error) {
 	var group Group
 	failed, err := c.ByCoordinator(ctx, kmsg.ShareGroupDescribe, []string{id}, func(ctx context.Context, to Coordinator, ids []string) Failures {
 		described, failed := c.describeShareGroups(ctx, to, ids)
-		if !failed[id].HasCode(GroupIDNotFound) {
+		if !failed[id].HasCode(status.GroupIDNotFound) {
 			group = described[id]
 			return failed
 		}
@@ -178,7 +179,7 @@ func (c *Client) inspectOtherTypes(ctx context.Context, to Coordinator, id strin
 		if err != nil {
 			return Group{Err: to.TransportError(err)}
 		}
-		absent := group.State == "Dead" && group.Err == nil || group.Err.HasCode(GroupIDNotFound) || group.Err.HasCode(UnsupportedVersion)
+		absent := group.State == "Dead" && group.Err == nil || group.Err.HasCode(status.GroupIDNotFound) || group.Err.HasCode(status.UnsupportedVersion)
 		if !absent {
 			return group
 		}
@@ -194,7 +195,7 @@ func describeClassicGroup(ctx context.Context, to Coordinator, id string) (Group
 		return Group{Err: omitted()}, err
 	}
 	answer := response.Groups[0]
-	group := Group{Type: ConsumerGroup, State: answer.State, Err: BrokerError(answer.ErrorCode, answer.ErrorMessage)}
+	group := Group{Type: ConsumerGroup, State: answer.State, Err: status.BrokerError(answer.ErrorCode, answer.ErrorMessage)}
 	for _, m := range answer.Members {
 		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
 	}
@@ -209,7 +210,7 @@ func describeConsumerGroup(ctx context.Context, to Coordinator, id string) (Grou
 		return Group{Err: omitted()}, err
 	}
 	answer := response.Groups[0]
-	group := Group{Type: ConsumerGroup, State: answer.State, Err: BrokerError(answer.ErrorCode, answer.ErrorMessage)}
+	group := Group{Type: ConsumerGroup, State: answer.State, Err: status.BrokerError(answer.ErrorCode, answer.ErrorMessage)}
 	for _, m := range answer.Members {
 		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
 	}
@@ -224,7 +225,7 @@ func describeStreamsGroup(ctx context.Context, to Coordinator, id string) (Group
 		return Group{Err: omitted()}, err
 	}
 	answer := response.Groups[0]
-	group := Group{Type: StreamsGroup, State: answer.State, Err: BrokerError(answer.ErrorCode, answer.ErrorMessage)}
+	group := Group{Type: StreamsGroup, State: answer.State, Err: status.BrokerError(answer.ErrorCode, answer.ErrorMessage)}
 	for _, m := range answer.Members {
 		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Listing is the share groups of a cluster that the caller may describe.
@@ -17,7 +19,7 @@ type Listing struct {
 	States map[string]string
 	// Gaps says where groups may be missing from States, keyed by a name such as
 	// "broker 2". The listing is complete if it is empty.
-	Gaps map[string]*Error
+	Gaps map[string]*status.Error
 	// OtherTypes has the IDs of the consumer and streams groups, if those were asked for.
 	OtherTypes []string
 }
@@ -46,7 +48,7 @@ func (c *Client) list(ctx context.Context, types []string) (Listing, error) {
 			return Listing{}, err
 		}
 		listing = c.listEverywhere(ctx, metadata, types)
-		if !slices.ContainsFunc(slices.Collect(maps.Values(listing.Gaps)), func(err *Error) bool { return err.Code.retriable() }) {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(listing.Gaps)), func(err *status.Error) bool { return err.Code.IsRetriable() }) {
 			break
 		}
 	}
@@ -57,12 +59,12 @@ func (c *Client) list(ctx context.Context, types []string) (Listing, error) {
 }
 
 func (c *Client) listEverywhere(ctx context.Context, metadata Metadata, types []string) Listing {
-	listing := Listing{States: map[string]string{}, Gaps: map[string]*Error{}}
+	listing := Listing{States: map[string]string{}, Gaps: map[string]*status.Error{}}
 	// A broker that has been down for a while is no longer in the metadata. If
 	// nobody took over its groups, only this topic shows it.
 	for _, p := range metadata.PartitionsOf(OffsetsTopic) {
 		if _, err := metadata.leader(p); err != nil {
-			listing.Gaps[OffsetsTopic] = &Error{Code: CoordinatorNotAvailable, Message: err.Message + " The broker that holds its groups is down."}
+			listing.Gaps[OffsetsTopic] = &status.Error{Code: status.CoordinatorNotAvailable, Message: err.Message + " The broker that holds its groups is down."}
 			break
 		}
 	}
@@ -91,7 +93,7 @@ func (c *Client) listEverywhere(ctx context.Context, metadata Metadata, types []
 	return listing
 }
 
-func (c *Client) listAt(ctx context.Context, at node, types []string) ([]kmsg.ListGroupsResponseGroup, *Error) {
+func (c *Client) listAt(ctx context.Context, at node, types []string) ([]kmsg.ListGroupsResponseGroup, *status.Error) {
 	to, failure := c.reach(ctx, at, kmsg.ShareGroupDescribe)
 	if failure != nil {
 		return nil, failure
@@ -102,5 +104,5 @@ func (c *Client) listAt(ctx context.Context, at node, types []string) ([]kmsg.Li
 	if err != nil {
 		return nil, c.transportError(at.address, err)
 	}
-	return response.Groups, BrokerError(response.ErrorCode, nil)
+	return response.Groups, status.BrokerError(response.ErrorCode, nil)
 }

@@ -14,21 +14,23 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Log is the range of offsets that a partition holds. End is the offset that
 // the next record will get.
 type Log struct {
 	Start, End int64
-	Err        *Error
+	Err        *status.Error
 }
 
 // Located is the first record at or after some time.
 type Located struct {
-	// Offset is [None] if no record is that late.
+	// Offset is [place.None] if no record is that late.
 	Offset int64
 	Time   time.Time
-	Err    *Error
+	Err    *status.Error
 }
 
 // ListOffsets gives these timestamps special meanings.
@@ -61,7 +63,7 @@ func (c *Client) Logs(ctx context.Context, partitions []names.Key) (map[names.Ke
 	logs := make(map[names.Key]Log, len(listed))
 	for p, bounds := range listed {
 		if err := firstError(bounds); err != nil {
-			logs[p] = Log{Start: None, End: None, Err: err}
+			logs[p] = Log{Start: place.None, End: place.None, Err: err}
 		} else {
 			logs[p] = Log{Start: bounds[0].Offset, End: bounds[1].Offset}
 		}
@@ -112,7 +114,7 @@ func (c *Client) Locate(ctx context.Context, times map[names.Key]time.Time) (map
 	if err != nil {
 		return nil, err
 	}
-	isFound := func(p names.Key) bool { return located[p].Offset != None || located[p].Err != nil }
+	isFound := func(p names.Key) bool { return located[p].Offset != place.None || located[p].Err != nil }
 	logs, err := c.listOffsets(ctx, askAll(slices.DeleteFunc(names.SortedKeys(located), isFound), newestRecord, logStart))
 	if err != nil {
 		return nil, err
@@ -125,8 +127,8 @@ func (c *Client) Locate(ctx context.Context, times map[names.Key]time.Time) (map
 	// The later record may just have come.
 	again, err := firstAnswers(c.listOffsets(ctx, asked))
 	for p, found := range again {
-		if found.Offset == None && found.Err == nil {
-			found.Err = &Error{Code: UnknownServerError, Message: fmt.Sprintf("Kafka finds no record from that time on, though the one at offset %d is later. "+
+		if found.Offset == place.None && found.Err == nil {
+			found.Err = &status.Error{Code: status.UnknownServerError, Message: fmt.Sprintf("Kafka finds no record from that time on, though the one at offset %d is later. "+
 				"It does so when it searches a segment that compaction has emptied, or that has no timestamps. Go by offset there.", logs[p][0].Offset)}
 		}
 		located[p] = found
@@ -158,7 +160,7 @@ func firstAnswers(listed map[names.Key][]Located, err error) (map[names.Key]Loca
 	return located, err
 }
 
-func firstError(found []Located) (err *Error) {
+func firstError(found []Located) (err *status.Error) {
 	for _, f := range found {
 		err = cmp.Or(err, f.Err)
 	}
@@ -185,10 +187,10 @@ func (c *Client) listOffsets(ctx context.Context, asked questions) (map[names.Ke
 		led := map[node][]names.Key{}
 		for _, p := range pending {
 			leader, err := metadata.leader(p)
-			listed[p] = slices.Repeat([]Located{{Offset: None, Err: err}}, len(asked[p]))
+			listed[p] = slices.Repeat([]Located{{Offset: place.None, Err: err}}, len(asked[p]))
 			if err == nil {
 				led[leader] = append(led[leader], p)
-			} else if err.Code == LeaderNotAvailable && try.FailingFor < electionWindow {
+			} else if err.Code == status.LeaderNotAvailable && try.FailingFor < electionWindow {
 				again = append(again, p)
 			}
 		}
@@ -201,7 +203,7 @@ func (c *Client) listOffsets(ctx context.Context, asked questions) (map[names.Ke
 
 		for _, partitions := range led {
 			for _, p := range partitions {
-				if err := firstError(listed[p]); err != nil && err.Code.retriable() {
+				if err := firstError(listed[p]); err != nil && err.Code.IsRetriable() {
 					again = append(again, p)
 				}
 			}
@@ -275,7 +277,7 @@ func (c *Client) askLeader(ctx context.Context, leader node, timestamps map[name
 		response, err = b.Request(ctx, request)
 	}
 	if err != nil {
-		failed := Located{Offset: None, Err: c.transportError(leader.address, err)}
+		failed := Located{Offset: place.None, Err: c.transportError(leader.address, err)}
 		return func(names.Key) Located { return failed }
 	}
 
@@ -288,10 +290,10 @@ func (c *Client) askLeader(ctx context.Context, leader node, timestamps map[name
 	return func(p names.Key) Located {
 		row, err := rows.Lookup(p)
 		if err == nil {
-			err = BrokerError(row.ErrorCode, nil).OnTopic("DESCRIBE", p.Topic)
+			err = status.BrokerError(row.ErrorCode, nil).OnTopic("DESCRIBE", p.Topic)
 		}
 		if err != nil {
-			return Located{Offset: None, Err: err}
+			return Located{Offset: place.None, Err: err}
 		}
 		return Located{Offset: row.Offset, Time: time.UnixMilli(row.Timestamp)}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Metadata is the cluster's identity and the topics that were asked for.
@@ -31,7 +32,7 @@ type Topic struct {
 	Partitions int32
 	// Replicas and InSync are those of partition 0.
 	Replicas, InSync int
-	Err              *Error
+	Err              *status.Error
 
 	leaders map[int32]int32
 	rights  rights
@@ -57,12 +58,12 @@ func (m Metadata) Only(topics []string) Metadata {
 }
 
 // Missing returns why p cannot be used, or nil if it exists.
-func (m Metadata) Missing(p names.Key) *Error {
+func (m Metadata) Missing(p names.Key) *status.Error {
 	topic := m.Topics[p.Topic]
 	if topic.Err != nil || p.Partition < topic.Partitions {
 		return topic.Err
 	}
-	return &Error{Code: UnknownTopicOrPartition, Message: fmt.Sprintf("Topic %q has partitions 0 to %d.", p.Topic, topic.Partitions-1)}
+	return &status.Error{Code: status.UnknownTopicOrPartition, Message: fmt.Sprintf("Topic %q has partitions 0 to %d.", p.Topic, topic.Partitions-1)}
 }
 
 // PartitionsOf lists a topic's partitions, in order.
@@ -93,9 +94,9 @@ func (c *Client) Metadata(ctx context.Context, topics []string) (Metadata, error
 	for _, name := range topics {
 		answer, err := answers.Lookup(name)
 		if err == nil {
-			err = BrokerError(answer.ErrorCode, nil).OnTopic("DESCRIBE", name)
+			err = status.BrokerError(answer.ErrorCode, nil).OnTopic("DESCRIBE", name)
 		}
-		if err.HasCode(UnknownTopicOrPartition) {
+		if err.HasCode(status.UnknownTopicOrPartition) {
 			err.Message = fmt.Sprintf("Topic %q does not exist.", name)
 		}
 		if err != nil {
@@ -182,7 +183,7 @@ func (c *Client) askMetadata(ctx context.Context, b *broker, topics []string) (*
 	}
 	c.startFromSeeds()
 	if response.ErrorCode != 0 {
-		return nil, fmt.Errorf("%w: it answered %s", errNotReady, Code(response.ErrorCode))
+		return nil, fmt.Errorf("%w: it answered %s", errNotReady, status.Code(response.ErrorCode))
 	}
 	return nil, fmt.Errorf("%w: it knows of no live broker", errNotReady)
 }
@@ -198,14 +199,14 @@ func metadataRequest(topics []string) *kmsg.MetadataRequest {
 	return request
 }
 
-func (m Metadata) leader(p names.Key) (node, *Error) {
+func (m Metadata) leader(p names.Key) (node, *status.Error) {
 	if err := m.Missing(p); err != nil {
 		return node{}, err
 	}
 	id, listed := m.Topics[p.Topic].leaders[p.Partition]
 	leader, live := m.nodes[id]
 	if !listed || !live {
-		return node{}, &Error{Code: LeaderNotAvailable, Message: fmt.Sprintf("Partition %s has no leader.", p)}
+		return node{}, &status.Error{Code: status.LeaderNotAvailable, Message: fmt.Sprintf("Partition %s has no leader.", p)}
 	}
 	return leader, nil
 }

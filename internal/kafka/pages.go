@@ -7,6 +7,8 @@ import (
 	"iter"
 	"math"
 	"sort"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Fetcher is a log that can be read by the page, as [Partition] is.
@@ -40,7 +42,7 @@ func (e ShortLog) Error() string { return e.Unwrap().Error() }
 
 // Unwrap gives it the code that Kafka has for such an offset.
 func (e ShortLog) Unwrap() error {
-	return &Error{Code: OffsetOutOfRange, Message: fmt.Sprintf("The log was truncated to offset %d during the read.", e.End)}
+	return &status.Error{Code: status.OffsetOutOfRange, Message: fmt.Sprintf("The log was truncated to offset %d during the read.", e.End)}
 }
 
 // Pages yields the pages with the offsets from one up to, and without, another. The last page

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // pagedLog has offsets 0 to 9, in pages of four. Compaction has removed 5.
@@ -78,5 +79,5 @@ func TestAPagerYieldsEachRecordOnceAndFetchesNoMoreThanItMust(t *testing.T) {
 func TestALogThatEndsEarlyIsOutOfRange(t *testing.T) {
 	pager := kafka.Pager{Log: &pagedLog{}}
 	_, err := pager.PageAt(t.Context(), 10)
-	require.Equal(t, kafka.OffsetOutOfRange, kafka.FetchFailure(err).Code)
+	require.Equal(t, status.OffsetOutOfRange, kafka.FetchFailure(err).Code)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Partition reads the records of one partition. It is safe for concurrent use.
@@ -46,9 +47,9 @@ func (p *Partition) ExpectFetch() {
 	}
 }
 
-// atLeader retries a request through a change of leader. A refusal is an [*Error].
-func (p *Partition) atLeader(ctx context.Context, ask func(*broker) *Error) error {
-	var failure *Error
+// atLeader retries a request through a change of leader. A refusal is an [*status.Error].
+func (p *Partition) atLeader(ctx context.Context, ask func(*broker) *status.Error) error {
+	var failure *status.Error
 	for try := range p.client.throughFailover(ctx) {
 		if try.IsRetry {
 			p.client.Progress(ctx, "Asking the leader of %s again after %v", p.key, failure)
@@ -73,7 +74,7 @@ func (p *Partition) atLeader(ctx context.Context, ask func(*broker) *Error) erro
 			p.leader.Store(leader)
 			return nil
 		}
-		if p.leader.Store(nil); !failure.Code.retriable() {
+		if p.leader.Store(nil); !failure.Code.IsRetriable() {
 			break
 		}
 	}

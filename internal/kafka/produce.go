@@ -8,11 +8,13 @@ import (
 	"errors"
 	"hash/crc32"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // ProducerID makes a partition take each sequence number only once, whoever sends it and however late.
@@ -22,9 +24,9 @@ type ProducerID struct {
 	Epoch int16 `json:"epoch"`
 }
 
-// NewProducerID asks for one that has never been used. A refusal is an [*Error].
+// NewProducerID asks for one that has never been used. A refusal is an [*status.Error].
 func (c *Client) NewProducerID(ctx context.Context) (ProducerID, error) {
-	var failure *Error
+	var failure *status.Error
 	for range c.throughFailover(ctx) {
 		response, err := askAny(ctx, c, func(ctx context.Context, b *broker) (*kmsg.InitProducerIDResponse, error) {
 			request := kmsg.NewPtrInitProducerIDRequest()
@@ -34,11 +36,11 @@ func (c *Client) NewProducerID(ctx context.Context) (ProducerID, error) {
 		if err != nil {
 			return ProducerID{}, err
 		}
-		failure = BrokerError(response.ErrorCode, nil)
+		failure = status.BrokerError(response.ErrorCode, nil)
 		if failure == nil {
 			return ProducerID{response.ProducerID, response.ProducerEpoch}, nil
 		}
-		if !failure.Code.retriable() {
+		if !failure.Code.IsRetriable() {
 			break
 		}
 	}
@@ -55,42 +57,24 @@ type Batch struct {
 	MaxBytes int
 }
 
-// The codes of a produce that its callers act on.
-const (
-	MessageTooLarge    Code = 10
-	RecordListTooLarge Code = 18
-	InvalidTimestamp   Code = 32
-	OutOfOrderSequence Code = 45
-	DuplicateSequence  Code = 46
-	InvalidRecord      Code = 87
-
-	notEnoughReplicas Code = 19
-)
-
-// recordFaults find fault with a batch's own records.
-var recordFaults = []Code{MessageTooLarge, RecordListTooLarge, InvalidTimestamp, InvalidRecord}
-
 // produceRefusals are the further codes that a leader gives only before it appends.
-var produceRefusals = append([]Code{UnknownTopicOrPartition, notEnoughReplicas, PolicyViolation, OutOfOrderSequence, DuplicateSequence}, recordFaults...)
-
-// BlamesRecords reports whether e, which may be nil, would be given to the same records again.
-func (e *Error) BlamesRecords() bool { return slices.ContainsFunc(recordFaults, e.HasCode) }
+var produceRefusals = append([]status.Code{status.UnknownTopicOrPartition, status.NotEnoughReplicas, status.PolicyViolation, status.OutOfOrderSequence, status.DuplicateSequence}, status.RecordFaults...)
 
 // Produce appends a batch once all replicas in sync have it. It sends it again through a change of leader, which
 // the sequence makes harmless. The error is that of the last try, and no refusal clears an earlier try's doubt.
 func (p *Partition) Produce(ctx context.Context, batch Batch) Result {
-	encoded, outcome := batch.encode(time.Now()), NotAttempted
-	err := p.atLeader(ctx, func(leader *broker) *Error {
+	encoded, outcome := batch.encode(time.Now()), status.NotAttempted
+	err := p.atLeader(ctx, func(leader *broker) *status.Error {
 		latest := p.produceAt(ctx, leader, encoded)
 		outcome = Result{Outcome: outcome}.then(latest).Outcome
 		return latest.Err
 	})
 	if err == nil {
-		return Result{Outcome: Succeeded}
+		return Result{Outcome: status.Succeeded}
 	}
-	failure, isKafkas := errors.AsType[*Error](err)
+	failure, isKafkas := errors.AsType[*status.Error](err)
 	switch {
-	case !isKafkas && outcome == Unknown:
+	case !isKafkas && outcome == status.Unknown:
 		failure = cutShort(err, "after the records were sent and before the broker confirmed them")
 	case !isKafkas:
 		failure = NeverSent(err)
@@ -107,20 +91,20 @@ func (p *Partition) produceAt(ctx context.Context, leader *broker, batch []byte)
 	reply, err := leader.SlowRequest(ctx, request)
 	switch {
 	case err != nil && request.serialized.Load():
-		return Result{Outcome: Unknown, Err: lostReply(leader.address, err)}
+		return Result{Outcome: status.Unknown, Err: lostReply(leader.address, err)}
 	case err != nil:
-		return Result{Outcome: NotAttempted, Err: p.client.transportError(leader.address, err)}
+		return Result{Outcome: status.NotAttempted, Err: p.client.transportError(leader.address, err)}
 	}
 
 	response := reply.(*kmsg.ProduceResponse)
 	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-		return Result{Outcome: Unknown, Err: omitted()}
+		return Result{Outcome: status.Unknown, Err: omitted()}
 	}
 	row := response.Topics[0].Partitions[0]
 	// The broker's own message can quote a record.
-	failure := BrokerError(row.ErrorCode, nil).OnTopic("WRITE", p.key.Topic)
+	failure := status.BrokerError(row.ErrorCode, nil).OnTopic("WRITE", p.key.Topic)
 	if failure == nil {
-		return Result{Outcome: Succeeded}
+		return Result{Outcome: status.Succeeded}
 	}
 	return Result{Outcome: outcomeOf(failure.Code, produceRefusals), Err: failure}
 }
@@ -155,7 +139,7 @@ func (b Batch) encode(now time.Time) []byte {
 	// The length leaves out the first offset and itself. The checksum is of all that follows it.
 	const lengthEnd, checksumStart, checksumEnd = 12, 17, 21
 	batch := kmsg.RecordBatch{
-		Length: int32(BatchOverhead - lengthEnd + len(records)), PartitionLeaderEpoch: None, Magic: 2, Attributes: int16(codec),
+		Length: int32(BatchOverhead - lengthEnd + len(records)), PartitionLeaderEpoch: place.None, Magic: 2, Attributes: int16(codec),
 		LastOffsetDelta: count - 1, FirstTimestamp: now.UnixMilli(), MaxTimestamp: now.UnixMilli(),
 		ProducerID: b.Producer.ID, ProducerEpoch: b.Producer.Epoch, FirstSequence: b.Sequence, NumRecords: count, Records: records,
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Producer appends to a topic's partition 0. It is safe for concurrent use.
@@ -64,7 +66,7 @@ func (c *Client) NewProducer(topic string, maxMessageBytes int) (*Producer, erro
 }
 
 // Append returns a record's offset once all replicas in sync have it. It sends the record
-// again after a lost reply, so readers must allow for copies. A refusal is an [*Error].
+// again after a lost reply, so readers must allow for copies. A refusal is an [*status.Error].
 func (p *Producer) Append(ctx context.Context, key, value []byte) (offset int64, err error) {
 	for ctx.Err() == nil {
 		record, done := &kgo.Record{Key: key, Value: value}, make(chan error, 1)
@@ -73,18 +75,18 @@ func (p *Producer) Append(ctx context.Context, key, value []byte) (offset int64,
 		select {
 		case err = <-done:
 		case <-ctx.Done():
-			return None, ctx.Err()
+			return place.None, ctx.Err()
 		}
 		refusal, isRefused := errors.AsType[*kerr.Error](err)
 		switch {
 		case err == nil:
 			return record.Offset, nil
 		case isRefused:
-			return None, BrokerError(refusal.Code, nil).OnTopic("WRITE", p.topic)
+			return place.None, status.BrokerError(refusal.Code, nil).OnTopic("WRITE", p.topic)
 		// When one record's context ends, kgo fails all that wait behind it.
 		case !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded):
-			return None, p.owner.transportError("the leader of "+p.topic, err)
+			return place.None, p.owner.transportError("the leader of "+p.topic, err)
 		}
 	}
-	return None, ctx.Err()
+	return place.None, ctx.Err()
 }

@@ -11,6 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func TestALeaderlessPartitionFailsQuicklyAndAlone(t *testing.T) {
@@ -21,7 +22,7 @@ func TestALeaderlessPartitionFailsQuicklyAndAlone(t *testing.T) {
 		logs, err := f.Client.Logs(f.Context(), []names.Key{orders0, orders1})
 		require.NoError(f, err)
 		assert.Equal(f, kafka.Log{Start: 25, End: 100}, logs[orders0])
-		assert.True(f, logs[orders1].Err.HasCode(kafka.LeaderNotAvailable))
+		assert.True(f, logs[orders1].Err.HasCode(status.LeaderNotAvailable))
 		assert.Less(f, time.Since(start), 5*time.Second)
 	})
 }

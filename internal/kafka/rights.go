@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // rights is the set of operations that a broker says the principal may do on a resource.
@@ -24,7 +25,7 @@ func (g Group) Denies(operation string) bool { return g.Type == ShareGroup && g.
 
 // Lacking returns those of some ACLs, on topics and on one share group, that Kafka says the
 // principal has not had in the last seconds. It passes over what Kafka will not describe.
-func (c *Client) Lacking(ctx context.Context, wanted []ACL, group Group) ([]ACL, error) {
+func (c *Client) Lacking(ctx context.Context, wanted []status.ACL, group Group) ([]status.ACL, error) {
 	var topics []names.Key
 	for _, acl := range wanted {
 		if acl.Resource == "topic" {
@@ -35,26 +36,26 @@ func (c *Client) Lacking(ctx context.Context, wanted []ACL, group Group) ([]ACL,
 	if err != nil {
 		return nil, err
 	}
-	isLacking := func(acl ACL) bool {
+	isLacking := func(acl status.ACL) bool {
 		if acl.Resource == "group" {
 			return group.Denies(acl.Operation)
 		}
 		topic := metadata.Topics[acl.Name]
 		return topic.Err == nil && topic.rights.lack(acl.Operation)
 	}
-	return slices.DeleteFunc(slices.Clone(wanted), func(acl ACL) bool { return !isLacking(acl) }), nil
+	return slices.DeleteFunc(slices.Clone(wanted), func(acl status.ACL) bool { return !isLacking(acl) }), nil
 }
 
 // ReadDenials has the topics that may not be read. To ask first spares the broker's audit log a refusal for each fetch.
-func (c *Client) ReadDenials(ctx context.Context, topics []string) (map[string]*Error, error) {
-	wanted := make([]ACL, len(topics))
+func (c *Client) ReadDenials(ctx context.Context, topics []string) (map[string]*status.Error, error) {
+	wanted := make([]status.ACL, len(topics))
 	for i, topic := range topics {
-		wanted[i] = ACL{Operation: "READ", Resource: "topic", Name: topic}
+		wanted[i] = status.ACL{Operation: "READ", Resource: "topic", Name: topic}
 	}
 	lacking, err := c.Lacking(ctx, wanted, Group{})
-	denials := map[string]*Error{}
+	denials := map[string]*status.Error{}
 	for _, acl := range lacking {
-		denials[acl.Name] = &Error{Code: TopicAuthorizationFailed, ACL: acl}
+		denials[acl.Name] = &status.Error{Code: status.TopicAuthorizationFailed, ACL: acl}
 	}
 	return denials, err
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Mutation is a change to a group, made at its coordinator. K is the kind of entity.
@@ -17,10 +19,10 @@ type Mutation[K comparable] struct {
 	API      kmsg.Key
 	Request  func(entities []K) kmsg.Request
 	// Verdicts returns the top-level error, and each entity's own.
-	Verdicts func(kmsg.Response) (*Error, Answers[K, Verdict])
+	Verdicts func(kmsg.Response) (*status.Error, Answers[K, Verdict])
 	// Refusals and TopLevelRefusals are further codes that, for this API, prove that
 	// nothing was written: in an entity's own row, and for the whole request.
-	Refusals, TopLevelRefusals []Code
+	Refusals, TopLevelRefusals []status.Code
 	// BeforeResend is optional.
 	BeforeResend ResendFilter[K]
 }
@@ -30,15 +32,15 @@ type Mutation[K comparable] struct {
 type ResendFilter[K comparable] func(ctx context.Context, results map[K]Result, entities []K) []K
 
 // Verdict is a broker's word on one entity.
-type Verdict struct{ Err *Error }
+type Verdict struct{ Err *status.Error }
 
 // Send gives each entity of a mutation a final [Result]. It sends one again only if
 // the coordinator turned it away, or the request provably never left. Whatever may
-// have been written without a confirmation is [Unknown].
+// have been written without a confirmation is [status.Unknown].
 func Send[K comparable](ctx context.Context, c *Client, m Mutation[K]) map[K]Result {
 	results := make(map[K]Result, len(m.Entities))
 	for _, entity := range m.Entities {
-		results[entity] = Result{Outcome: NotAttempted}
+		results[entity] = Result{Outcome: status.NotAttempted}
 	}
 	pending := m.Entities
 	for try := range c.throughFailover(ctx) {
@@ -66,8 +68,8 @@ func Send[K comparable](ctx context.Context, c *Client, m Mutation[K]) map[K]Res
 	}
 
 	for entity, result := range results {
-		if result.Outcome == NotAttempted && result.Err == nil {
-			results[entity] = Result{Outcome: NotAttempted, Err: NeverSent(ctx.Err())}
+		if result.Outcome == status.NotAttempted && result.Err == nil {
+			results[entity] = Result{Outcome: status.NotAttempted, Err: NeverSent(ctx.Err())}
 		}
 	}
 	return results
@@ -78,7 +80,7 @@ func Send[K comparable](ctx context.Context, c *Client, m Mutation[K]) map[K]Res
 func sendToGroup(ctx context.Context, c *Client, m Mutation[string], stillWanted func() bool) Result {
 	m.Entities = []string{m.Group}
 	m.BeforeResend = func(_ context.Context, results map[string]Result, group []string) []string {
-		if results[m.Group].Outcome == Unknown || !stillWanted() {
+		if results[m.Group].Outcome == status.Unknown || !stillWanted() {
 			return nil
 		}
 		return group
@@ -90,7 +92,7 @@ func sendToGroup(ctx context.Context, c *Client, m Mutation[string], stillWanted
 // safe and useful to send the entity again.
 type tryResult[K comparable] func(K) (result Result, resend bool)
 
-func forAll[K comparable](outcome Outcome, err *Error, resend bool) tryResult[K] {
+func forAll[K comparable](outcome status.Outcome, err *status.Error, resend bool) tryResult[K] {
 	return func(K) (Result, bool) { return Result{Outcome: outcome, Err: err}, resend }
 }
 
@@ -98,11 +100,11 @@ func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K, try 
 	found, failed, err := c.coordinatorsOf(ctx, []string{m.Group}, try.IsRetry)
 	switch {
 	case ctx.Err() != nil:
-		return forAll[K](NotAttempted, nil, false)
+		return forAll[K](status.NotAttempted, nil, false)
 	case err != nil:
-		return forAll[K](NotAttempted, NeverSent(err), false)
+		return forAll[K](status.NotAttempted, NeverSent(err), false)
 	case failed[m.Group] != nil:
-		return forAll[K](NotAttempted, failed[m.Group], coordinatorMoved(failed[m.Group].Code))
+		return forAll[K](status.NotAttempted, failed[m.Group], coordinatorMoved(failed[m.Group].Code))
 	}
 	var address string
 	for coordinator := range found {
@@ -113,7 +115,7 @@ func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K, try 
 	// the outcome unknown, and cancelling would kill the reads that share it.
 	b, err := newBroker(address, c.config.Options)
 	if err != nil {
-		return forAll[K](NotAttempted, c.transportError(address, err), false)
+		return forAll[K](status.NotAttempted, c.transportError(address, err), false)
 	}
 	defer b.client.Close()
 	request := &tracked{untimed: untimed{m.Request(entities)}}
@@ -123,27 +125,27 @@ func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K, try 
 	case err == nil:
 		return m.judge(response)
 	case request.serialized.Load() && ctx.Err() != nil:
-		return forAll[K](Unknown, cutShort(ctx.Err(), "after the request was sent and before the broker answered"), false)
+		return forAll[K](status.Unknown, cutShort(ctx.Err(), "after the request was sent and before the broker answered"), false)
 	case request.serialized.Load():
-		return forAll[K](Unknown, lostReply(address, err), false)
+		return forAll[K](status.Unknown, lostReply(address, err), false)
 	case ctx.Err() != nil:
-		return forAll[K](NotAttempted, nil, false)
+		return forAll[K](status.NotAttempted, nil, false)
 	}
 	// kgo's error for a missing API cannot be told from a transport error.
-	if _, unreached := c.reach(ctx, node{address: address}, m.API); unreached.HasCode(UnsupportedVersion) {
-		return forAll[K](Failed, unreached, false)
+	if _, unreached := c.reach(ctx, node{address: address}, m.API); unreached.HasCode(status.UnsupportedVersion) {
+		return forAll[K](status.Failed, unreached, false)
 	}
-	return forAll[K](NotAttempted, c.transportError(address, err), isTransient(err))
+	return forAll[K](status.NotAttempted, c.transportError(address, err), isTransient(err))
 }
 
-func lostReply(address string, err error) *Error {
+func lostReply(address string, err error) *status.Error {
 	reason := err.Error()
 	// kgo blames SASL when a connection's first request gets no reply, and a
 	// mutation is always the first on its connection.
 	if _, closed := errors.AsType[*kgo.ErrFirstReadEOF](err); closed {
 		reason = "it closed the connection, as a broker does when it stops or crashes"
 	}
-	return &Error{Code: NetworkException, Message: fmt.Sprintf("The request was sent, but no answer came from the broker at %s: %s.", address, reason)}
+	return &status.Error{Code: status.NetworkException, Message: fmt.Sprintf("The request was sent, but no answer came from the broker at %s: %s.", address, reason)}
 }
 
 func (m Mutation[K]) judge(response kmsg.Response) tryResult[K] {
@@ -156,9 +158,9 @@ func (m Mutation[K]) judge(response kmsg.Response) tryResult[K] {
 		answer, err := verdicts.Lookup(entity)
 		switch {
 		case err != nil:
-			return Result{Outcome: Unknown, Err: err, PartlyRefused: true}, false
+			return Result{Outcome: status.Unknown, Err: err, PartlyRefused: true}, false
 		case answer.Err == nil:
-			return Result{Outcome: Succeeded}, false
+			return Result{Outcome: status.Succeeded}, false
 		}
 		return Result{Outcome: outcomeOf(answer.Err.Code, m.Refusals), Err: answer.Err, PartlyRefused: true}, coordinatorMoved(answer.Err.Code)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // The epochs that open and close a share session.
@@ -47,19 +48,19 @@ func (c *Client) endSessionsAt(ctx context.Context, address, group string, membe
 		return c.transportError(address, err)
 	}
 	defer b.client.Close()
-	fetch := func(member string, epoch int32) *Error {
+	fetch := func(member string, epoch int32) *status.Error {
 		request := kmsg.NewPtrShareFetchRequest()
 		request.GroupID, request.MemberID, request.ShareSessionEpoch = &group, &member, epoch
 		response, err := request.RequestWith(ctx, b)
 		if err != nil {
 			return c.transportError(address, err)
 		}
-		return BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", group)
+		return status.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", group)
 	}
 
 	for _, member := range memberIDs {
 		// A member that closed properly has no session left.
-		if refusal := fetch(member, closingEpoch); refusal != nil && refusal.Code != ShareSessionNotFound {
+		if refusal := fetch(member, closingEpoch); refusal != nil && refusal.Code != status.ShareSessionNotFound {
 			return refusal
 		}
 	}

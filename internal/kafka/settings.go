@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Setting is the value of one dynamic setting, as the broker spells it.
@@ -62,7 +64,7 @@ const StartSetting = "share.auto.offset.reset"
 // GroupSettings is a group's settings, or why they cannot be read.
 type GroupSettings struct {
 	Settings Settings
-	Err      *Error
+	Err      *status.Error
 }
 
 // Settings returns one entry for each ID, from one request. kadm has no call for it.
@@ -98,7 +100,7 @@ func describeSettings(ctx context.Context, b *broker, ids []string) (map[string]
 	for _, id := range ids {
 		answer, err := answers.Lookup(id)
 		if err == nil {
-			err = BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE_CONFIGS", id)
+			err = status.BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE_CONFIGS", id)
 		}
 		if err != nil {
 			groups[id] = GroupSettings{Err: err}

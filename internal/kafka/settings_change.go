@@ -11,22 +11,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // spreadTimeout is how long brokers get to learn of a change from the controller.
 // They usually need milliseconds.
 const spreadTimeout = 5 * time.Second
 
-// RefusesSettings reports whether e, which may be nil, finds fault with the
-// settings themselves, so that sending the same ones again cannot help.
-func (e *Error) RefusesSettings() bool {
-	return slices.ContainsFunc(badSettings, e.HasCode)
-}
-
-var badSettings = []Code{InvalidConfig, InvalidRequest, PolicyViolation}
-
 // ValidateSettings asks whether Kafka would accept a change, and writes nothing.
-// A refusal is an [*Error].
+// A refusal is an [*status.Error].
 func (c *Client) ValidateSettings(ctx context.Context, group string, change SettingsChange) error {
 	response, err := askAny(ctx, c, func(ctx context.Context, b *broker) (*kmsg.IncrementalAlterConfigsResponse, error) {
 		request := change.request(group)
@@ -55,19 +48,19 @@ func (c *Client) ChangeSettings(ctx context.Context, group string, change Settin
 		return Result{}, Invalid(err)
 	}
 	if change.IsEmpty() {
-		return Result{Outcome: Succeeded}, nil
+		return Result{Outcome: status.Succeeded}, nil
 	}
 	result := sendToGroup(ctx, c, Mutation[string]{
 		Group:    group,
 		API:      kmsg.IncrementalAlterConfigs,
-		Refusals: append([]Code{NotCoordinator}, badSettings...),
+		Refusals: append([]status.Code{status.NotCoordinator}, status.SettingFaults...),
 		Request:  func([]string) kmsg.Request { return change.request(group) },
-		Verdicts: func(reply kmsg.Response) (*Error, Answers[string, Verdict]) {
+		Verdicts: func(reply kmsg.Response) (*status.Error, Answers[string, Verdict]) {
 			return nil, settingsVerdicts(reply.(*kmsg.IncrementalAlterConfigsResponse))
 		},
 	}, func() bool { return true })
-	if (result.Outcome == Succeeded || result.Outcome == Unknown) && c.awaitChange(ctx, group, change) {
-		return Result{Outcome: Succeeded}, nil
+	if (result.Outcome == status.Succeeded || result.Outcome == status.Unknown) && c.awaitChange(ctx, group, change) {
+		return Result{Outcome: status.Succeeded}, nil
 	}
 	return result, nil
 }
@@ -89,7 +82,7 @@ func (c SettingsChange) request(group string) *kmsg.IncrementalAlterConfigsReque
 func settingsVerdicts(response *kmsg.IncrementalAlterConfigsResponse) Answers[string, Verdict] {
 	verdicts := Answers[string, Verdict]{}
 	for _, r := range response.Resources {
-		verdicts.Add(r.ResourceName, &Verdict{BrokerError(r.ErrorCode, r.ErrorMessage).OnGroup("ALTER_CONFIGS", r.ResourceName)})
+		verdicts.Add(r.ResourceName, &Verdict{status.BrokerError(r.ErrorCode, r.ErrorMessage).OnGroup("ALTER_CONFIGS", r.ResourceName)})
 	}
 	return verdicts
 }

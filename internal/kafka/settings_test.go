@@ -8,6 +8,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const autoOffsetReset = "share.auto.offset.reset"
@@ -17,22 +18,22 @@ var toEarliest = kafka.SettingsChange{Set: map[string]string{autoOffsetReset: "e
 func TestAGroupIsChangedOrDeletedAtMostOnce(t *testing.T) {
 	for name, test := range map[string]struct {
 		effect   kafkatest.Effect
-		outcome  kafka.Outcome
+		outcome  status.Outcome
 		requests int
 	}{
-		"the reply is lost":       {kafkatest.DropReply, kafka.Succeeded, 1},
-		"the request is lost":     {kafkatest.DropRequest, kafka.Unknown, 1},
-		"the write may follow":    {kafkatest.RejectGroup(kerr.CoordinatorNotAvailable), kafka.Unknown, 1},
-		"the broker timed out":    {kafkatest.RejectGroup(kerr.RequestTimedOut), kafka.Unknown, 1},
-		"the code is vague":       {kafkatest.RejectGroup(kerr.UnknownServerError), kafka.Unknown, 1},
-		"the broker refuses":      {kafkatest.RejectGroup(kerr.GroupAuthorizationFailed), kafka.Failed, 1},
-		"it went to another node": {kafkatest.RejectGroup(kerr.NotCoordinator), kafka.Succeeded, 2},
+		"the reply is lost":       {kafkatest.DropReply, status.Succeeded, 1},
+		"the request is lost":     {kafkatest.DropRequest, status.Unknown, 1},
+		"the write may follow":    {kafkatest.RejectGroup(kerr.CoordinatorNotAvailable), status.Unknown, 1},
+		"the broker timed out":    {kafkatest.RejectGroup(kerr.RequestTimedOut), status.Unknown, 1},
+		"the code is vague":       {kafkatest.RejectGroup(kerr.UnknownServerError), status.Unknown, 1},
+		"the broker refuses":      {kafkatest.RejectGroup(kerr.GroupAuthorizationFailed), status.Failed, 1},
+		"it went to another node": {kafkatest.RejectGroup(kerr.NotCoordinator), status.Succeeded, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(f fixture) {
 				f.Inject(kafkatest.Fault{API: kafkatest.AlterConfigs, Times: 1, Effect: test.effect})
 				f.Inject(kafkatest.Fault{API: kafkatest.DeleteGroups, Times: 1, Effect: test.effect})
-				applied := test.outcome == kafka.Succeeded
+				applied := test.outcome == status.Succeeded
 
 				changed, err := f.Client.ChangeSettings(f.Context(), group, toEarliest)
 				require.NoError(f, err)
@@ -70,7 +71,7 @@ func TestDeletingAGroupThatIsGoneSendsNothing(t *testing.T) {
 		result, err := f.Client.DeleteShareGroup(f.Context(), "absent")
 
 		require.NoError(f, err)
-		require.Equal(f, kafka.Succeeded, result.Outcome)
+		require.Equal(f, status.Succeeded, result.Outcome)
 		require.Empty(f, f.Kafka.Requests(kafkatest.DeleteGroups, ""))
 	})
 }
@@ -82,7 +83,7 @@ func TestAChangeOfSettingsWaitsForABrokerThatIsBehind(t *testing.T) {
 		result, err := f.Client.ChangeSettings(f.Context(), group, toEarliest)
 
 		require.NoError(f, err)
-		require.Equal(f, kafka.Succeeded, result.Outcome)
+		require.Equal(f, status.Succeeded, result.Outcome)
 		require.Len(f, f.Kafka.Requests(kafkatest.DescribeConfigs, group), 3+3, "three stale answers, and a fresh one from each broker")
 	})
 }

@@ -6,19 +6,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-)
-
-// The codes of share sessions that callers act on.
-const (
-	ThrottlingQuotaExceeded Code = 89
-	InvalidRecordState      Code = 121
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // ShareSession acquires and acknowledges a group's records at one leader, without joining
@@ -36,14 +30,14 @@ type ShareSession struct {
 }
 
 // LeaderID returns the node that leads a partition.
-func (m Metadata) LeaderID(p names.Key) (int32, *Error) {
+func (m Metadata) LeaderID(p names.Key) (int32, *status.Error) {
 	leader, err := m.leader(p)
 	return leader.id, err
 }
 
 // NewShareSession does not dial. The session has a connection of its own, as a broker ends a
 // session with its connection. The caller must Close it.
-func (c *Client) NewShareSession(metadata Metadata, leaderID int32, group string) (*ShareSession, *Error) {
+func (c *Client) NewShareSession(metadata Metadata, leaderID int32, group string) (*ShareSession, *status.Error) {
 	address := metadata.nodes[leaderID].address
 	leader, err := newBroker(address, c.config.Options)
 	if err != nil {
@@ -63,7 +57,7 @@ type Acquired struct {
 type Acquisition struct {
 	Ranges       []Acquired
 	LockDuration time.Duration
-	Err          *Error
+	Err          *status.Error
 	// MayRetry is true if the fetch certainly acquired nothing, for a reason that can pass.
 	MayRetry bool
 	// IsUntold is true if the fetch may have acquired records, or may yet, that Ranges lacks.
@@ -92,19 +86,19 @@ func (s *ShareSession) Acquire(ctx context.Context, p names.Key, maxOffsets, max
 
 	reply, sent := s.send(ctx, request)
 	if sent.Err != nil {
-		neverArrived := sent.Outcome == NotAttempted && sent.Err.Code == NetworkException
-		return Acquisition{Err: sent.Err, MayRetry: neverArrived, IsUntold: sent.Outcome == Unknown}
+		neverArrived := sent.Outcome == status.NotAttempted && sent.Err.Code == status.NetworkException
+		return Acquisition{Err: sent.Err, MayRetry: neverArrived, IsUntold: sent.Outcome == status.Unknown}
 	}
 	return s.acquisitionIn(reply.(*kmsg.ShareFetchResponse), p)
 }
 
 func (s *ShareSession) acquisitionIn(response *kmsg.ShareFetchResponse, p names.Key) Acquisition {
-	if err := BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", s.group); err != nil {
+	if err := status.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", s.group); err != nil {
 		return refusedFetch(err)
 	}
 	// Kafka throttles a fetch after it has acquired the records, and does not say which they were.
 	if response.ThrottleMillis > 0 && len(response.Topics) == 0 {
-		return Acquisition{IsUntold: true, Err: &Error{Code: ThrottlingQuotaExceeded, Message: fmt.Sprintf(
+		return Acquisition{IsUntold: true, Err: &status.Error{Code: status.ThrottlingQuotaExceeded, Message: fmt.Sprintf(
 			"The broker at %s withheld records for a quota. Raise this client's consumer_byte_rate or request_percentage.", s.leader.address)}}
 	}
 	acquisition := Acquisition{LockDuration: time.Duration(response.AcquisitionLockTimeoutMillis) * time.Millisecond}
@@ -114,7 +108,7 @@ func (s *ShareSession) acquisitionIn(response *kmsg.ShareFetchResponse, p names.
 			if topic.TopicID != s.topicID(p) || row.Partition != p.Partition {
 				continue
 			}
-			if err := BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", p.Topic); err != nil {
+			if err := status.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", p.Topic); err != nil {
 				return refusedFetch(err)
 			}
 			for _, r := range row.AcquiredRecords {
@@ -126,11 +120,11 @@ func (s *ShareSession) acquisitionIn(response *kmsg.ShareFetchResponse, p names.
 }
 
 // beforeAcquiring are the passing errors that Kafka gives before it acquires anything.
-var beforeAcquiring = []Code{
-	LeaderNotAvailable, CoordinatorNotAvailable, Code(kerr.NotLeaderForPartition.Code), Code(kerr.ShareSessionLimitReached.Code),
+var beforeAcquiring = []status.Code{
+	status.LeaderNotAvailable, status.CoordinatorNotAvailable, status.Code(kerr.NotLeaderForPartition.Code), status.Code(kerr.ShareSessionLimitReached.Code),
 }
 
-func refusedFetch(err *Error) Acquisition {
+func refusedFetch(err *status.Error) Acquisition {
 	return Acquisition{Err: err, MayRetry: slices.Contains(beforeAcquiring, err.Code)}
 }
 
@@ -154,7 +148,7 @@ type Acknowledgement struct {
 }
 
 // acknowledgeRefusals are the further codes with which Kafka refuses before it writes.
-var acknowledgeRefusals = []Code{InvalidRecordState, InvalidRequest, ShareSessionNotFound, Code(kerr.InvalidShareSessionEpoch.Code)}
+var acknowledgeRefusals = []status.Code{status.InvalidRecordState, status.InvalidRequest, status.ShareSessionNotFound, status.Code(kerr.InvalidShareSessionEpoch.Code)}
 
 // Acknowledge sends a partition's acknowledgements, which must be in order. Kafka stores all or none.
 func (s *ShareSession) Acknowledge(ctx context.Context, p names.Key, acknowledgements []Acknowledgement) Result {
@@ -176,22 +170,16 @@ func (s *ShareSession) Acknowledge(ctx context.Context, p names.Key, acknowledge
 	rowErr := omitted()
 	if len(response.Topics) == 1 && len(response.Topics[0].Partitions) == 1 {
 		row := response.Topics[0].Partitions[0]
-		rowErr = BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", p.Topic)
+		rowErr = status.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", p.Topic)
 	}
-	if err := cmp.Or(BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", s.group), rowErr); err != nil {
+	if err := cmp.Or(status.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", s.group), rowErr); err != nil {
 		return Result{Outcome: outcomeOf(err.Code, acknowledgeRefusals), Err: err}
 	}
-	return Result{Outcome: Succeeded}
+	return Result{Outcome: status.Succeeded}
 }
 
 // RenewalSetting is the group's setting that allows a [Renew], from Kafka 4.3.
 const RenewalSetting = "share.renew.acknowledge.enable"
-
-// ForbidsRenewal reports whether Kafka has refused a [Renew] for that setting, and left the locks
-// as they were. Only the message tells this from locks that are lost.
-func (e *Error) ForbidsRenewal() bool {
-	return e.HasCode(InvalidRecordState) && strings.Contains(e.Message, "not enabled")
-}
 
 // Close ends the session, which releases what it still holds, and disconnects. Only the
 // disconnection makes the leader drop its cache of the group, which would outlive an alter.
@@ -208,31 +196,33 @@ func (s *ShareSession) acknowledgeRequest(epoch int32) *kmsg.ShareAcknowledgeReq
 	return request
 }
 
-// send has [Succeeded] if there is a reply, whatever that says.
+// send has [status.Succeeded] if there is a reply, whatever that says.
 func (s *ShareSession) send(ctx context.Context, request kmsg.Request) (kmsg.Response, Result) {
 	if s.epoch == closingEpoch {
-		return nil, Result{Outcome: NotAttempted, Err: &Error{Code: ShareSessionNotFound, Message: "The share session has ended with its connection."}}
+		return nil, Result{Outcome: status.NotAttempted, Err: &status.Error{Code: status.ShareSessionNotFound, Message: "The share session has ended with its connection."}}
 	}
 	once := &tracked{untimed: untimed{request}}
 	response, err := s.leader.Request(ctx, once)
 	if err == nil {
 		s.epoch++
-		return response, Result{Outcome: Succeeded}
+		return response, Result{Outcome: status.Succeeded}
 	}
 	s.epoch = closingEpoch
 	switch isSent := once.serialized.Load(); {
 	case isSent && ctx.Err() != nil:
-		return nil, Result{Outcome: Unknown, Err: SessionCutShort(context.Cause(ctx))}
+		return nil, Result{Outcome: status.Unknown, Err: SessionCutShort(context.Cause(ctx))}
 	case isSent:
-		return nil, Result{Outcome: Unknown, Err: lostReply(s.leader.address, err)}
+		return nil, Result{Outcome: status.Unknown, Err: lostReply(s.leader.address, err)}
 	case ctx.Err() != nil:
-		return nil, Result{Outcome: NotAttempted, Err: SessionCutShort(context.Cause(ctx))}
+		return nil, Result{Outcome: status.NotAttempted, Err: SessionCutShort(context.Cause(ctx))}
 	}
-	return nil, Result{Outcome: NotAttempted, Err: s.client.transportError(s.leader.address, err)}
+	return nil, Result{Outcome: status.NotAttempted, Err: s.client.transportError(s.leader.address, err)}
 }
 
 // SessionCutShort is the error of a share session that a call's own error has stopped.
-func SessionCutShort(err error) *Error { return cutShort(err, "before the share session was complete") }
+func SessionCutShort(err error) *status.Error {
+	return cutShort(err, "before the share session was complete")
+}
 
 func (s *ShareSession) topicID(p names.Key) (id [16]byte) {
 	_, _ = base64.RawURLEncoding.Decode(id[:], []byte(s.metadata.Topics[p.Topic].ID)) // Metadata has encoded it.

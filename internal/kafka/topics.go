@@ -10,21 +10,22 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // askAdmin makes a kadm call that any broker can start, retrying through a failover.
-// A refusal is an [*Error].
+// A refusal is an [*status.Error].
 func askAdmin[T any](ctx context.Context, c *Client, call func(context.Context, *kadm.Client) (T, error)) (answer T, err error) {
 	if err := c.connect(ctx); err != nil {
 		return answer, err
 	}
-	var failure *Error
+	var failure *status.Error
 	for range c.throughFailover(ctx) {
 		address := c.knownAddresses()[0]
 		if answer, err = withAdmin(ctx, c, address, call); err == nil {
 			return answer, nil
 		}
-		if failure = c.adminError(address, err); !failure.Code.retriable() {
+		if failure = c.adminError(address, err); !failure.Code.IsRetriable() {
 			break
 		}
 	}
@@ -34,7 +35,7 @@ func askAdmin[T any](ctx context.Context, c *Client, call func(context.Context, 
 // InForce is the settings of a topic or a broker, defaults included, or why they cannot be read.
 type InForce struct {
 	Values map[string]string
-	Err    *Error
+	Err    *status.Error
 }
 
 // TopicSettings has one entry for each topic. kadm's would fail whole if one topic is denied.
@@ -57,7 +58,7 @@ func (c *Client) TopicSettings(ctx context.Context, topics ...string) (map[strin
 	for _, topic := range topics {
 		answer, failure := answers.Lookup(topic)
 		if failure == nil {
-			failure = BrokerError(answer.ErrorCode, answer.ErrorMessage).OnTopic("DESCRIBE_CONFIGS", topic)
+			failure = status.BrokerError(answer.ErrorCode, answer.ErrorMessage).OnTopic("DESCRIBE_CONFIGS", topic)
 		}
 		if settings[topic] = (InForce{Values: map[string]string{}, Err: failure}); failure == nil {
 			for _, config := range answer.Configs {
@@ -77,8 +78,8 @@ func (c *Client) BrokerSettings(ctx context.Context) (InForce, error) {
 		}
 		return admin.DescribeBrokerConfigs(ctx, brokers[rand.IntN(len(brokers))].NodeID)
 	})
-	if refusal, _ := errors.AsType[*Error](err); refusal.HasCode(ClusterAuthorizationFailed) {
-		refusal.ACL = ACL{Operation: "DESCRIBE_CONFIGS", Resource: "the cluster"}
+	if refusal, _ := errors.AsType[*status.Error](err); refusal.HasCode(status.ClusterAuthorizationFailed) {
+		refusal.ACL = status.ACL{Operation: "DESCRIBE_CONFIGS", Resource: "the cluster"}
 		return InForce{Err: refusal}, nil
 	}
 	if len(described) != 1 {
@@ -117,11 +118,11 @@ func (c *Client) EnsureTopic(ctx context.Context, topic string, replicas int16, 
 	created, err := askAdmin(ctx, c, func(ctx context.Context, admin *kadm.Client) (kadm.CreateTopicResponse, error) {
 		return admin.CreateTopic(ctx, 1, replicas, configs, topic)
 	})
-	if refusal, ok := errors.AsType[*Error](err); ok && !refusal.HasCode(TopicAlreadyExists) {
+	if refusal, ok := errors.AsType[*status.Error](err); ok && !refusal.HasCode(status.TopicAlreadyExists) {
 		refusal.Message = cmp.Or(created.ErrMessage, refusal.Message)
 		return refusal.OnTopic("CREATE", topic)
 	} else if err != nil && !ok {
 		return err
 	}
-	return c.OpenPartition(names.Partition(topic, 0)).atLeader(ctx, func(*broker) *Error { return nil })
+	return c.OpenPartition(names.Partition(topic, 0)).atLeader(ctx, func(*broker) *status.Error { return nil })
 }

@@ -1,8 +1,8 @@
 package marks
 
 import (
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // Evidence is what a log has shown of the places that were saved in one partition.
@@ -41,7 +41,7 @@ type Choice struct {
 	// IsLogStart is true if Offset only stands for the log's start, wherever that is at the time of the write.
 	IsLogStart bool
 	// Finished has the offsets to finish again.
-	Finished acknowledge.Spans
+	Finished place.Spans
 	// Repeats is the most that is delivered of what was finished, but for a mirror's own duplicates.
 	Repeats int64
 	// Fallback is empty if the place was found, or if nothing comes of missing it.
@@ -108,7 +108,7 @@ func byOffset(how Matching, saved Saved, found Evidence) Choice {
 	case saved.HadNoOffset && saved.Resume.Offset <= found.Log.Start:
 		return Choice{Offset: found.Log.Start, IsLogStart: true}
 	case isGone && how == ByOffset && frontierStands:
-		left := saved.Finished.Without(acknowledge.Between(0, found.Log.Start))
+		left := saved.Finished.Without(place.Between(0, found.Log.Start))
 		return Choice{Offset: found.Log.Start, Finished: left, Repeats: saved.Hidden, Fallback: Gone}
 	case isGone && how == ByOffset:
 		return Choice{Offset: found.Log.Start, IsLogStart: true, Repeats: saved.finishedFrom(found.Log.Start), Fallback: Gone}

@@ -5,14 +5,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 func TestWhereAGroupGoes(t *testing.T) {
 	own, rung := Mark{Offset: 995, Time: 9, TimeBefore: 8}, Mark{Offset: 936, Time: 5, TimeBefore: 4}
 	resume, frontier := Edge{1000, Record{999, 9}}, Edge{1030, Record{1029, 11}}
-	finished := acknowledge.Between(1010, 1030)
+	finished := place.Between(1010, 1030)
 	plain := Saved{Resume: resume, Marks: []Mark{own, rung}, LogStart: 500}
 	holed := Saved{Resume: resume, Frontier: frontier, Finished: finished, Marks: plain.Marks, LogStart: 500}
 	undated := Saved{Resume: Edge{Offset: 1000}, LogStart: 500}

@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Sought is one log, and the places to find in it.
@@ -64,7 +65,7 @@ func (x *examination) checkEdges(ctx context.Context) {
 }
 
 func (x *examination) aboutEdge(edge Edge) question {
-	return question{edge.Below.Offset, func(ctx context.Context, t *timeline) *kafka.Error {
+	return question{edge.Below.Offset, func(ctx context.Context, t *timeline) *status.Error {
 		stamps, failure := t.between(ctx, edge.Below.Offset, min(edge.Offset, edge.Below.Offset+furthest))
 		verdict := Silent
 		switch {
@@ -139,7 +140,7 @@ func (x *examination) confirm(ctx context.Context, marks map[names.Key][]Mark) e
 const lookBehind = 8
 
 func (x *examination) aboutMarkAtItsOffset(mark Mark) question {
-	return question{mark.Offset, func(ctx context.Context, t *timeline) *kafka.Error {
+	return question{mark.Offset, func(ctx context.Context, t *timeline) *status.Error {
 		stamps, failure := t.between(ctx, mark.Offset-lookBehind, mark.Offset+1)
 		last := len(stamps) - 1
 		if last >= 0 && stamps[last].Offset == mark.Offset && mark.isLastOf(stamps) {
@@ -151,7 +152,7 @@ func (x *examination) aboutMarkAtItsOffset(mark Mark) question {
 
 // aboutMarkFrom looks for a mark from a copy's first record that is as late.
 func (x *examination) aboutMarkFrom(place int64, mark Mark) question {
-	return question{place, func(ctx context.Context, t *timeline) *kafka.Error {
+	return question{place, func(ctx context.Context, t *timeline) *status.Error {
 		for _, reach := range reaches {
 			stamps, failure := t.between(ctx, place-lookBehind, place+reach)
 			if failure != nil {

@@ -7,7 +7,7 @@
 // Times are milliseconds since 1970. Backups store [Mark], [Record] and [Landmarks].
 package marks
 
-import "terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+import "terraform.local/kafka/terraform-provider-share/internal/place"
 
 // Mark is an offset that can be recognised in a copy: its record and the one before it are both
 // committed, and have different times. Neither is dated after the backup.
@@ -45,7 +45,7 @@ type Saved struct {
 	// Nothing below Resume was unfinished, and nothing from Frontier on is known to have been finished.
 	Resume, Frontier Edge
 	// Finished has the offsets between the two that were. Hidden counts any others, which Kafka did not name.
-	Finished acknowledge.Spans
+	Finished place.Spans
 	Hidden   int64
 	// Marks are at or below Resume, the newest first.
 	Marks    []Mark

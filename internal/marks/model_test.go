@@ -9,11 +9,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/copies"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 var draws = flag.Uint64("draws", 100_000, "how many failovers to draw")
@@ -34,7 +35,7 @@ func (l modelLog) bounds() kafka.Log { return kafka.Log{Start: l.Start, End: l.E
 
 func (l modelLog) Fetch(_ context.Context, offset int64, _ int32) (kafka.Page, error) {
 	if offset < l.Start || offset > l.End {
-		return kafka.Page{}, &kafka.Error{Code: kafka.OffsetOutOfRange}
+		return kafka.Page{}, &status.Error{Code: status.OffsetOutOfRange}
 	}
 	page := kafka.Page{Start: l.Start, End: l.End, Next: min(offset+11, l.End), Records: make([]kafka.Record, 0, 11)}
 	for _, r := range l.kept {
@@ -50,7 +51,7 @@ func (l modelLog) Fetch(_ context.Context, offset int64, _ int32) (kafka.Page, e
 func (l modelLog) LocateEach(_ context.Context, times map[names.Key][]time.Time) (map[names.Key][]kafka.Located, error) {
 	located := map[names.Key][]kafka.Located{}
 	for _, at := range times[orders] {
-		found := kafka.Located{Offset: kafka.None}
+		found := kafka.Located{Offset: place.None}
 		if i := slices.IndexFunc(l.kept, func(r copies.Record) bool { return r.Time >= at.UnixMilli() }); i >= 0 {
 			found.Offset = l.kept[i].Offset
 		}
@@ -68,7 +69,7 @@ func backUp(t *testing.T, d *copies.Draw) marks.Saved {
 	require.LessOrEqual(t, len(log.Ladder), marks.MaxRungs)
 	return marks.Saved{
 		Resume: log.Edge(resume), Frontier: log.Edge(d.Frontier), Marks: log.MarksUpTo(resume), LogStart: d.Source.Start, HadNoOffset: !d.HasOffset,
-		Finished: acknowledge.Between(resume, d.Frontier).Without(acknowledge.SpansOf(d.Unfinished...)),
+		Finished: place.Between(resume, d.Frontier).Without(place.SpansOf(d.Unfinished...)),
 	}
 }
 
@@ -142,7 +143,7 @@ func TestNoRestoreIntoACopyPassesAnUnfinishedRecord(t *testing.T) {
 		saved := backUp(t, d)
 		choice, evidence := restore(t, how, saved, d.Copy)
 		lost, repeats := d.Judge(func(offset int64) bool {
-			return offset >= choice.Offset && len(choice.Finished.Within(acknowledge.SpansOf(offset))) == 0
+			return offset >= choice.Offset && len(choice.Finished.Within(place.SpansOf(offset))) == 0
 		})
 
 		excuse := ""
@@ -235,7 +236,7 @@ func (l tiered) Fetch(ctx context.Context, offset int64, size int32) (kafka.Page
 	if l.hangs {
 		<-ctx.Done()
 	}
-	return kafka.Page{}, &kafka.Error{Code: kafka.Cancelled}
+	return kafka.Page{}, &status.Error{Code: status.Cancelled}
 }
 
 // generated is a log with a record for each millisecond up to now.

@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Taken is what a backup keeps of one log.
@@ -109,7 +110,7 @@ func (s *search) question(forLadders context.Context) question {
 	if !s.isRung {
 		return question{s.offset, s.answer}
 	}
-	return question{s.offset, func(_ context.Context, t *timeline) *kafka.Error {
+	return question{s.offset, func(_ context.Context, t *timeline) *status.Error {
 		ctx, cancel := context.WithTimeout(forLadders, rungTimeout)
 		defer cancel()
 		s.hasFailed = s.answer(ctx, t) != nil
@@ -117,7 +118,7 @@ func (s *search) question(forLadders context.Context) question {
 	}}
 }
 
-func (s *search) answer(ctx context.Context, t *timeline) *kafka.Error {
+func (s *search) answer(ctx context.Context, t *timeline) *status.Error {
 	top := min(s.offset, t.log.End)
 	for _, reach := range reaches {
 		stamps, failure := t.between(ctx, top-reach, top+1)

@@ -11,6 +11,8 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Cluster has the logs to read.
@@ -20,7 +22,7 @@ type Cluster interface {
 }
 
 // Failures has the partitions that could not be read.
-type Failures map[names.Key]*kafka.Error
+type Failures map[names.Key]*status.Error
 
 // reaches are how many offsets away a record is looked for, in turn. The first mostly has it.
 var reaches = []int64{8, 128, furthest}
@@ -49,7 +51,7 @@ type timeline struct {
 }
 
 // between returns the records from one offset up to, and without, another.
-func (t *timeline) between(ctx context.Context, from, to int64) ([]stamp, *kafka.Error) {
+func (t *timeline) between(ctx context.Context, from, to int64) ([]stamp, *status.Error) {
 	from, to = max(from, t.log.Start), min(to, t.log.End)
 	if from >= to {
 		return nil, nil
@@ -70,8 +72,8 @@ func (t *timeline) between(ctx context.Context, from, to int64) ([]stamp, *kafka
 }
 
 // unlessRemoved takes records that have just been removed for what they now are: no evidence.
-func unlessRemoved(failure *kafka.Error) *kafka.Error {
-	if failure.HasCode(kafka.OffsetOutOfRange) {
+func unlessRemoved(failure *status.Error) *status.Error {
+	if failure.HasCode(status.OffsetOutOfRange) {
 		return nil
 	}
 	return failure
@@ -95,7 +97,7 @@ func (t *timeline) indexOf(offset int64) int {
 // question is something to find out from a log's timeline, at about some offset.
 type question struct {
 	offset int64
-	answer func(context.Context, *timeline) *kafka.Error
+	answer func(context.Context, *timeline) *status.Error
 }
 
 // ask answers each partition's questions, in order of offset. Neighbours share a timeline, and a
@@ -144,7 +146,7 @@ func locate(ctx context.Context, cluster Cluster, marks map[names.Key][]Mark, fa
 		for i, found := range all {
 			if found.Err != nil {
 				failures[p] = found.Err
-			} else if found.Offset != kafka.None {
+			} else if found.Offset != place.None {
 				offsets[p][probes[p][i].UnixMilli()] = found.Offset
 			}
 		}

@@ -8,25 +8,27 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
-// place is a group's partition.
-type place struct {
+// groupPartition is a group's partition.
+type groupPartition struct {
 	group     string
 	partition names.Key
 }
 
 // addRecords finds each group's oldest unfinished record, and if asked the one that it would resume at.
 func (m Monitor) addRecords(ctx context.Context, r *Report, withResumeTimes bool, limits ageLimits) error {
-	r.oldest, r.resumed = map[place]*position.Seek{}, map[place]*position.Seek{}
+	r.oldest, r.resumed = map[groupPartition]*position.Seek{}, map[groupPartition]*position.Seek{}
 	for id := range r.Groups {
 		for p, reading := range r.Readings(id) {
 			if oldest, waits := reading.Oldest(); waits {
-				r.oldest[place{id, p}] = reading.SeekUnfinished(p, oldest)
+				r.oldest[groupPartition{id, p}] = reading.SeekUnfinished(p, oldest)
 			}
-			if resume := reading.ResumePoint(); withResumeTimes && resume != kafka.None && resume < reading.After.End {
-				r.resumed[place{id, p}] = reading.SeekUnfinished(p, resume)
+			if resume := reading.ResumePoint(); withResumeTimes && resume != place.None && resume < reading.After.End {
+				r.resumed[groupPartition{id, p}] = reading.SeekUnfinished(p, resume)
 			}
 		}
 	}
@@ -50,7 +52,7 @@ func (m Monitor) addRecords(ctx context.Context, r *Report, withResumeTimes bool
 	}
 
 	for at, s := range r.oldest {
-		if s.Found.Offset == kafka.None && mayHideHoles(r.Reading(at.group, at.partition)) {
+		if s.Found.Offset == place.None && mayHideHoles(r.Reading(at.group, at.partition)) {
 			s.Found.Doubt = position.NotExact
 		}
 	}
@@ -68,7 +70,7 @@ func mayHideHoles(r position.Reading) bool {
 // passOverAborted seeks on from an aborted record, for the groups that will never be given it.
 func (m Monitor) passOverAborted(ctx context.Context, r *Report) error {
 	atAborted := map[string][]*position.Seek{}
-	for _, seeks := range []map[place]*position.Seek{r.oldest, r.resumed} {
+	for _, seeks := range []map[groupPartition]*position.Seek{r.oldest, r.resumed} {
 		for at, s := range seeks {
 			if s.Found.IsAborted {
 				atAborted[at.group] = append(atAborted[at.group], s)
@@ -84,7 +86,7 @@ func (m Monitor) passOverAborted(ctx context.Context, r *Report) error {
 		for _, s := range atAborted[id] {
 			if group.Err != nil {
 				message := "The record is in an aborted transaction, and the group's " + kafka.IsolationSetting + " cannot be read."
-				s.Found.Err = &kafka.Error{Code: group.Err.Code, Message: message, ACL: group.Err.ACL}
+				s.Found.Err = &status.Error{Code: group.Err.Code, Message: message, ACL: group.Err.ACL}
 			} else if group.ReadsCommitted() {
 				counts := s.Counts
 				s.Counts = func(record kafka.Record) bool { return !record.IsAborted && counts(record) }
@@ -116,14 +118,14 @@ type Age struct {
 
 // Age is that of a group's partition.
 func (r Report) Age(group string, p names.Key) Age {
-	s, asked := r.oldest[place{group, p}], r.Groups[group].Asked
+	s, asked := r.oldest[groupPartition{group, p}], r.Groups[group].Asked
 	if s == nil {
 		return Age{IsKnown: r.Reading(group, p).IsMeasured()}
 	}
 	switch d := s.Found; {
 	case !d.IsKnown():
 		return Age{Doubt: d.Doubt}
-	case d.Offset == kafka.None:
+	case d.Offset == place.None:
 		return Age{IsKnown: true}
 	case d.Latest.Sub(d.Earliest) > time.Second && !position.IsCloseEnough(asked, d.Earliest, d.Latest):
 		return Age{Doubt: position.NotReadable}
@@ -133,7 +135,7 @@ func (r Report) Age(group string, p names.Key) Age {
 
 // ResumeTime is the timestamp of the record that a group would resume at. It is zero if that is not known.
 func (r Report) ResumeTime(group string, p names.Key) time.Time {
-	if s := r.resumed[place{group, p}]; s != nil {
+	if s := r.resumed[groupPartition{group, p}]; s != nil {
 		return s.Found.Time()
 	}
 	return time.Time{}

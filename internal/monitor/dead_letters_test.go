@@ -8,10 +8,11 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func TestNoLettersInATopicThatMayNotWorkAreNotHealthy(t *testing.T) {
-	denied := &kafka.Error{Code: kafka.ClusterAuthorizationFailed}
+	denied := &status.Error{Code: status.ClusterAuthorizationFailed}
 	for name, c := range map[string]struct {
 		faults               []deadletter.Fault
 		letters              int64

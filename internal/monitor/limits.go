@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
@@ -51,7 +51,7 @@ func (m Monitor) ageLimits(ctx context.Context, r *Report, checks Checks) (ageLi
 
 // findOlder lists where the oldest unfinished record is dated before its topic's limit.
 // Where that cannot be told, the fleet is incomplete.
-func (r *Report) findOlder(limits map[string]time.Time) (older []place) {
+func (r *Report) findOlder(limits map[string]time.Time) (older []groupPartition) {
 	for at, s := range r.oldest {
 		limit, applies := limits[at.partition.Topic]
 		switch d := s.Found; {
@@ -59,7 +59,7 @@ func (r *Report) findOlder(limits map[string]time.Time) (older []place) {
 		case d.Doubt == position.NotReadable && !d.Earliest.Before(limit): // It is young, if it is a record at all.
 		case d.Doubt != position.NoDoubt:
 			r.noteDoubt(at.partition, d.Doubt)
-		case d.Offset == kafka.None:
+		case d.Offset == place.None:
 		case d.Latest.Before(limit):
 			older = append(older, at)
 		case d.Earliest.Before(limit):
@@ -104,7 +104,7 @@ func (m Monitor) checkRetention(ctx context.Context, r *Report, limits map[strin
 	}
 	for _, at := range older {
 		first := young[at.partition]
-		isSheltered := first.Offset != kafka.None && first.Offset < r.oldest[at].Found.Offset
+		isSheltered := first.Offset != place.None && first.Offset < r.oldest[at].Found.Offset
 		if !r.noteUnread(Timestamps, at.partition.String(), first.Err) && !isSheltered {
 			r.Drift[at.group].Add(at.partition.String(), position.Expiring)
 		}

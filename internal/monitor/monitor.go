@@ -23,6 +23,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Monitor reports on the groups of one cluster.
@@ -68,7 +69,7 @@ func (c Checks) needReadings() bool { return c.Drift || c.needRecords() }
 type Report struct {
 	Groups map[string]shareoffsets.GroupOffsets
 	// Gaps is as in [kafka.Listing].
-	Gaps map[string]*kafka.Error
+	Gaps map[string]*status.Error
 	// Logs is nil unless positions or checks needed them.
 	Logs map[names.Key]kafka.Log
 	// Drift is nil without checks. A group with an error has none.
@@ -86,7 +87,7 @@ type Report struct {
 	// before has the logs as they were before the offsets were read.
 	before          map[names.Key]kafka.Log
 	exact           map[string]map[names.Key]sharestate.Result
-	oldest, resumed map[place]*position.Seek
+	oldest, resumed map[groupPartition]*position.Seek
 }
 
 // Unread is one thing that could not be read. Name is that of the group, topic or partition.
@@ -94,7 +95,7 @@ type Unread struct {
 	What Subject
 	Name string
 	// Either Err or Doubt is set.
-	Err   *kafka.Error
+	Err   *status.Error
 	Doubt position.Doubt
 }
 
@@ -113,7 +114,7 @@ const (
 	GroupSettings
 )
 
-func (r *Report) noteUnread(what Subject, name string, err *kafka.Error) (isUnread bool) {
+func (r *Report) noteUnread(what Subject, name string, err *status.Error) (isUnread bool) {
 	if err != nil {
 		r.Unread = append(r.Unread, Unread{What: what, Name: name, Err: err})
 	}
@@ -139,7 +140,7 @@ func (r Report) Readings(group string) iter.Seq2[names.Key, position.Reading] {
 
 // Inexact is nil unless the exact state of some of a group's partitions could not be used.
 func (r Report) Inexact(group string) *position.Inexact {
-	return position.InexactAmong(names.SortedKeys(r.exact[group]), func(p names.Key) *kafka.Error { return r.exact[group][p].Err })
+	return position.InexactAmong(names.SortedKeys(r.exact[group]), func(p names.Key) *status.Error { return r.exact[group][p].Err })
 }
 
 // Read reads groups in one batched query. An exact read that is denied is an error.
@@ -221,7 +222,7 @@ func (m Monitor) findHiddenTopics(ctx context.Context, selections map[string]sha
 	groups, err := m.Cluster.DescribeShareGroups(ctx, ids)
 	hidden := kafka.Failures{}
 	for id, group := range groups {
-		if group.Err.HasCode(kafka.TopicAuthorizationFailed) {
+		if group.Err.HasCode(status.TopicAuthorizationFailed) {
 			hidden[id] = group.Err
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // Rates say how fast a group works, and how fast its work comes. Each is nil where the watch did not tell.
@@ -26,7 +26,7 @@ type sample struct {
 	at   time.Time
 	ends int64
 	// progress is known only if every partition is measured.
-	progress   position.Range
+	progress   place.Range
 	isMeasured bool
 }
 
@@ -36,20 +36,20 @@ func (r Report) sampleOf(group string) sample {
 		// A group that keeps up can have passed the end that was read, and one that was reset can stand past the log.
 		at, end := reading.Position(), reading.After.End
 		s.ends += end
-		s.progress = s.progress.Plus(position.Range{Least: min(at.Low, end), Most: min(at.High, end)})
+		s.progress = s.progress.Plus(place.Range{Least: min(at.Low, end), Most: min(at.High, end)})
 		s.isMeasured = s.isMeasured && reading.IsMeasured()
 	}
 	return s
 }
 
-func (s sample) arrived() position.Range  { return position.Range{Least: s.ends, Most: s.ends} }
-func (s sample) finished() position.Range { return s.progress }
-func (s sample) lag() int64               { return s.ends - s.progress.Most }
+func (s sample) arrived() place.Range  { return place.Range{Least: s.ends, Most: s.ends} }
+func (s sample) finished() place.Range { return s.progress }
+func (s sample) lag() int64            { return s.ends - s.progress.Most }
 
-func (s sample) backlog() position.Range { return position.Range{Least: s.lag(), Most: s.lag()} }
+func (s sample) backlog() place.Range { return place.Range{Least: s.lag(), Most: s.lag()} }
 
 // lead is the lag as a count that rises while the group catches up.
-func (s sample) lead() position.Range { return position.Range{Least: -s.lag(), Most: -s.lag()} }
+func (s sample) lead() place.Range { return place.Range{Least: -s.lag(), Most: -s.lag()} }
 
 // ratesOf takes the samples of a watch. isAtRest says that the group had nothing to do, or has stalled:
 // only then is it sure that a group which finished nothing is not in the middle of a long poll.
@@ -82,7 +82,7 @@ func ratesOf(samples []sample, isAtRest bool) (rates Rates) {
 }
 
 // steadyRate is nil unless a count has certainly risen from each sample to the next.
-func steadyRate(samples []sample, count func(sample) position.Range) *float64 {
+func steadyRate(samples []sample, count func(sample) place.Range) *float64 {
 	for i, later := range samples[1:] {
 		if count(later).Least <= count(samples[i]).Most {
 			return nil

@@ -6,14 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // samplesOf has a look every 10 s, at a group that has got this far in a log that ends there.
 func samplesOf(progress, ends []int64) (samples []sample) {
 	for i := range progress {
 		at := time.Unix(int64(10*i), 0)
-		samples = append(samples, sample{at: at, ends: ends[i], progress: position.Range{Least: progress[i], Most: progress[i]}, isMeasured: true})
+		samples = append(samples, sample{at: at, ends: ends[i], progress: place.Range{Least: progress[i], Most: progress[i]}, isMeasured: true})
 	}
 	return samples
 }

@@ -61,10 +61,10 @@ func (w *watch) findSuspects(ctx context.Context) error {
 	if err := w.keepThoseWithMembers(ctx); err != nil {
 		return err
 	}
-	var unmoved []place
+	var unmoved []groupPartition
 	for id, group := range w.groups {
 		for _, p := range group.unmoved() {
-			unmoved = append(unmoved, place{id, p})
+			unmoved = append(unmoved, groupPartition{id, p})
 		}
 	}
 	explained, err := w.blameTransactions(ctx, w.report, unmoved)

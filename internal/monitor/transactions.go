@@ -11,7 +11,7 @@ import (
 
 // blameTransactions finds those of some stuck places that Kafka holds back itself. It returns the ones that
 // this explains for sure: where a group's isolation level cannot be read, a hung consumer is not ruled out.
-func (m Monitor) blameTransactions(ctx context.Context, r *Report, stuck []place) (explained []place, err error) {
+func (m Monitor) blameTransactions(ctx context.Context, r *Report, stuck []groupPartition) (explained []groupPartition, err error) {
 	ends := map[names.Key]int64{}
 	for _, at := range stuck {
 		ends[at.partition] = max(ends[at.partition], r.oldest[at].Found.Offset+1)
@@ -36,7 +36,7 @@ func (m Monitor) blameTransactions(ctx context.Context, r *Report, stuck []place
 			r.Drift[id].Add(p.String(), position.OpenTransaction)
 			r.Transactions[p] = open[p]
 			if group.Err == nil {
-				explained = append(explained, place{id, p})
+				explained = append(explained, groupPartition{id, p})
 			}
 		}
 	}

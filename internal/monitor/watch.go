@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
@@ -83,7 +84,7 @@ func (w *watch) pickGroups(ctx context.Context) error {
 		switch found := s.Found; {
 		case found.Doubt == position.NotExact:
 			w.report.noteDoubt(at.partition, found.Doubt)
-		case found.Offset != kafka.None && found.Err == nil:
+		case found.Offset != place.None && found.Err == nil:
 			w.groups[at.group].waiting = append(w.groups[at.group].waiting, at.partition)
 		}
 	}

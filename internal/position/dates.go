@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // MaxClockLead is how far ahead a time may be, as clocks differ.
@@ -34,7 +35,7 @@ type Dated struct {
 	Earliest, Latest time.Time
 	IsAborted        bool
 	Doubt            Doubt
-	Err              *kafka.Error
+	Err              *status.Error
 }
 
 // IsKnown is false if a doubt or an error stands in for the time.

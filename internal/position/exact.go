@@ -9,6 +9,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // largeRead is a number of partitions that takes long enough to tell of.
@@ -103,7 +104,7 @@ func (r *Reader) answer(ctx context.Context, queries []*sharestate.Query) (kafka
 }
 
 // ExactDenied is the error of a read of exact states that an ACL forbids.
-type ExactDenied struct{ Err *kafka.Error }
+type ExactDenied struct{ Err *status.Error }
 
 func (e ExactDenied) Error() string { return e.Err.Error() }
 func (e ExactDenied) Unwrap() error { return e.Err }
@@ -122,11 +123,11 @@ func (r Reading) described(after kafka.Log) sharestate.Described {
 // Inexact is partitions whose exact state could not be used, and why not for the first.
 type Inexact struct {
 	Keys []names.Key
-	Err  *kafka.Error
+	Err  *status.Error
 }
 
 // InexactAmong returns nil if no key has a failure.
-func InexactAmong(keys []names.Key, failure func(names.Key) *kafka.Error) *Inexact {
+func InexactAmong(keys []names.Key, failure func(names.Key) *status.Error) *Inexact {
 	keys = slices.DeleteFunc(slices.Clone(keys), func(key names.Key) bool { return failure(key) == nil })
 	if len(keys) == 0 {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // slowReply is under the 30 s after which Kafka gives up on a share coordinator
@@ -94,7 +95,7 @@ func (r *Reader) splitMissing(ctx context.Context, groups map[string]shareoffset
 func (r *Reader) askAgainAfterStall(ctx context.Context, query shareoffsets.Query, results map[string]shareoffsets.GroupOffsets) error {
 	query.Groups, query.GroupsPerRequest = map[string]shareoffsets.Selection{}, 1
 	for group, result := range results {
-		if dropped := result.Where(func(o shareoffsets.Offset) bool { return o.Err.HasCode(kafka.NetworkException) }); !dropped.IsEmpty() {
+		if dropped := result.Where(func(o shareoffsets.Offset) bool { return o.Err.HasCode(status.NetworkException) }); !dropped.IsEmpty() {
 			query.Groups[group] = dropped
 		}
 	}
@@ -125,7 +126,7 @@ func (r *Reader) confirmSlowAbsences(ctx context.Context, query shareoffsets.Que
 		return err
 	}
 
-	unavailable := shareoffsets.FailedOffset(&kafka.Error{Code: kafka.CoordinatorNotAvailable, Message: "Kafka twice took over 20 s to answer \"no offset\", " +
+	unavailable := shareoffsets.FailedOffset(&status.Error{Code: status.CoordinatorNotAvailable, Message: "Kafka twice took over 20 s to answer \"no offset\", " +
 		"as it does when the partition's share coordinator is down."})
 	for group, result := range second {
 		rows := results[group].Partitions

@@ -6,51 +6,13 @@ import (
 	"cmp"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
-const none = kafka.None
-
-// Position is where a group stands in a partition.
-//
-// Kafka's start offset is not that place: it trails what has been acknowledged,
-// for ever if no more records come. Progress, the log's end minus the lag, is.
-// Live producers blur it, so it is known only to lie between Low and High.
-type Position struct {
-	// Start is -1, and so are the others, when the group has no offset.
-	Start     int64
-	Low, High int64
-}
-
-// Nowhere is the position of a group without an offset.
-var Nowhere = At(none)
-
-// At is the position of a group that has just been reset to an offset.
-func At(offset int64) Position { return Position{offset, offset, offset} }
-
-// HasOffset is false for [Nowhere].
-func (p Position) HasOffset() bool { return p.Start != none }
-
-// IsExact is false if producers have blurred the progress.
-func (p Position) IsExact() bool { return p.Low == p.High }
-
-// HasFallenFrom reports whether something may have moved the group back, or removed its
-// offset. With the same start offset, a fall that a blur can explain is taken for a blur.
-func (p Position) HasFallenFrom(earlier Position) bool {
-	if p.Start == earlier.Start {
-		return p.High < earlier.Low
-	}
-	return p.Start < earlier.Start || p.Low < earlier.Low
-}
-
-// Differs is true only if no blur can explain the difference.
-func (p Position) Differs(other Position) bool {
-	return p.Start != other.Start || p.High < other.Low || other.High < p.Low
-}
-
-// IsAt reports whether a reset to offset could have left the group at p.
-func (p Position) IsAt(offset int64) bool { return !p.Differs(At(offset)) }
+const none = place.None
 
 // Reading is a group's offset in a partition, between two looks at the log.
 type Reading struct {
@@ -63,23 +25,23 @@ type Reading struct {
 }
 
 // Err is the first error of the three looks.
-func (r Reading) Err() *kafka.Error { return cmp.Or(r.Before.Err, r.Offset.Err, r.After.Err) }
+func (r Reading) Err() *status.Error { return cmp.Or(r.Before.Err, r.Offset.Err, r.After.Err) }
 
 // Position bounds the group's progress.
-func (r Reading) Position() Position {
+func (r Reading) Position() place.Position {
 	if s := r.Exact.State; s != nil {
-		return Position{s.Start, s.Progress(), s.Progress()}
+		return place.Position{Start: s.Start, Low: s.Progress(), High: s.Progress()}
 	}
 	start, lag := r.Offset.Start, r.Offset.Lag
 	if start == none || lag == none {
-		return At(start)
+		return place.At(start)
 	}
-	return Position{start, max(start, r.Before.End-lag), max(start, r.After.End-lag)}
+	return place.Position{Start: start, Low: max(start, r.Before.End-lag), High: max(start, r.After.End-lag)}
 }
 
 // narrowedTo tightens the two log ends to those that agree with an earlier position,
 // from which the group has not moved.
-func (r Reading) narrowedTo(earlier Position) Reading {
+func (r Reading) narrowedTo(earlier place.Position) Reading {
 	if r.Err() == nil && !r.Position().IsExact() && !r.Position().Differs(earlier) {
 		r.Before.End, r.After.End = max(r.Before.End, earlier.Low+r.Offset.Lag), min(r.After.End, earlier.High+r.Offset.Lag)
 	}

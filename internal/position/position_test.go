@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
 )
@@ -24,21 +25,21 @@ func readingOf(start, lag, logStart, endAfter int64) Reading {
 func TestWhereAGroupStands(t *testing.T) {
 	for name, c := range map[string]struct {
 		reading  Reading
-		position Position
+		position place.Position
 		resume   int64
 		findings []Finding
 	}{
-		"finished, with a trailing start": {readingOf(0, 0, 0, 100), Position{0, 100, 100}, 100, nil},
-		"finished, and all retained away": {readingOf(0, 0, 100, 100), Position{0, 100, 100}, 100, nil},
-		"behind":                          {readingOf(10, 30, 0, 100), Position{10, 70, 70}, 10, nil},
-		"start is retained away":          {readingOf(10, 30, 70, 100), Position{10, 70, 70}, 70, nil},
-		"unread records are gone":         {readingOf(10, 30, 71, 100), Position{10, 70, 70}, 71, []Finding{BelowLogStart}},
-		"blurred by a producer":           {readingOf(10, 30, 71, 105), Position{10, 70, 75}, 71, nil},
-		"blurred, never below the start":  {readingOf(10, 94, 0, 105), Position{10, 10, 11}, 10, nil},
-		"caught up with a producer":       {readingOf(10, 0, 0, 105), Position{10, 100, 105}, 100, nil},
-		"no lag":                          {readingOf(40, none, 0, 100), Position{40, 40, 40}, 40, nil},
-		"past the end":                    {readingOf(150, -50, 0, 100), Position{150, 150, 150}, 150, []Finding{PastLogEnd}},
-		"no offset":                       {readingOf(none, none, 0, 100), Position{none, none, none}, none, []Finding{NoOffset}},
+		"finished, with a trailing start": {readingOf(0, 0, 0, 100), place.Position{Start: 0, Low: 100, High: 100}, 100, nil},
+		"finished, and all retained away": {readingOf(0, 0, 100, 100), place.Position{Start: 0, Low: 100, High: 100}, 100, nil},
+		"behind":                          {readingOf(10, 30, 0, 100), place.Position{Start: 10, Low: 70, High: 70}, 10, nil},
+		"start is retained away":          {readingOf(10, 30, 70, 100), place.Position{Start: 10, Low: 70, High: 70}, 70, nil},
+		"unread records are gone":         {readingOf(10, 30, 71, 100), place.Position{Start: 10, Low: 70, High: 70}, 71, []Finding{BelowLogStart}},
+		"blurred by a producer":           {readingOf(10, 30, 71, 105), place.Position{Start: 10, Low: 70, High: 75}, 71, nil},
+		"blurred, never below the start":  {readingOf(10, 94, 0, 105), place.Position{Start: 10, Low: 10, High: 11}, 10, nil},
+		"caught up with a producer":       {readingOf(10, 0, 0, 105), place.Position{Start: 10, Low: 100, High: 105}, 100, nil},
+		"no lag":                          {readingOf(40, none, 0, 100), place.Position{Start: 40, Low: 40, High: 40}, 40, nil},
+		"past the end":                    {readingOf(150, -50, 0, 100), place.Position{Start: 150, Low: 150, High: 150}, 150, []Finding{PastLogEnd}},
+		"no offset":                       {readingOf(none, none, 0, 100), place.Position{Start: none, Low: none, High: none}, none, []Finding{NoOffset}},
 	} {
 		assert.Equal(t, c.position, c.reading.Position(), name)
 		assert.Equal(t, c.resume, c.reading.ResumePoint(), name)
@@ -54,10 +55,4 @@ func TestALaterStateDoesNotPutAGroupPastTheLogsEnd(t *testing.T) {
 	ahead := readingOf(150, -50, 0, 100)
 	ahead.Exact.State = &sharestate.State{Start: 150}
 	assert.Equal(t, []Finding{PastLogEnd}, ahead.Findings())
-}
-
-func TestABlurIsNotAMove(t *testing.T) {
-	assert.False(t, Position{0, 70, 75}.Differs(Position{0, 75, 80}))
-	assert.True(t, Position{0, 70, 75}.Differs(Position{0, 76, 80}))
-	assert.True(t, Position{0, 70, 70}.Differs(Position{70, 70, 70}))
 }

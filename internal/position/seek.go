@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
@@ -57,7 +58,7 @@ func (r *Reader) dateByRecords(ctx context.Context, seeks []*Seek) error {
 type cursor struct {
 	pager kafka.Pager
 	// denial stands for all later seeks, which spares the broker's audit log a refusal for each.
-	denial *kafka.Error
+	denial *status.Error
 }
 
 func (c *cursor) find(ctx context.Context, s *Seek) Dated {
@@ -75,7 +76,7 @@ func (c *cursor) find(ctx context.Context, s *Seek) Dated {
 	return Dated{Offset: none}
 }
 
-func (c *cursor) noteFailure(err error) *kafka.Error {
+func (c *cursor) noteFailure(err error) *status.Error {
 	failure := kafka.FetchFailure(err)
 	if failure.IsDenial() {
 		c.denial = failure

@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // locator finds records by time. That needs only DESCRIBE, and reads nobody's records.
@@ -24,7 +25,7 @@ type timeline struct {
 	marks []mark
 	// wanted has the offsets that are still searched for, in order.
 	wanted []int64
-	err    *kafka.Error
+	err    *status.Error
 	// isBlind is true once Kafka has overlooked a record, as [kafka.Client.Locate] explains.
 	isBlind bool
 }

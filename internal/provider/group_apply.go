@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -60,10 +61,10 @@ func (r *groupResource) change(ctx context.Context, id string, from, to map[stri
 	switch result, err := r.cluster.client.ChangeSettings(ctx, id, change); {
 	case err != nil:
 		diags.AddError(fmt.Sprintf("The settings of group %q were not changed", id), wording.Failure(err, budget))
-	case result.Outcome == kafka.Succeeded:
+	case result.Outcome == status.Succeeded:
 		claimed.names = append(claimed.names, sortedKeys(to)...)
 		return true
-	case result.Outcome == kafka.Unknown:
+	case result.Outcome == status.Unknown:
 		diags.AddError(fmt.Sprintf("The settings of group %q may or may not have been changed: %s", id, result.Err.Code),
 			wording.Explain(result.Err)+" It is safe to plan and apply again.")
 	case result.Err.RefusesSettings():

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -44,11 +45,11 @@ func (r *groupResource) deleteGroup(ctx context.Context, id string, budget time.
 		diags.AddWarning(notDeleted, wording.Sentence(err)+" Only the settings in config are removed.")
 	case err != nil:
 		diags.AddError(notDeleted, wording.Failure(err, budget)+kept)
-	case result.Outcome == kafka.Succeeded:
-	case result.Outcome == kafka.Unknown:
+	case result.Outcome == status.Succeeded:
+	case result.Outcome == status.Unknown:
 		diags.AddError(fmt.Sprintf("Group %q may or may not have been deleted: %s", id, result.Err.Code),
 			wording.Explain(result.Err)+kept+" Destroy again to delete the group if it is still there.")
-	case result.Err.HasCode(kafka.NonEmptyGroup):
+	case result.Err.HasCode(status.NonEmptyGroup):
 		diags.AddError(fmt.Sprintf("%s: %s", notDeleted, result.Err.Code),
 			wording.Explain(result.Err)+kept+" Stop its consumers, or apply delete_on_destroy = false to keep the group.")
 	default:

@@ -9,6 +9,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -28,7 +29,7 @@ func unnameable(ids []string, mustRoundTrip bool) kafka.Failures {
 			err = fmt.Errorf("in Terraform, which normalises Unicode, %+q cannot be told from the same name in another form: delete or rename one", id)
 		}
 		if err != nil {
-			failures[id] = &kafka.Error{Code: kafka.InvalidGroupID, Message: wording.Sentence(err)}
+			failures[id] = &status.Error{Code: status.InvalidGroupID, Message: wording.Sentence(err)}
 		}
 	}
 	return failures

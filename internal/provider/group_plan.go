@@ -17,6 +17,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -87,11 +88,11 @@ func (r *groupResource) checkPlan(ctx context.Context, state, plan groupModel, i
 			"Groups of all types share one space of IDs, so no share consumer can join under this one until that group is deleted. "+
 				"The settings are stored all the same.")
 	}
-	if _, denied := errors.AsType[*kafka.Error](err); (err == nil || denied) && !change.IsEmpty() {
+	if _, denied := errors.AsType[*status.Error](err); (err == nil || denied) && !change.IsEmpty() {
 		unread := r.announceReplacedSettings(ctx, state, plan, diags)
 		err = cmp.Or(r.cluster.client.ValidateSettings(ctx, plan.id(), change), unread, err)
 	}
-	if refusal, _ := errors.AsType[*kafka.Error](err); refusal.RefusesSettings() {
+	if refusal, _ := errors.AsType[*status.Error](err); refusal.RefusesSettings() {
 		diags.Append(refusedSettings(plan.id(), change, refusal))
 	} else if err != nil {
 		diags.AddWarning(fmt.Sprintf("The plan for group %q was not fully checked", plan.id()), wording.Failure(err, budget)+"\n\nThe apply may fail.")
@@ -118,7 +119,7 @@ func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupM
 }
 
 // refusedSettings points at the setting that Kafka's message names, if it names one.
-func refusedSettings(group string, change kafka.SettingsChange, refusal *kafka.Error) diag.Diagnostic {
+func refusedSettings(group string, change kafka.SettingsChange, refusal *status.Error) diag.Diagnostic {
 	at, longest := path.Root("config"), 0
 	for _, name := range sortedKeys(change.Set) {
 		if len(name) > longest && strings.Contains(refusal.Message, name) {

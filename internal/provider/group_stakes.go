@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
@@ -56,7 +56,7 @@ func (r *groupResource) describeUnfinished(ctx context.Context, id string, budge
 		return "", err
 	}
 
-	var unfinished position.Range
+	var unfinished place.Range
 	var unmeasured []names.Key
 	for _, p := range partitions {
 		distance, isMeasured := readings[p].DistanceTo(readings[p].After.End)

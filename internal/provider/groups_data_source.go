@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -148,7 +149,7 @@ func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (ma
 	for _, id := range ids {
 		switch group := groups[id]; {
 		// A group can be deleted, or change its state, between the two requests.
-		case group.Err.HasCode(kafka.GroupIDNotFound), group.Err == nil && !filter.admits(id, group.State):
+		case group.Err.HasCode(status.GroupIDNotFound), group.Err == nil && !filter.admits(id, group.State):
 			delete(groups, id)
 		case group.Err != nil:
 			groups[id] = kafka.Group{State: listing.States[id], Err: group.Err}
@@ -158,7 +159,7 @@ func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (ma
 	return groups, failures, nil
 }
 
-func unreadGroup(id string, err *kafka.Error) keyed {
+func unreadGroup(id string, err *status.Error) keyed {
 	key := "Group " + quoteID(id)
 	return keyed{key: key, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err)}
 }

@@ -20,6 +20,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -208,7 +209,7 @@ func (m offsetsModel) severityOfFailures() diag.Severity {
 func unreadFleet(query monitor.Query) monitor.Report {
 	fleet := monitor.Report{Groups: map[string]shareoffsets.GroupOffsets{}}
 	for id := range query.Groups {
-		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &kafka.Error{Code: kafka.Cancelled, Message: wording.Sentence(errClusterUnknown)}}
+		fleet.Groups[id] = shareoffsets.GroupOffsets{Err: &status.Error{Code: status.Cancelled, Message: wording.Sentence(errClusterUnknown)}}
 	}
 	return fleet
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -38,7 +38,7 @@ func fleetFailures(fleet monitor.Report, query monitor.Query) []keyed {
 	return append(failures, unreadFailures(fleet.Unread)...)
 }
 
-func notRead(key string, at path.Path, err *kafka.Error) keyed {
+func notRead(key string, at path.Path, err *status.Error) keyed {
 	return keyed{key: key, path: at, cause: err.Code.String(), summary: fmt.Sprintf("%s was not read: %s", key, err.Code), detail: wording.Explain(err)}
 }
 
@@ -90,7 +90,7 @@ func inexactGroups(fleet monitor.Report) (warnings []keyed) {
 	return warnings
 }
 
-func listingFailures(gaps map[string]*kafka.Error) (failures []keyed) {
+func listingFailures(gaps map[string]*status.Error) (failures []keyed) {
 	for _, place := range sortedKeys(gaps) {
 		failures = append(failures, keyed{
 			summary: fmt.Sprintf("The groups of %s could not be listed: %s", place, gaps[place].Code),

@@ -7,10 +7,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -117,13 +118,13 @@ func rowValue(p names.Key, offset shareoffsets.Offset) tftypes.Value {
 
 // figure makes Kafka's -1 null, so that `lag < 1000` cannot pass on a missing figure.
 func figure(number int64) tftypes.Value {
-	if number == kafka.None {
+	if number == place.None {
 		return nullNumber
 	}
 	return tftypes.NewValue(tftypes.Number, number)
 }
 
-func errorValues(err *kafka.Error) (code, message tftypes.Value) {
+func errorValues(err *status.Error) (code, message tftypes.Value) {
 	if err == nil {
 		return nullText, nullText
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/redrive"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -133,12 +133,12 @@ func (w *writtenRedrives) note(rawState []byte) {
 		}
 		Trigger  string
 		Copied   int64
-		Outcomes map[string]kafka.Outcome
+		Outcomes map[string]status.Outcome
 	}
 	_ = json.Unmarshal(rawState, &stored) // The framework reports a state that is damaged.
 	mayHaveCopied := stored.Copied > 0
 	for _, outcome := range stored.Outcomes {
-		mayHaveCopied = mayHaveCopied || outcome == kafka.Unknown
+		mayHaveCopied = mayHaveCopied || outcome == status.Unknown
 	}
 	if mayHaveCopied {
 		w.runs.Store(redrive.RunID{Group: stored.Plan.GroupID, Trigger: stored.Trigger}, true)

@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/redrive"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
@@ -176,7 +176,7 @@ func (r reader) offsetsByTopic(at path.Path, byTopic types.Map) redrive.Offsets 
 	return offsets
 }
 
-func (r reader) spansOf(at path.Path, list types.List) acknowledge.Spans {
+func (r reader) spansOf(at path.Path, list types.List) place.Spans {
 	var offsets []int64
 	for _, element := range list.Elements() {
 		if !r.element(at, element) {
@@ -188,7 +188,7 @@ func (r reader) spansOf(at path.Path, list types.List) acknowledge.Spans {
 		}
 		offsets = append(offsets, offset)
 	}
-	return acknowledge.SpansOf(offsets...)
+	return place.SpansOf(offsets...)
 }
 
 func (r reader) topicsByTopic(at path.Path, byTopic types.Map) map[string]string {

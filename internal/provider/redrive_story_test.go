@@ -10,7 +10,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/opaque"
 )
 
 // These stories write the letters themselves, and so run on any cluster.
@@ -141,7 +141,7 @@ func (s *story) unpackedRedrive() string {
 	var packed string
 	require.NoError(s.t, json.Unmarshal(private["record"], &packed))
 	var plan, record json.RawMessage
-	require.NoError(s.t, reset.Unpack(instance.Attributes.Plan.Snapshot, &plan))
-	require.NoError(s.t, reset.Unpack(packed, &record))
+	require.NoError(s.t, opaque.Unpack(instance.Attributes.Plan.Snapshot, &plan))
+	require.NoError(s.t, opaque.Unpack(packed, &record))
 	return string(plan) + string(record)
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -119,7 +119,7 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	}
 
 	results := report.State.Results()
-	succeeded := slices.DeleteFunc(slices.Clone(results.Entries), func(e run.Entry) bool { return e.Outcome != kafka.Succeeded })
+	succeeded := slices.DeleteFunc(slices.Clone(results.Entries), func(e run.Entry) bool { return e.Outcome != status.Succeeded })
 	progress(fmt.Sprintf("%d of %d entries succeeded", len(succeeded), len(results.Entries)))
 	if len(results.Rollback) > 0 {
 		progress("To roll back, use these offsets:\n" + offsetcsv.Format(results.Rollback))

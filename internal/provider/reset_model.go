@@ -8,12 +8,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -60,7 +60,7 @@ func resultsOf(state run.State) resetResults {
 		outcomes[key] = types.StringValue(wording.Outcome(entry))
 		if !entry.IsSettled() {
 			errors[key] = types.StringValue(wording.Error(entry))
-		} else if entry.Outcome == kafka.Succeeded && !entry.Key.IsTopic() {
+		} else if entry.Outcome == status.Succeeded && !entry.Key.IsTopic() {
 			starts[entry.Key] = entry.Offset
 		}
 	}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -24,7 +24,7 @@ type writtenResets struct {
 	mu      sync.Mutex
 	byGroup map[string][]writtenReset
 	// fleets has the outcomes of the fleet resets that have written, by trigger and then by group.
-	fleets   map[string]map[string]kafka.Outcome
+	fleets   map[string]map[string]status.Outcome
 	redrives writtenRedrives
 	doomed   doomedGroups
 }
@@ -33,7 +33,7 @@ func (w *writtenResets) noteFleet(rawState []byte) {
 	var stored struct {
 		Trigger  string
 		RanAt    *string `json:"ran_at"`
-		Outcomes map[string]kafka.Outcome
+		Outcomes map[string]status.Outcome
 	}
 	if json.Unmarshal(rawState, &stored) != nil || stored.RanAt == nil || stored.Outcomes == nil {
 		return
@@ -41,14 +41,14 @@ func (w *writtenResets) noteFleet(rawState []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.fleets == nil {
-		w.fleets = map[string]map[string]kafka.Outcome{}
+		w.fleets = map[string]map[string]status.Outcome{}
 	}
 	// A fleet that has written has stored its plan, with each of these.
 	maps.Copy(stored.Outcomes, w.fleets[stored.Trigger])
 	w.fleets[stored.Trigger] = stored.Outcomes
 }
 
-func (w *writtenResets) outcomesOfFleet(trigger string) map[string]kafka.Outcome {
+func (w *writtenResets) outcomesOfFleet(trigger string) map[string]status.Outcome {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.fleets[trigger]
@@ -82,7 +82,7 @@ func (w *writtenResets) noteAttributes(rawState []byte) {
 			GroupID string `json:"group_id"`
 		}
 		Trigger  *string
-		Outcomes map[names.Key]kafka.Outcome
+		Outcomes map[names.Key]status.Outcome
 		Complete bool
 	}
 	_ = json.Unmarshal(rawState, &stored) // The framework reports a state that is damaged.

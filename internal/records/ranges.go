@@ -1,14 +1,14 @@
 package records
 
 import (
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
 // Range is offsets that have been delivered equally often.
 type Range struct {
 	First, Last int64
-	// DeliveryCount is [kafka.None] where it is not known.
+	// DeliveryCount is [place.None] where it is not known.
 	DeliveryCount int64
 }
 
@@ -38,7 +38,7 @@ func unfinished(reading position.Reading) (ranges []Range) {
 
 	state := reading.Exact.State
 	if state == nil {
-		addUpTo(end, kafka.None)
+		addUpTo(end, place.None)
 		return ranges
 	}
 	for _, r := range state.Ranges {
@@ -59,7 +59,7 @@ func delivery(reading position.Reading, offset int64) (isFinished *bool, count i
 	case state != nil && offset >= state.Start:
 		return new(state.NextUnfinished(offset) != offset), int64(state.DeliveryCount(offset))
 	case offset < reading.ResumePoint():
-		return new(true), kafka.None
+		return new(true), place.None
 	}
-	return nil, kafka.None
+	return nil, place.None
 }

@@ -11,6 +11,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Query asks for the first unfinished records, or for those at some offsets.
@@ -32,7 +33,7 @@ type Listing struct {
 	Recordless []int64
 	IsExact    bool
 	// WhyInexact is set where the reader insists on exact states.
-	WhyInexact *kafka.Error
+	WhyInexact *status.Error
 }
 
 // Record is what is shown of one record.
@@ -41,7 +42,7 @@ type Record struct {
 	Time   time.Time
 	// Size counts the bytes of its key, headers and value.
 	Size int64
-	// DeliveryCount is [kafka.None] where it is not known.
+	// DeliveryCount is [place.None] where it is not known.
 	DeliveryCount int64
 	// IsFinished is nil where it is not known.
 	IsFinished *bool
@@ -65,7 +66,7 @@ type OutOfRange struct {
 
 func (e OutOfRange) Error() string { return fmt.Sprintf("offset %d is not in the log", e.Offset) }
 
-// Read lists a partition's records. Its errors include [NoOffset], [OutOfRange] and [*kafka.Error].
+// Read lists a partition's records. Its errors include [NoOffset], [OutOfRange] and [*status.Error].
 func Read(ctx context.Context, cluster *kafka.Client, positions *position.Reader, query Query) (Listing, error) {
 	readings, err := positions.Read(ctx, query.Group, []names.Key{query.Partition})
 	if err != nil {

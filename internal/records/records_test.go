@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
@@ -35,7 +36,7 @@ func TestUnfinishedRanges(t *testing.T) {
 		"exact":                   {reading(0, 50, 28, state), []Range{{12, 19, 3}, {30, 39, 0}, {40, 40, 1}, {41, 49, 0}}},
 		"cut by the log's bounds": {reading(15, 33, 28, state), []Range{{15, 19, 3}, {30, 32, 0}}},
 		"past the log's end":      {reading(0, 5, -5, &sharestate.State{Start: 10}), nil},
-		"by the bounds":           {reading(0, 50, 28, nil), []Range{{10, 49, kafka.None}}},
+		"by the bounds":           {reading(0, 50, 28, nil), []Range{{10, 49, place.None}}},
 		"without lag":             {reading(0, 50, 0, nil), nil},
 	} {
 		require.Equal(t, c.want, unfinished(c.reading), name)
@@ -49,13 +50,13 @@ func TestDeliveriesAreShownOnlyWhereKnown(t *testing.T) {
 		isFinished *bool
 		count      int64
 	}{
-		{state, 9, new(true), kafka.None},
+		{state, 9, new(true), place.None},
 		{state, 10, new(true), 1},
 		{state, 12, new(false), 3},
 		{state, 20, new(true), 5},
 		{state, 45, new(false), 0},
-		{nil, 9, new(true), kafka.None},
-		{nil, 12, nil, kafka.None},
+		{nil, 9, new(true), place.None},
+		{nil, 12, nil, place.None},
 	} {
 		isFinished, count := delivery(reading(0, 50, 28, c.state), c.offset)
 		require.Equal(t, c.isFinished, isFinished, c.offset)

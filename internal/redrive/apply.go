@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Report is what came of a job.
@@ -39,15 +39,15 @@ type Trouble struct {
 	// Refused has the records that failed alone, with the first cause of each kind.
 	Refused []Refusal
 	// Held is why some records stay in doubt, whatever is tried.
-	Held *kafka.Error
+	Held *status.Error
 	// Spent has the decisions that can no longer act there.
 	Spent request.Spent
 }
 
 // Refusal is records that cannot be copied for one cause.
 type Refusal struct {
-	Offsets acknowledge.Spans
-	Err     *kafka.Error
+	Offsets place.Spans
+	Err     *status.Error
 }
 
 // applying is one apply under way.

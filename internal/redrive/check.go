@@ -7,10 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Job is one redrive, to preview or to apply.
@@ -40,7 +41,7 @@ type Preview struct {
 	// Refusals follow from the plan, or from the rules of a run.
 	Refusals []Problem
 	// Lacking has the rights that the apply needs, and the principal does not have.
-	Lacking []kafka.ACL
+	Lacking []status.ACL
 }
 
 // Left has the records that are not settled.
@@ -94,11 +95,11 @@ func (job Job) lateness() []Problem {
 	return nil
 }
 
-func (e *Engine) lackingFor(ctx context.Context, s Selection, left Offsets) ([]kafka.ACL, error) {
-	needed := []kafka.ACL{{Operation: "WRITE", Resource: "topic", Name: e.Journal.Topic()}}
+func (e *Engine) lackingFor(ctx context.Context, s Selection, left Offsets) ([]status.ACL, error) {
+	needed := []status.ACL{{Operation: "WRITE", Resource: "topic", Name: e.Journal.Topic()}}
 	for _, topic := range left.Topics() {
-		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "topic", Name: topic})
-		if write := (kafka.ACL{Operation: "WRITE", Resource: "topic", Name: s.DestinationOf(topic)}); !slices.Contains(needed, write) {
+		needed = append(needed, status.ACL{Operation: "READ", Resource: "topic", Name: topic})
+		if write := (status.ACL{Operation: "WRITE", Resource: "topic", Name: s.DestinationOf(topic)}); !slices.Contains(needed, write) {
 			needed = append(needed, write)
 		}
 	}
@@ -125,7 +126,7 @@ func (e *Engine) check(ctx context.Context, job Job, preview Preview) (c checked
 	}
 	checkDestinations := kafka.Async(func() (destinations, error) { return e.checkDestinations(ctx, s, left, group) })
 	// What is in doubt may be copied already, and then needs no source.
-	unsent := preview.Standing.Of(func(p Progress) acknowledge.Spans { return p.Untried })
+	unsent := preview.Standing.Of(func(p Progress) place.Spans { return p.Untried })
 	unfinished, atSource, err := e.checkSources(ctx, job, s, unsent)
 	lacking, unanswered := e.lackingFor(ctx, s, left)
 	found, unchecked := checkDestinations()
@@ -133,7 +134,7 @@ func (e *Engine) check(ctx context.Context, job Job, preview Preview) (c checked
 	c = checked{found, unfinished}
 	c.problems = slices.Concat(job.lateness(), atSource, withoutAllowedReaders(found.problems, job.AlsoDeliversTo))
 	for _, acl := range lacking {
-		c.problems = append(c.problems, Problem{Kind: MissingRight, Name: acl.Name, Err: &kafka.Error{Code: kafka.TopicAuthorizationFailed, Message: "Kafka would refuse it.", ACL: acl}})
+		c.problems = append(c.problems, Problem{Kind: MissingRight, Name: acl.Name, Err: &status.Error{Code: status.TopicAuthorizationFailed, Message: "Kafka would refuse it.", ACL: acl}})
 	}
 	return c, cmp.Or(err, unanswered, unchecked)
 }
@@ -162,7 +163,7 @@ func (e *Engine) checkSources(ctx context.Context, job Job, s Selection, unsent 
 			problems = append(problems, unreadable(p.String(), r.Err()))
 			continue
 		}
-		gone.set(p, unsent[p].Without(acknowledge.Between(r.After.Start, r.After.End)))
+		gone.set(p, unsent[p].Without(place.Between(r.After.Start, r.After.End)))
 		unfinished.set(p, unsent[p].Within(certainlyUnfinished(r)))
 	}
 	if len(gone) > 0 && !job.Plan.LeavesMissing {

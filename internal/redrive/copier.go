@@ -7,10 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // A chunk is in memory whole.
@@ -25,7 +26,7 @@ type copier struct {
 	key, to names.Key
 	source  *source
 	// passed has what this apply does not try again.
-	passed  acknowledge.Spans
+	passed  place.Spans
 	trouble Trouble
 }
 
@@ -68,7 +69,7 @@ func (c *copier) goOn(ctx context.Context, decision request.Decision) (isDone bo
 		return false, err
 	}
 	progress := c.progress()
-	free := acknowledge.Union(progress.Failed, progress.Untried).Without(c.passed)
+	free := place.Union(progress.Failed, progress.Untried).Without(c.passed)
 	if len(free) == 0 {
 		return len(progress.InDoubt.Without(c.passed)) == 0, nil
 	}
@@ -101,12 +102,12 @@ func (c *copier) unspentDecision() request.Decision {
 // answer frees what is held for a retry, or gives it up, with the records that have failed alone.
 func (c *copier) answer(ctx context.Context, decision request.Decision, held []chunk) error {
 	e := answerEvent{Partition: c.key, Decision: decision}
-	var doubts acknowledge.Spans
+	var doubts place.Spans
 	for _, ch := range held {
-		e.Chunks, doubts = append(e.Chunks, ch.id), acknowledge.Union(doubts, ch.rest())
+		e.Chunks, doubts = append(e.Chunks, ch.id), place.Union(doubts, ch.rest())
 	}
 	if decision.Verb() == request.Accept {
-		e.GivenUp = acknowledge.Union(doubts.Within(c.run.Offsets[c.key]), c.progress().Failed)
+		e.GivenUp = place.Union(doubts.Within(c.run.Offsets[c.key]), c.progress().Failed)
 	}
 	c.passed, c.trouble.Held = c.passed.Without(doubts), nil
 	return c.record(ctx, event{Answer: &e})
@@ -136,7 +137,7 @@ func (c *copier) inHand(ctx context.Context) (context.Context, context.CancelFun
 }
 
 // copyChunk copies the first of some records, up to the offset next. isWhole is false if the ledger may now have something else in store.
-func (c *copier) copyChunk(ctx context.Context, free acknowledge.Spans) (next int64, isWhole bool, err error) {
+func (c *copier) copyChunk(ctx context.Context, free place.Spans) (next int64, isWhole bool, err error) {
 	reading, cancel := context.WithTimeout(ctx, c.job.Budget)
 	defer cancel()
 	copies, covered, err := c.readCopies(reading, c.run, free.FirstN(int64(c.limiter.Burst())), chunkBytes)
@@ -166,7 +167,7 @@ func (c *copier) copyChunk(ctx context.Context, free acknowledge.Spans) (next in
 }
 
 // readCopies reads the first of some records, until they fill a number of bytes. covered has the offsets that it has looked at.
-func (c *copier) readCopies(ctx context.Context, run *ledgerRun, offsets acknowledge.Spans, maxBytes int) (copies []kafka.Record, covered acknowledge.Spans, err error) {
+func (c *copier) readCopies(ctx context.Context, run *ledgerRun, offsets place.Spans, maxBytes int) (copies []kafka.Record, covered place.Spans, err error) {
 	maker, size := copyMakerFor(run, c.key), 0
 	for record, err := range c.source.records(ctx, offsets) {
 		if err != nil {
@@ -186,7 +187,7 @@ func (c *copier) readCopies(ctx context.Context, run *ledgerRun, offsets acknowl
 	return copies, offsets, nil
 }
 
-func offsetsOfCopies(copies []kafka.Record) (offsets acknowledge.Spans) {
+func offsetsOfCopies(copies []kafka.Record) (offsets place.Spans) {
 	for _, r := range copies {
 		offsets = offsets.Appending(r.Offset)
 	}
@@ -194,22 +195,22 @@ func offsetsOfCopies(copies []kafka.Record) (offsets acknowledge.Spans) {
 }
 
 // noteGone is for records that retention or compaction has removed since the check.
-func (c *copier) noteGone(ctx context.Context, gone acknowledge.Spans) error {
+func (c *copier) noteGone(ctx context.Context, gone place.Spans) error {
 	switch {
 	case len(gone) == 0:
 		return nil
 	case c.job.Plan.LeavesMissing:
 		return c.record(ctx, event{Answer: &answerEvent{Partition: c.key, GivenUp: gone}})
 	}
-	return c.fail(ctx, gone, &kafka.Error{Code: kafka.OffsetOutOfRange, Message: "Retention or compaction has removed the record since the plan."})
+	return c.fail(ctx, gone, &status.Error{Code: status.OffsetOutOfRange, Message: "Retention or compaction has removed the record since the plan."})
 }
 
 // fail notes records that fail alone, and passes over them for the rest of this apply.
-func (c *copier) fail(ctx context.Context, offsets acknowledge.Spans, cause *kafka.Error) error {
-	c.passed = acknowledge.Union(c.passed, offsets)
+func (c *copier) fail(ctx context.Context, offsets place.Spans, cause *status.Error) error {
+	c.passed = place.Union(c.passed, offsets)
 	refused := &c.trouble.Refused
 	if i := slices.IndexFunc(*refused, func(r Refusal) bool { return r.Err.Code == cause.Code }); i >= 0 {
-		(*refused)[i].Offsets = acknowledge.Union((*refused)[i].Offsets, offsets)
+		(*refused)[i].Offsets = place.Union((*refused)[i].Offsets, offsets)
 	} else {
 		*refused = append(*refused, Refusal{offsets, cause})
 	}
@@ -217,7 +218,7 @@ func (c *copier) fail(ctx context.Context, offsets acknowledge.Spans, cause *kaf
 }
 
 // intend comes after the records are read, to see that they are of the run's log.
-func (c *copier) intend(ctx context.Context, offsets acknowledge.Spans) (intentEvent, error) {
+func (c *copier) intend(ctx context.Context, offsets place.Spans) (intentEvent, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.job.Budget)
 	defer cancel()
 	newProducer := kafka.Async(func() (kafka.ProducerID, error) { return c.Cluster.NewProducerID(ctx) })
@@ -245,7 +246,7 @@ func (c *copier) destinationNow(ctx context.Context) (kafka.Log, error) {
 	case logs[c.to].Err != nil:
 		return kafka.Log{}, logs[c.to].Err
 	case !isSameSource || !isSameDestination:
-		return kafka.Log{}, &kafka.Error{Code: kafka.UnknownTopicOrPartition, Message: "The topic has been deleted, or created again."}
+		return kafka.Log{}, &status.Error{Code: status.UnknownTopicOrPartition, Message: "The topic has been deleted, or created again."}
 	}
 	return logs[c.to], nil
 }

@@ -10,7 +10,9 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // groupState is the group that is to get the copies.
@@ -19,7 +21,7 @@ type groupState struct {
 	// topics are those that it lists, in order.
 	topics   []string
 	settings kafka.GroupSettings
-	err      *kafka.Error
+	err      *status.Error
 }
 
 func (g groupState) reads(topic string) bool {
@@ -103,7 +105,7 @@ func (d destinations) findMissable(s Selection, left Offsets, group groupState) 
 		to := d.of(s, p)
 		if offset, isListed := group.offsets[to]; offset.Err != nil {
 			return []Problem{unreadable(to.String(), offset.Err)}
-		} else if !isListed || offset.Start == kafka.None {
+		} else if !isListed || offset.Start == place.None {
 			missable[to] = true
 		}
 	}
@@ -146,7 +148,7 @@ func (e *Engine) findOtherReaders(ctx context.Context, own string, topics []stri
 		}
 	}
 	// Such a group has been deleted since it was listed.
-	maps.DeleteFunc(unknown, func(_ string, failure *kafka.Error) bool { return failure.HasCode(kafka.GroupIDNotFound) })
+	maps.DeleteFunc(unknown, func(_ string, failure *status.Error) bool { return failure.HasCode(status.GroupIDNotFound) })
 	if places := slices.Sorted(maps.Keys(unknown)); len(places) > 0 {
 		problems = append(problems, Problem{Kind: UnknownReaders, Name: places[0], Err: unknown[places[0]]})
 	}

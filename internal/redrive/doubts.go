@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // settleDoubts returns the chunks that nothing but a person can settle. This apply passes over them from then on.
@@ -23,7 +24,7 @@ func (c *copier) settleDoubts(ctx context.Context) (held []chunk, err error) {
 		}
 		if now := c.latest(ch); why != nil && now.isInDoubt() {
 			held, c.trouble.Held = append(held, now), why
-			c.passed = acknowledge.Union(c.passed, now.rest())
+			c.passed = place.Union(c.passed, now.rest())
 		}
 	}
 	return held, nil
@@ -33,12 +34,12 @@ func (c *copier) latest(ch chunk) chunk {
 	return lookAt(c.history, func(l *ledger) chunk { return *l.chunks[ch.id] })
 }
 
-func heldFor(format string, args ...any) *kafka.Error {
-	return &kafka.Error{Code: kafka.UnknownServerError, Message: fmt.Sprintf(format, args...)}
+func heldFor(format string, args ...any) *status.Error {
+	return &status.Error{Code: status.UnknownServerError, Message: fmt.Sprintf(format, args...)}
 }
 
 // settle reads a chunk back, and sends the rest under its own ID. It says why if that cannot be done.
-func (c *copier) settle(ctx context.Context, ch chunk) (held *kafka.Error, err error) {
+func (c *copier) settle(ctx context.Context, ch chunk) (held *status.Error, err error) {
 	limited, cancel := context.WithTimeout(ctx, c.job.Budget)
 	defer cancel()
 	found, isSeenWhole, err := c.readBack(limited, ch)
@@ -99,7 +100,7 @@ func (c *copier) readBack(ctx context.Context, ch chunk) (copied int64, isSeenWh
 	if err != nil {
 		return 0, false, err
 	}
-	if topic := metadata.Topics[to.Topic]; topic.Err != nil && !topic.Err.HasCode(kafka.UnknownTopicOrPartition) {
+	if topic := metadata.Topics[to.Topic]; topic.Err != nil && !topic.Err.HasCode(status.UnknownTopicOrPartition) {
 		return 0, false, topic.Err
 	} else if topic.ID != ch.To.TopicID {
 		return 0, false, nil
@@ -114,7 +115,7 @@ func (c *copier) readBack(ctx context.Context, ch chunk) (copied int64, isSeenWh
 	}
 
 	// The broker takes a record only after all before it.
-	for record, err := range c.sourceOf(to).records(ctx, acknowledge.Between(ch.To.End, log.End)) {
+	for record, err := range c.sourceOf(to).records(ctx, place.Between(ch.To.End, log.End)) {
 		if err != nil {
 			return 0, false, err
 		}

@@ -1,9 +1,9 @@
 package redrive
 
 import (
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -41,10 +41,10 @@ type doubt struct {
 // intentEvent claims a chunk. The record's ID is the chunk's.
 type intentEvent struct {
 	// Selection is the ID of the record that the owner took to be the run's.
-	Selection string            `json:"selection"`
-	Partition names.Key         `json:"partition"`
-	Offsets   acknowledge.Spans `json:"offsets"`
-	To        destination       `json:"to"`
+	Selection string      `json:"selection"`
+	Partition names.Key   `json:"partition"`
+	Offsets   place.Spans `json:"offsets"`
+	To        destination `json:"to"`
 	// Producer is new, so the sequence starts at 0.
 	Producer kafka.ProducerID `json:"producer"`
 	// Decision is what resolve had for the partition. It cannot answer what comes of this.
@@ -73,9 +73,9 @@ type outcomeEvent struct {
 
 // failureEvent is records that cannot be copied for a fault of their own. Each apply tries them again.
 type failureEvent struct {
-	Partition names.Key         `json:"partition"`
-	Offsets   acknowledge.Spans `json:"offsets"`
-	Decision  request.Decision  `json:"decision,omitempty"`
+	Partition names.Key        `json:"partition"`
+	Offsets   place.Spans      `json:"offsets"`
+	Decision  request.Decision `json:"decision,omitempty"`
 }
 
 // answerEvent is a person's word on a partition. Without a decision it is that of missing = "leave".
@@ -83,6 +83,6 @@ type answerEvent struct {
 	Partition names.Key        `json:"partition"`
 	Decision  request.Decision `json:"decision,omitempty"`
 	// Chunks are in doubt. GivenUp is what an accept leaves uncopied.
-	Chunks  []string          `json:"chunks,omitempty"`
-	GivenUp acknowledge.Spans `json:"given_up,omitempty"`
+	Chunks  []string    `json:"chunks,omitempty"`
+	GivenUp place.Spans `json:"given_up,omitempty"`
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 func fixture(t *testing.T, name string) string {
@@ -22,7 +22,7 @@ func fixture(t *testing.T, name string) string {
 }
 
 func TestAFinishedRedriveOfFormat1OpensAndHasNothingLeft(t *testing.T) {
-	copied := Offsets{names.Partition("orders", 0): acknowledge.SpansOf(1, 2, 30, 31, 32, 90)}
+	copied := Offsets{names.Partition("orders", 0): place.SpansOf(1, 2, 30, 31, 32, 90)}
 	plan, err := DecodePlan(fixture(t, "plan.txt"))
 	require.NoError(t, err)
 	require.Equal(t, copied, plan.Offsets)

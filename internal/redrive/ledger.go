@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -74,11 +74,11 @@ type chunk struct {
 
 func (c *chunk) isInDoubt() bool { return c.copied < c.size && !c.isReleased && !c.isAccepted }
 
-func (c *chunk) done() acknowledge.Spans { return c.Offsets.FirstN(c.copied) }
-func (c *chunk) rest() acknowledge.Spans { return c.Offsets.Without(c.done()) }
+func (c *chunk) done() place.Spans { return c.Offsets.FirstN(c.copied) }
+func (c *chunk) rest() place.Spans { return c.Offsets.Without(c.done()) }
 
 // claimedFrom has the records that a run may not copy.
-func (c *chunk) claimedFrom(run *ledgerRun) acknowledge.Spans {
+func (c *chunk) claimedFrom(run *ledgerRun) place.Spans {
 	switch {
 	case !c.bearsOn(run):
 		return nil
@@ -114,7 +114,7 @@ func (l *ledger) take(record journal.RedriveRecord) error {
 	case e.Outcome != nil:
 		l.learn(record, *e.Outcome)
 	case e.Failure != nil:
-		run.failed.set(e.Failure.Partition, acknowledge.Union(run.failed[e.Failure.Partition], e.Failure.Offsets))
+		run.failed.set(e.Failure.Partition, place.Union(run.failed[e.Failure.Partition], e.Failure.Offsets))
 		run.spend(e.Failure.Partition, e.Failure.Decision)
 	case e.Answer != nil:
 		l.answer(run, *e.Answer)
@@ -194,7 +194,7 @@ func (l *ledger) learn(record journal.RedriveRecord, e outcomeEvent) {
 
 func (l *ledger) answer(run *ledgerRun, e answerEvent) {
 	run.spend(e.Partition, e.Decision)
-	run.givenUp.set(e.Partition, acknowledge.Union(run.givenUp[e.Partition], e.GivenUp))
+	run.givenUp.set(e.Partition, place.Union(run.givenUp[e.Partition], e.GivenUp))
 	for _, id := range e.Chunks {
 		switch c := l.chunks[id]; {
 		case c == nil || !c.isInDoubt():

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
@@ -37,7 +37,7 @@ type inbox struct {
 	count int
 	// stale has the offsets of the others.
 	stale    map[names.Key][]int64
-	redriven map[names.Key]acknowledge.Spans
+	redriven map[names.Key]place.Spans
 }
 
 // mostLetters allows for duplicates.
@@ -67,7 +67,7 @@ func (p *planning) selectFromLetters(ctx context.Context) error {
 		return err
 	}
 	return p.eachPartition(ctx, keys, func(key names.Key) error {
-		return p.followLetters(ctx, key, in.fresh[key], acknowledge.SpansOf(in.stale[key]...), readings[key])
+		return p.followLetters(ctx, key, in.fresh[key], place.SpansOf(in.stale[key]...), readings[key])
 	})
 }
 
@@ -93,12 +93,12 @@ func (p *planning) readLetters(ctx context.Context) (*inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &inbox{fresh: map[names.Key][]letter{}, stale: map[names.Key][]int64{}, redriven: map[names.Key]acknowledge.Spans{}}
+	in := &inbox{fresh: map[names.Key][]letter{}, stale: map[names.Key][]int64{}, redriven: map[names.Key]place.Spans{}}
 	return in, p.eachPartition(ctx, partitions, func(key names.Key) error {
 		if windows[key].Err != nil {
 			return windows[key].Err
 		}
-		for record, err := range p.sourceOf(key).records(ctx, acknowledge.Between(windows[key].Start, windows[key].End)) {
+		for record, err := range p.sourceOf(key).records(ctx, place.Between(windows[key].Start, windows[key].End)) {
 			if err != nil || !p.takeLetter(in, record) {
 				return err
 			}
@@ -141,7 +141,7 @@ func (p *planning) takeLetter(in *inbox, record kafka.Record) bool {
 	return in.count <= mostLetters
 }
 
-func (p *planning) redrivenIn(in *inbox, key names.Key) acknowledge.Spans {
+func (p *planning) redrivenIn(in *inbox, key names.Key) place.Spans {
 	spans, isKnown := in.redriven[key]
 	if !isKnown {
 		spans = p.ledger.redriven(logKey{p.metadata.Topics[key.Topic].ID, key.Partition})
@@ -156,7 +156,7 @@ func foldDuplicates(letters []letter) []letter {
 	return slices.CompactFunc(letters, func(a, b letter) bool { return a.offset == b.offset })
 }
 
-func offsetsOf(letters []letter, keep func(letter) bool) (spans acknowledge.Spans) {
+func offsetsOf(letters []letter, keep func(letter) bool) (spans place.Spans) {
 	for _, l := range letters {
 		if keep(l) {
 			spans = spans.Appending(l.offset)
@@ -166,22 +166,22 @@ func offsetsOf(letters []letter, keep func(letter) bool) (spans acknowledge.Span
 }
 
 // followLetters looks at each record that a partition's letters point at. The reading is zero if there is no such partition.
-func (p *planning) followLetters(ctx context.Context, key names.Key, letters []letter, redriven acknowledge.Spans, r position.Reading) error {
+func (p *planning) followLetters(ctx context.Context, key names.Key, letters []letter, redriven place.Spans, r position.Reading) error {
 	if r.Err() != nil {
 		return r.Err()
 	}
-	lettered := acknowledge.Union(offsetsOf(letters, func(letter) bool { return true }), redriven)
-	s := newSieve(acknowledge.Union(lettered, p.query.Offsets[key]))
+	lettered := place.Union(offsetsOf(letters, func(letter) bool { return true }), redriven)
+	s := newSieve(place.Union(lettered, p.query.Offsets[key]))
 	restoredAt := p.restoredIntoACopyAt(key)
 	s.leaveOut(NoLetter, s.left.Without(lettered))
 	s.leaveOut(AlreadyRedriven, redriven)
 	s.leaveOut(BeforeRestore, offsetsOf(letters, func(l letter) bool { return l.millis < restoredAt }))
 	s.leaveOut(Skipped, p.skippedIn(key))
-	s.leaveOut(Gone, acknowledge.Between(0, r.After.Start))
-	s.leaveOut(OtherRecord, s.left.Without(acknowledge.Between(0, r.After.End)))
+	s.leaveOut(Gone, place.Between(0, r.After.Start))
+	s.leaveOut(OtherRecord, s.left.Without(place.Between(0, r.After.End)))
 	s.leaveOutUnfinished(r)
 
-	var found, aborted, others acknowledge.Spans
+	var found, aborted, others place.Spans
 	next := letters
 	for record, err := range p.sourceOf(key).records(ctx, s.left) {
 		if err != nil {
@@ -227,7 +227,7 @@ func (p *planning) restoredIntoACopyAt(key names.Key) (millis int64) {
 	return millis
 }
 
-func (p *planning) noteLetters(letters []letter, selected acknowledge.Spans) {
+func (p *planning) noteLetters(letters []letter, selected place.Spans) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range letters {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/opaque"
 )
 
 // Query is a plan to read. Its JSON is what a selection has a digest of, so that must not change.
@@ -63,14 +63,14 @@ type Plan struct {
 	LeftOut map[Reason]int64 `json:"left_out,omitempty"`
 }
 
-// Encode returns the plan as [reset.Pack] does.
-func (p *Plan) Encode() (string, error) { return reset.Pack(p) }
+// Encode returns the plan as [opaque.Pack] does.
+func (p *Plan) Encode() (string, error) { return opaque.Pack(p) }
 
 // DecodePlan reads what [Plan.Encode] wrote.
 func DecodePlan(text string) (*Plan, error) {
 	plan := &Plan{}
-	err := reset.Unpack(text, plan)
-	return plan, reset.CheckFormat(plan.Format, planFormat, err)
+	err := opaque.Unpack(text, plan)
+	return plan, opaque.CheckFormat(plan.Format, planFormat, err)
 }
 
 // Reason is why a plan leaves a record out. Its values are stored, and are the keys of left_out.

@@ -1,14 +1,14 @@
 package redrive
 
-import "terraform.local/kafka/terraform-provider-share/internal/kafka"
+import "terraform.local/kafka/terraform-provider-share/internal/status"
 
 // Problem stops a redrive before it copies anything. Plans store it.
 type Problem struct {
 	Kind ProblemKind `json:"kind"`
 	// Name is that of a topic, a partition or a broker, and Names lists what else it is about.
-	Name  string       `json:"name,omitempty"`
-	Names []string     `json:"names,omitempty"`
-	Err   *kafka.Error `json:"error,omitempty"`
+	Name  string        `json:"name,omitempty"`
+	Names []string      `json:"names,omitempty"`
+	Err   *status.Error `json:"error,omitempty"`
 	// Offsets are the records that it is about.
 	Offsets Offsets `json:"offsets,omitempty"`
 	Count   int64   `json:"count,omitempty"`
@@ -54,7 +54,7 @@ const (
 	Forgotten ProblemKind = "forgotten"
 )
 
-func unreadable(name string, err *kafka.Error) Problem {
+func unreadable(name string, err *status.Error) Problem {
 	// Kafka first misses DESCRIBE, which READ includes.
 	if err.ACL.Resource == "topic" && err.ACL.Operation == "DESCRIBE" {
 		denial := *err

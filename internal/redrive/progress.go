@@ -4,45 +4,45 @@ import (
 	"maps"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Progress is what has become of a run's records in one partition. Each is in just one of the sets.
 type Progress struct {
 	// ByOthers were copied by another run, or may have been and were given up there.
-	Copied, ByOthers, GivenUp acknowledge.Spans
+	Copied, ByOthers, GivenUp place.Spans
 	// InDoubt may have been copied. Failed and Untried have not.
-	InDoubt, Failed, Untried acknowledge.Spans
+	InDoubt, Failed, Untried place.Spans
 }
 
 // Left is what is not settled.
-func (p Progress) Left() acknowledge.Spans { return acknowledge.Union(p.InDoubt, p.Failed, p.Untried) }
+func (p Progress) Left() place.Spans { return place.Union(p.InDoubt, p.Failed, p.Untried) }
 
 // Accepted is the outcome of a partition in which a person has given up some records.
-const Accepted kafka.Outcome = "accepted"
+const Accepted status.Outcome = "accepted"
 
 // Outcome is that of the least settled record.
-func (p Progress) Outcome() kafka.Outcome {
+func (p Progress) Outcome() status.Outcome {
 	switch {
 	case len(p.InDoubt) > 0:
-		return kafka.Unknown
+		return status.Unknown
 	case len(p.Failed) > 0:
-		return kafka.Failed
+		return status.Failed
 	case len(p.Untried) > 0:
-		return kafka.NotAttempted
+		return status.NotAttempted
 	case len(p.GivenUp) > 0:
 		return Accepted
 	}
-	return kafka.Succeeded
+	return status.Succeeded
 }
 
 // Standing has the progress of each of a run's partitions.
 type Standing map[names.Key]Progress
 
 // Of picks one set from each partition.
-func (s Standing) Of(pick func(Progress) acknowledge.Spans) Offsets {
+func (s Standing) Of(pick func(Progress) place.Spans) Offsets {
 	offsets := Offsets{}
 	for p, progress := range s {
 		offsets.set(p, pick(progress))
@@ -52,17 +52,17 @@ func (s Standing) Of(pick func(Progress) acknowledge.Spans) Offsets {
 
 // Copied has what the run itself has.
 func (s Standing) Copied() Offsets {
-	return s.Of(func(p Progress) acknowledge.Spans { return p.Copied })
+	return s.Of(func(p Progress) place.Spans { return p.Copied })
 }
 
 // ByOthers has what it leaves out as another run has come first.
 func (s Standing) ByOthers() Offsets {
-	return s.Of(func(p Progress) acknowledge.Spans { return p.ByOthers })
+	return s.Of(func(p Progress) place.Spans { return p.ByOthers })
 }
 
 // GivenUp has what a person has let go.
 func (s Standing) GivenUp() Offsets {
-	return s.Of(func(p Progress) acknowledge.Spans { return p.GivenUp })
+	return s.Of(func(p Progress) place.Spans { return p.GivenUp })
 }
 
 // IsComplete reports whether every record is settled.
@@ -79,7 +79,7 @@ func (l *ledger) standingOf(run *ledgerRun) Standing {
 }
 
 func (l *ledger) progressOf(run *ledgerRun, p names.Key) (progress Progress) {
-	var own, others, doubts []acknowledge.Span
+	var own, others, doubts []place.Span
 	givenUp := slices.Clone(run.givenUp[p])
 	for _, c := range l.inLog[run.logOf(p)] {
 		switch {
@@ -98,8 +98,8 @@ func (l *ledger) progressOf(run *ledgerRun, p names.Key) (progress Progress) {
 		}
 	}
 	left := run.Offsets[p]
-	take := func(spans []acknowledge.Span) acknowledge.Spans {
-		taken := left.Within(acknowledge.Union(spans))
+	take := func(spans []place.Span) place.Spans {
+		taken := left.Within(place.Union(spans))
 		left = left.Without(taken)
 		return taken
 	}
@@ -123,14 +123,14 @@ func (l *ledger) doubtsOf(run *ledgerRun, p names.Key) (doubts []chunk) {
 }
 
 // redriven has a log's records that any run has copied, or has given up in doubt.
-func (l *ledger) redriven(log logKey) acknowledge.Spans {
-	var spans []acknowledge.Span
+func (l *ledger) redriven(log logKey) place.Spans {
+	var spans []place.Span
 	for _, c := range l.inLog[log] {
 		if spans = append(spans, c.done()...); c.isAccepted {
 			spans = append(spans, c.Offsets...)
 		}
 	}
-	return acknowledge.Union(spans)
+	return place.Union(spans)
 }
 
 // runFor returns the run that a trigger stands for, or else one that a selection would begin.

@@ -12,6 +12,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
@@ -113,14 +114,14 @@ func (p *planning) readHistory(ctx context.Context) {
 }
 
 // skippedIn has the records that a skip has rejected on purpose, and that the query does not name.
-func (p *planning) skippedIn(key names.Key) acknowledge.Spans {
-	var rejected []acknowledge.Span
+func (p *planning) skippedIn(key names.Key) place.Spans {
+	var rejected []place.Span
 	for _, attempt := range p.resets {
 		if attempt.Key == key {
 			rejected = append(rejected, attempt.Reject...)
 		}
 	}
-	return acknowledge.Union(rejected).Without(p.query.Offsets[key])
+	return place.Union(rejected).Without(p.query.Offsets[key])
 }
 
 // eachPartition reads a few at a time. One that cannot be read is a problem, and the only error is that of ctx.
@@ -141,18 +142,18 @@ func (p *planning) eachPartition(ctx context.Context, keys []names.Key, read fun
 
 // sieve takes one partition's candidates through the reasons to leave them out, in turn.
 type sieve struct {
-	left    acknowledge.Spans
-	leftOut map[Reason]acknowledge.Spans
+	left    place.Spans
+	leftOut map[Reason]place.Spans
 }
 
-func newSieve(candidates acknowledge.Spans) *sieve {
-	return &sieve{candidates, map[Reason]acknowledge.Spans{}}
+func newSieve(candidates place.Spans) *sieve {
+	return &sieve{candidates, map[Reason]place.Spans{}}
 }
 
-func (s *sieve) leaveOut(reason Reason, spans acknowledge.Spans) {
+func (s *sieve) leaveOut(reason Reason, spans place.Spans) {
 	if caught := s.left.Within(spans); len(caught) > 0 {
 		s.left = s.left.Without(caught)
-		s.leftOut[reason] = acknowledge.Union(s.leftOut[reason], caught)
+		s.leftOut[reason] = place.Union(s.leftOut[reason], caught)
 	}
 }
 
@@ -162,8 +163,8 @@ func (s *sieve) leaveOutUnfinished(r position.Reading) {
 	s.leaveOut(MayBeUnfinished, s.left.Without(acknowledge.Finished(r)))
 }
 
-func certainlyUnfinished(r position.Reading) acknowledge.Spans {
-	all, at := acknowledge.Between(r.After.Start, r.After.End), r.Position()
+func certainlyUnfinished(r position.Reading) place.Spans {
+	all, at := place.Between(r.After.Start, r.After.End), r.Position()
 	hasFinishedNoneAboveItsStart := r.IsMeasured() && at.High == at.Start
 	if r.Exact.State != nil || hasFinishedNoneAboveItsStart || !at.HasOffset() {
 		return all.Without(acknowledge.Finished(r))

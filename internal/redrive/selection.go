@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // MaxRecords is the most that one redrive may have.
@@ -22,7 +22,7 @@ const (
 )
 
 // Offsets are records, by partition. A partition without any is absent.
-type Offsets map[names.Key]acknowledge.Spans
+type Offsets map[names.Key]place.Spans
 
 // Count counts the records.
 func (o Offsets) Count() (count int64) {
@@ -35,7 +35,7 @@ func (o Offsets) Count() (count int64) {
 // Topics lists those that have any, in order.
 func (o Offsets) Topics() []string { return names.TopicsOf(slices.Collect(maps.Keys(o))) }
 
-func (o Offsets) set(p names.Key, spans acknowledge.Spans) {
+func (o Offsets) set(p names.Key, spans place.Spans) {
 	if o[p] = spans; len(spans) == 0 {
 		delete(o, p)
 	}
@@ -66,7 +66,7 @@ type logKey struct {
 func (s Selection) logOf(p names.Key) logKey { return logKey{s.TopicIDs[p.Topic], p.Partition} }
 
 // without leaves o as it is.
-func (o Offsets) without(p names.Key, spans acknowledge.Spans) Offsets {
+func (o Offsets) without(p names.Key, spans place.Spans) Offsets {
 	rest := maps.Clone(o)
 	rest.set(p, o[p].Without(spans))
 	return rest

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // sent is what came of sending the rest of a chunk.
@@ -14,7 +15,7 @@ type sent struct {
 	copied    int64
 	isInDoubt bool
 	// err stopped it at the next record.
-	err *kafka.Error
+	err *status.Error
 }
 
 // sendAndRecord takes the chunk's last records, and the ID of the intent or join that lets them be sent.
@@ -36,7 +37,7 @@ func (c *copier) sendAndRecord(ctx context.Context, ch chunk, sender string, cop
 		return result.copied, nil
 	case result.err.BlamesRecords():
 		refused := copies[int64(len(copies))-(ch.size-result.copied)]
-		return result.copied, c.fail(ctx, acknowledge.SpansOf(refused.Offset), result.err)
+		return result.copied, c.fail(ctx, place.SpansOf(refused.Offset), result.err)
 	}
 	return result.copied, result.err
 }
@@ -51,15 +52,15 @@ func (c *copier) send(ctx context.Context, ch chunk, copies []kafka.Record) (res
 		batch.Records = firstBatch(copies[result.copied-first:], most, maxBytes)
 		end := result.copied + int64(len(batch.Records))
 		answer := partition.Produce(ctx, batch)
-		if answer.Outcome == kafka.Unknown {
+		if answer.Outcome == status.Unknown {
 			inDoubtBelow = max(inDoubtBelow, end)
 		}
 		switch {
-		case answer.Outcome == kafka.Succeeded:
+		case answer.Outcome == status.Succeeded:
 			result.copied = end
 		case answer.Err.BlamesRecords() && len(batch.Records) > 1:
 			most = len(batch.Records) / 2
-		case answer.Err.HasCode(kafka.OutOfOrderSequence), answer.Err.HasCode(kafka.DuplicateSequence):
+		case answer.Err.HasCode(status.OutOfOrderSequence), answer.Err.HasCode(status.DuplicateSequence):
 			result.copied, result.err = c.catchUp(ctx, ch, result.copied, answer.Err)
 		default:
 			result.err = answer.Err
@@ -82,7 +83,7 @@ func firstBatch(copies []kafka.Record, most, maxBytes int) []kafka.Record {
 }
 
 // catchUp is for a sequence that another sender has got past. Its records can take a moment to be replicated, and so to be seen.
-func (c *copier) catchUp(ctx context.Context, ch chunk, known int64, refusal *kafka.Error) (copied int64, _ *kafka.Error) {
+func (c *copier) catchUp(ctx context.Context, ch chunk, known int64, refusal *status.Error) (copied int64, _ *status.Error) {
 	for range kafka.Backoff(grace).Tries(ctx) {
 		found, _, err := c.readBack(ctx, ch)
 		if err != nil {

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"iter"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
@@ -32,7 +33,7 @@ func (e *Engine) sourceOf(p names.Key) *source {
 }
 
 // records yields those that the log has at some offsets, in order. A transaction's marker is none.
-func (s *source) records(ctx context.Context, wanted acknowledge.Spans) iter.Seq2[kafka.Record, error] {
+func (s *source) records(ctx context.Context, wanted place.Spans) iter.Seq2[kafka.Record, error] {
 	return func(yield func(kafka.Record, error) bool) {
 		for next, isWanted := wanted.Next(0); isWanted; next, isWanted = wanted.Next(next) {
 			s.pager.PageBytes = smallPageBytes
@@ -59,7 +60,7 @@ func (s *source) records(ctx context.Context, wanted acknowledge.Spans) iter.Seq
 
 // pastWhatIsGone turns the failure of a fetch below the log's start into an empty page that leads there.
 func (s *source) pastWhatIsGone(ctx context.Context, offset int64, failure error) (kafka.Page, error) {
-	if refusal, _ := errors.AsType[*kafka.Error](failure); !refusal.HasCode(kafka.OffsetOutOfRange) {
+	if refusal, _ := errors.AsType[*status.Error](failure); !refusal.HasCode(status.OffsetOutOfRange) {
 		return kafka.Page{}, failure
 	}
 	logs, err := s.cluster.Logs(ctx, []names.Key{s.partition})
@@ -70,12 +71,12 @@ func (s *source) pastWhatIsGone(ctx context.Context, offset int64, failure error
 }
 
 // failureOf makes any error one that can be stored, and shown for a partition.
-func failureOf(err error) *kafka.Error {
-	if failure, isKafkas := errors.AsType[*kafka.Error](err); isKafkas || err == nil {
+func failureOf(err error) *status.Error {
+	if failure, isKafkas := errors.AsType[*status.Error](err); isKafkas || err == nil {
 		return failure
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return &kafka.Error{Code: kafka.RequestTimedOut, Message: "Kafka did not answer in time: " + err.Error() + "."}
+		return &status.Error{Code: status.RequestTimedOut, Message: "Kafka did not answer in time: " + err.Error() + "."}
 	}
-	return &kafka.Error{Code: kafka.NetworkException, Message: err.Error()}
+	return &status.Error{Code: status.NetworkException, Message: err.Error()}
 }

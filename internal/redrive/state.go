@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/opaque"
 )
 
 // stateFormat changes whenever a stored state's meaning does.
@@ -34,13 +34,13 @@ type RunID struct {
 
 const maxWritten = 50
 
-// Encode returns the state as [reset.Pack] does.
-func (s State) Encode() (string, error) { return reset.Pack(s) }
+// Encode returns the state as [opaque.Pack] does.
+func (s State) Encode() (string, error) { return opaque.Pack(s) }
 
 // DecodeState reads what [State.Encode] wrote.
 func DecodeState(text string) (s State, err error) {
-	err = reset.Unpack(text, &s)
-	return s, reset.CheckFormat(s.Format, stateFormat, err)
+	err = opaque.Unpack(text, &s)
+	return s, opaque.CheckFormat(s.Format, stateFormat, err)
 }
 
 func (s State) id() RunID { return RunID{s.Run.Group, s.Trigger} }

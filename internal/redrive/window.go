@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 )
 
@@ -37,7 +37,7 @@ func (p *planning) windowsOf(ctx context.Context, partitions []names.Key) (map[n
 	for key, log := range logs {
 		w := window{Log: log}
 		// Where Kafka cannot find the time, the whole log is read.
-		if first, isAsked := located[key]; isAsked && first.Err == nil && first.Offset == kafka.None {
+		if first, isAsked := located[key]; isAsked && first.Err == nil && first.Offset == place.None {
 			w.Start = log.End
 		} else if isAsked && first.Err == nil {
 			w.Start = first.Offset
@@ -105,11 +105,11 @@ func (p *planning) selectFromLog(ctx context.Context) error {
 const lateRecords = 4096
 
 func (p *planning) scan(ctx context.Context, key names.Key, w window, r position.Reading, records *atomic.Int64) (scanned, error) {
-	wanted := acknowledge.Between(w.Start, w.End)
+	wanted := place.Between(w.Start, w.End)
 	if p.query.Offsets != nil {
-		wanted = p.query.Offsets[key].Within(acknowledge.Between(0, w.End))
+		wanted = p.query.Offsets[key].Within(place.Between(0, w.End))
 	}
-	var found, inWindow, aborted acknowledge.Spans
+	var found, inWindow, aborted place.Spans
 	var times View
 	origins, late := map[int64][]origin{}, 0
 	for record, err := range p.sourceOf(key).records(ctx, wanted) {
@@ -140,7 +140,7 @@ func (p *planning) scan(ctx context.Context, key names.Key, w window, r position
 	}
 
 	missing := p.query.Offsets[key].Without(found)
-	s := newSieve(acknowledge.Union(inWindow, missing))
+	s := newSieve(place.Union(inWindow, missing))
 	s.leaveOut(Gone, missing)
 	s.leaveOut(Aborted, aborted)
 	s.leaveOut(Skipped, p.skippedIn(key))
@@ -173,6 +173,6 @@ func (p *planning) leaveOutCopies(all map[names.Key]scanned) {
 		}
 	}
 	for key, offsets := range copies {
-		all[key].sieve.leaveOut(CopyOfSelected, acknowledge.SpansOf(offsets...))
+		all[key].sieve.leaveOut(CopyOfSelected, place.SpansOf(offsets...))
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // MaxEntries is the most entries that one reset may have.
@@ -172,18 +172,18 @@ type Target struct {
 
 // Skipping is the target that takes some offsets out.
 func Skipping(offsets ...int64) Target {
-	text, _ := acknowledge.SpansOf(offsets...).MarshalText() // It never fails.
+	text, _ := place.SpansOf(offsets...).MarshalText() // It never fails.
 	return Target{Kind: Skip, Offsets: string(text)}
 }
 
 // Restoring is the target that goes to an offset, with some above it finished.
-func Restoring(offset int64, finished acknowledge.Spans) Target {
+func Restoring(offset int64, finished place.Spans) Target {
 	text, _ := finished.MarshalText()
 	return Target{Kind: Restore, Number: offset, Offsets: string(text)}
 }
 
 // Spans is [Target.Offsets] as a set.
-func (t Target) Spans() (offsets acknowledge.Spans) {
+func (t Target) Spans() (offsets place.Spans) {
 	_ = offsets.UnmarshalText([]byte(t.Offsets)) // Damaged text finishes nothing.
 	return offsets
 }

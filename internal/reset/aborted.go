@@ -3,8 +3,8 @@ package reset
 import (
 	"context"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // abortedBatch is a target inside a batch of a transaction that is aborted, or may yet be. Pins store it.
@@ -14,8 +14,8 @@ import (
 type abortedBatch struct {
 	Target int64 `json:"target"`
 	// Border is where to start instead. Err is why the target could not be looked at.
-	Border int64        `json:"border"`
-	Err    *kafka.Error `json:"error,omitempty"`
+	Border int64         `json:"border"`
+	Err    *status.Error `json:"error,omitempty"`
 }
 
 func (e *Engine) findAborted(ctx context.Context, s *survey, moves map[names.Key]*Move) map[names.Key]abortedBatch {

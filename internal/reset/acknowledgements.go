@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-func needsSession(m *Move) bool { return !m.Acknowledgements().IsEmpty() }
+func needsSession(m *Move) bool { return m.Acknowledges() }
 
 // concernsAcknowledgements reports whether the move, or an undo of it, has any to make.
 func (m *Move) concernsAcknowledgements() bool {
@@ -18,33 +19,33 @@ func (m *Move) concernsAcknowledgements() bool {
 
 // resumesASession is true for a retry of an attempt that may have erased what it was to acknowledge.
 func (m *Move) resumesASession() bool {
-	return m.earlier != nil && m.earlier.Written != nil && !m.earlier.Acknowledgements().IsEmpty()
+	return m.earlier != nil && m.earlier.Written != nil && m.earlier.Acknowledges()
 }
 
 // wouldFinish has the offsets that the move acknowledges, less those that only its own earlier alter has left unfinished.
-func (m *Move) wouldFinish() acknowledge.Spans {
+func (m *Move) wouldFinish() place.Spans {
 	if m.resumesASession() {
 		return m.Reject
 	}
-	return acknowledge.Union(m.Accept, m.Reject)
+	return place.Union(m.Accept, m.Reject)
 }
 
 // chooseAcknowledgements sets what a move finishes after its alter. carried is what an undo or
 // from_group found finished. A skip goes by the reading, which is fresh also where it is pinned.
-func (m *Move) chooseAcknowledgements(r position.Reading, carried acknowledge.Spans, window acknowledge.Window) Problem {
+func (m *Move) chooseAcknowledgements(r position.Reading, carried place.Spans, window acknowledge.Window) Problem {
 	finished := acknowledge.Finished(r)
 	wanted := acknowledge.Acknowledgements{Start: m.Offset, Accept: carried}
 	switch {
 	case m.resumesASession(), m.earlier != nil && m.Target.Kind != request.Skip:
 		// What has been rejected since must not reach the dead-letter topic again.
-		wanted.Accept = acknowledge.Union(m.earlier.Accept, m.earlier.Reject.Within(finished))
+		wanted.Accept = place.Union(m.earlier.Accept, m.earlier.Reject.Within(finished))
 		wanted.Reject = m.earlier.Reject.Without(finished)
 	case m.Target.Kind == request.Restore:
 		// A mirror that is behind lacks some of them.
-		wanted.Accept = m.Target.Spans().Within(acknowledge.Between(0, r.After.End))
+		wanted.Accept = m.Target.Spans().Within(place.Between(0, r.After.End))
 	case m.Target.Kind == request.Skip:
 		wanted.Accept, wanted.Reject = finished, m.Target.Spans()
-		if outside := wanted.Reject.Without(acknowledge.Between(r.After.Start, r.After.End)); len(outside) > 0 {
+		if outside := wanted.Reject.Without(place.Between(r.After.Start, r.After.End)); len(outside) > 0 {
 			return Unskippable{Key: m.Key, Offsets: outside, Why: OutsideTheLog, Log: r.After}
 		}
 		if done := wanted.Reject.Within(finished); len(done) > 0 {
@@ -63,7 +64,7 @@ func (m *Move) chooseAcknowledgements(r position.Reading, carried acknowledge.Sp
 // weighRisk notes what a move's session would leave one delivery. Unless that is allowed, the move
 // does without the session. A skip cannot, and is refused for want of consent.
 func (m *Move) weighRisk(window acknowledge.Window, isAllowed bool) {
-	atRisk := window.AtRisk(m.Acknowledgements())
+	atRisk := window.AtRisk(m.acknowledgements())
 	switch {
 	case len(atRisk) == 0:
 	case isAllowed || m.Target.Kind == request.Skip:
@@ -78,4 +79,9 @@ func isRisky(m *Move) bool { return len(m.AtRisk) > 0 }
 func breaksMaxSkip(problem Problem) bool {
 	broken, is := problem.(BrokenGuard)
 	return is && broken.Guard == MaxSkip
+}
+
+// acknowledgements are those that the move makes after its alter.
+func (m *Move) acknowledgements() acknowledge.Acknowledgements {
+	return acknowledge.Acknowledgements{Start: m.Offset, Accept: m.Accept, Reject: m.Reject}
 }

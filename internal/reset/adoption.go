@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // checkAdoption lets a resource that is new to a run adopt a success only while that can still be true.
@@ -47,7 +48,7 @@ func successesToConfirm(work run.Work) (successes run.Attempts) {
 	isDelete := func(write run.Write) bool { return write.Key.IsTopic() }
 	for _, key := range names.SortedKeys(work.Adopted) {
 		entry := work.Entry(key)
-		hasSetAnOffset := entry.Outcome == kafka.Succeeded && !key.IsTopic()
+		hasSetAnOffset := entry.Outcome == status.Succeeded && !key.IsTopic()
 		if hasSetAnOffset && !slices.ContainsFunc(others.Since(work.ID, entry.Attempt), isDelete) {
 			successes = append(successes, entry.Attempt)
 		}

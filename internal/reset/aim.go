@@ -7,10 +7,11 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // aim works out where a target leads in the log as it is now.
-func (j Judge) aim(m *Move, unreadable *kafka.Error) (destination, Problem) {
+func (j Judge) aim(m *Move, unreadable *status.Error) (destination, Problem) {
 	switch {
 	case unreadable != nil:
 		return destination{}, Unreadable{m.Key, unreadable}
@@ -72,7 +73,7 @@ func (j Judge) resolve(m *Move) (destination, Problem) {
 		return destination{offset: found.offset}, nil
 	case request.ToEarliest, request.Delete:
 	}
-	return destination{}, Unreadable{m.Key, &kafka.Error{Code: kafka.InvalidRequest, Message: "The target leads to no offset."}}
+	return destination{}, Unreadable{m.Key, &status.Error{Code: status.InvalidRequest, Message: "The target leads to no offset."}}
 }
 
 func estimated(offset int64, concerns ...Concern) destination {

@@ -1,7 +1,7 @@
 package reset
 
 import (
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
@@ -10,7 +10,7 @@ import (
 type destination struct {
 	offset int64
 	// finished has the offsets above it that an undo or from_group is to keep finished.
-	finished   acknowledge.Spans
+	finished   place.Spans
 	isEstimate bool
 	concerns   []Concern
 	// planned is nil unless the destination is a pin's.

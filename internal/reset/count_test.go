@@ -8,35 +8,36 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func TestGuardsCountWhatARunHasWrittenAndWhatIsLeft(t *testing.T) {
 	first, second := names.Partition("orders", 0), names.Partition("orders", 1)
-	tried := func(key names.Key, outcome kafka.Outcome, skipped int64) run.Attempt {
+	tried := func(key names.Key, outcome status.Outcome, skipped int64) run.Attempt {
 		return run.Attempt{Key: key, Outcome: outcome, Skipped: skipped}
 	}
 	left := func(key names.Key, skipped int64) []*Move {
-		return []*Move{{Attempt: tried(key, run.Intended, skipped), Distance: position.Exactly(0, skipped), Measured: true}}
+		return []*Move{{Attempt: tried(key, run.Intended, skipped), Distance: place.Exactly(0, skipped), Measured: true}}
 	}
 	broken := func(total, written int64) []BrokenGuard {
-		return []BrokenGuard{{MaxSkip, 100, position.Range{Least: total, Most: total}, written}}
+		return []BrokenGuard{{MaxSkip, 100, place.Range{Least: total, Most: total}, written}}
 	}
 	for name, c := range map[string]struct {
 		earlier run.Attempts
 		moves   []*Move
 		want    []BrokenGuard
 	}{
-		"at the limit":                      {run.Attempts{tried(first, kafka.Succeeded, 60)}, left(second, 40), nil},
-		"past it":                           {run.Attempts{tried(first, kafka.Succeeded, 60)}, left(second, 41), broken(101, 60)},
-		"a write in doubt counts":           {run.Attempts{tried(first, kafka.Unknown, 60)}, left(second, 41), broken(101, 60)},
-		"a refusal does not":                {run.Attempts{tried(first, kafka.Failed, 60)}, left(second, 41), nil},
-		"a retry counts once":               {run.Attempts{tried(first, kafka.Unknown, 100)}, left(first, 100), nil},
-		"a retry of what has landed":        {run.Attempts{tried(first, kafka.Unknown, 101)}, left(first, 1), broken(101, 100)},
-		"two writes of an entry count once": {run.Attempts{tried(first, kafka.Unknown, 60), tried(first, kafka.Succeeded, 60)}, left(second, 40), nil},
-		"nothing is left":                   {run.Attempts{tried(first, kafka.Succeeded, 500)}, nil, nil},
+		"at the limit":                      {run.Attempts{tried(first, status.Succeeded, 60)}, left(second, 40), nil},
+		"past it":                           {run.Attempts{tried(first, status.Succeeded, 60)}, left(second, 41), broken(101, 60)},
+		"a write in doubt counts":           {run.Attempts{tried(first, status.Unknown, 60)}, left(second, 41), broken(101, 60)},
+		"a refusal does not":                {run.Attempts{tried(first, status.Failed, 60)}, left(second, 41), nil},
+		"a retry counts once":               {run.Attempts{tried(first, status.Unknown, 100)}, left(first, 100), nil},
+		"a retry of what has landed":        {run.Attempts{tried(first, status.Unknown, 101)}, left(first, 1), broken(101, 100)},
+		"two writes of an entry count once": {run.Attempts{tried(first, status.Unknown, 60), tried(first, status.Succeeded, 60)}, left(second, 40), nil},
+		"nothing is left":                   {run.Attempts{tried(first, status.Succeeded, 500)}, nil, nil},
 	} {
 		count := countFrom(run.Run{Attempts: c.earlier}.Distances(), c.moves)
 		assert.Equal(t, c.want, count.BrokenGuards(request.Spec{MaxSkip: new(int64(100))}), name)

@@ -2,11 +2,12 @@ package reset
 
 import (
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
-func (m *Move) setDistance(distance position.Distance, measured bool) {
+func (m *Move) setDistance(distance place.Distance, measured bool) {
 	m.Distance, m.Measured = distance, measured
 	m.Replayed, m.Skipped = distance.Replayed.Most, distance.Skipped.Most
 }
@@ -22,7 +23,7 @@ func (m *Move) skipAtMostAs(earlier *Move) {
 }
 
 // distanceFrom adds what a restore into a copy repeats of the other log. For a group that is new here, that is all.
-func (m *Move) distanceFrom(r position.Reading) (position.Distance, bool) {
+func (m *Move) distanceFrom(r position.Reading) (place.Distance, bool) {
 	d, measured := m.distanceInThisLog(r)
 	if m.repeatsOfBackup == nil {
 		return d, measured
@@ -38,12 +39,12 @@ func (m *Move) distanceFrom(r position.Reading) (position.Distance, bool) {
 
 // distanceInThisLog is that of the move's offset, less the repeats that its acknowledgements
 // spare, and with the unfinished offsets that they finish.
-func (m *Move) distanceInThisLog(r position.Reading) (position.Distance, bool) {
+func (m *Move) distanceInThisLog(r position.Reading) (place.Distance, bool) {
 	d, measured := r.DistanceTo(m.Offset)
 	if !measured || !needsSession(m) {
 		return d, measured
 	}
-	acknowledged := acknowledge.Union(m.Accept, m.Reject)
+	acknowledged := place.Union(m.Accept, m.Reject)
 	finished := acknowledged.Within(acknowledge.Finished(r)).Count()
 	others := acknowledged.Count() - finished
 	// Without an exact state, some of the others can be finished too.
@@ -52,19 +53,19 @@ func (m *Move) distanceInThisLog(r position.Reading) (position.Distance, bool) {
 		hidden = min(others, max(0, r.Position().High-r.ResumePoint()))
 		d.Replayed.Most = min(d.Replayed.Most, r.After.End-m.Offset-others)
 	}
-	d.Replayed = position.Range{Least: max(0, d.Replayed.Least-finished-hidden), Most: max(0, d.Replayed.Most-finished)}
+	d.Replayed = place.Range{Least: max(0, d.Replayed.Least-finished-hidden), Most: max(0, d.Replayed.Most-finished)}
 	if m.Target.Kind == request.Skip {
 		hidden = 0 // They are rejected either way.
 	}
 	skipped := m.wouldFinish().Without(acknowledge.Finished(r)).Count()
-	d.Skipped = d.Skipped.Plus(position.Range{Least: max(0, skipped-hidden), Most: skipped})
+	d.Skipped = d.Skipped.Plus(place.Range{Least: max(0, skipped-hidden), Most: skipped})
 	return d, true
 }
 
 // countRisk adds the offsets that are at risk to the most that a move skips.
 func (m *Move) countRisk() {
 	if m.Measured {
-		m.setDistance(m.Distance.Plus(position.Distance{Skipped: position.Range{Most: m.AtRisk.Count()}}), true)
+		m.setDistance(m.Distance.Plus(place.Distance{Skipped: place.Range{Most: m.AtRisk.Count()}}), true)
 	}
 }
 
@@ -77,5 +78,5 @@ func (m *Move) noteRepeats(r position.Reading, window acknowledge.Window) {
 		spared = 0 // An undo opens no session then, unless it has a max_skip.
 	}
 	m.RollbackRepeats = m.RollbackRepeats.Plus(back.Replayed)
-	m.UndoRepeats = m.UndoRepeats.Plus(back.Replayed).Plus(position.Range{Least: -spared, Most: -spared})
+	m.UndoRepeats = m.UndoRepeats.Plus(back.Replayed).Plus(place.Range{Least: -spared, Most: -spared})
 }

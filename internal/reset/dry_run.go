@@ -6,7 +6,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -25,7 +25,7 @@ type DryRun struct {
 type Row struct {
 	Key  names.Key
 	Move *Move
-	Now  position.Position
+	Now  place.Position
 	// TargetTime is zero if no record is at the target, or it could not be found.
 	TargetTime time.Time
 	// RollbackRepeats is -1 if it cannot be measured.

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // judgeEntry takes one entry from where it stands to a move, a hold or a problem.
@@ -60,7 +60,7 @@ func (m *Move) ruling(problem Problem) ruling {
 }
 
 // noteBefore notes where an entry stands, or returns why that is not known.
-func (j Judge) noteBefore(m *Move) *kafka.Error {
+func (j Judge) noteBefore(m *Move) *status.Error {
 	s := j.survey
 	m.Origin = run.Origin{Log: s.logOf(m.Key.Topic), Partitions: s.metadata.Topics[m.Key.Topic].Partitions}
 	if m.earlier != nil && m.Origin.Log == m.earlier.Origin.Log {
@@ -80,8 +80,8 @@ func (j Judge) noteBefore(m *Move) *kafka.Error {
 }
 
 // changeSinceEarlierAttempt finds none for a first attempt, or in what could not be read.
-func (m *Move) changeSinceEarlierAttempt(unreadable *kafka.Error) run.Reason {
-	canCompare := unreadable == nil || unreadable.Code == kafka.UnknownTopicOrPartition
+func (m *Move) changeSinceEarlierAttempt(unreadable *status.Error) run.Reason {
+	canCompare := unreadable == nil || unreadable.Code == status.UnknownTopicOrPartition
 	if m.earlier == nil || !canCompare {
 		return run.NotHeld
 	}
@@ -106,7 +106,7 @@ func (m *Move) repeatEarlierAttempt() Problem {
 	m.Offset, m.Origin, m.Before = m.earlier.Offset, m.earlier.Origin, slices.Clone(m.earlier.Before)
 	m.Accept, m.Reject = m.earlier.Accept, m.earlier.Reject
 	m.resume = m.Before[0].Position.Start
-	distance := position.Distance{Replayed: position.Range{Most: m.earlier.Replayed}, Skipped: position.Range{Most: m.earlier.Skipped}}
+	distance := place.Distance{Replayed: place.Range{Most: m.earlier.Replayed}, Skipped: place.Range{Most: m.earlier.Skipped}}
 	m.setDistance(distance, isAlter(m) && m.HadOffsets())
 	return nil
 }

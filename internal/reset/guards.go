@@ -4,7 +4,7 @@ import (
 	"maps"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
@@ -22,15 +22,15 @@ const (
 var guards = []struct {
 	name    Guard
 	limit   func(request.Spec) *int64
-	measure func(position.Distance) position.Range
+	measure func(place.Distance) place.Range
 }{
-	{MaxReplay, func(s request.Spec) *int64 { return s.MaxReplay }, func(d position.Distance) position.Range { return d.Replayed }},
-	{MaxSkip, func(s request.Spec) *int64 { return s.MaxSkip }, func(d position.Distance) position.Range { return d.Skipped }},
+	{MaxReplay, func(s request.Spec) *int64 { return s.MaxReplay }, func(d place.Distance) place.Range { return d.Replayed }},
+	{MaxSkip, func(s request.Spec) *int64 { return s.MaxSkip }, func(d place.Distance) place.Range { return d.Skipped }},
 }
 
 // Tally sums up moves. A fleet's plan stores it.
 type Tally struct {
-	position.Distance
+	place.Distance
 	Entries    int `json:"entries"`
 	Unmeasured int `json:"unmeasured"`
 }
@@ -47,7 +47,7 @@ func (t Tally) Plus(other Tally) Tally {
 }
 
 // Measure adds up how far moves go, and lists those that cannot be measured.
-func Measure(moves []*Move) (total position.Distance, unmeasured []names.Key) {
+func Measure(moves []*Move) (total place.Distance, unmeasured []names.Key) {
 	for _, m := range moves {
 		if !m.Measured {
 			unmeasured = append(unmeasured, m.Key)
@@ -59,7 +59,7 @@ func Measure(moves []*Move) (total position.Distance, unmeasured []names.Key) {
 
 // Count is a run as its guards see it: what it has written, and what is left.
 type Count struct {
-	Written position.Distance
+	Written place.Distance
 	Left    Tally
 }
 
@@ -70,7 +70,7 @@ func countFrom(written run.Distances, moves []*Move) Count {
 	written = maps.Clone(written)
 	for _, m := range moves {
 		if earlier, isRetry := written[m.Key]; isRetry {
-			written[m.Key] = position.Exactly(max(0, earlier.Replayed.Most-m.Replayed), max(0, earlier.Skipped.Most-m.Skipped))
+			written[m.Key] = place.Exactly(max(0, earlier.Replayed.Most-m.Replayed), max(0, earlier.Skipped.Most-m.Skipped))
 		}
 	}
 	return Count{written.Total(), TallyOf(moves)}
@@ -88,7 +88,7 @@ func (c Count) Minus(part Count) Count {
 }
 
 // Total is how far the whole run goes.
-func (c Count) Total() position.Distance { return c.Written.Plus(c.Left.Distance) }
+func (c Count) Total() place.Distance { return c.Written.Plus(c.Left.Distance) }
 
 // LeastMaxSkip is the lowest that the run passes, or nil if something cannot be measured.
 func (c Count) LeastMaxSkip() *int64 {

@@ -3,10 +3,10 @@ package reset
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // review is a pinned reset as its plan shows it.
@@ -16,7 +16,7 @@ type review struct {
 }
 
 // hold gives a move the offset that was reviewed, unless the plan has gone stale.
-func (j Judge) hold(m *Move, unreadable *kafka.Error) (destination, Problem) {
+func (j Judge) hold(m *Move, unreadable *status.Error) (destination, Problem) {
 	planned := j.reviewed.verdict.byKey[m.Key]
 	if problem := j.staleness(m, planned, unreadable); problem != nil || isDelete(m) {
 		return destination{}, problem
@@ -31,7 +31,7 @@ func (j Judge) hold(m *Move, unreadable *kafka.Error) (destination, Problem) {
 	}
 	return destination{
 		offset:   offset,
-		finished: acknowledge.Union(planned.Accept, planned.OutOfReach, planned.Forgone),
+		finished: place.Union(planned.Accept, planned.OutOfReach, planned.Forgone),
 		concerns: slices.DeleteFunc(slices.Clone(planned.concerns), isAssessedAgain),
 		planned:  &plannedMove{planned, j.hasOnlyAdvanced(m, planned)},
 	}, nil
@@ -40,7 +40,7 @@ func (j Judge) hold(m *Move, unreadable *kafka.Error) (destination, Problem) {
 func isAssessedAgain(c Concern) bool { return c == MayDropUnfinished || c == MayHideFinished }
 
 // staleness says why the plan has no offset that still means what it did. planned can be nil.
-func (j Judge) staleness(m, planned *Move, unreadable *kafka.Error) Problem {
+func (j Judge) staleness(m, planned *Move, unreadable *status.Error) Problem {
 	switch refusal := j.reviewed.verdict.refused[m.Key]; {
 	case refusal != nil:
 		return refusal

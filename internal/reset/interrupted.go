@@ -3,13 +3,13 @@ package reset
 import (
 	"context"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // WasInterrupted reports whether an attempt is in doubt because Ctrl-C or SIGTERM came before its answer.
 func WasInterrupted(attempt run.Attempt) bool {
-	return attempt.Outcome == kafka.Unknown && attempt.Err.HasCode(kafka.Cancelled)
+	return attempt.Outcome == status.Unknown && attempt.Err.HasCode(status.Cancelled)
 }
 
 // readBackInterrupted makes up for the read-back that an interrupt has skipped, and returns the attempts that have

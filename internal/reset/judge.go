@@ -6,11 +6,12 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-const none = kafka.None
+const none = place.None
 
 // Judge is the whole check of one group. It does no I/O and changes nothing that it is given, so
 // a plan's frozen survey and an apply's live one go through the same rules.

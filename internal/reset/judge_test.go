@@ -10,17 +10,19 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 var (
 	noon     = time.Date(2026, 12, 24, 12, 0, 0, 0, time.UTC)
 	theLog   = kafka.Log{Start: 5, End: 100}
-	denied   = &kafka.Error{Code: kafka.TopicAuthorizationFailed}
+	denied   = &status.Error{Code: status.TopicAuthorizationFailed}
 	earliest = request.Target{Kind: request.ToEarliest}
 	copyOld  = request.Target{Kind: request.FromGroup, Group: "old"}
 )
@@ -52,13 +54,13 @@ func surveyWith(changes ...change) *survey {
 }
 
 // standingAt gives the group an exact state, with some spans finished above its start.
-func standingAt(start int64, finished ...acknowledge.Span) change {
+func standingAt(start int64, finished ...place.Span) change {
 	return func(s *survey) {
 		state := &sharestate.State{Start: start}
 		for _, span := range finished {
 			state.Ranges = append(state.Ranges, sharestate.Range{First: span.First, Last: span.Last, Delivery: sharestate.Acknowledged})
 		}
-		offset := shareoffsets.Offset{Start: start, Lag: theLog.End - start - acknowledge.Union(finished).Count()}
+		offset := shareoffsets.Offset{Start: start, Lag: theLog.End - start - place.Union(finished).Count()}
 		s.readings[orders] = position.Reading{Offset: offset, Before: theLog, After: theLog, Exact: sharestate.Result{State: state}}
 	}
 }
@@ -161,7 +163,7 @@ func TestWhereATargetLeads(t *testing.T) {
 }
 
 func TestAPinHoldsItsOffsetOrIsStale(t *testing.T) {
-	source := func(at int64) change { return finding(lookup{offset: at, source: position.At(at)}) }
+	source := func(at int64) change { return finding(lookup{offset: at, source: place.At(at)}) }
 	inTopic := func(cluster, topic string) change {
 		return func(s *survey) {
 			s.metadata = kafka.Metadata{ClusterID: cluster, Topics: map[string]kafka.Topic{"orders": {ID: topic, Partitions: 1}}}
@@ -229,7 +231,7 @@ func TestAPinnedUndoIsStaleThoughItHasNothingToWrite(t *testing.T) {
 
 func TestWhatASessionMayReachAndRisk(t *testing.T) {
 	// The group has finished 62 to 89. So has the source of a copy, which leaves 60 and 61 too.
-	finished := acknowledge.Span{First: 62, Last: 89}
+	finished := place.Span{First: 62, Last: 89}
 	wide, narrow, strict := acknowledge.Window{Locks: 100}, acknowledge.Window{Locks: 10}, acknowledge.Window{Locks: 100, DeliveryLimit: 2}
 	for name, c := range map[string]struct {
 		target  request.Target
@@ -252,16 +254,16 @@ func TestWhatASessionMayReachAndRisk(t *testing.T) {
 		"with one that covers it":      {target: copyOld, window: strict, maxSkip: new(int64(2)), accept: "62 to 89", atRisk: "60 to 61", skipped: 2},
 
 		"a skip past that batch": {target: request.Skipping(90), window: narrow, reach: 30,
-			problem: Unskippable{Key: orders, Offsets: acknowledge.SpansOf(90), Why: BeyondTheWindow, From: 60, Window: acknowledge.Window{Locks: 30}}},
+			problem: Unskippable{Key: orders, Offsets: place.SpansOf(90), Why: BeyondTheWindow, From: 60, Window: acknowledge.Window{Locks: 30}}},
 		"a risky skip": {target: request.Skipping(61), window: strict,
 			problem: UnaskedSkip{Keys: []names.Key{orders}, Most: 2, AtRisk: 1, MaxSkip: new(int64(2))}},
 		"a risky skip, past max_skip": {target: request.Skipping(61), window: strict, maxSkip: new(int64(1)),
-			problem: BrokenGuard{Guard: MaxSkip, Limit: 1, Actual: position.Range{Least: 1, Most: 2}}},
+			problem: BrokenGuard{Guard: MaxSkip, Limit: 1, Actual: place.Range{Least: 1, Most: 2}}},
 	} {
 		spec := specOf(c.target)
 		spec.MaxSkip = c.maxSkip
 		surveyed := func() *survey {
-			return surveyWith(standingAt(60, finished), finding(lookup{offset: 60, finished: acknowledge.Spans{finished}}), func(s *survey) {
+			return surveyWith(standingAt(60, finished), finding(lookup{offset: 60, finished: place.Spans{finished}}), func(s *survey) {
 				s.window, s.reaches = c.window, reaches{orders: {60: c.reach}}
 			})
 		}
@@ -282,14 +284,14 @@ func TestWhatASessionMayReachAndRisk(t *testing.T) {
 
 func TestARiskThatThePlanDidNotShowIsNotTaken(t *testing.T) {
 	atLimit := func(limit int64) *survey {
-		return surveyWith(finding(lookup{offset: 20, finished: acknowledge.SpansOf(22)}), func(s *survey) { s.window = acknowledge.Window{Locks: 100, DeliveryLimit: limit} })
+		return surveyWith(finding(lookup{offset: 20, finished: place.SpansOf(22)}), func(s *survey) { s.window = acknowledge.Window{Locks: 100, DeliveryLimit: limit} })
 	}
 	copied, skip := specOf(copyOld), specOf(request.Skipping(61))
 	copied.MaxSkip, skip.MaxSkip = new(int64(100)), new(int64(100))
 
 	v := heldTo(t, copied, atLimit(5), atLimit(2))
 	require.Empty(t, v.problems)
-	assert.Equal(t, acknowledge.SpansOf(22), v.moves[0].Forgone)
+	assert.Equal(t, place.SpansOf(22), v.moves[0].Forgone)
 	assert.Equal(t, []Problem{StalePlan{orders, SkipsMore}}, heldTo(t, skip, atLimit(5), atLimit(2)).problems)
 }
 

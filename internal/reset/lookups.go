@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // lookup is what the cluster said about a target that depends on more than the
@@ -18,16 +17,16 @@ type lookup struct {
 	// offset is -1 if no record is late enough, or the group has none.
 	offset int64
 	// finished has the offsets above it that the other group has finished, or that the run to undo found so.
-	finished acknowledge.Spans
+	finished place.Spans
 	// exact is true if a record has exactly the time that was asked for.
 	exact bool
 	// logEnd is an offset that the log is known to have reached.
 	logEnd int64
 	// source is where the other group stood.
-	source position.Position
+	source place.Position
 	// inexact is why the exact state of that group was not used.
-	inexact *kafka.Error
-	err     *kafka.Error
+	inexact *status.Error
+	err     *status.Error
 	// concerns are those of a stored restore by time.
 	concerns []Concern
 }

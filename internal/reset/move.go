@@ -3,12 +3,12 @@ package reset
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Move is an attempt that is about to be made.
@@ -17,16 +17,16 @@ type Move struct {
 	// Estimate is true if preparing again later could give another offset.
 	Estimate bool
 	// Distance is zero unless Measured.
-	Distance position.Distance
+	Distance place.Distance
 	Measured bool
 	// RollbackRepeats counts the finished offsets above the rollback, and UndoRepeats
 	// those of them that an undo could not finish again.
-	RollbackRepeats, UndoRepeats position.Range
+	RollbackRepeats, UndoRepeats place.Range
 	// OutOfReach has the offsets that should stay finished, and lie beyond the window of record locks.
-	OutOfReach acknowledge.Spans
+	OutOfReach place.Spans
 	// At a delivery limit of 2, AtRisk has the offsets that the move's session leaves one delivery. They count
 	// as possibly skipped. Forgone has those that should stay finished, if it opens no session for that reason.
-	AtRisk, Forgone acknowledge.Spans
+	AtRisk, Forgone place.Spans
 
 	// earlier is the entry as a retry found it, or nil.
 	earlier  *run.Entry
@@ -38,15 +38,15 @@ type Move struct {
 	// result is what Kafka answered, which a read-back can correct.
 	result kafka.Result
 	// now is where a read-back found the group, if it did.
-	now *position.Position
+	now *place.Position
 }
 
 // isDelete asks the target too, as a topic that was never expanded has the same key as its delete.
 func isDelete(m *Move) bool { return m.Key.IsTopic() && m.Target.Kind == request.Delete }
 
 func isAlter(m *Move) bool     { return !isDelete(m) }
-func isSucceeded(m *Move) bool { return m.Outcome == kafka.Succeeded }
-func isUnknown(m *Move) bool   { return m.Outcome == kafka.Unknown }
+func isSucceeded(m *Move) bool { return m.Outcome == status.Succeeded }
+func isUnknown(m *Move) bool   { return m.Outcome == status.Unknown }
 
 func where(moves []*Move, keep func(*Move) bool) []*Move {
 	return slices.DeleteFunc(slices.Clone(moves), func(m *Move) bool { return !keep(m) })

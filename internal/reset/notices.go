@@ -4,8 +4,10 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Notice is something that a person should know, and that stops nothing.
@@ -22,7 +24,7 @@ type (
 	// Held is an entry that waits for a decision. Now is nil if it was not read.
 	Held struct {
 		Entry run.Entry
-		Now   *position.Position
+		Now   *place.Position
 	}
 	// Unsettled is an entry that this run sent, or meant to, without success.
 	Unsettled Held
@@ -34,7 +36,7 @@ type (
 		Err     error
 	}
 	// MissingRights is ACLs that the apply needs, and the plan's principal lacks.
-	MissingRights struct{ ACLs []kafka.ACL }
+	MissingRights struct{ ACLs []status.ACL }
 	// EarlierSkip is entries in which an undo passes over what another run had skipped.
 	EarlierSkip struct {
 		Run  run.ID

@@ -8,11 +8,14 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/opaque"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // pinFormat changes whenever an encoded pin's meaning does. A reset's state keeps its
@@ -32,9 +35,9 @@ type storedPin struct {
 	GroupType   kafka.GroupType         `json:"group_type"`
 	Coordinator int32                   `json:"coordinator"`
 	CanAlter    bool                    `json:"can_alter"`
-	GroupErr    *kafka.Error            `json:"group_error,omitempty"`
+	GroupErr    *status.Error           `json:"group_error,omitempty"`
 	Listed      []string                `json:"listed"`
-	Unlisted    *kafka.Error            `json:"unlisted,omitempty"`
+	Unlisted    *status.Error           `json:"unlisted,omitempty"`
 	Cluster     string                  `json:"cluster_id"`
 	Described   map[string]storedTopic  `json:"described"`
 	Partitions  map[names.Key]storedRow `json:"partitions"`
@@ -56,9 +59,9 @@ type storedMember struct {
 }
 
 type storedTopic struct {
-	ID         string       `json:"id"`
-	Partitions int32        `json:"partitions"`
-	Err        *kafka.Error `json:"error,omitempty"`
+	ID         string        `json:"id"`
+	Partitions int32         `json:"partitions"`
+	Err        *status.Error `json:"error,omitempty"`
 }
 
 type storedRow struct {
@@ -66,10 +69,10 @@ type storedRow struct {
 	Lag   int64 `json:"lag"`
 	// Log has the log's start, and its end before and after the lag was read.
 	Log           [3]int64          `json:"log"`
-	Err           *kafka.Error      `json:"error,omitempty"`
+	Err           *status.Error     `json:"error,omitempty"`
 	Lookup        *storedLookup     `json:"lookup,omitempty"`
 	State         *sharestate.State `json:"state,omitempty"`
-	Inexact       *kafka.Error      `json:"inexact,omitempty"`
+	Inexact       *status.Error     `json:"inexact,omitempty"`
 	WithoutOffset bool              `json:"unplaced,omitempty"`
 }
 
@@ -78,14 +81,14 @@ type storedLookup struct {
 	Exact  bool  `json:"exact,omitempty"`
 	LogEnd int64 `json:"log_end"`
 	// Source has a group's start offset, and the bounds of its progress.
-	Source   [3]int64          `json:"source,omitzero"`
-	Inexact  *kafka.Error      `json:"inexact,omitempty"`
-	Err      *kafka.Error      `json:"error,omitempty"`
-	Finished acknowledge.Spans `json:"finished,omitempty"`
+	Source   [3]int64      `json:"source,omitzero"`
+	Inexact  *status.Error `json:"inexact,omitempty"`
+	Err      *status.Error `json:"error,omitempty"`
+	Finished place.Spans   `json:"finished,omitempty"`
 }
 
-// Encode returns the pin as [Pack] does.
-func (p *Pin) Encode() (string, error) { return Pack(p) }
+// Encode returns the pin as [opaque.Pack] does.
+func (p *Pin) Encode() (string, error) { return opaque.Pack(p) }
 
 // MarshalJSON implements [json.Marshaler].
 func (p *Pin) MarshalJSON() ([]byte, error) {
@@ -119,14 +122,14 @@ func (p *Pin) MarshalJSON() ([]byte, error) {
 // DecodePin reads what [Pin.Encode] wrote.
 func DecodePin(text string) (*Pin, error) {
 	pin := &Pin{}
-	return pin, Unpack(text, pin)
+	return pin, opaque.Unpack(text, pin)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (p *Pin) UnmarshalJSON(data []byte) error {
 	var stored storedPin
 	err := json.Unmarshal(data, &stored)
-	if err := CheckFormat(stored.Format, pinFormat, err); err != nil {
+	if err := opaque.CheckFormat(stored.Format, pinFormat, err); err != nil {
 		return err
 	}
 
@@ -150,7 +153,7 @@ func (p *Pin) UnmarshalJSON(data []byte) error {
 			Exact: sharestate.Result{State: row.State, Err: row.Inexact},
 		}
 		if l := row.Lookup; l != nil {
-			s.lookups[key] = lookup{l.Offset, l.Finished, l.Exact, l.LogEnd, position.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err, nil}
+			s.lookups[key] = lookup{l.Offset, l.Finished, l.Exact, l.LogEnd, place.Position{Start: l.Source[0], Low: l.Source[1], High: l.Source[2]}, l.Inexact, l.Err, nil}
 		}
 		if target := stored.Topics[key.Topic].Partitions[key.Partition]; target.Kind == request.RestoreByTime {
 			s.lookups[key] = row.placeByTime(target.Number)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
@@ -25,5 +25,5 @@ func TestAStoredPinOfFormat1ReadsAsItWasWritten(t *testing.T) {
 	run := pin.DryRun()
 	require.Equal(t, "[orders:0 orders:2 orders:3 payments:0] [orders:1]", fmt.Sprint(keysOf(run.Moves), keysOf(run.Unneeded)))
 	total, _ := Measure(run.Moves)
-	require.Equal(t, position.Distance{Replayed: position.Range{Least: 170, Most: 170}}, total)
+	require.Equal(t, place.Distance{Replayed: place.Range{Least: 170, Most: 170}}, total)
 }

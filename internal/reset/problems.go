@@ -7,9 +7,10 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Problem stops a run before anything is written.
@@ -71,7 +72,7 @@ type (
 	ReplayedSiblings struct {
 		Keys []names.Key `json:"keys"`
 		// Err is why the group's settings could not be read.
-		Err *kafka.Error `json:"error,omitempty"`
+		Err *status.Error `json:"error,omitempty"`
 	}
 	// UnusableGroup cannot be described, is of another type, or is on a Kafka that cannot reset.
 	UnusableGroup struct{ Group kafka.Group }
@@ -99,7 +100,7 @@ type (
 	// UnlistedTopics is a group whose topics all_topics could not read.
 	UnlistedTopics struct {
 		Group string
-		Err   *kafka.Error
+		Err   *status.Error
 	}
 	// NoTopics is a group in which all_topics found nothing. It can also be a [Notice].
 	NoTopics struct{ Group string }
@@ -108,20 +109,20 @@ type (
 	// Unreadable is an entry whose topic, log or offset could not be read.
 	Unreadable struct {
 		Key names.Key
-		Err *kafka.Error
+		Err *status.Error
 	}
 	// UnreadableSource is an entry whose source group could not be read.
 	UnreadableSource struct {
 		Key   names.Key
 		Group string
-		Err   *kafka.Error
+		Err   *status.Error
 	}
 	// NothingToShift is a shift in a partition without an offset.
 	NothingToShift struct{ Key names.Key }
 	// Unskippable is offsets that a skip names, and cannot reject.
 	Unskippable struct {
 		Key     names.Key
-		Offsets acknowledge.Spans
+		Offsets place.Spans
 		Why     Obstacle
 		// Log is set for OutsideTheLog, and the other two for BeyondTheWindow.
 		Log    kafka.Log
@@ -133,7 +134,7 @@ type (
 	// BlurredShift is a shift from a progress that producers kept blurring.
 	BlurredShift struct {
 		Key      names.Key
-		Position position.Position
+		Position place.Position
 	}
 	// ReversedShift is a shift that clamping would turn the other way.
 	ReversedShift struct {
@@ -164,7 +165,7 @@ type (
 	BrokenGuard struct {
 		Guard  Guard
 		Limit  int64
-		Actual position.Range
+		Actual place.Range
 		// Written is the part of that which earlier applies of the run have written.
 		Written int64
 	}

@@ -25,7 +25,7 @@ func (s *survey) windowFrom(partition names.Key, start int64) acknowledge.Window
 func (e *Engine) findReaches(ctx context.Context, s *survey, moves []*Move) reaches {
 	ofMoves, ofUndos := map[names.Key]acknowledge.Acknowledgements{}, map[names.Key]acknowledge.Acknowledgements{}
 	for _, m := range moves {
-		ofMoves[m.Key] = m.Acknowledgements()
+		ofMoves[m.Key] = m.acknowledgements()
 		for _, partition := range m.Partitions() {
 			ofUndos[partition] = acknowledge.Restoring(s.readings[partition])
 		}

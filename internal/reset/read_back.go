@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // readBackAlters counts a move as succeeded if its partition is now at the
@@ -35,8 +35,8 @@ func (w writer) readBackAlters(ctx context.Context, moves []*Move) {
 
 // isDoubtfulDelete reports whether a read could correct a delete's result.
 func (m *Move) isDoubtfulDelete() bool {
-	nothingToDelete := m.Err.HasCode(kafka.UnknownTopicOrPartition) || m.Err.HasCode(kafka.GroupIDNotFound)
-	confirmedOnRetry := m.result.Outcome == kafka.Succeeded && m.result.PartlyRefused
+	nothingToDelete := m.Err.HasCode(status.UnknownTopicOrPartition) || m.Err.HasCode(status.GroupIDNotFound)
+	confirmedOnRetry := m.result.Outcome == status.Succeeded && m.result.PartlyRefused
 	return nothingToDelete || confirmedOnRetry || isUnknown(m)
 }
 

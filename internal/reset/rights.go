@@ -3,28 +3,28 @@ package reset
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // rightsFor lists the ACLs that writing the moves takes.
-func (e *Engine) rightsFor(v *verdict) (needed []kafka.ACL) {
+func (e *Engine) rightsFor(v *verdict) (needed []status.ACL) {
 	needed = groupRightsFor(v)
 	for _, topic := range names.TopicsOf(keysOf(v.moves)) {
-		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "topic", Name: topic})
+		needed = append(needed, status.ACL{Operation: "READ", Resource: "topic", Name: topic})
 	}
 	if e.history.IsDurable() {
-		needed = append(needed, kafka.ACL{Operation: "WRITE", Resource: "topic", Name: e.history.Topic()})
+		needed = append(needed, status.ACL{Operation: "WRITE", Resource: "topic", Name: e.history.Topic()})
 	}
 	return needed
 }
 
-func groupRightsFor(v *verdict) (needed []kafka.ACL) {
+func groupRightsFor(v *verdict) (needed []status.ACL) {
 	if slices.ContainsFunc(v.moves, isAlter) {
-		needed = append(needed, kafka.ACL{Operation: "READ", Resource: "group", Name: v.spec.Group})
+		needed = append(needed, status.ACL{Operation: "READ", Resource: "group", Name: v.spec.Group})
 	}
 	if slices.ContainsFunc(v.moves, isDelete) {
-		needed = append(needed, kafka.ACL{Operation: "DELETE", Resource: "group", Name: v.spec.Group})
+		needed = append(needed, status.ACL{Operation: "DELETE", Resource: "group", Name: v.spec.Group})
 	}
 	return needed
 }
@@ -34,7 +34,7 @@ func groupRightsFor(v *verdict) (needed []kafka.ACL) {
 func denialProblems(v *verdict) (problems []Problem) {
 	for _, acl := range groupRightsFor(v) {
 		if group := v.group; group.Denies(acl.Operation) {
-			group.Err = &kafka.Error{Code: kafka.GroupAuthorizationFailed, Message: "Kafka would refuse the write.", ACL: acl}
+			group.Err = &status.Error{Code: status.GroupAuthorizationFailed, Message: "Kafka would refuse the write.", ACL: acl}
 			problems = append(problems, UnusableGroup{group})
 		}
 	}

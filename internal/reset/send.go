@@ -8,6 +8,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Write sends the moves of a check that has passed, each once, and finds out what became of them.
@@ -49,7 +50,7 @@ func (s *Session) storeIntent(ctx context.Context) error {
 		return nil
 	}
 	for _, m := range v.moves {
-		m.take(kafka.Result{Outcome: kafka.NotAttempted, Err: kafka.NeverSent(err)})
+		m.take(kafka.Result{Outcome: status.NotAttempted, Err: kafka.NeverSent(err)})
 	}
 	return s.engine.unusable(err)
 }
@@ -60,8 +61,8 @@ func (s *Session) noteWhyUnconfirmed(ctx context.Context) {
 	for _, m := range s.sent {
 		s.hasTimedOut = s.hasTimedOut || (hasSpentMostOfIt && isSilence(m.Err))
 		// Kafka confirmed it, and the interrupt kept us from seeing it listed.
-		if ctx.Err() != nil && isUnknown(m) && m.result.Outcome == kafka.Succeeded {
-			m.Err = &kafka.Error{Code: kafka.Cancelled, Message: m.Err.Message}
+		if ctx.Err() != nil && isUnknown(m) && m.result.Outcome == status.Succeeded {
+			m.Err = &status.Error{Code: status.Cancelled, Message: m.Err.Message}
 		}
 	}
 }

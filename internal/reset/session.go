@@ -10,6 +10,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Session takes one job through the steps of an apply, which the package's comment lists. A step that
@@ -182,7 +183,7 @@ func isOutOfReach(problem Problem) bool {
 	case UnusableJournal:
 		return true
 	case Unanswered:
-		refusal, isRefusal := errors.AsType[*kafka.Error](p.Err)
+		refusal, isRefusal := errors.AsType[*status.Error](p.Err)
 		return !isRefusal || isSilence(refusal)
 	case UnusableGroup:
 		return isSilence(p.Group.Err)
@@ -194,10 +195,10 @@ func isOutOfReach(problem Problem) bool {
 }
 
 // isSilence reports whether an error, which may be nil, is one that reads give only once their retries have run out.
-func isSilence(err *kafka.Error) bool {
-	codes := []kafka.Code{
-		kafka.RequestTimedOut, kafka.NetworkException, kafka.LeaderNotAvailable,
-		kafka.CoordinatorNotAvailable, kafka.CoordinatorLoadInProgress, kafka.NotCoordinator,
+func isSilence(err *status.Error) bool {
+	codes := []status.Code{
+		status.RequestTimedOut, status.NetworkException, status.LeaderNotAvailable,
+		status.CoordinatorNotAvailable, status.CoordinatorLoadInProgress, status.NotCoordinator,
 	}
 	return slices.ContainsFunc(codes, err.HasCode)
 }

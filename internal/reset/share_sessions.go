@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // acknowledge follows the alters that Kafka has confirmed, and no others: only their
@@ -16,17 +17,17 @@ func (e *Engine) acknowledge(ctx context.Context, v *verdict) {
 	moves := where(where(v.moves, isSucceeded), needsSession)
 	job := acknowledge.Job{Group: v.spec.Group, Epoch: v.group.Epoch, Partitions: make(map[names.Key]acknowledge.Acknowledgements, len(moves))}
 	for _, m := range moves {
-		job.Partitions[m.Key] = m.Acknowledgements()
+		job.Partitions[m.Key] = m.acknowledgements()
 	}
 	results, err := e.sessions.Run(ctx, job)
 	for _, m := range moves {
 		result := results[m.Key]
 		if err != nil {
-			result = acknowledge.Result{Left: m.Acknowledgements(), Err: kafka.NeverSent(err)}
+			result = acknowledge.Result{Left: m.acknowledgements(), Err: kafka.NeverSent(err)}
 		}
 		if result.Err != nil {
 			m.Outcome = run.Partial
-			m.Err = &kafka.Error{Code: result.Err.Code, Message: result.Err.Message + whatIsLeft(result), ACL: result.Err.ACL}
+			m.Err = &status.Error{Code: result.Err.Code, Message: result.Err.Message + whatIsLeft(result), ACL: result.Err.ACL}
 		}
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // source is a group that from_group names.
@@ -16,7 +17,7 @@ type source struct {
 	group kafka.Group
 	// commits is a consumer or streams group's.
 	commits map[names.Key]kafka.Commit
-	err     *kafka.Error
+	err     *status.Error
 }
 
 // source reads a group once for a whole survey.
@@ -33,7 +34,7 @@ func (e *Engine) readSource(ctx context.Context, id string) (*source, error) {
 	switch {
 	case err != nil, group.Err != nil, group.Type == kafka.ShareGroup:
 	case group.Type == kafka.NoGroup:
-		found.err = &kafka.Error{Code: kafka.GroupIDNotFound, Message: "The group does not exist."}
+		found.err = &status.Error{Code: status.GroupIDNotFound, Message: "The group does not exist."}
 	default:
 		var commits kafka.Commits
 		commits, err = e.cluster.Commits(ctx, id)
@@ -66,7 +67,7 @@ func (e *Engine) lookUpGroup(ctx context.Context, s *survey, id string, partitio
 		if !ok {
 			commit.Offset = none
 		}
-		s.lookups[key] = lookup{offset: commit.Offset, source: position.At(commit.Offset), err: cmp.Or(source.err, commit.Err)}
+		s.lookups[key] = lookup{offset: commit.Offset, source: place.At(commit.Offset), err: cmp.Or(source.err, commit.Err)}
 	}
 	return e.followLogs(ctx, s, partitions)
 }

@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // start is what a check starts from: all that is remembered of a reset, and the work
@@ -60,7 +61,7 @@ func withMetadata(cluster run.Cluster, metadata kafka.Metadata) run.Cluster {
 	maps.Copy(topics, cluster.Topics)
 	for name, topic := range metadata.Topics {
 		topics[name] = run.Topic{ID: topic.ID, Partitions: topic.Partitions}
-		if topic.Err.HasCode(kafka.UnknownTopicOrPartition) {
+		if topic.Err.HasCode(status.UnknownTopicOrPartition) {
 			delete(topics, name)
 		}
 	}

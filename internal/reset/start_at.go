@@ -9,9 +9,10 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // StartAt asks for a group's first offsets in some topics. It is no run, and needs no history:
@@ -42,8 +43,8 @@ type FirstOffset struct {
 	// Backlog counts the offsets from there to the log's end.
 	Backlog int64
 	// Outcome is empty until it has been sent.
-	Outcome kafka.Outcome
-	Err     *kafka.Error
+	Outcome status.Outcome
+	Err     *status.Error
 }
 
 // StartBasis is where a first offset comes from.
@@ -88,7 +89,7 @@ func (e *Engine) Start(ctx context.Context, asked StartAt, budget time.Duration)
 
 	moves := make([]*Move, len(first.Due))
 	for i, due := range first.Due {
-		before := run.Before{Partition: due.Key.Partition, Position: position.Nowhere, Rollback: none}
+		before := run.Before{Partition: due.Key.Partition, Position: place.Nowhere, Rollback: none}
 		moves[i] = &Move{Attempt: run.Attempt{Key: due.Key, Offset: due.Offset, Before: []run.Before{before}}}
 	}
 	writer{e, asked.Group, hasStayedEmpty}.write(ctx, moves)

@@ -9,6 +9,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // StartObstacle is why a topic or a partition is not started.
@@ -16,7 +17,7 @@ type StartObstacle struct {
 	Key  names.Key
 	Kind ObstacleKind
 	// Err is set for [NotRead] and [Unproven], and Members for [JoinedFirst].
-	Err     *kafka.Error
+	Err     *status.Error
 	Members []kafka.Member
 }
 
@@ -57,7 +58,7 @@ func (a StartAt) decideTopic(topic string, s startSurvey, first *FirstOffsets) {
 		switch {
 		case !isStarted:
 			first.Problems = append(first.Problems, unread...)
-		case s.metadata.Topics[topic].Err.HasCode(kafka.UnknownTopicOrPartition):
+		case s.metadata.Topics[topic].Err.HasCode(status.UnknownTopicOrPartition):
 			first.Notices = append(first.Notices, StartObstacle{Key: whole, Kind: OffsetsVanished})
 		default:
 			first.Notices = append(first.Notices, unread...)

@@ -11,18 +11,19 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // startingPartition is how one partition of "orders" shows, whose log has offsets 10 to 99.
 type startingPartition struct {
 	isListed   bool
 	start, lag int64
-	err        *kafka.Error
+	err        *status.Error
 	stored     sharestate.Result
 }
 
 func TestStartAtGivesAnOffsetOnlyWhereThereIsNone(t *testing.T) {
-	denied := &kafka.Error{Code: kafka.TopicAuthorizationFailed}
+	denied := &status.Error{Code: status.TopicAuthorizationFailed}
 	var (
 		unknown   = startingPartition{start: none, stored: sharestate.Result{Err: denied}}
 		consumed  = startingPartition{isListed: true, start: 40, lag: 5}

@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // survey is what the cluster said of one group's reset. It is plain values, so that a [Pin] can
@@ -19,7 +20,7 @@ type survey struct {
 	emptyEpoch int32
 	cluster    run.Cluster
 	// unlisted is why the topics of all_topics could not be read.
-	unlisted *kafka.Error
+	unlisted *status.Error
 	metadata kafka.Metadata
 	readings map[names.Key]position.Reading
 	lookups  map[names.Key]lookup

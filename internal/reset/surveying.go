@@ -13,6 +13,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // question is what a survey is asked of one group.
@@ -155,7 +156,7 @@ func holderOfAllTopics(spec request.Spec) string {
 }
 
 // listAllTopics returns the partitions whose topics all_topics stands for, or why Kafka does not list them.
-func (e *Engine) listAllTopics(ctx context.Context, s *survey, spec request.Spec) (partitions []names.Key, unlisted *kafka.Error, err error) {
+func (e *Engine) listAllTopics(ctx context.Context, s *survey, spec request.Spec) (partitions []names.Key, unlisted *status.Error, err error) {
 	if target := spec.AllTopics.Target; target.Kind == request.Undo {
 		return s.undone[target.Trigger].partitions(true), nil, nil
 	}

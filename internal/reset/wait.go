@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
@@ -114,7 +115,7 @@ func (s *Session) endShareSessions(ctx context.Context) []Notice {
 // wasStoppedByConsumers reports whether a try wrote nothing, and waiting could help.
 func (t try) wasStoppedByConsumers() bool {
 	if len(t.sent) > 0 {
-		hasOtherOutcome := func(m *Move) bool { return m.Outcome != kafka.Failed || m.Err.Code != kafka.NonEmptyGroup }
+		hasOtherOutcome := func(m *Move) bool { return m.Outcome != status.Failed || m.Err.Code != status.NonEmptyGroup }
 		return !slices.ContainsFunc(t.sent, hasOtherOutcome)
 	}
 	return slices.ContainsFunc(t.problems, func(problem Problem) bool {

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // cautions has one notice for each concern, with the entries that have it.
@@ -28,7 +28,7 @@ func cautions(moves map[names.Key]*Move) (notices []Notice) {
 // inexactAmong names the partitions whose exact state, or whose source's, could not be used.
 func (j Judge) inexactAmong(moves map[names.Key]*Move) []Notice {
 	s := j.survey
-	inexact := position.InexactAmong(s.partitionsOf(names.SortedKeys(moves)...), func(key names.Key) *kafka.Error {
+	inexact := position.InexactAmong(s.partitionsOf(names.SortedKeys(moves)...), func(key names.Key) *status.Error {
 		return cmp.Or(s.readings[key].Exact.Err, s.lookups[key].inexact)
 	})
 	if inexact == nil {

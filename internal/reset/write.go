@@ -7,6 +7,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // A write that gets no answer leaves a fifth of the budget, at most this much, for
@@ -107,7 +108,7 @@ func send[K comparable](w writer, moves []*Move, entity func(*Move) K, readBack 
 	})
 	for _, m := range moves {
 		if err != nil {
-			m.take(kafka.Result{Outcome: kafka.NotAttempted, Err: kafka.NeverSent(err)})
+			m.take(kafka.Result{Outcome: status.NotAttempted, Err: kafka.NeverSent(err)})
 		} else if !found[m] {
 			m.take(results[entity(m)])
 		}
@@ -118,9 +119,9 @@ func (m *Move) take(result kafka.Result) {
 	m.result, m.Outcome, m.Err = result, result.Outcome, result.Err
 }
 
-func (m *Move) succeed() { m.Outcome, m.Err = kafka.Succeeded, nil }
+func (m *Move) succeed() { m.Outcome, m.Err = status.Succeeded, nil }
 
 // doubt takes back a confirmation.
 func (m *Move) doubt(why string) {
-	m.Outcome, m.Err = kafka.Unknown, &kafka.Error{Code: kafka.UnknownServerError, Message: why}
+	m.Outcome, m.Err = status.Unknown, &status.Error{Code: status.UnknownServerError, Message: why}
 }

@@ -10,12 +10,12 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clienttest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func TestATopicIsDeletedOnlyIfItsTargetSaysSo(t *testing.T) {
@@ -30,6 +30,6 @@ func TestATopicIsDeletedOnlyIfItsTargetSaysSo(t *testing.T) {
 	writer{Engine: engine, group: clienttest.Group}.write(ctx, []*Move{asked, unexpanded})
 
 	assert.Equal(t, map[string]int64{"orders:0": 10, "orders:1": 20}, f.Kafka.StartOffsets(t, clienttest.Group))
-	assert.Equal(t, kafka.Succeeded, asked.Outcome)
-	assert.Equal(t, kafka.NotAttempted, unexpanded.Outcome)
+	assert.Equal(t, status.Succeeded, asked.Outcome)
+	assert.Equal(t, status.NotAttempted, unexpanded.Outcome)
 }

@@ -4,14 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
-const none = kafka.None
+const none = place.None
 
 // Attempt is one try at writing an entry.
 type Attempt struct {
@@ -23,7 +22,7 @@ type Attempt struct {
 	// Offset is what the target resolved to. A delete has none.
 	Offset int64
 	// Accept and Reject are the offsets above that to finish once it is written.
-	Accept, Reject acknowledge.Spans
+	Accept, Reject place.Spans
 	// Origin is zero for an attempt that lapsed before it was aimed.
 	Origin Origin
 	// Before has the entry's partition, or for a delete each of the topic's.
@@ -33,8 +32,8 @@ type Attempt struct {
 	// LateOffset is that of another run's doubtful write here, which could still land.
 	LateOffset *int64
 
-	Outcome kafka.Outcome
-	Err     *kafka.Error
+	Outcome status.Outcome
+	Err     *status.Error
 	// Spent has the decisions that cannot answer this attempt, as they were made before it.
 	Spent    request.Spent
 	Hold     Hold
@@ -65,21 +64,21 @@ type Origin struct {
 // Before is where an attempt found the group in one partition.
 type Before struct {
 	Partition int32
-	Position  position.Position
+	Position  place.Position
 	// Rollback is where to undo the run to, or -1 if the group had no offset.
 	Rollback int64
 	// Finished has the offsets above that which were finished, where that was known.
-	Finished acknowledge.Spans
+	Finished place.Spans
 }
 
 // The outcomes that do not come from Kafka.
 const (
 	// Intended is that of an attempt that the journal has, and that has not ended.
-	Intended kafka.Outcome = "intended"
+	Intended status.Outcome = "intended"
 	// Partial is that of an attempt whose offset was written, and not all of its acknowledgements.
-	Partial kafka.Outcome = "partial"
+	Partial status.Outcome = "partial"
 	// NotNeeded is that of an entry that the direction left out. It settles the entry.
-	NotNeeded kafka.Outcome = "not_needed"
+	NotNeeded status.Outcome = "not_needed"
 )
 
 // Hold stops an entry that was not written from being retried by itself.
@@ -105,11 +104,11 @@ const (
 )
 
 // certainty orders the outcomes that one attempt can be given in turn.
-var certainty = map[kafka.Outcome]int{Intended: 0, kafka.Unknown: 1, kafka.NotAttempted: 2, kafka.Failed: 2, NotNeeded: 2, Partial: 2, kafka.Succeeded: 3}
+var certainty = map[status.Outcome]int{Intended: 0, status.Unknown: 1, status.NotAttempted: 2, status.Failed: 2, NotNeeded: 2, Partial: 2, status.Succeeded: 3}
 
 // Learn takes an outcome that is more certain than the attempt's. So an owner's late
 // answer replaces "unknown", and nothing replaces "succeeded".
-func (a *Attempt) Learn(outcome kafka.Outcome, err *kafka.Error) {
+func (a *Attempt) Learn(outcome status.Outcome, err *status.Error) {
 	if certainty[outcome] > certainty[a.Outcome] {
 		a.Outcome, a.Err = outcome, err
 	}
@@ -117,8 +116,8 @@ func (a *Attempt) Learn(outcome kafka.Outcome, err *kafka.Error) {
 
 // GiveUp makes an attempt that has not ended unknown.
 func (a *Attempt) GiveUp() {
-	a.Learn(kafka.Unknown, &kafka.Error{
-		Code:    kafka.RequestTimedOut,
+	a.Learn(status.Unknown, &status.Error{
+		Code:    status.RequestTimedOut,
 		Message: "The apply that set out to write this recorded no outcome in the journal. It may have been killed.",
 	})
 }
@@ -158,16 +157,14 @@ func (a Attempt) standsForATopic() bool {
 
 // MayHaveWritten is false only if Kafka certainly did not take the attempt.
 func (a Attempt) MayHaveWritten() bool {
-	return a.HasLanded() || a.Outcome == kafka.Unknown || a.Outcome == Intended
+	return a.HasLanded() || a.Outcome == status.Unknown || a.Outcome == Intended
 }
 
 // HasLanded reports whether Kafka has confirmed the offset.
-func (a Attempt) HasLanded() bool { return a.Outcome == kafka.Succeeded || a.Outcome == Partial }
+func (a Attempt) HasLanded() bool { return a.Outcome == status.Succeeded || a.Outcome == Partial }
 
-// Acknowledgements are those that the attempt makes after its alter.
-func (a Attempt) Acknowledgements() acknowledge.Acknowledgements {
-	return acknowledge.Acknowledgements{Start: a.Offset, Accept: a.Accept, Reject: a.Reject}
-}
+// Acknowledges reports whether a share session follows its alter.
+func (a Attempt) Acknowledges() bool { return len(a.Accept)+len(a.Reject) > 0 }
 
 // Partitions lists what the attempt changes.
 func (a Attempt) Partitions() []names.Key {
@@ -194,7 +191,7 @@ func (a Attempt) ChangeSince(earlier Attempt) Reason {
 		return TopicRecreated
 	}
 	for i, now := range a.Before {
-		then := position.Nowhere // for a partition added since
+		then := place.Nowhere // for a partition added since
 		if i < len(earlier.Before) {
 			then = earlier.Before[i].Position
 		}

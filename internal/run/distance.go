@@ -2,18 +2,18 @@ package run
 
 import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // Distances has how far a run may have moved each entry.
-type Distances map[names.Key]position.Distance
+type Distances map[names.Key]place.Distance
 
 // Distances counts each entry once, by its furthest attempt: a retry passes the same offsets again.
 func (r Run) Distances() Distances {
 	distances := Distances{}
 	for _, attempt := range r.Attempts.where(Attempt.MayHaveWritten) {
 		earlier := distances[attempt.Key]
-		distances[attempt.Key] = position.Exactly(max(earlier.Replayed.Most, attempt.Replayed), max(earlier.Skipped.Most, attempt.Skipped))
+		distances[attempt.Key] = place.Exactly(max(earlier.Replayed.Most, attempt.Replayed), max(earlier.Skipped.Most, attempt.Skipped))
 	}
 	return distances
 }
@@ -28,7 +28,7 @@ func (w Work) Distances() Distances {
 }
 
 // Total adds them up.
-func (all Distances) Total() (total position.Distance) {
+func (all Distances) Total() (total place.Distance) {
 	for _, distance := range all {
 		total = total.Plus(distance)
 	}

@@ -3,9 +3,9 @@ package run
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Entry is what has become of one key's target.
@@ -23,7 +23,7 @@ type Entry struct {
 }
 
 // IsSettled reports whether nothing is left to do or decide.
-func (e Entry) IsSettled() bool { return e.Outcome == kafka.Succeeded || e.Accepted || e.NotNeeded }
+func (e Entry) IsSettled() bool { return e.Outcome == status.Succeeded || e.Accepted || e.NotNeeded }
 
 // IsHeld reports whether the entry waits for a decision.
 func (e Entry) IsHeld() bool {
@@ -52,12 +52,12 @@ func (all Attempts) entry(key names.Key, target request.Target) *Entry {
 			entry.Written = &attempts[i]
 			entry.WasFirstOffset = entry.WasFirstOffset || !attempt.HadOffsets()
 		}
-		if attempt.Outcome == kafka.Succeeded {
+		if attempt.Outcome == status.Succeeded {
 			return &Entry{Attempt: attempt, Written: entry.Written, WasFirstOffset: entry.WasFirstOffset}
 		}
 	}
 	if entry.Written != nil {
-		entry.Outcome = kafka.Unknown
+		entry.Outcome = status.Unknown
 		if entry.Written.Outcome == Partial {
 			entry.Outcome = Partial
 		}

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // StateFormat changes whenever a stored state's meaning does. Package stored then gains
@@ -41,7 +40,7 @@ func (s State) Check() error {
 // Check makes sure that an attempt which has been read is whole.
 func (a Attempt) Check() error {
 	_, hasOutcome := certainty[a.Outcome]
-	needsError := a.Outcome == kafka.Failed || a.Outcome == kafka.Unknown || a.Outcome == kafka.NotAttempted || a.Outcome == Partial
+	needsError := a.Outcome == status.Failed || a.Outcome == status.Unknown || a.Outcome == status.NotAttempted || a.Outcome == Partial
 	if !hasOutcome || needsError && a.Err == nil || !a.Target.Kind.IsKnown() || len(a.Before) == 0 {
 		return fmt.Errorf("entry %q lacks its outcome, target or position", a.Key)
 	}
@@ -61,8 +60,8 @@ type batchHeader struct {
 	Topic    string         `json:"topic"`
 	Target   request.Target `json:"target"`
 	Origin   Origin         `json:"origin,omitzero"`
-	Outcome  kafka.Outcome  `json:"outcome"`
-	Err      kafka.Error    `json:"error,omitzero"`
+	Outcome  status.Outcome `json:"outcome"`
+	Err      status.Error   `json:"error,omitzero"`
 	Spent    request.Spent  `json:"spent,omitzero"`
 	Hold     Hold           `json:"hold,omitzero"`
 	Accepted bool           `json:"accepted,omitempty"`
@@ -81,9 +80,9 @@ type batchRow struct {
 	Skipped    int64    `json:"skipped,omitempty"`
 	LateOffset *int64   `json:"late_offset,omitempty"`
 
-	Finished acknowledge.Spans `json:"finished,omitempty"`
-	Accept   acknowledge.Spans `json:"accept,omitempty"`
-	Reject   acknowledge.Spans `json:"reject,omitempty"`
+	Finished place.Spans `json:"finished,omitempty"`
+	Accept   place.Spans `json:"accept,omitempty"`
+	Reject   place.Spans `json:"reject,omitempty"`
 }
 
 // sharedPart is the part of a target that a topic's partitions can have in common.
@@ -101,7 +100,7 @@ func (all Attempts) MarshalJSON() ([]byte, error) {
 	for _, a := range all {
 		header := batchHeader{
 			Stamp: a.Stamp, Number: a.Number, Topic: a.Key.Topic, Target: sharedPart(a.Target), Origin: a.Origin,
-			Outcome: a.Outcome, Err: *cmp.Or(a.Err, &kafka.Error{}), Spent: a.Spent, Hold: a.Hold, Accepted: a.Accepted,
+			Outcome: a.Outcome, Err: *cmp.Or(a.Err, &status.Error{}), Spent: a.Spent, Hold: a.Hold, Accepted: a.Accepted,
 		}
 		if open[header] == nil {
 			open[header] = &Batch{batchHeader: header}
@@ -151,11 +150,11 @@ func (b Batch) Attempts() (Attempts, error) {
 		Stamp: b.Stamp, Number: b.Number, Key: names.Topic(b.Topic), Target: b.Target, Offset: none, Origin: b.Origin,
 		Outcome: b.Outcome, Spent: b.Spent, Hold: b.Hold, Accepted: b.Accepted,
 	}
-	if b.Err != (kafka.Error{}) {
+	if b.Err != (status.Error{}) {
 		whole.Err = &b.Err
 	}
 	for _, row := range b.Partitions {
-		at := position.Position{Start: row.Start, Low: row.Progress[0], High: row.Progress[1]}
+		at := place.Position{Start: row.Start, Low: row.Progress[0], High: row.Progress[1]}
 		whole.Before = append(whole.Before, Before{Partition: row.Partition, Position: at, Rollback: row.Rollback, Finished: row.Finished})
 	}
 	if err := whole.Check(); err != nil || b.Target.Kind == request.Delete {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Results is what a run shows of one request.
@@ -43,7 +43,7 @@ func (r Run) Results(asked Request) Results {
 		if entry.Written.At.After(results.RanAt) {
 			results.RanAt = entry.Written.At
 		}
-		if entry.Outcome == kafka.Succeeded {
+		if entry.Outcome == status.Succeeded {
 			results.Replayed += entry.Replayed
 			results.Skipped += entry.Skipped
 		}
@@ -94,8 +94,8 @@ func (r Results) Complete() bool {
 // Rollback is where a run found the group in a partition of a log. Offset is -1 if it had none.
 type Rollback struct {
 	Log
-	Offset   int64             `json:"offset"`
-	Finished acknowledge.Spans `json:"finished,omitempty"`
+	Offset   int64       `json:"offset"`
+	Finished place.Spans `json:"finished,omitempty"`
 }
 
 // Rollbacks has one for each partition that the run may have written, whatever was asked

@@ -18,8 +18,8 @@ import (
 	"slices"
 	"sort"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // ID names a run.
@@ -134,7 +134,7 @@ func (all Attempts) Keys() []names.Key {
 }
 
 // Learn gives the attempt with an ID and a key an outcome, if that is more certain than its own.
-func (all Attempts) Learn(id string, key names.Key, outcome kafka.Outcome, err *kafka.Error) {
+func (all Attempts) Learn(id string, key names.Key, outcome status.Outcome, err *status.Error) {
 	ofKey := all.at(key)
 	for i := range ofKey {
 		if ofKey[i].ID == id {

@@ -10,18 +10,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/run/stored"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
-	succeeded = kafka.Succeeded
-	failed    = kafka.Failed
-	unknown   = kafka.Unknown
+	succeeded = status.Succeeded
+	failed    = status.Failed
+	unknown   = status.Unknown
 )
 
 var orders0, orders1 = names.Partition("orders", 0), names.Partition("orders", 1)
@@ -98,7 +98,7 @@ func (s *story) stamp() run.Stamp {
 
 // apply gives the steps these outcomes, in order. The last stands for the rest. Each
 // attempt finds the group at 100 times the number of the apply.
-func (s *story) apply(outcomes ...kafka.Outcome) *story {
+func (s *story) apply(outcomes ...status.Outcome) *story {
 	work, stamp := s.decide(), s.stamp()
 	require.False(s, work.IsForbidden())
 	var attempts run.Attempts
@@ -107,12 +107,12 @@ func (s *story) apply(outcomes ...kafka.Outcome) *story {
 		a, found := step.Attempt, int64(100*s.applies)
 		a.Stamp, a.Outcome = stamp, outcomes[min(i, len(outcomes)-1)]
 		a.Origin = run.Origin{Log: run.Log{Cluster: s.cluster.ID, TopicID: topic.ID}, Partitions: topic.Partitions}
-		a.Before = []run.Before{{Partition: max(key.Partition, 0), Position: position.At(found), Rollback: found}}
+		a.Before = []run.Before{{Partition: max(key.Partition, 0), Position: place.At(found), Rollback: found}}
 		if !key.IsTopic() {
 			a.Offset = a.Target.Number
 		}
 		if a.Outcome == failed || a.Outcome == unknown {
-			a.Err = &kafka.Error{Code: kafka.UnknownServerError, Message: "No."}
+			a.Err = &status.Error{Code: status.UnknownServerError, Message: "No."}
 		}
 		if step.Earlier != nil && step.Earlier.Written != nil {
 			a.KeepRollbackOf(*step.Earlier.Written)

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Work is what an apply has to do.
@@ -251,9 +251,9 @@ func (w Work) lapse(key names.Key, stamp Stamp, cause string) Attempt {
 	}
 	lapse := w.nextAttempt(key, nil)
 	lapse.Stamp = stamp
-	lapse.Before = []Before{{Partition: key.Partition, Position: position.Nowhere, Rollback: none}}
-	lapse.Outcome = kafka.NotAttempted
-	lapse.Err = &kafka.Error{Code: kafka.Cancelled, Message: cause}
+	lapse.Before = []Before{{Partition: key.Partition, Position: place.Nowhere, Rollback: none}}
+	lapse.Outcome = status.NotAttempted
+	lapse.Err = &status.Error{Code: status.Cancelled, Message: cause}
 	lapse.Hold = hold
 	return lapse
 }

@@ -10,6 +10,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Alter sets start offsets of a group without members, and creates the group if
@@ -38,7 +39,7 @@ func (c *Client) Alter(ctx context.Context, group string, offsets map[names.Key]
 		Entities: partitions,
 		API:      kmsg.AlterShareGroupOffsets,
 
-		Refusals: []kafka.Code{kafka.UnknownTopicOrPartition},
+		Refusals: []status.Code{status.UnknownTopicOrPartition},
 		// The group's coordinator gives these before it turns to the share coordinators.
 		TopLevelRefusals: kafka.CoordinatorCodes,
 		BeforeResend:     beforeResend,
@@ -57,16 +58,16 @@ func (c *Client) Alter(ctx context.Context, group string, offsets map[names.Key]
 			}
 			return request
 		},
-		Verdicts: func(reply kmsg.Response) (*kafka.Error, kafka.Answers[names.Key, kafka.Verdict]) {
+		Verdicts: func(reply kmsg.Response) (*status.Error, kafka.Answers[names.Key, kafka.Verdict]) {
 			response := reply.(*kmsg.AlterShareGroupOffsetsResponse)
 			verdicts := kafka.Answers[names.Key, kafka.Verdict]{}
 			for _, topic := range response.Topics {
 				for _, row := range topic.Partitions {
-					err := kafka.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", topic.Topic)
+					err := status.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", topic.Topic)
 					verdicts.Add(names.Partition(topic.Topic, row.Partition), &kafka.Verdict{Err: err})
 				}
 			}
-			return kafka.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", group), verdicts
+			return status.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("READ", group), verdicts
 		},
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Delete removes all of a group's offsets for each topic. The group must exist
@@ -36,7 +37,7 @@ func (c *Client) Delete(ctx context.Context, group string, topics []string, time
 		API:      kmsg.DeleteShareGroupOffsets,
 
 		// A delete is three writes, and the failure of the last is a top-level error.
-		Refusals:     []kafka.Code{kafka.UnknownTopicOrPartition},
+		Refusals:     []status.Code{status.UnknownTopicOrPartition},
 		BeforeResend: beforeResend,
 
 		Request: func(topics []string) kmsg.Request {
@@ -47,13 +48,13 @@ func (c *Client) Delete(ctx context.Context, group string, topics []string, time
 			}
 			return request
 		},
-		Verdicts: func(reply kmsg.Response) (*kafka.Error, kafka.Answers[string, kafka.Verdict]) {
+		Verdicts: func(reply kmsg.Response) (*status.Error, kafka.Answers[string, kafka.Verdict]) {
 			response := reply.(*kmsg.DeleteShareGroupOffsetsResponse)
 			verdicts := kafka.Answers[string, kafka.Verdict]{}
 			for _, row := range response.Topics {
-				verdicts.Add(row.Topic, &kafka.Verdict{Err: kafka.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", row.Topic)})
+				verdicts.Add(row.Topic, &kafka.Verdict{Err: status.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("READ", row.Topic)})
 			}
-			return kafka.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("DELETE", group), verdicts
+			return status.BrokerError(response.ErrorCode, response.ErrorMessage).OnGroup("DELETE", group), verdicts
 		},
 	})
 }

@@ -12,6 +12,8 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const (
@@ -73,7 +75,7 @@ func (d *describing) pipeline(ctx context.Context, to kafka.Coordinator, groups 
 	return failed
 }
 
-func failedOutcomes(groups []string, err *kafka.Error) map[string]GroupOffsets {
+func failedOutcomes(groups []string, err *status.Error) map[string]GroupOffsets {
 	outcomes := make(map[string]GroupOffsets, len(groups))
 	for _, group := range groups {
 		outcomes[group] = GroupOffsets{Err: err}
@@ -131,7 +133,7 @@ func (d *describing) describe(ctx context.Context, to kafka.Coordinator, groups 
 	for _, group := range groups {
 		answer, err := answers.Lookup(group)
 		if err == nil {
-			err = kafka.BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", group)
+			err = status.BrokerError(answer.ErrorCode, answer.ErrorMessage).OnGroup("DESCRIBE", group)
 		}
 		if err != nil {
 			outcomes[group] = GroupOffsets{Err: err}
@@ -164,7 +166,7 @@ func describedOffsets(group *kmsg.DescribeShareGroupOffsetsResponseGroup, select
 	for _, p := range asked {
 		row, err := rows.Lookup(p)
 		if err == nil {
-			err = kafka.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("DESCRIBE", p.Topic)
+			err = status.BrokerError(row.ErrorCode, row.ErrorMessage).OnTopic("DESCRIBE", p.Topic)
 		}
 		switch {
 		case err != nil:
@@ -173,7 +175,7 @@ func describedOffsets(group *kmsg.DescribeShareGroupOffsetsResponseGroup, select
 		case reportsLag:
 			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: row.Lag}
 		default:
-			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: kafka.None}
+			offsets[p] = Offset{Start: row.StartOffset, LeaderEpoch: row.LeaderEpoch, Lag: place.None}
 		}
 	}
 	return offsets

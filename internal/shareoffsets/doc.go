@@ -2,9 +2,9 @@
 // batched query, an alter and a delete. Its failure model is package kafka's.
 //
 // A mutation is not idempotent: sent twice, it replays or skips records. So
-// [Client.Alter] and [Client.Delete] give each entity a [kafka.Outcome], and send it
+// [Client.Alter] and [Client.Delete] give each entity a [status.Outcome], and send it
 // again only if the coordinator turned it away or the request provably never
-// left. Whatever may have been written without a confirmation is [kafka.Unknown].
+// left. Whatever may have been written without a confirmation is [status.Unknown].
 // Success is never inferred from silence.
 //
 // The three requests are built by hand. kadm's mutations are sent again when their

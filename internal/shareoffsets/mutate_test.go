@@ -14,6 +14,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // mutation lets one test cover alter and delete. Each changes both topics.
@@ -149,7 +150,7 @@ func TestATopLevelErrorIsCopiedWithItsMessageAndACL(t *testing.T) {
 		f.Inject(kafkatest.Fault{API: kafkatest.Delete, Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)})
 		results, err := f.offsets.Delete(f.Context(), group, []string{"orders", "payments"}, budget, nil)
 		require.NoError(f, err)
-		want := &kafka.Error{Code: kafka.GroupAuthorizationFailed, Message: kafkatest.FaultMessage, ACL: kafka.ACL{Operation: "DELETE", Resource: "group", Name: "workers"}}
+		want := &status.Error{Code: status.GroupAuthorizationFailed, Message: kafkatest.FaultMessage, ACL: status.ACL{Operation: "DELETE", Resource: "group", Name: "workers"}}
 		assert.Equal(f, want, results["orders"].Err)
 		assert.Equal(f, want, results["payments"].Err)
 	})
@@ -290,8 +291,8 @@ func TestAMutationWithNoTimeSendsNothing(t *testing.T) {
 func TestWhatIsNotAttemptedNeverArrives(t *testing.T) {
 	f := newFixture(clienttest.Seed(t, kafkatest.New(t, kafkatest.Options{})))
 	random := rand.New(rand.NewPCG(1, 2))
-	reported := map[int64]kafka.Outcome{}
-	seen := map[kafka.Outcome]int{}
+	reported := map[int64]status.Outcome{}
+	seen := map[status.Outcome]int{}
 
 	// The delay homes in on the moment of sending, however fast the machine is.
 	delay := time.Millisecond
@@ -302,9 +303,9 @@ func TestWhatIsNotAttemptedNeverArrives(t *testing.T) {
 		timer.Stop()
 		cancel()
 		if reported[offset] = results[orders0].Outcome; err != nil {
-			reported[offset] = kafka.NotAttempted
+			reported[offset] = status.NotAttempted
 		}
-		if seen[reported[offset]]++; reported[offset] == kafka.NotAttempted {
+		if seen[reported[offset]]++; reported[offset] == status.NotAttempted {
 			delay += delay / 10
 		} else {
 			delay = max(delay-delay/10, time.Microsecond)
@@ -318,11 +319,11 @@ func TestWhatIsNotAttemptedNeverArrives(t *testing.T) {
 		arrived[write.Offset]++
 	}
 	for offset, outcome := range reported {
-		allowed := map[kafka.Outcome][]int{kafka.NotAttempted: {0}, kafka.Unknown: {0, 1}, kafka.Succeeded: {1}}
+		allowed := map[status.Outcome][]int{status.NotAttempted: {0}, status.Unknown: {0, 1}, status.Succeeded: {1}}
 		assert.Contains(t, allowed[outcome], arrived[offset], "arrivals of a request reported as %s", outcome)
 	}
-	assert.NotZero(t, seen[kafka.NotAttempted])
-	assert.NotZero(t, seen[kafka.Unknown]+seen[kafka.Succeeded])
+	assert.NotZero(t, seen[status.NotAttempted])
+	assert.NotZero(t, seen[status.Unknown]+seen[status.Succeeded])
 }
 
 func TestARefusalKeepsItsCodeWhenTheRetryCannotBeSent(t *testing.T) {

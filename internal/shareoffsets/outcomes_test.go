@@ -12,6 +12,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func TestOnlyACodeThatComesBeforeTheWriteIsAFailure(t *testing.T) {
@@ -25,7 +26,7 @@ func TestOnlyACodeThatComesBeforeTheWriteIsAFailure(t *testing.T) {
 				want = append(want, "NOT_COORDINATOR", "COORDINATOR_NOT_AVAILABLE", "COORDINATOR_LOAD_IN_PROGRESS")
 			}
 			var failed []string
-			for code := kafka.Code(-1); code < 150; code++ {
+			for code := status.Code(-1); code < 150; code++ {
 				if code == 0 {
 					continue
 				}

@@ -11,6 +11,8 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Query asks for the offsets of many groups.
@@ -35,24 +37,24 @@ var ErrTooManyPartitions = errors.New("the query has too many partitions")
 
 // Offset is where a group's state for one partition starts, or why that is not known.
 type Offset struct {
-	// Start is Kafka's start offset, or [kafka.None]. It trails what the group has consumed.
+	// Start is Kafka's start offset, or [place.None]. It trails what the group has consumed.
 	Start       int64
 	LeaderEpoch int32
-	// Lag is [kafka.None] when unavailable, and otherwise negative only when Start is
+	// Lag is [place.None] when unavailable, and otherwise negative only when Start is
 	// past the end of the log.
 	Lag int64
-	Err *kafka.Error
+	Err *status.Error
 }
 
 // FailedOffset is the row of a partition that could not be read.
-func FailedOffset(err *kafka.Error) Offset {
-	return Offset{Start: kafka.None, LeaderEpoch: kafka.None, Lag: kafka.None, Err: err}
+func FailedOffset(err *status.Error) Offset {
+	return Offset{Start: place.None, LeaderEpoch: place.None, Lag: place.None, Err: err}
 }
 
 // GroupOffsets is the outcome for one group: an error, or its partitions.
 type GroupOffsets struct {
 	Partitions map[names.Key]Offset
-	Err        *kafka.Error
+	Err        *status.Error
 	// ReportsLag is false on Kafka 4.1, whose replies have no lag.
 	ReportsLag bool
 	// Asked is when the request was sent, and ReplyTime how long the coordinator took to answer.
@@ -65,15 +67,15 @@ func (g GroupOffsets) Failed() Selection {
 	return g.Where(func(o Offset) bool { return o.Err != nil })
 }
 
-// TotalLag is [kafka.None] if any lag is, or if there are no partitions: a mistyped group
+// TotalLag is [place.None] if any lag is, or if there are no partitions: a mistyped group
 // is not "0 behind". A negative lag counts as 0, so that it cannot hide another's.
 func (g GroupOffsets) TotalLag() (total int64) {
 	if len(g.Partitions) == 0 {
-		return kafka.None
+		return place.None
 	}
 	for _, offset := range g.Partitions {
-		if offset.Lag == kafka.None {
-			return kafka.None
+		if offset.Lag == place.None {
+			return place.None
 		}
 		total += max(offset.Lag, 0)
 	}

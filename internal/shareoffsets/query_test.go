@@ -12,6 +12,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
 
@@ -83,8 +84,8 @@ func TestPartitionErrorsAreReturnedAndNotRetried(t *testing.T) {
 		result := f.query(all(group))[group]
 		assert.Equal(f, summary{"orders:0": "10", "orders:1": "NOT_LEADER_FOR_PARTITION", "payments:0": "30"}, rows(result))
 		assert.Equal(f, kafkatest.FaultMessage, result.Partitions[orders1].Err.Message)
-		assert.EqualValues(f, kafka.None, result.Partitions[orders1].Start, "Kafka's 0 beside an error is no offset")
-		assert.EqualValues(f, kafka.None, result.TotalLag())
+		assert.EqualValues(f, place.None, result.Partitions[orders1].Start, "Kafka's 0 beside an error is no offset")
+		assert.EqualValues(f, place.None, result.TotalLag())
 		assert.Len(f, f.Kafka.Requests(kafkatest.Describe, group), 1)
 
 		followUp := f.query(map[string]shareoffsets.Selection{group: result.Failed()})
@@ -179,7 +180,7 @@ func TestCappedRequestsArePipelined(t *testing.T) {
 func TestKafka41HasNoLag(t *testing.T) {
 	simulateWith(t, kafkatest.Options{Imitate: "4.1"}, func(f fixture) {
 		result := f.query(all(group))[group]
-		assert.Equal(f, shareoffsets.Offset{Start: 10, Lag: kafka.None}, result.Partitions[orders0])
+		assert.Equal(f, shareoffsets.Offset{Start: 10, Lag: place.None}, result.Partitions[orders0])
 		assert.False(f, result.ReportsLag)
 	})
 }
@@ -356,6 +357,6 @@ func TestTotalLag(t *testing.T) {
 	}
 	assert.EqualValues(t, 12, total(5, 0, 7))
 	assert.EqualValues(t, 5, total(5, -900), "a partition past its log's end hides no other's lag")
-	assert.EqualValues(t, kafka.None, total(5, kafka.None))
-	assert.EqualValues(t, kafka.None, total())
+	assert.EqualValues(t, place.None, total(5, place.None))
+	assert.EqualValues(t, place.None, total())
 }

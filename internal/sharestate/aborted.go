@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // mostLocks is the largest window of unfinished offsets that Kafka allows a group.
@@ -39,9 +40,9 @@ func withAborted(ctx context.Context, partition kafka.Fetcher, s State, count in
 		if _, hasEnded := errors.AsType[kafka.ShortLog](err); hasEnded || next > limit {
 			return unusable(fmt.Sprintf("Kafka counts %d finished offsets that are in no range, and in no aborted transaction", count)), nil
 		}
-		if refusal, ok := errors.AsType[*kafka.Error](err); ok {
+		if refusal, ok := errors.AsType[*status.Error](err); ok {
 			message := "The group has passed over an aborted transaction, whose offsets only the topic tells: " + refusal.Error()
-			return Result{Err: &kafka.Error{Code: kafka.UnknownServerError, Message: message, ACL: refusal.ACL}}, nil
+			return Result{Err: &status.Error{Code: status.UnknownServerError, Message: message, ACL: refusal.ACL}}, nil
 		}
 		if err != nil {
 			return Result{}, err

@@ -11,6 +11,8 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Topic holds the state of every share group.
@@ -24,14 +26,14 @@ type Described struct {
 }
 
 func (d Described) agreesWith(c change) bool {
-	hasItsCount := c.complete == kafka.None || d.Least <= c.complete && c.complete <= d.Most
-	return c.err == nil && (d.Start == kafka.None || c.Start == d.Start && hasItsCount)
+	hasItsCount := c.complete == place.None || d.Least <= c.complete && c.complete <= d.Most
+	return c.err == nil && (d.Start == place.None || c.Start == d.Start && hasItsCount)
 }
 
 // Result is a state, or why there is none that can be trusted.
 type Result struct {
 	State *State
-	Err   *kafka.Error
+	Err   *status.Error
 	// HasNoOffset is true, beside an error, if the topic was read and shows that the key has no start offset.
 	HasNoOffset bool
 	// aborted counts the offsets that Kafka has as finished, and in no range.
@@ -98,7 +100,7 @@ func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 		return err
 	}
 	// Kafka may have pruned the topic since.
-	pruned := slices.DeleteFunc(slices.Clone(pending), func(q *Query) bool { return !q.Result.Err.HasCode(kafka.OffsetOutOfRange) })
+	pruned := slices.DeleteFunc(slices.Clone(pending), func(q *Query) bool { return !q.Result.Err.HasCode(status.OffsetOutOfRange) })
 	if err := read(ctx, client, metadata, pruned, client.Logs); err != nil {
 		return err
 	}
@@ -171,7 +173,7 @@ func readPartition(ctx context.Context, partition tail, log kafka.Log, queries m
 	if log.Err == nil && err == nil {
 		err = maps.Clone(all).readBack(ctx, partition, kafka.Log{Start: partition.page.Start, End: partition.page.End}, partition.start)
 	}
-	failure, isRefused := errors.AsType[*kafka.Error](err)
+	failure, isRefused := errors.AsType[*status.Error](err)
 	if err != nil && !isRefused {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // Key names one group's state in one partition.
@@ -64,7 +65,7 @@ func (c change) then(later change) change {
 	if later.replaces {
 		return later
 	}
-	if later.Start != kafka.None {
+	if later.Start != place.None {
 		c.Start = later.Start
 	}
 	c.Ranges = overlay(from(c.Ranges, later.floor), from(later.Ranges, c.Start))
@@ -81,7 +82,7 @@ func decode(kind int16, value []byte) change {
 	if version := r.Int16(); version != 0 {
 		return unreadable(fmt.Errorf("it has a record of version %d, which this release of the provider does not know", version))
 	}
-	c := change{replaces: kind == snapshot, complete: kafka.None}
+	c := change{replaces: kind == snapshot, complete: place.None}
 	if r.Int32(); kind == snapshot { // after the snapshot's epoch
 		c.Epoch = r.Int32()
 	}
@@ -89,7 +90,7 @@ func decode(kind int16, value []byte) change {
 	if c.Start = r.Int64(); kind == snapshot {
 		r.Span(16) // two timestamps
 	}
-	valid, next := c.Start >= kafka.None, int64(0)
+	valid, next := c.Start >= place.None, int64(0)
 	for range r.CompactArrayLen() {
 		span := Range{r.Int64(), r.Int64(), Delivery(r.Int8()), r.Int16()}
 		if valid = valid && r.Ok() && next <= span.First && span.First <= span.Last && span.Last < math.MaxInt64 && span.Delivery >= 0 && span.Delivery <= Archived; !valid {

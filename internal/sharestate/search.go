@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // search is the keys that are still wanted from one partition, by their encoding.
@@ -81,7 +83,7 @@ func (s search) endStretch() {
 	}
 }
 
-func (w *wanted) result(failure *kafka.Error) Result {
+func (w *wanted) result(failure *status.Error) Result {
 	var why string
 	switch c := w.known; {
 	case failure != nil && !w.isSettled():
@@ -90,11 +92,11 @@ func (w *wanted) result(failure *kafka.Error) Result {
 		why = "it has no snapshot"
 	case c.err != nil:
 		why = c.err.Error()
-	case !w.agreed || c.Start == kafka.None:
+	case !w.agreed || c.Start == place.None:
 		why = fmt.Sprintf("it does not agree with the describe, which has start offset %d", w.described.Start)
 	case c.complete > c.Progress()-c.Start:
 		return Result{State: new(c.State), aborted: c.complete - (c.Progress() - c.Start)}
-	case c.complete != kafka.None && c.complete != c.Progress()-c.Start:
+	case c.complete != place.None && c.complete != c.Progress()-c.Start:
 		why = fmt.Sprintf("its ranges have %d finished offsets, and Kafka counts %d", c.Progress()-c.Start, c.complete)
 	default:
 		return Result{State: new(c.State)}
@@ -109,9 +111,9 @@ func (c *change) hasNoOffset() bool {
 	if c == nil || errors.Is(c.err, errDeleted) {
 		return true
 	}
-	return c.replaces && c.err == nil && c.Start == kafka.None && len(c.Ranges) == 0
+	return c.replaces && c.err == nil && c.Start == place.None && len(c.Ranges) == 0
 }
 
 func unusable(why string) Result {
-	return Result{Err: &kafka.Error{Code: kafka.UnknownServerError, Message: "The group's state in " + Topic + " cannot be used: " + why + "."}}
+	return Result{Err: &status.Error{Code: status.UnknownServerError, Message: "The group's state in " + Topic + " cannot be used: " + why + "."}}
 }

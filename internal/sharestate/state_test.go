@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // model is a state with a cell for each offset.
@@ -23,7 +25,7 @@ func (m *model) apply(c change) {
 	if c.replaces {
 		*m = model{}
 	}
-	if c.Start != kafka.None {
+	if c.Start != place.None {
 		m.start = c.Start
 	}
 	for _, r := range c.Ranges {
@@ -41,9 +43,9 @@ func (m *model) isFinished(offset int64) bool {
 }
 
 func randomChange(random *rand.Rand, isSnapshot bool) change {
-	c := change{State: State{Start: random.Int64N(20)}, replaces: isSnapshot, complete: kafka.None}
+	c := change{State: State{Start: random.Int64N(20)}, replaces: isSnapshot, complete: place.None}
 	if !isSnapshot && random.IntN(3) == 0 {
-		c.Start = kafka.None
+		c.Start = place.None
 	}
 	for next := random.Int64N(30); next < 50 && random.IntN(5) > 0; {
 		r := Range{next, next + random.Int64N(8), Delivery(random.IntN(5)), int16(random.IntN(3))}
@@ -136,7 +138,7 @@ func TestAReadStopsAtTheSnapshot(t *testing.T) {
 }
 
 func TestOnlyAWholeReadShowsThatAKeyHasNoOffset(t *testing.T) {
-	joined := change{State: State{Start: kafka.None}, replaces: true}
+	joined := change{State: State{Start: place.None}, replaces: true}
 	for name, c := range map[string]struct {
 		write func(*log)
 		want  bool
@@ -146,16 +148,16 @@ func TestOnlyAWholeReadShowsThatAKeyHasNoOffset(t *testing.T) {
 		"deleted":         {func(l *log) { l.write(tenFinished); l.add("key", snapshot, nil) }, true},
 		"an offset":       {func(l *log) { l.write(tenFinished) }, false},
 		"acknowledged":    {func(l *log) { l.write(joined); l.write(change{State: tenFinished.State, complete: 10}) }, false},
-		"no snapshot":     {func(l *log) { l.write(change{State: State{Start: kafka.None}}) }, false},
+		"no snapshot":     {func(l *log) { l.write(change{State: State{Start: place.None}}) }, false},
 		"a newer type":    {func(l *log) { l.write(joined); l.add("other", 2, nil) }, false},
 		"a newer version": {func(l *log) { l.write(joined); l.add("key", update, []byte{0, 1}) }, false},
 	} {
 		l := &log{}
 		l.pad(1)
 		c.write(l)
-		require.Equal(t, c.want, l.read(t, Described{Start: kafka.None}).HasNoOffset, name)
+		require.Equal(t, c.want, l.read(t, Described{Start: place.None}).HasNoOffset, name)
 	}
-	require.False(t, new(wanted).result(&kafka.Error{Code: kafka.LeaderNotAvailable}).HasNoOffset, "a read that failed")
+	require.False(t, new(wanted).result(&status.Error{Code: status.LeaderNotAvailable}).HasNoOffset, "a read that failed")
 }
 
 func TestAStateIsUsedOnlyIfItCanBeTrusted(t *testing.T) {
@@ -236,7 +238,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, isSnapshot bool, value []byte) {
 		c := tenFinished.then(decode(map[bool]int16{true: snapshot, false: update}[isSnapshot], value))
-		if c.err != nil || c.Start == kafka.None {
+		if c.err != nil || c.Start == place.None {
 			return
 		}
 		next := c.Start

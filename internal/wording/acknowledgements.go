@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func (v Voice) unskippable(p reset.Unskippable) Note {
@@ -37,7 +38,7 @@ func (v Voice) unskippable(p reset.Unskippable) Note {
 
 // acknowledgements says what moves do beyond their offsets.
 func acknowledgements(moves []*reset.Move, spell func(name string) string) (paragraphs []string) {
-	listed := func(offsetsOf func(*reset.Move) acknowledge.Spans) (parts []string) {
+	listed := func(offsetsOf func(*reset.Move) place.Spans) (parts []string) {
 		for _, m := range moves {
 			if offsets := offsetsOf(m); len(offsets) > 0 {
 				parts = append(parts, fmt.Sprintf("%v of %s", offsets, spell(m.Key.String())))
@@ -49,19 +50,19 @@ func acknowledgements(moves []*reset.Move, spell func(name string) string) (para
 	for _, m := range moves {
 		kept += m.Accept.Count()
 	}
-	if rejected := listed(func(m *reset.Move) acknowledge.Spans { return m.Reject }); rejected != nil {
+	if rejected := listed(func(m *reset.Move) place.Spans { return m.Reject }); rejected != nil {
 		paragraphs = append(paragraphs, "It rejects "+List(rejected)+". That goes to the group's dead-letter topic, if it has one, and is otherwise dropped.")
 	}
 	if kept > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("Above the targets it accepts %s, so that what was finished stays so.", count(kept, "offset")))
 	}
-	if outOfReach := listed(func(m *reset.Move) acknowledge.Spans { return m.OutOfReach }); outOfReach != nil {
+	if outOfReach := listed(func(m *reset.Move) place.Spans { return m.OutOfReach }); outOfReach != nil {
 		paragraphs = append(paragraphs, "These were finished, and are delivered again, as they lie beyond the window of record locks: "+List(outOfReach)+".")
 	}
-	if atRisk := listed(func(m *reset.Move) acknowledge.Spans { return m.AtRisk }); atRisk != nil {
+	if atRisk := listed(func(m *reset.Move) place.Spans { return m.AtRisk }); atRisk != nil {
 		paragraphs = append(paragraphs, "The group's delivery limit is 2, so these count as possibly skipped, and get only one more delivery: "+List(atRisk)+".")
 	}
-	if forgone := listed(func(m *reset.Move) acknowledge.Spans { return m.Forgone }); forgone != nil {
+	if forgone := listed(func(m *reset.Move) place.Spans { return m.Forgone }); forgone != nil {
 		paragraphs = append(paragraphs, "These were finished, and are delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+
 			"keeping them finished would leave the unfinished records among them only one delivery. A max_skip that covers those records allows that.")
 	}
@@ -71,10 +72,10 @@ func acknowledgements(moves []*reset.Move, spell func(name string) string) (para
 // unconfirmedAcknowledgements is empty but for an entry that had some, and whose outcome is unknown.
 func unconfirmedAcknowledgements(e run.Entry) string {
 	var text strings.Builder
-	if e.Outcome == kafka.Unknown && len(e.Accept) > 0 {
+	if e.Outcome == status.Unknown && len(e.Accept) > 0 {
 		fmt.Fprintf(&text, " Finished offsets %v may be delivered again.", e.Accept)
 	}
-	if e.Outcome == kafka.Unknown && len(e.Reject) > 0 {
+	if e.Outcome == status.Unknown && len(e.Reject) > 0 {
 		fmt.Fprintf(&text, " Offsets %v may not have been skipped.", e.Reject)
 	}
 	return text.String()

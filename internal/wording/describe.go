@@ -4,33 +4,33 @@ import (
 	"fmt"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
-func progress(p position.Position) string {
+func progress(p place.Position) string {
 	if !p.HasOffset() {
 		return "none"
 	}
-	return span(position.Range{Least: p.Low, Most: p.High})
+	return span(place.Range{Least: p.Low, Most: p.High})
 }
 
-func span(r position.Range) string {
+func span(r place.Range) string {
 	if r.IsExact() {
 		return fmt.Sprint(r.Most)
 	}
 	return fmt.Sprintf("%d to %d", r.Least, r.Most)
 }
 
-func upTo(r position.Range) string {
+func upTo(r place.Range) string {
 	if r.IsExact() {
 		return fmt.Sprint(r.Most)
 	}
 	return fmt.Sprint("up to ", r.Most)
 }
 
-func describePosition(p position.Position) string {
+func describePosition(p place.Position) string {
 	if !p.HasOffset() {
 		return "no offset"
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
@@ -32,11 +32,11 @@ func TestATargetIsSpelledAsAConfigurationHasIt(t *testing.T) {
 }
 
 func TestTotalsClaimNoMoreThanWasMeasured(t *testing.T) {
-	exactly60, blurred := position.Range{Least: 60, Most: 60}, position.Range{Least: 5, Most: 9}
+	exactly60, blurred := place.Range{Least: 60, Most: 60}, place.Range{Least: 5, Most: 9}
 	for want, total := range map[string]reset.Tally{
-		"60 to replay, 0 to skip":                              {Entries: 2, Distance: position.Distance{Replayed: exactly60}},
-		"60 to replay, up to 9 to skip":                        {Entries: 2, Distance: position.Distance{Replayed: exactly60, Skipped: blurred}},
-		"60 to replay, 0 to skip, 1 of 2 entries not measured": {Entries: 2, Unmeasured: 1, Distance: position.Distance{Replayed: exactly60}},
+		"60 to replay, 0 to skip":                              {Entries: 2, Distance: place.Distance{Replayed: exactly60}},
+		"60 to replay, up to 9 to skip":                        {Entries: 2, Distance: place.Distance{Replayed: exactly60, Skipped: blurred}},
+		"60 to replay, 0 to skip, 1 of 2 entries not measured": {Entries: 2, Unmeasured: 1, Distance: place.Distance{Replayed: exactly60}},
 		"no entry can be measured":                             {Entries: 2, Unmeasured: 2},
 	} {
 		assert.Equal(t, want, tallied(total))

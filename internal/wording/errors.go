@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Explain gives Kafka's code and message, and the ACL to grant if one is missing.
-func Explain(err *kafka.Error) string {
+func Explain(err *status.Error) string {
 	text := strings.TrimRight(err.Error(), ". ") + "."
-	if err.ACL != (kafka.ACL{}) {
+	if err.ACL != (status.ACL{}) {
 		text += fmt.Sprintf(" Grant the provider's principal %s.", err.ACL)
 	}
 	return text
@@ -21,7 +22,7 @@ func Explain(err *kafka.Error) string {
 
 // Failure words the error of a whole call that had this budget.
 func Failure(err error, budget time.Duration) string {
-	if kafkaErr, ok := errors.AsType[*kafka.Error](err); ok {
+	if kafkaErr, ok := errors.AsType[*status.Error](err); ok {
 		return Explain(kafkaErr)
 	}
 	if starved, ok := errors.AsType[kafka.Starved](err); ok {
@@ -44,14 +45,14 @@ func Sentence(err error) string {
 
 // explainForReset names the ACL that the write will need, which implies the one
 // that the check lacked, so that one grant is enough.
-func explainForReset(err *kafka.Error) string {
+func explainForReset(err *status.Error) string {
 	text, acl := Explain(err), err.ACL
 	if acl.Operation != "DESCRIBE" || acl.Name == "" {
 		return text
 	}
 	acl.Operation = "READ"
 	text += fmt.Sprintf(" The write needs %s, which includes DESCRIBE.", acl)
-	if acl.Operation = "DELETE"; err.Code == kafka.GroupAuthorizationFailed {
+	if acl.Operation = "DELETE"; err.Code == status.GroupAuthorizationFailed {
 		text += fmt.Sprintf(" A delete needs %s.", acl)
 	}
 	return text

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
 
 // ReplacedSetting warns of a value that a plan's diff does not show, as the resource has not managed it.
@@ -16,7 +16,7 @@ func ReplacedSetting(group, name, live, planned string) Note {
 }
 
 // Unfinished says what is lost with a group's offsets. unmeasured has the partitions for which Kafka does not tell.
-func Unfinished(records position.Range, unmeasured []names.Key) string {
+func Unfinished(records place.Range, unmeasured []names.Key) string {
 	amount := count(records.Most, "unfinished record")
 	if !records.IsExact() {
 		amount = "up to " + amount

@@ -10,6 +10,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func journalNote(topic string, what Kind, detail string) Note {
@@ -48,7 +49,7 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 	if flaw, ok := errors.AsType[journal.Flaw](p.Err); ok {
 		return fmt.Sprintf("%s cannot be used, as %s", subject, flaw), flawAdvice(p.Topic, flaw)
 	}
-	if refusal, ok := errors.AsType[*kafka.Error](p.Err); ok {
+	if refusal, ok := errors.AsType[*status.Error](p.Err); ok {
 		fix = Explain(refusal)
 		if refusal.ACL.Name != "" {
 			fix += fmt.Sprintf(" An apply needs all of these, and CREATE only until the topic exists:\n\n"+

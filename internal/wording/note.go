@@ -1,8 +1,8 @@
 package wording
 
 import (
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Note is one diagnostic's text.
@@ -28,7 +28,7 @@ type Note struct {
 type Kind string
 
 // kindOf is that of a note about an answer of Kafka's.
-func kindOf(err *kafka.Error) Kind { return Kind(err.Code.String()) }
+func kindOf(err *status.Error) Kind { return Kind(err.Code.String()) }
 
 // SummedUpAs is the heading under which the note can be counted in place of being shown. It is empty for one that must be shown.
 func (n Note) SummedUpAs() string {

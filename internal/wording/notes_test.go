@@ -13,21 +13,22 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 var (
 	orders3   = names.Partition("orders", 3)
 	someKeys  = []names.Key{orders3}
 	incident  = run.NewID("billing", new("INC-1"))
-	denied    = &kafka.Error{Code: kafka.TopicAuthorizationFailed, ACL: kafka.ACL{Operation: "DESCRIBE", Resource: "topic", Name: "orders"}}
+	denied    = &status.Error{Code: status.TopicAuthorizationFailed, ACL: status.ACL{Operation: "DESCRIBE", Resource: "topic", Name: "orders"}}
 	oneMember = []kafka.Member{{ClientID: "worker", Host: "/192.0.2.1"}}
 	pastEnd   = reset.OutOfRange{Key: orders3, Offset: 900, Log: kafka.Log{Start: 120, End: 740}}
 	doubtful  = run.Entry{Attempt: run.Attempt{
-		Key: orders3, Offset: 40, Outcome: kafka.Unknown, Err: &kafka.Error{Code: kafka.RequestTimedOut}, Before: []run.Before{{Position: position.At(100)}},
+		Key: orders3, Offset: 40, Outcome: status.Unknown, Err: &status.Error{Code: status.RequestTimedOut}, Before: []run.Before{{Position: place.At(100)}},
 	}}
 )
 
@@ -77,7 +78,7 @@ func TestAProblemNamesItsCauseAndItsFix(t *testing.T) {
 		{reset.Vanished{Run: incident, Keys: someKeys}, wanted{"offsets that have been deleted since", "orders:3", "change trigger"}},
 		{reset.ReplayedSiblings{Keys: someKeys}, wanted{"other partitions would be delivered from the start", "orders:3", "Give every partition a target"}},
 		{reset.UnaskedSkip{Keys: someKeys, Most: 15, IsCertain: true, MaxSkip: new(int64(15))}, wanted{"a skip without consent", "would skip 15 unfinished offsets", "max_skip = 15"}},
-		{reset.BrokenGuard{Guard: reset.MaxReplay, Limit: 50, Actual: position.Range{Least: 40, Most: 60}}, wanted{"max_replay is exceeded", "up to 60 offsets, and max_replay is 50", "40 to 60"}},
+		{reset.BrokenGuard{Guard: reset.MaxReplay, Limit: 50, Actual: place.Range{Least: 40, Most: 60}}, wanted{"max_replay is exceeded", "up to 60 offsets, and max_replay is 50", "40 to 60"}},
 		{reset.BlindGuard{Guard: reset.MaxSkip, Keys: someKeys}, wanted{"max_skip cannot be checked", "orders:3", "remove max_skip"}},
 		{reset.UnusableJournal{Topic: "runs", Err: denied}, wanted{"an unusable journal", `the journal "runs" answered`, "kafka-acls.sh"}},
 		{reset.Unanswered{Err: context.DeadlineExceeded, Budget: time.Minute}, wanted{"the check did not finish", "did not finish", "within 1m0s"}},
@@ -96,7 +97,7 @@ func TestANoticeSaysWhatToDo(t *testing.T) {
 		{reset.Unsettled{Entry: doubtful}, wanted{"REQUEST_TIMED_OUT", "may or may not have been reset", "before  progress 100 (start offset 100)\n  target  40\n  now     not read"}},
 		{reset.Lapsed{Entries: []run.Entry{doubtful}}, wanted{"lapsed", "has lapsed for orders:3", "change trigger"}},
 		{reset.Departed{Members: oneMember, Err: errors.New("no leader")}, wanted{"sessions that were not ended", "have exited", "No leader."}},
-		{reset.MissingRights{ACLs: []kafka.ACL{denied.ACL}}, wanted{"missing rights", "may not apply", `DESCRIBE on topic "orders"`}},
+		{reset.MissingRights{ACLs: []status.ACL{denied.ACL}}, wanted{"missing rights", "may not apply", `DESCRIBE on topic "orders"`}},
 		{reset.EarlierSkip{Run: incident, Keys: someKeys}, wanted{"an earlier skip", "stay skipped in orders:3", `Trigger "INC-1"`}},
 		{reset.IdleDecision{Key: orders3}, wanted{"a decision that does nothing", "orders:3", "change trigger"}},
 		{reset.LateWrite{Keys: someKeys, First: run.Write{Run: incident, Attempt: doubtful.Attempt}}, wanted{"an earlier write in doubt", "orders:3", "-refresh-only"}},
@@ -168,7 +169,7 @@ func TestAFleetRemarksOnEachKindOnce(t *testing.T) {
 	unreadable := reset.Unreadable{Key: orders3, Err: denied}
 	remark("a", unreadable)
 	remark("b", unreadable, unreadable)
-	remark("c", reset.Unreadable{Key: orders3, Err: &kafka.Error{Code: kafka.LeaderNotAvailable}})
+	remark("c", reset.Unreadable{Key: orders3, Err: &status.Error{Code: status.LeaderNotAvailable}})
 
 	paragraphs := all.paragraphs()
 	require.Len(t, paragraphs, 2)

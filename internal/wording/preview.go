@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
@@ -35,7 +35,7 @@ func (v Voice) caveats(preview reset.Preview, spell func(name string) string) (p
 			"so name any that is missing in topics.", spell(List(preview.FoundTopics))))
 	}
 	paragraphs = append(paragraphs, acknowledgements(preview.Moves, spell)...)
-	var repeats position.Range
+	var repeats place.Range
 	for _, m := range preview.Moves {
 		if v.HasJournal {
 			repeats = repeats.Plus(m.UndoRepeats)

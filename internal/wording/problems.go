@@ -7,6 +7,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func (v Voice) problem(problem reset.Problem) Note {
@@ -144,14 +145,14 @@ var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 		"Without exact positions, it is enough that a member has joined and the group has lag."},
 }
 
-var unreadableAdvice = map[kafka.Code]string{
-	kafka.UnknownTopicOrPartition: " Check the name and the partition numbers.",
-	kafka.LeaderNotAvailable:      " Bring its broker back, or leave the partition out with partitions.",
+var unreadableAdvice = map[status.Code]string{
+	status.UnknownTopicOrPartition: " Check the name and the partition numbers.",
+	status.LeaderNotAvailable:      " Bring its broker back, or leave the partition out with partitions.",
 }
 
 func (v Voice) unusableGroup(group kafka.Group) Note {
 	switch {
-	case group.Err.HasCode(kafka.UnsupportedVersion):
+	case group.Err.HasCode(status.UnsupportedVersion):
 		return v.groupProblem("group_id", "the cluster does not have share groups turned on",
 			Explain(group.Err)+" A reset needs Kafka 4.2 or later with share groups on: kafka-features.sh upgrade --feature share.version=1.")
 	case group.Err != nil:

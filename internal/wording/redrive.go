@@ -9,10 +9,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/redrive"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // reasons each follow a count.
@@ -192,7 +192,7 @@ func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, 
 		for _, refusal := range trouble.Refused {
 			paragraphs = append(paragraphs, fmt.Sprintf("Not copied: %v. %s", refusal.Offsets, Explain(refusal.Err)))
 		}
-		if slices.ContainsFunc(trouble.Refused, func(r redrive.Refusal) bool { return r.Err.HasCode(kafka.MessageTooLarge) }) {
+		if slices.ContainsFunc(trouble.Refused, func(r redrive.Refusal) bool { return r.Err.HasCode(status.MessageTooLarge) }) {
 			paragraphs = append(paragraphs, "Raise the topic's max.message.bytes: a copy has one more header than its source.")
 		}
 		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries %v again. To give them up:", progress.Failed), line(accept))

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/fleet"
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // remarkText words a kind of remark. Its headline takes a count, and is followed by the names.
@@ -91,7 +91,7 @@ func unreadableTopic(p fleet.Problem) (why, detail string) {
 	if p.Groups.Count > 0 {
 		detail += fmt.Sprintf(" The backup has it for %s: %s.", count(p.Groups.Count, "group"), listSample(p.Groups, strconv.Quote))
 	}
-	if p.Err.HasCode(kafka.UnknownTopicOrPartition) {
+	if p.Err.HasCode(status.UnknownTopicOrPartition) {
 		detail += " If it has another name here, map the backup's name to it in rename_topics."
 	}
 	return fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), detail + toGoOnWithout(p.Exclude...)

@@ -3,9 +3,9 @@ package wording
 import (
 	"fmt"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // StartVoice words what concerns one group's start_at, at one stage.
@@ -41,7 +41,7 @@ func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
 	var late []names.Key
 	var backlog int64
 	for _, due := range first.Due {
-		isMeant := v.Stage == Plan || due.Outcome == kafka.Succeeded
+		isMeant := v.Stage == Plan || due.Outcome == status.Succeeded
 		if due.Basis == reset.AtLogStart && isMeant {
 			late, backlog = append(late, due.Key), backlog+due.Backlog
 		}
@@ -63,7 +63,7 @@ func (v StartVoice) Failures(first reset.FirstOffsets) (notes []Note) {
 	const next = " Apply again: that keeps each offset that exists by then. If the topic has any, its other partitions start at the log's start."
 	for _, due := range first.Due {
 		verb := "was not started"
-		if due.Outcome == kafka.Unknown {
+		if due.Outcome == status.Unknown {
 			verb = "may or may not have been started"
 		}
 		if due.Err != nil {
@@ -99,7 +99,7 @@ func explainObstacle(o reset.StartObstacle) (Kind, string) {
 			"Check bootstrap_servers." + startAgain
 	default:
 	}
-	if o.Key.IsTopic() && o.Err.HasCode(kafka.UnknownTopicOrPartition) {
+	if o.Key.IsTopic() && o.Err.HasCode(status.UnknownTopicOrPartition) {
 		return "the topic does not exist", "Check its name. If this configuration creates the topic, refer to that resource or add depends_on."
 	}
 	return kindOf(o.Err), Explain(o.Err)

@@ -3,10 +3,10 @@ package wording
 import (
 	"fmt"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 func (v Voice) unsettled(h reset.Held) Note {
@@ -17,14 +17,14 @@ func (v Voice) unsettled(h reset.Held) Note {
 		note.Detail = Explain(e.Err) + " Its offset is written, and is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
 		return note
 	}
-	if e.Outcome == kafka.Unknown {
+	if e.Outcome == status.Unknown {
 		note.Summary = fmt.Sprintf("%s may or may not have been reset: %s", e.Key, e.Err.Code)
 		note.Detail = Explain(e.Err) + unconfirmedAcknowledgements(e) + v.readBackToCome(e) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
 		return note
 	}
 	note.Summary = fmt.Sprintf("%s was not reset: %s", e.Key, e.Err.Code)
 	note.Detail = Explain(e.Err) + " Nothing was written for it."
-	if e.Err.Code == kafka.NonEmptyGroup {
+	if e.Err.Code == status.NonEmptyGroup {
 		note.Detail += " A member joined after the check: stop it."
 	}
 	if !v.Spec.Continue {
@@ -35,7 +35,7 @@ func (v Voice) unsettled(h reset.Held) Note {
 
 // readBackToCome is for a write whose read-back an interrupt has skipped.
 func (v Voice) readBackToCome(e run.Entry) string {
-	if !v.HasJournal || !v.remembers() || !reset.WasInterrupted(e.Attempt) || !e.Acknowledgements().IsEmpty() {
+	if !v.HasJournal || !v.remembers() || !reset.WasInterrupted(e.Attempt) || e.Acknowledges() {
 		return ""
 	}
 	return " Apply again before you start the consumers: that reads it back, and needs no answer if it has landed."
@@ -64,7 +64,7 @@ var changes = map[run.Reason]string{
 func (v Voice) held(h reset.Held) Note {
 	e := h.Entry
 	why, detail := changes[e.Hold.Reason], "It was not written, and is no longer retried by itself."
-	if e.Outcome == kafka.Unknown {
+	if e.Outcome == status.Unknown {
 		why, detail = "it may or may not have been reset", "The write is not sent again unless you ask."+unconfirmedAcknowledgements(e)
 	}
 	if e.Outcome == run.Partial {

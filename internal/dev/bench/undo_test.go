@@ -17,6 +17,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 )
@@ -42,7 +43,7 @@ func (l *lab) newHoled(t *testing.T, name string, partitions int32, recordBytes 
 			records[i] = &kgo.Record{Topic: name, Partition: partition, Value: value}
 		}
 		l.kafka.ProduceRecords(t, records...)
-		byPartition[names.Partition(name, partition)] = acknowledge.Acknowledgements{Accept: acknowledge.Between(1, 1+aboveTheHole)}
+		byPartition[names.Partition(name, partition)] = acknowledge.Acknowledgements{Accept: place.Between(1, 1+aboveTheHole)}
 	}
 	l.kafka.SetOffsets(t, name, name, slices.Repeat([]int64{0}, int(partitions))...)
 

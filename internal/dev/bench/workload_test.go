@@ -59,24 +59,24 @@ func (l *lab) newWorkload(t *testing.T, topic string, records, valueBytes int, v
 	defer producer.Close()
 	produced := kgo.AbortingFirstErrPromise(producer)
 	for i := range records {
-		at := placeOf(i)
+		at := spotOf(i)
 		producer.Produce(t.Context(), &kgo.Record{Topic: topic, Partition: at.partition, Key: at.key(), Value: w.valueAt(at)}, produced.Promise())
 	}
 	require.NoError(t, produced.Err())
 	return w
 }
 
-type place struct {
+type spot struct {
 	partition int32
 	offset    int64
 }
 
-// placeOf deals records out to the partitions in turn.
-func placeOf(record int) place { return place{int32(record % Partitions), int64(record / Partitions)} }
+// spotOf deals records out to the partitions in turn.
+func spotOf(record int) spot { return spot{int32(record % Partitions), int64(record / Partitions)} }
 
-func (p place) key() []byte { return fmt.Appendf(nil, "%d-%d", p.partition, p.offset) }
+func (p spot) key() []byte { return fmt.Appendf(nil, "%d-%d", p.partition, p.offset) }
 
-func (w *workload) valueAt(p place) []byte {
+func (w *workload) valueAt(p spot) []byte {
 	start := (int(p.offset)*Partitions + int(p.partition)) * w.valueBytes % (len(w.values) - w.valueBytes)
 	return w.values[start:][:w.valueBytes]
 }
@@ -105,7 +105,7 @@ func (w *workload) newIncident(letters int) *incident {
 	for together := range slices.Chunk(chosen, 5000) {
 		var written []*kgo.Record
 		for _, record := range together {
-			at := placeOf(record)
+			at := spotOf(record)
 			in.rejected[at.partition] = append(in.rejected[at.partition], at.offset)
 			written = append(written, kafkatest.LetterAbout(in.deadLetterTopic, group, w.topic, at.partition, at.offset))
 		}
@@ -136,7 +136,7 @@ func (in *incident) expectCopies() {
 	}
 	left := in.letters
 	in.consume(map[string]map[int32]kgo.Offset{in.topic: from}, func(r *kgo.Record) bool {
-		source := place{r.Partition, in.rejected[r.Partition][r.Offset-in.ends[r.Partition]]}
+		source := spot{r.Partition, in.rejected[r.Partition][r.Offset-in.ends[r.Partition]]}
 		if !bytes.Equal(r.Key, source.key()) || !bytes.Equal(r.Value, in.valueAt(source)) {
 			in.t.Fatalf("offset %d of partition %d is no copy of offset %d", r.Offset, r.Partition, source.offset)
 		}

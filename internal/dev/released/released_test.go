@@ -24,6 +24,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 	"terraform.local/kafka/terraform-provider-share/internal/run/stored"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -110,7 +111,7 @@ func shown(r run.Results) results {
 		got.Outcomes[e.Key] = wording.Outcome(e)
 		if !e.IsSettled() {
 			got.Errors[e.Key] = wording.Error(e)
-		} else if e.Outcome == kafka.Succeeded && !e.Key.IsTopic() {
+		} else if e.Outcome == status.Succeeded && !e.Key.IsTopic() {
 			got.StartOffsets[e.Key] = e.Offset
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Events are what state format 2 and journal format 1 have of a run.
@@ -59,7 +59,7 @@ func (a *attempts) UnmarshalJSON(data []byte) (err error) {
 		return err
 	}
 	if stored.Outcome == "lapsed" {
-		stored.Outcome = kafka.NotAttempted
+		stored.Outcome = status.NotAttempted
 		stored.Hold = run.Hold{Reason: run.Lapsed, At: stored.At, Cause: stored.Err.Message}
 	}
 	a.decision = stored.Decision

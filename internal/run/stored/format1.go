@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // State format 1 has one entry for each key, and the state of one run. An entry or
@@ -33,13 +33,13 @@ type entry1 struct {
 	Target request.Target `json:"target"`
 	Origin int            `json:"origin"`
 	// Stood has rows of partition, start offset, low and high progress, resume point.
-	Stood   [][5]int64    `json:"stood"`
-	Offset  int64         `json:"offset"`
-	Outcome kafka.Outcome `json:"outcome"`
+	Stood   [][5]int64     `json:"stood"`
+	Offset  int64          `json:"offset"`
+	Outcome status.Outcome `json:"outcome"`
 	Error   *struct {
-		Code    kafka.Code `json:"code"`
-		Message string     `json:"message"`
-		ACL     string     `json:"acl"`
+		Code    status.Code `json:"code"`
+		Message string      `json:"message"`
+		ACL     string      `json:"acl"`
 	} `json:"error"`
 	Held     string `json:"held"`
 	Accepted bool   `json:"accepted"`
@@ -105,11 +105,11 @@ func (e entry1) attempt(stamp run.Stamp, key names.Key, origins []run.Origin) (r
 	}
 	a := run.Attempt{Stamp: stamp, Number: 1, Key: key, Target: e.Target, Offset: e.Offset, Origin: origins[e.Origin], Outcome: e.Outcome}
 	if e.Error != nil {
-		a.Err = &kafka.Error{Code: e.Error.Code, Message: e.Error.Message}
+		a.Err = &status.Error{Code: e.Error.Code, Message: e.Error.Message}
 		_, _ = fmt.Sscanf(e.Error.ACL, "%s on %s %q", &a.Err.ACL.Operation, &a.Err.ACL.Resource, &a.Err.ACL.Name) // Most errors have none.
 	}
 	for _, row := range e.Stood {
-		at := position.Position{Start: row[1], Low: row[2], High: row[3]}
+		at := place.Position{Start: row[1], Low: row[2], High: row[3]}
 		a.Before = append(a.Before, run.Before{Partition: int32(row[0]), Position: at, Rollback: row[4]})
 	}
 	if !key.IsTopic() && a.HadOffsets() {

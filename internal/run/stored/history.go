@@ -3,10 +3,10 @@ package stored
 import (
 	"slices"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // History gathers a run's events, in order. The zero value is empty.
@@ -56,7 +56,7 @@ func (h *History) Add(events Events) {
 }
 
 // Learn is [run.Attempts.Learn].
-func (h *History) Learn(id string, key names.Key, outcome kafka.Outcome, err *kafka.Error) {
+func (h *History) Learn(id string, key names.Key, outcome status.Outcome, err *status.Error) {
 	for _, e := range h.entries[key] {
 		e.attempts.Learn(id, key, outcome, err)
 	}

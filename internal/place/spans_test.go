@@ -1,4 +1,4 @@
-package acknowledge
+package place
 
 import (
 	"math/rand/v2"

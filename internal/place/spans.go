@@ -1,4 +1,4 @@
-package acknowledge
+package place
 
 import (
 	"cmp"
@@ -111,7 +111,7 @@ func (s Spans) Has(offset int64) bool {
 
 // Overlaps reports whether others has any of them.
 func (s Spans) Overlaps(others Spans) bool {
-	if len(s) == 0 || len(others) == 0 || s.end() <= others[0].First || others.end() <= s[0].First {
+	if len(s) == 0 || len(others) == 0 || s.End() <= others[0].First || others.End() <= s[0].First {
 		return false
 	}
 	return len(s.Within(others)) > 0
@@ -132,7 +132,7 @@ func (s Spans) FirstN(count int64) (first Spans) {
 
 // Appending adds an offset above all the others, as append would.
 func (s Spans) Appending(offset int64) Spans {
-	if len(s) > 0 && s.end() == offset {
+	if len(s) > 0 && s.End() == offset {
 		s[len(s)-1].Last = offset
 		return s
 	}
@@ -147,8 +147,8 @@ func (s Spans) Count() (count int64) {
 	return count
 }
 
-// end is the offset after the last, or 0 for an empty set.
-func (s Spans) end() int64 {
+// End is the offset after the last, or 0 for an empty set.
+func (s Spans) End() int64 {
 	if len(s) == 0 {
 		return 0
 	}

@@ -1,4 +1,5 @@
-package reset
+// Package opaque turns a plan or a state into one short text, and back.
+package opaque
 
 import (
 	"bytes"
