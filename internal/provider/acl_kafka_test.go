@@ -151,7 +151,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		"Import a `share_group`": {"", groupWith(``) + "import {\n to = share_group.test\n id = \"GROUP\"\n}", offsets{"ORDERS:0": 50}},
 		"Set or remove a `share_group`'s settings": {
 			"", groupWith(`config = { "share.auto.offset.reset" = "earliest" }`), offsets{"ORDERS:0": 50}},
-		startAGroup: {"", groupWith(`start_at = { ORDERS = "latest" }`), offsets{"ORDERS:0": 50, "ORDERS:1": 0}},
+		startAGroup: {groupWith(``), groupWith(`start_at = { ORDERS = "latest" }`), offsets{"ORDERS:0": 50, "ORDERS:1": 0}},
 		"Delete a group with `delete_on_destroy`": {groupWith(`delete_on_destroy = true`), "", offsets{}},
 	}
 	documented := documentedACLs(t)

@@ -93,16 +93,17 @@ func (r *groupResource) start(ctx context.Context, state groupModel, plan *group
 		return true
 	}
 	asked := startOf(ctx, state, *plan, private, diags)
+	voice := wording.StartVoice{Group: plan.id(), Stage: wording.Apply}
 	var first reset.FirstOffsets
 	if len(asked.Targets) > 0 {
 		var err error
 		if first, err = r.cluster.engine.Start(ctx, asked, budget); err != nil {
-			diags.AddAttributeError(path.Root("start_at"), fmt.Sprintf("Group %q was not started", plan.id()), wording.Failure(err, budget)+" Nothing was written.")
+			note := voice.Stopped(err, budget)
+			diags.AddAttributeError(path.Root("start_at"), note.Summary, note.Detail)
 			return false
 		}
 	}
 
-	voice := wording.StartVoice{Group: plan.id(), Stage: wording.Apply}
 	plan.addStartNotes(diags, diag.SeverityWarning, voice.Notices(first))
 	plan.addStartNotes(diags, diag.SeverityError, slices.Concat(voice.Problems(first.Problems), voice.Failures(first)))
 	if diags.HasError() {

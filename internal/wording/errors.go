@@ -43,17 +43,27 @@ func Sentence(err error) string {
 	return strings.ToUpper(text[:1]) + text[1:] + "."
 }
 
-// explainForReset names the ACL that the write will need, which implies the one
+// explainForWrite names the ACL that the write will need, which implies the one
 // that the check lacked, so that one grant is enough.
-func explainForReset(err *status.Error) string {
-	text, acl := Explain(err), err.ACL
-	if acl.Operation != "DESCRIBE" || acl.Name == "" {
-		return text
+func explainForWrite(err *status.Error) string {
+	if !lacksDescribe(err) {
+		return Explain(err)
 	}
+	acl := err.ACL
 	acl.Operation = "READ"
-	text += fmt.Sprintf(" The write needs %s, which includes DESCRIBE.", acl)
-	if acl.Operation = "DELETE"; err.Code == status.GroupAuthorizationFailed {
-		text += fmt.Sprintf(" A delete needs %s.", acl)
+	return fmt.Sprintf("%s The write needs %s, which includes DESCRIBE.", Explain(err), acl)
+}
+
+// explainForReset is explainForWrite for what can also be a delete.
+func explainForReset(err *status.Error) string {
+	if !lacksDescribe(err) || err.Code != status.GroupAuthorizationFailed {
+		return explainForWrite(err)
 	}
-	return text
+	acl := err.ACL
+	acl.Operation = "DELETE"
+	return fmt.Sprintf("%s A delete needs %s.", explainForWrite(err), acl)
+}
+
+func lacksDescribe(err *status.Error) bool {
+	return err.ACL.Operation == "DESCRIBE" && err.ACL.Name != ""
 }

@@ -1,7 +1,9 @@
 package wording
 
 import (
+	"errors"
 	"fmt"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -58,6 +60,15 @@ func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
 			"so they start where nothing is skipped. That gives the group %s to work through.", count(backlog, "offset"))))
 }
 
+// Stopped words the error of a start that ended before its write.
+func (v StartVoice) Stopped(err error, budget time.Duration) Note {
+	why := Failure(err, budget)
+	if refusal, isRefusal := errors.AsType[*status.Error](err); isRefusal {
+		why = explainForWrite(refusal)
+	}
+	return Note{Summary: fmt.Sprintf("Group %q was not started", v.Group), Detail: why + " Nothing was written."}
+}
+
 // Failures has each partition whose write Kafka did not confirm.
 func (v StartVoice) Failures(first reset.FirstOffsets) (notes []Note) {
 	const next = " Apply again: that keeps each offset that exists by then. If the topic has any, its other partitions start at the log's start."
@@ -102,5 +113,5 @@ func explainObstacle(o reset.StartObstacle) (Kind, string) {
 	if o.Key.IsTopic() && o.Err.HasCode(status.UnknownTopicOrPartition) {
 		return "the topic does not exist", "Check its name. If this configuration creates the topic, refer to that resource or add depends_on."
 	}
-	return kindOf(o.Err), Explain(o.Err)
+	return kindOf(o.Err), explainForWrite(o.Err)
 }
