@@ -14,7 +14,7 @@ import (
 )
 
 // wanted leaves 10, 15 and all from 20 unfinished.
-var wanted = Acknowledgements{Start: 10, Accept: place.Spans{{11, 14}, {16, 18}}, Reject: place.Spans{{19, 19}}}
+var wanted = Acknowledgements{Start: 10, Accept: place.Spans{{First: 11, Last: 14}, {First: 16, Last: 18}}, Reject: place.Spans{{First: 19, Last: 19}}}
 
 // reading is of a log from 0 to 100.
 func reading(start, finished int64) *position.Reading {
@@ -48,15 +48,15 @@ func TestWhatIsHeldAndNotWantedIsReleased(t *testing.T) {
 		{First: 16, Last: 18, Type: kafka.Accept},
 		{First: 19, Last: 19, Type: kafka.Reject},
 		{First: 20, Last: 22, Type: kafka.Release},
-	}, wanted.batchesFor(place.Spans{{10, 12}, {15, 22}}))
+	}, wanted.batchesFor(place.Spans{{First: 10, Last: 12}, {First: 15, Last: 22}}))
 }
 
 func TestBadAcknowledgementsAreRefused(t *testing.T) {
 	for problem, bad := range map[string]Acknowledgements{
 		"is negative":                {Start: -1},
 		"below the start offset, 5":  {Start: 5, Reject: place.SpansOf(4)},
-		"must be in order":           {Accept: place.Spans{{5, 6}, {1, 2}}},
-		"both accepted and rejected": {Accept: place.Spans{{1, 5}}, Reject: place.SpansOf(3)},
+		"must be in order":           {Accept: place.Spans{{First: 5, Last: 6}, {First: 1, Last: 2}}},
+		"both accepted and rejected": {Accept: place.Spans{{First: 1, Last: 5}}, Reject: place.SpansOf(3)},
 	} {
 		require.ErrorContains(t, bad.validate(), problem)
 	}
@@ -65,8 +65,8 @@ func TestBadAcknowledgementsAreRefused(t *testing.T) {
 
 func TestAWindowSplitsWhatIsWanted(t *testing.T) {
 	within, beyond := Window{Locks: 7}.Split(wanted)
-	require.Equal(t, Acknowledgements{Start: 10, Accept: place.Spans{{11, 14}, {16, 16}}}, within)
-	require.Equal(t, Acknowledgements{Start: 10, Accept: place.Spans{{17, 18}}, Reject: place.Spans{{19, 19}}}, beyond)
+	require.Equal(t, Acknowledgements{Start: 10, Accept: place.Spans{{First: 11, Last: 14}, {First: 16, Last: 16}}}, within)
+	require.Equal(t, Acknowledgements{Start: 10, Accept: place.Spans{{First: 17, Last: 18}}, Reject: place.Spans{{First: 19, Last: 19}}}, beyond)
 }
 
 func TestOnlyALimitOfTwoPutsWhatIsReleasedAtRisk(t *testing.T) {
