@@ -73,11 +73,15 @@ func (m mirroredStory) failOverByTheGuide() (restorer *story) {
 	}
 	s.kafka.CreateTopicWith(t, journal.DefaultTopic, 1, soundJournal())
 	s.kafka.CreateTopic(t, "dlq.orders", 1, 1)
+	s.kafka.CreateTopic(t, s.payments, 1, 0)
+	s.kafka.ProduceInTransaction(t, s.payments, 0, kgo.TryAbort, ago(0, 0)...)
+	s.kafka.Produce(t, s.payments, 0, 3)
 	s.kafka.CreateTopic(t, s.orders, 1, mirrored)
 	s.kafka.DeleteRecords(t, s.orders, 0, mirrored)
 	s.kafka.ProduceAt(t, s.orders, 0, times[:200]...)
 	stop := s.kafka.MirrorTo(t, m.standby, m.settings)
 	m.standby.AwaitMirrored(t, copied, 200)
+	m.standby.AwaitMirrored(t, m.prefix+s.payments, 3) // With the aborted records it would have five.
 	stop()
 	require.NotContains(t, m.topics(), m.prefix+journal.DefaultTopic)
 	require.NotContains(t, m.topics(), m.prefix+"dlq.orders")
@@ -86,6 +90,9 @@ func (m mirroredStory) failOverByTheGuide() (restorer *story) {
 	unfinished := m.consume(random, 30, 120, 199, 260, 300, 300)
 
 	restorer = s.backUp().movedTo(m.standby)
+	if copied != s.orders {
+		m.standby.CreateTopic(t, s.orders, 1, 3) // Some producers have moved early.
+	}
 	restorer.useExample("guides/failover/failover.tf")
 	guide := strings.Replace(restorer.ReadFile("failover.tf"), kafkatest.MirrorPrefix, m.prefix, 1)
 	restorer.WriteFile("failover.tf", strings.Replace(guide, `match_by      = "time"`, "", 1))
@@ -97,6 +104,9 @@ func (m mirroredStory) failOverByTheGuide() (restorer *story) {
 	stop = s.kafka.MirrorTo(t, m.standby, m.settings)
 	m.standby.AwaitMirrored(t, copied, 300)
 	stop()
+	if copied != s.orders {
+		require.Equal(t, kafkatest.Span(0, 2), m.standby.Consume(t, s.group+"-0", s.orders, 3)[s.orders+":0"])
+	}
 	repeats := 0
 	for group, want := range unfinished {
 		start := m.standby.StartOffsets(t, group)[copied+":0"]
