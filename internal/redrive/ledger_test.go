@@ -43,6 +43,9 @@ func TestWhatTheJournalAddsUpTo(t *testing.T) {
 	const (
 		joins = `join A {"join":{"chunk":"1"}}`
 		fails = `_ A {"failure":{"partition":"orders:0","offsets":"0"}}`
+		// putBack is a run that a state has copied into a new journal.
+		putBack = `A A {"selection":{"group":"g","arguments":"a","from":"dead_letters","cluster_id":"c","topic_ids":{"orders":"t"},"offsets":{"orders:0":"0-9"},` +
+			`"copied":{"orders:0":"0-2"},"given_up":{"orders:0":"9"},"unfinished":true,"doubts":[{"id":"1","copied":1,"intent":{"partition":"orders:0","offsets":"2-4"}}]}}`
 	)
 	first, other := intends("1", "A", "0-4"), selects("B", FromLetters, "3-6")
 	for name, c := range map[string]struct {
@@ -62,6 +65,9 @@ func TestWhatTheJournalAddsUpTo(t *testing.T) {
 		"and is copied later":               {[]string{fails, first, learns("1", 5, "1")}, "A", "copied 0 to 4; untried 5 to 9"},
 		"what is given up is not claimed":   {[]string{fails, answers("accept", `"given_up":"0"`), first}, "A", "given up 0; untried 1 to 9"},
 		"the first selection stands":        {[]string{selects("A", FromLetters, "0-99")}, "A", "untried 0 to 9"},
+
+		"a state brings its doubts": {[]string{putBack}, "A", "copied 0 to 2; given up 9; in doubt 3 to 4; untried 5 to 8"},
+		"also for a later run":      {[]string{putBack, other}, "B", "in doubt 3 to 4; untried 5 to 6"},
 
 		"another trigger waits for a doubt":   {[]string{first, other, intends("2", "B", "3-6")}, "B", "in doubt 3 to 4; untried 5 to 6"},
 		"and leaves what is copied":           {[]string{first, other, learns("1", 5, "1")}, "B", "by others 3 to 4; untried 5 to 6"},
