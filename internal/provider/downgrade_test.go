@@ -12,7 +12,7 @@ import (
 )
 
 func TestRelease5c0f78cStillResetsAGroupWithAJournalThatHasRedrives(t *testing.T) {
-	s := newStory(t).withSixLetters()
+	s := newRedriveStory(t).withSixLetters()
 	// So small a journal takes the selection in parts.
 	s.kafka.CreateTopicWith(t, s.journal(), 1, soundJournal("max.message.bytes=512"))
 	s.redrive(fromTheLetters, incident1).Apply().Exits(0)

@@ -161,7 +161,7 @@ func (s *story) saveRollback() string {
 }
 
 func TestTheRedriveGuideShowsLettersAndReplaysAWindow(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newRedriveStory(t).journaled()
 	s.afterTheDeploy(s.orders, 100)
 	s.kafka.Produce(t, s.orders, 0, 5)
 	s.kafka.SetOffsets(t, s.group, s.orders, 105)

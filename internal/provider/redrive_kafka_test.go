@@ -76,7 +76,7 @@ func (s *story) withKafkasLetters() bool {
 }
 
 func TestTheRedriveGuideHasJustTheRejectedRecordsProcessedAgain(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newRedriveStory(t).journaled()
 	s.kafka.CreateTopic(t, s.orders, 3, 0)
 	s.kafka.SetOffsets(t, s.group, s.orders, 0, 0, 0)
 	s.useExample("resources/share_redrive/resource.tf")
@@ -141,7 +141,7 @@ func (s *story) writeLettersAbout(failing []contents) {
 }
 
 func TestARedriveLeavesOutWhatWasAbortedOrSkippedOnPurpose(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newRedriveStory(t).journaled()
 	s.kafka.CreateTopic(t, s.orders, 1, 3)
 	s.kafka.ProduceInTransaction(t, s.orders, 0, kgo.TryAbort, ago(0)...)
 	s.kafka.Produce(t, s.orders, 0, 1)
@@ -166,7 +166,7 @@ func TestARedriveLeavesOutWhatWasAbortedOrSkippedOnPurpose(t *testing.T) {
 
 func TestLettersFromBeforeAFailoverAreLeftOut(t *testing.T) {
 	times := steady(10)
-	s := newStory(t).standingAt(10, times)
+	s := newRedriveStory(t).standingAt(10, times)
 	standby := s.onTheStandby().holding(nil, times)
 	s.backUpFor(standby)
 	standby.kafka.CreateTopic(t, s.deadLetterTopic(), 1, 0)

@@ -46,7 +46,7 @@ func (s *story) startUntilStep(at step) (*clitest.Running, *kafkatest.Barrier) {
 		s.faultCopies(at.skip, 1, effect)
 	}
 	running := s.StartApply()
-	<-barrier.Reached()
+	s.await(barrier)
 	return running, barrier
 }
 
@@ -55,7 +55,7 @@ func TestARedriveThatIsKilledAtAnyStepCopiesEachRecordOnce(t *testing.T) {
 	t.Parallel()
 	for name, at := range steps {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t).withSixLetters().redrive(fromTheLetters, incident1+inThreeChunks)
+			s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1+inThreeChunks)
 			running, barrier := s.startUntilStep(at)
 			running.SignalAll(syscall.SIGKILL)
 			running.Wait()
@@ -74,7 +74,7 @@ func TestARedriveThatIsKilledAtAnyStepCopiesEachRecordOnce(t *testing.T) {
 }
 
 func TestAWriteThatLandsBetweenTheReadBackAndTheResendIsNotCopiedTwice(t *testing.T) {
-	s := newStory(t).withSixLetters().redrive(fromTheLetters, incident1)
+	s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1)
 	running, late := s.startUntilStep(step{})
 	running.SignalAll(syscall.SIGKILL)
 	running.Wait()
@@ -89,7 +89,7 @@ func TestAWriteThatLandsBetweenTheReadBackAndTheResendIsNotCopiedTwice(t *testin
 }
 
 func TestSIGTERMEndsARedriveAfterTheChunkInHand(t *testing.T) {
-	s := newStory(t).withSixLetters().redrive(fromTheLetters, incident1+inThreeChunks)
+	s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1+inThreeChunks)
 	running, barrier := s.startUntilStep(steps["before the copies"])
 	running.SignalAll(syscall.SIGTERM)
 	time.Sleep(time.Second)
@@ -103,7 +103,7 @@ func TestSIGTERMEndsARedriveAfterTheChunkInHand(t *testing.T) {
 }
 
 func TestALostReplyCopiesNothingTwice(t *testing.T) {
-	s := newStory(t).withSixLetters()
+	s := newRedriveStory(t).withSixLetters()
 	s.faultAppends(1, 2, kafkatest.DropReply)
 	s.faultCopies(0, 2, kafkatest.DropReply)
 	s.redrive(fromTheLetters, incident1).Apply().Exits(0)
@@ -111,7 +111,7 @@ func TestALostReplyCopiesNothingTwice(t *testing.T) {
 }
 
 func TestCopiesThatAreNeverConfirmedAreNamedAndTheNextApplyReadsThemBack(t *testing.T) {
-	s := newStory(t).withSixLetters().redrive(fromTheLetters, incident1+`timeouts { create = "6s" }`)
+	s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1+`timeouts { create = "6s" }`)
 	remove := s.faultCopies(0, 0, kafkatest.DropReply)
 	s.Apply().Fails(s.named("ORDERS:0 was not redriven in full"), "Not confirmed: 1 to 2, 30 to 32, 90")
 	results := s.redriveResults()
@@ -136,14 +136,14 @@ func TestWhatCannotBeSettledIsHeldForAnAnswer(t *testing.T) {
 	t.Parallel()
 	for decision, want := range map[string]copiesIn{"retry": {0: sixLetters}, "accept": {}} {
 		t.Run(decision, func(t *testing.T) {
-			s := newStory(t).withSixLetters()
+			s := newRedriveStory(t).withSixLetters()
 			s.seed(s.payments, 100)
 			const toPayments = fromTheLetters + `to_topics = { ORDERS = "PAYMENTS" }`
 			barrier := kafkatest.NewBarrier(t)
 			s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Produce, Topic: s.payments, Times: 1, Effect: barrier.HoldAfter})
 			// An answer that is there before the doubt does not count.
 			running := s.redrive(toPayments, incident1+fmt.Sprintf(`resolve = { "ORDERS:0" = %q }`, decision)).StartApply()
-			<-barrier.Reached()
+			s.await(barrier)
 			running.SignalAll(syscall.SIGKILL)
 			running.Wait()
 			s.kafka.DeleteRecords(t, s.payments, 0, 106)
@@ -166,7 +166,7 @@ func (s *story) inDoubt(effect kafkatest.Effect) *story {
 }
 
 func TestANewJournalIsToldOfAnUnfinishedRunsDoubts(t *testing.T) {
-	s := newStory(t).withSixLetters().inDoubt(kafkatest.DropReply)
+	s := newRedriveStory(t).withSixLetters().inDoubt(kafkatest.DropReply)
 	s.Run("untaint", "share_redrive.test").Exits(0)
 	s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), s.journal(), s.journal()+"-new", 1))
 	s.redrive(fromTheLetters, `trigger = "INC-2"`).Apply().Exits(0).Warns("another run has copied them: 6 records")
@@ -174,7 +174,7 @@ func TestANewJournalIsToldOfAnUnfinishedRunsDoubts(t *testing.T) {
 }
 
 func TestAnAnswerCountsOnlyInItsOwnRun(t *testing.T) {
-	s := newStory(t).withSixLetters().inDoubt(kafkatest.DropRequest)
+	s := newRedriveStory(t).withSixLetters().inDoubt(kafkatest.DropRequest)
 	other := s.otherPipeline()
 	answer := func(decision string) *story {
 		arguments := fmt.Sprintf("trigger = \"INC-2\"\nresolve = { \"ORDERS:0\" = %q }\ntimeouts { create = \"4s\" }", decision)
@@ -193,14 +193,14 @@ func TestTwoPipelinesAtOnceCopyEachRecordOnce(t *testing.T) {
 	t.Parallel()
 	for _, trigger := range []string{"INC-1", "INC-2"} {
 		t.Run(trigger, func(t *testing.T) {
-			s := newStory(t).withSixLetters().redrive(fromTheLetters, incident1+inThreeChunks)
+			s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1+inThreeChunks)
 			other := s.otherPipeline().redrive(fromTheLetters, fmt.Sprintf("trigger = %q\nmax_per_second = 3", trigger))
 			other.Run("plan", "-out", savedPlan).Exits(0)
 			first, barrier := s.startUntilStep(step{})
 			rival := kafkatest.NewBarrier(t)
 			s.faultCopies(0, 1, rival.HoldBefore)
 			second := other.StartApply(savedPlan)
-			<-rival.Reached()
+			s.await(rival)
 			barrier.Release()
 			rival.Release()
 			first.Wait().Exits(0)
@@ -214,7 +214,7 @@ func TestAFinishedRedriveFillsANewJournal(t *testing.T) {
 	t.Parallel()
 	for name, arguments := range (texts{"by itself": incident1, "with its next run": `trigger = "INC-2"`}) {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t).withSixLetters()
+			s := newRedriveStory(t).withSixLetters()
 			s.redrive(fromTheLetters, incident1).Apply().Exits(0)
 			s.WriteFile("provider.tf", strings.Replace(s.ReadFile("provider.tf"), s.journal(), s.journal()+"-new", 1))
 			s.redrive(fromTheLetters, arguments).Apply().Exits(0)

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -12,6 +14,27 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/opaque"
 )
+
+// A redrive asks every group what it reads, so it would meet the faults that other stories set for their own groups.
+var redriveCluster = startOnce(kafkatest.Options{ACLs: true, Managed: true})
+
+func newRedriveStory(t *testing.T) *story {
+	t.Helper()
+	t.Parallel()
+	cluster, err := redriveCluster()
+	require.NoError(t, err)
+	return storyOn(t, cluster)
+}
+
+// await fails where the apply has ended before it came to the barrier.
+func (s *story) await(barrier *kafkatest.Barrier) {
+	s.t.Helper()
+	select {
+	case <-barrier.Reached():
+	case <-time.After(2 * time.Minute):
+		s.t.Fatal("no request came to the barrier")
+	}
+}
 
 // These stories write the letters themselves, and so run on any cluster.
 

@@ -16,7 +16,7 @@ import (
 )
 
 func TestARedriveCopiesItsLettersOnceAndLaterOnesOnlyUnderANewTrigger(t *testing.T) {
-	s := newStory(t).withFinished(2).withLetters(0, 70, 7, 8, 7).withLetters(1, 99)
+	s := newRedriveStory(t).withFinished(2).withLetters(0, 70, 7, 8, 7).withLetters(1, 99)
 	s.redrive(fromTheLetters, incident1).Apply().Exits(0).Warns("4 records to copy", "cannot be undone", "Kafka hides").Warns("4 records copied")
 	s.expectCopies(copiesIn{0: {7, 8, 70}, 1: {99}})
 	require.Equal(t, redriveState{4, keys(s, texts{"ORDERS:0": "succeeded", "ORDERS:1": "succeeded"}), texts{}, true}, s.redriveResults())
@@ -38,7 +38,7 @@ func TestARedriveCopiesItsLettersOnceAndLaterOnesOnlyUnderANewTrigger(t *testing
 }
 
 func TestThePlanOfARedriveCountsWhatItLeavesOut(t *testing.T) {
-	s := newStory(t).withFinished(1).withLetters(0, 5, 6, 50)
+	s := newRedriveStory(t).withFinished(1).withLetters(0, 5, 6, 50)
 	s.kafka.Produce(t, s.orders, 0, 10)
 	s.withLetters(0, 105)
 	s.kafka.CreateTopic(t, s.payments, 1, 10)
@@ -108,7 +108,7 @@ func TestEachRefusalOfARedriveComesBeforeItsFirstCopyWithTheLineThatLetsItPass(t
 		"a topic that it does not read": {selection: `to_topics = { ORDERS = "PAYMENTS" }`, says: []string{`does not read topic "PAYMENTS"`}, mend: func(s *story) { s.redrive(fromTheLetters, incident1) }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t).withFinished(1).withLetters(0, 7)
+			s := newRedriveStory(t).withFinished(1).withLetters(0, 7)
 			if c.spoil != nil {
 				c.spoil(s)
 			}
@@ -127,7 +127,7 @@ func TestEachRefusalOfARedriveComesBeforeItsFirstCopyWithTheLineThatLetsItPass(t
 }
 
 func TestARedriveIsRefusedWhereACopyCouldDoHarmOrBeMissed(t *testing.T) {
-	s := newStory(t).withFinished(3).withLetters(0, 7).withLetters(2, 8)
+	s := newRedriveStory(t).withFinished(3).withLetters(0, 7).withLetters(2, 8)
 	s.kafka.CreateTopicWith(t, s.payments, 2, texts{"cleanup.policy": "compact"})
 	s.kafka.SetOffsets(t, s.group, s.payments, -1, 0)
 	s.redrive(fromTheLetters+`to_topics = { ORDERS = "PAYMENTS" }`, incident1).Apply().Fails("is compacted", "to_topics = {")
@@ -147,6 +147,9 @@ func TestARedriveIsRefusedWhereACopyCouldDoHarmOrBeMissed(t *testing.T) {
 	}
 	require.Empty(t, s.copiesIn(s.payments))
 
+	// A group that may be listed, and not described, stands in no redrive's way.
+	s.kafka.SetOffsets(t, s.group+"-hidden", s.orders, 0)
+	s.kafka.DenyGroup(t, kadm.OpDescribe, s.group+"-hidden")
 	s.Apply().Exits(0)
 	require.ElementsMatch(t, []int64{7, 8}, s.copiesIn(s.payments)[0])
 	s.expectCopies(copiesIn{})
@@ -158,7 +161,7 @@ func TestARedriveIsRefusedWhereACopyCouldDoHarmOrBeMissed(t *testing.T) {
 }
 
 func TestASavedPlanOfARedriveIsCheckedAgain(t *testing.T) {
-	s := newStory(t).withFinished(1).withLetters(0, 7, 8, 70).redrive(fromTheLetters, incident1)
+	s := newRedriveStory(t).withFinished(1).withLetters(0, 7, 8, 70).redrive(fromTheLetters, incident1)
 	s.Run("plan", "-out", savedPlan).Exits(0)
 	s.kafka.SetOffsets(t, s.group+"-audit", s.orders, 0)
 	s.Apply(savedPlan).Fails("also_delivers_to")
@@ -176,7 +179,7 @@ func TestASavedPlanOfARedriveIsCheckedAgain(t *testing.T) {
 }
 
 func TestAWindowOfTheLogIsDeliveredAgainAndNothingElse(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newRedriveStory(t).journaled()
 	s.kafka.CreateTopic(t, s.orders, 2, 0)
 	var ages []time.Duration
 	for minutes := 240; minutes > 0; minutes-- {
@@ -204,7 +207,7 @@ func TestAWindowOfTheLogIsDeliveredAgainAndNothingElse(t *testing.T) {
 }
 
 func TestARecordThatTheDestinationRefusesFailsAloneAndIsNamed(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newRedriveStory(t).journaled()
 	large := make([]byte, 3000)
 	rand.Read(large)
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
@@ -228,7 +231,7 @@ func TestARecordThatTheDestinationRefusesFailsAloneAndIsNamed(t *testing.T) {
 
 func TestARedriveShowsNoRecordsContentsAnywhere(t *testing.T) {
 	const secret = "top-secret-contents"
-	s := newStory(t).withFinished(1)
+	s := newRedriveStory(t).withFinished(1)
 	s.kafka.ProduceRecords(t, &kgo.Record{Topic: s.orders, Key: []byte(secret), Value: []byte(secret), Headers: []kgo.RecordHeader{{Key: secret, Value: []byte(secret)}}})
 	s.kafka.SetOffsets(t, s.group, s.orders, 101)
 	letter := s.letterAbout(0, 100)
@@ -251,7 +254,7 @@ func TestARedriveShowsNoRecordsContentsAnywhere(t *testing.T) {
 }
 
 func TestAFewLettersInALongLogCostFewFetches(t *testing.T) {
-	s := newStory(t).journaled()
+	s := newRedriveStory(t).journaled()
 	s.kafka.CreateTopic(t, s.orders, 1, 0)
 	for range 20 {
 		records := make([]*kgo.Record, 2000)
@@ -273,7 +276,7 @@ func TestAFewLettersInALongLogCostFewFetches(t *testing.T) {
 }
 
 func TestARedriveRefusesArgumentsThatMeanNothing(t *testing.T) {
-	s := newStory(t).withFinished(1)
+	s := newRedriveStory(t).withFinished(1)
 	for selection, says := range (texts{
 		`from = "log"`: "needs topics and since, or offsets",
 		"since = \"2026-12-24T14:05:00Z\"\nuntil = \"2026-12-24T14:05:00Z\"": "must be after since",

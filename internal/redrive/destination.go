@@ -147,8 +147,10 @@ func (e *Engine) findOtherReaders(ctx context.Context, own string, topics []stri
 			unknown["group "+strconv.Quote(id)] = group.Err
 		}
 	}
-	// Such a group has been deleted since it was listed.
-	maps.DeleteFunc(unknown, func(_ string, failure *status.Error) bool { return failure.HasCode(status.GroupIDNotFound) })
+	// One has been deleted since it was listed. DESCRIBE on the cluster also lists those that are hidden otherwise.
+	maps.DeleteFunc(unknown, func(_ string, failure *status.Error) bool {
+		return failure.HasCode(status.GroupIDNotFound) || failure.HasCode(status.GroupAuthorizationFailed)
+	})
 	if places := slices.Sorted(maps.Keys(unknown)); len(places) > 0 {
 		problems = append(problems, Problem{Kind: UnknownReaders, Name: places[0], Err: unknown[places[0]]})
 	}
