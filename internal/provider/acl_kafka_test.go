@@ -203,9 +203,12 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			if strings.HasPrefix(label, "Copy records") {
 				s.expectCopies(copiesIn{0: {10}})
 			}
-			if label == withoutCounts {
+			switch {
+			case label == withoutCounts:
 				s.Plan().Exits(0).Warns("are not known", `READ on topic "__share_group_state"`)
-			} else {
+			case strings.Contains(operation.config, withPositions):
+				s.Plan().Exits(0).Warns("The backup has no times", "Grant READ").Warns("The backup has no settings", "Grant DESCRIBE_CONFIGS")
+			default:
 				s.Plan().Quiet()
 			}
 		})
