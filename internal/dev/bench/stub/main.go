@@ -45,6 +45,7 @@ var (
 	resultType = tftypes.Object{AttributeTypes: fields{
 		"error_code": text, "error_message": text, "partitions": rowsType, "total_lag": number, "drift": driftType,
 		"positions": positionsType, "max_lag_seconds": number, "lag_by_topic": lagsType,
+		"dead_letters": number, "dead_letter_topic": text, "finish_rate": number, "arrival_rate": number, "seconds_to_catch_up": number,
 	}}
 	resultsType = tftypes.Map{ElementType: resultType}
 
@@ -102,7 +103,7 @@ func (stub) ReadDataSource(_ context.Context, req *tfprotov6.ReadDataSourceReque
 }
 
 func groupResult(summaryOnly bool) tftypes.Value {
-	null := tftypes.NewValue(text, nil)
+	null, noNumber := tftypes.NewValue(text, nil), tftypes.NewValue(number, nil)
 	rows := values{}
 	for partition := range bench.Partitions {
 		rows[fmt.Sprintf("%s:%d", bench.Topic, partition)] = tftypes.NewValue(rowType, values{
@@ -127,7 +128,13 @@ func groupResult(summaryOnly bool) tftypes.Value {
 		"drift":         tftypes.NewValue(driftType, nil),
 
 		"positions":       tftypes.NewValue(positionsType, nil),
-		"max_lag_seconds": tftypes.NewValue(number, nil),
+		"max_lag_seconds": noNumber,
 		"lag_by_topic":    tftypes.NewValue(lagsType, nil),
+
+		"dead_letters":        noNumber,
+		"dead_letter_topic":   null,
+		"finish_rate":         noNumber,
+		"arrival_rate":        noNumber,
+		"seconds_to_catch_up": noNumber,
 	})
 }
