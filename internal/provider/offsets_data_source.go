@@ -66,8 +66,8 @@ type offsetsModel struct {
 	Backup   types.String `tfsdk:"backup"`
 }
 
-func (d *offsetsDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = offsetsTypeName
+func (d *offsetsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_group_offsets"
 }
 
 func (d *offsetsDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
@@ -79,7 +79,8 @@ func (d *offsetsDataSource) ConfigValidators(context.Context) []datasource.Confi
 }
 
 func (d *offsetsDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	if config, _ := offsetsConfig(ctx, req.Config, &resp.Diagnostics); !resp.Diagnostics.HasError() {
+	var config offsetsModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
 		config.query(&resp.Diagnostics)
 	}
 }
@@ -163,7 +164,8 @@ func (r reader) selection(at path.Path, byTopic types.Map) shareoffsets.Selectio
 
 func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	diags := &resp.Diagnostics
-	config, whole := offsetsConfig(ctx, req.Config, diags)
+	var config offsetsModel
+	diags.Append(req.Config.Get(ctx, &config)...)
 	query := config.query(diags)
 	if diags.HasError() {
 		return
@@ -194,7 +196,7 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 
 	addKeyed(diags, config.severityOfFailures(), failures)
 	addKeyed(diags, diag.SeverityWarning, fleetWarnings(fleet, query))
-	setStateDirectly(ctx, resp, withAttributes(whole, fleetValues(fleet, config, len(failures) == 0, document), diags))
+	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, fleetValues(fleet, config, len(failures) == 0, document), diags))
 }
 
 func (m offsetsModel) severityOfFailures() diag.Severity {

@@ -62,7 +62,6 @@ func setStateDirectly(ctx context.Context, resp *datasource.ReadResponse, state 
 
 func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
 	var state tftypes.Value
-	ctx = withholdGroups(ctx, req.TypeName, &req.Config)
 	resp, err := s.frameworkServer.ReadDataSource(context.WithValue(ctx, directStateKey{}, &state), req)
 	if err != nil || state.IsNull() {
 		return resp, err
