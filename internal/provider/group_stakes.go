@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
@@ -26,14 +25,18 @@ func (r *groupResource) announceDeletion(ctx context.Context, state, plan groupM
 			"group_id is not known until apply, so Terraform would replace the resource, and delete_on_destroy would delete the "+
 				"group and its offsets even if the ID turns out the same. First apply what group_id depends on, with -target.")
 	default:
-		budget := r.previewBudget(ctx, state)
-		dropped, err := r.describeUnfinished(ctx, state.id(), budget)
-		if err != nil {
-			dropped = "Its unfinished records could not be counted. " + wording.Failure(err, budget)
-		}
-		diags.AddWarning(fmt.Sprintf("Share group %q will be deleted, with all its offsets", state.id()),
-			dropped+" To keep the group, first apply delete_on_destroy = false.")
+		r.warnOfDeletion(ctx, state, diags)
 	}
+}
+
+func (r *groupResource) warnOfDeletion(ctx context.Context, group groupModel, diags *diag.Diagnostics) {
+	budget := r.previewBudget(ctx, group)
+	dropped, err := r.describeUnfinished(ctx, group.id(), budget)
+	if err != nil {
+		dropped = "Its unfinished records could not be counted. " + wording.Failure(err, budget)
+	}
+	diags.AddWarning(fmt.Sprintf("Share group %q will be deleted, with all its offsets", group.id()),
+		dropped+" To keep the group, first apply delete_on_destroy = false.")
 }
 
 // describeUnfinished counts what a reset to the logs' ends would skip.
@@ -105,8 +108,6 @@ func (d *doomedGroups) note(rawState []byte) {
 // announceReplacement is for a tainted resource. Under -replace, Terraform drops the warnings of this call.
 func (r *groupResource) announceReplacement(ctx context.Context, plan groupModel, diags *diag.Diagnostics) {
 	if _, isDoomed := r.cluster.written.doomed.ids.Load(plan.id()); isDoomed {
-		replaced := plan
-		replaced.DeleteOnDestroy = types.BoolValue(true)
-		r.announceDeletion(ctx, replaced, plan, diags)
+		r.warnOfDeletion(ctx, plan, diags)
 	}
 }

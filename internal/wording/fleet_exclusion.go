@@ -44,7 +44,7 @@ func (f FleetVoice) goOnWithout(groups []string) []Note {
 		pattern += "|" + excluded.String()
 	}
 	// Terraform would read a template into these two.
-	quoted := strings.NewReplacer("${", "$${", "%{", "%%{").Replace(strconv.Quote(pattern))
+	quoted := templateEscaper.Replace(strconv.Quote(pattern))
 	return []Note{{
 		Summary: fmt.Sprintf("The rest of the fleet can go on without %s", count(len(groups), "group")),
 		Detail: fmt.Sprintf("Set this in the share_fleet_plan, keep the trigger, and apply again:\n\n  exclude_pattern = %s\n\n"+

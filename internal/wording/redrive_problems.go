@@ -50,10 +50,13 @@ func quoteAll(texts []string) []string {
 	return quoted
 }
 
+// templateEscaper keeps Terraform from evaluating any part of a quoted text.
+var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
+
 // hclString spells a text so that Terraform reads it back as it is.
 func hclString(text string) string {
 	quoted, _ := json.Marshal(text) // A text never fails.
-	return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(string(quoted))
+	return templateEscaper.Replace(string(quoted))
 }
 
 const leaveMissing = "To go on without them, set this on the plan:\n\n  missing = \"leave\"\n\n"
