@@ -65,18 +65,23 @@ func (s *Session) catchUpAndGuess(ctx context.Context) (guessed *verdict, err er
 		tell(ctx, Checking{})
 		s.engine.history.Preconnect(limited)
 	}
-	catchUp := kafka.Async(func() (start, error) { return s.catchUp(ctx) })
+	var took time.Duration
+	catchUp := kafka.Async(func() (start, error) {
+		began := time.Now()
+		caughtUp, err := s.catchUp(ctx)
+		took = time.Since(began)
+		return caughtUp, err
+	})
 	var failure error
 	if isWorthIt {
 		guessed, failure = s.engine.check(limited, s.job, guess)
 	}
-	guessedAt := time.Now()
 	caughtUp, err := catchUp()
 	if err != nil {
 		return nil, err
 	}
 	s.start = caughtUp
-	if !caughtUp.read.HasNothingNew(guess.read) || time.Since(guessedAt) > maxGuessAge {
+	if !caughtUp.read.HasNothingNew(guess.read) || took > maxGuessAge {
 		return nil, nil
 	}
 	return guessed, failure
