@@ -80,6 +80,8 @@ testrace: ## Run the tests that have the product in their own process, under the
 testacc: ## Run the acceptance tests on real Kafka
 	$(use_cli); SHARE_TEST_KAFKA=$(or $(KAFKA),$(DEFAULT_KAFKA)) $(go_test) -count 1 -p 1 -parallel 4 -tags kafka $(CLUSTER_PACKAGES)
 
+# The linter's cache keeps the paths of the checkout that filled it, and another checkout would then miss their nolint comments.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 lint: ## Run golangci-lint, lint the workflows, and check the examples' format
 	linter=$$(scripts/tool golangci-lint $(LINT_VERSION)); "$$linter" run
 	linter=$$(scripts/tool actionlint $(ACTIONLINT_VERSION)); "$$linter" .github/workflows/*.yml
