@@ -43,25 +43,25 @@ func fleetSchema(ctx context.Context) schema.Schema {
 	attributes := map[string]schema.Attribute{
 		"plan": schema.SingleNestedAttribute{MarkdownDescription: "The `plan` of a `share_fleet_plan`.", Attributes: fleetPlanSchema, Required: true},
 		"trigger": schema.StringAttribute{
-			MarkdownDescription: "Any text, such as an incident's number. It names the run, which writes each partition of each group once. A new value runs the whole reset again.",
+			MarkdownDescription: "A name for this run, such as an incident's number. Each partition of each group is written once under one trigger. To run the whole reset again, change the trigger.",
 			Required:            true,
 			Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 		},
-		"resolve": schema.MapAttribute{MarkdownDescription: "`retry` or `accept` for each held entry, by group and then by key.", ElementType: textsType, Optional: true},
+		"resolve": schema.MapAttribute{MarkdownDescription: "Your decision on each held partition, by group, as in `{ billing-workers = { \"orders:0\" = \"retry\" } }`. `retry` writes the partition, and `accept` leaves it as it is.", ElementType: textsType, Optional: true},
 
-		"outcomes": schema.MapAttribute{MarkdownDescription: "The least settled of each group's outcomes, by group.", ElementType: types.StringType, Computed: true},
-		"errors":   schema.MapAttribute{MarkdownDescription: "What keeps the reset from being complete, by group and then by key, or under `*` for a whole group.", ElementType: textsType, Computed: true},
+		"outcomes": schema.MapAttribute{MarkdownDescription: "Each group's outcome. Where its partitions differ, this is the outcome that most needs your attention.", ElementType: types.StringType, Computed: true},
+		"errors":   schema.MapAttribute{MarkdownDescription: "Why the reset is not complete, by group and then by partition. The key `*` stands for a whole group.", ElementType: textsType, Computed: true},
 	}
 	ofOneReset := resetResourceSchema()
 	for _, name := range []string{"create_group", "max_replay", "max_skip", "wait_for_empty", "not_after", "on_failure", "complete", "ran_at", "replayed", "skipped"} {
 		attributes[name] = ofOneReset[name]
 	}
 	return schema.Schema{
-		MarkdownDescription: "Resets many share groups as one run, or restores a backup. It checks every group before it writes any.",
+		MarkdownDescription: "Resets many share groups under one trigger, or restores a backup. It checks every group before it writes to any.",
 		Attributes:          attributes,
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
-			Create: true, CreateDescription: "How long each group may take in the first run, such as `5m`. Defaults to the provider's `timeout`.",
-			Update: true, UpdateDescription: "The same for later runs.",
+			Create: true, CreateDescription: "How long each group may take when the resource is created, such as `5m`. Defaults to the provider's `timeout`.",
+			Update: true, UpdateDescription: "How long each group may take in a later apply.",
 		})},
 	}
 }

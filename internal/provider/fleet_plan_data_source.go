@@ -60,33 +60,33 @@ func (d *fleetPlanDataSource) Metadata(_ context.Context, req datasource.Metadat
 
 func (d *fleetPlanDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Pins the offsets of a reset of many groups, or of the restore of a backup, all for one moment. It only reads.",
+		MarkdownDescription: "Works out the offsets for a reset of many groups, or for the restore of a backup, as a pinned plan. It writes nothing.",
 		Attributes: map[string]schema.Attribute{
-			"group_pattern":   schema.StringAttribute{MarkdownDescription: "A regular expression (RE2) for the share groups to reset. It is not anchored. With `backup`, it picks among the groups in that.", Optional: true},
+			"group_pattern":   schema.StringAttribute{MarkdownDescription: "Reset each share group whose ID this regular expression (RE2) matches anywhere, such as `^billing-`. With `backup`, it selects among the backup's groups.", Optional: true},
 			"group_ids":       schema.ListAttribute{MarkdownDescription: "The groups to reset, in place of `group_pattern`.", ElementType: types.StringType, Optional: true},
-			"exclude_pattern": schema.StringAttribute{MarkdownDescription: "A regular expression for the groups to leave out.", Optional: true},
-			"backup":          schema.StringAttribute{MarkdownDescription: "The `backup` of a `share_group_offsets`, to restore. It takes the place of `topics` and `all_topics`.", Optional: true},
+			"exclude_pattern": schema.StringAttribute{MarkdownDescription: "Leave out each group whose ID this regular expression matches, such as `-canary$|-test$`.", Optional: true},
+			"backup":          schema.StringAttribute{MarkdownDescription: "A backup to restore: the text of the `backup` attribute of `share_group_offsets`. Set it in place of `topics` and `all_topics`.", Optional: true},
 			"match_by": schema.StringAttribute{
-				MarkdownDescription: "How to find a backup's places in another cluster, or in a topic that was created again: by `time`, or by `offset` for a mirror that keeps offsets. Without it, such a restore is refused.",
+				MarkdownDescription: "Required to restore in another cluster, or in a topic that was deleted and created again. `time` finds each group's position by the records' timestamps. `offset` is for a mirror that keeps offsets, which MirrorMaker 2 does not.",
 				Optional:            true,
 				Validators:          []validator.String{stringvalidator.OneOf(string(fleet.ByTime), string(fleet.ByOffset)), stringvalidator.AlsoRequires(path.MatchRoot("backup"))},
 			},
-			"rename_topics":  schema.MapAttribute{MarkdownDescription: "A topic's name here, by its name in the backup.", ElementType: types.StringType, Optional: true},
-			"exclude_topics": schema.ListAttribute{MarkdownDescription: "Topics to leave out, in every group. For a restore, each is a name in the backup or, if the backup has no such topic, a name here.", ElementType: types.StringType, Optional: true},
+			"rename_topics":  schema.MapAttribute{MarkdownDescription: "Maps a topic's name in the backup to its name in this cluster, as in `{ orders = \"primary.orders\" }`.", ElementType: types.StringType, Optional: true},
+			"exclude_topics": schema.ListAttribute{MarkdownDescription: "Topics to leave out, in every group. In a restore, a name is looked up in the backup first, and then among this cluster's names.", ElementType: types.StringType, Optional: true},
 			"trust_offsets": schema.BoolAttribute{
-				MarkdownDescription: "With `match_by = \"offset\"`, take the offsets of a backup that has no times as they are. That drops records if the mirror was behind when producers failed over. Defaults to `false`.",
+				MarkdownDescription: "With `match_by = \"offset\"`, use the offsets of a backup that has no timestamps without checking them. That drops records if the mirror was behind when the producers moved. Defaults to `false`.",
 				Optional:            true,
 			},
 			"restore_settings": schema.BoolAttribute{
-				MarkdownDescription: "Give each group that a restore creates the settings that the backup has for it, and that it lacks here. Defaults to `true`.",
+				MarkdownDescription: "When a restore creates a group, also give the group the settings in the backup, except those that are already set in this cluster. Defaults to `true`.",
 				Optional:            true,
 				Validators:          []validator.Bool{boolvalidator.AlsoRequires(path.MatchRoot("backup"))},
 			},
 
-			"plan":          schema.ObjectAttribute{MarkdownDescription: "For the `plan` argument of `share_fleet_reset`.", AttributeTypes: fleetPlanType.AttrTypes, Computed: true},
-			"groups":        schema.ListAttribute{MarkdownDescription: "The fleet's groups, in order.", ElementType: types.StringType, Computed: true},
-			"active_groups": schema.ListAttribute{MarkdownDescription: "Those that have members.", ElementType: types.StringType, Computed: true},
-			"markdown":      schema.StringAttribute{MarkdownDescription: "The plan, for a pull request.", Computed: true},
+			"plan":          schema.ObjectAttribute{MarkdownDescription: "The pinned plan. Pass it unchanged to the `plan` argument of `share_fleet_reset`.", AttributeTypes: fleetPlanType.AttrTypes, Computed: true},
+			"groups":        schema.ListAttribute{MarkdownDescription: "The IDs of the fleet's groups, sorted.", ElementType: types.StringType, Computed: true},
+			"active_groups": schema.ListAttribute{MarkdownDescription: "The groups that have members. Stop their consumers before the apply.", ElementType: types.StringType, Computed: true},
+			"markdown":      schema.StringAttribute{MarkdownDescription: "The preview as Markdown, for a pull request.", Computed: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
 			ReadDescription: "How long the read of each group may take, such as `5m`. Defaults to the provider's `timeout`.",

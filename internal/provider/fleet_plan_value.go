@@ -13,11 +13,11 @@ import (
 
 var fleetPlanSchema = map[string]schema.Attribute{
 	"groups":          schema.Int64Attribute{Description: "How many groups the fleet has.", Required: true},
-	"entries":         schema.Int64Attribute{Description: "How many partitions and deletes are to be written.", Required: true},
+	"entries":         schema.Int64Attribute{Description: "How many partitions are to be written. A topic whose offsets are deleted counts as one.", Required: true},
 	"replayed":        planSchema["replayed"],
 	"skipped":         planSchema["skipped"],
-	"repeats_by_time": schema.Int64Attribute{Description: "For a restore by time, the most finished offsets that it repeats, but for a mirror's own duplicates.", Optional: true},
-	"problems":        schema.MapAttribute{Description: "Why the plan cannot run, by group, or under `*` for the whole fleet.", ElementType: types.StringType, Required: true},
+	"repeats_by_time": schema.Int64Attribute{Description: "With `match_by = \"time\"`, the most finished records that are delivered again. Duplicates that the mirror itself made are not counted.", Optional: true},
+	"problems":        schema.MapAttribute{Description: "Why the reset would be refused, by group. The key `*` stands for the whole fleet.", ElementType: types.StringType, Required: true},
 	"snapshot":        planSchema["snapshot"],
 }
 

@@ -40,7 +40,7 @@ type groupIdentity struct {
 
 func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Manages a share group's dynamic settings, and where it starts in a new topic.",
+		MarkdownDescription: "Manages a share group's settings, and the offsets at which it starts in a topic that it has not read yet.",
 		Attributes: map[string]schema.Attribute{
 			"group_id": schema.StringAttribute{
 				MarkdownDescription: "The group's ID. The group need not exist yet. A new ID replaces the resource.",
@@ -48,7 +48,7 @@ func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
 			},
 			"config": schema.MapAttribute{
-				MarkdownDescription: "The settings to manage, by Kafka's names. One that is taken out returns to the broker's default. Defaults to `{}`.",
+				MarkdownDescription: "The settings to manage, by Kafka's names. A setting that you remove returns to the broker's default. Defaults to `{}`.",
 				ElementType:         types.StringType,
 				Optional:            true,
 				Computed:            true,
@@ -56,12 +56,12 @@ func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			},
 			"start_at": schema.MapAttribute{
 				MarkdownDescription: "Where the group starts in each topic in which it has no offset: `latest`, `earliest`, or a time such as `2026-12-24T14:05:00+01:00`. " +
-					"It creates the group if need be, and never moves an offset.",
+					"The apply creates the group if it does not exist, and never moves an offset that the group already has.",
 				ElementType: types.StringType,
 				Optional:    true,
 			},
 			"start_offsets": schema.MapAttribute{
-				MarkdownDescription: "The offsets that `start_at` has given, by partition, such as `orders:0`. A partition that had one already is not in it.",
+				MarkdownDescription: "The offsets that `start_at` has written, by partition, such as `orders:0`. Partitions that already had an offset are not listed.",
 				ElementType:         types.Int64Type,
 				Computed:            true,
 			},
@@ -72,16 +72,16 @@ func (r *groupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Default:             booldefault.StaticBool(false),
 			},
 			"unmanaged_config": schema.MapAttribute{
-				MarkdownDescription: "The settings that the group has beside those in `config`. They are never changed.",
+				MarkdownDescription: "The group's settings that are not in `config`. The provider never changes them.",
 				ElementType:         types.StringType,
 				Computed:            true,
 			},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
-			Create: true, CreateDescription: "How long the first apply may take for the start, and again for the settings, such as `5m`. Defaults to the provider's `timeout`.",
-			Update: true, UpdateDescription: "The same for a change.",
-			Read: true, ReadDescription: "The same for a refresh, and for the checks in a plan.",
-			Delete: true, DeleteDescription: "The same for destroy.",
+			Create: true, CreateDescription: "How long the first apply may take for `start_at`, and again for `config`, such as `5m`. Defaults to the provider's `timeout`.",
+			Update: true, UpdateDescription: "How long a later apply may take for each.",
+			Read: true, ReadDescription: "How long a refresh may take, and the checks in a plan.",
+			Delete: true, DeleteDescription: "How long destroy may take.",
 		})},
 	}
 }

@@ -62,10 +62,10 @@ func (d *groupsDataSource) Schema(ctx context.Context, _ datasource.SchemaReques
 				},
 			},
 			"fail_on_error": schema.BoolAttribute{
-				MarkdownDescription: "Report the errors of groups and brokers as errors, not warnings. Defaults to `false`.",
+				MarkdownDescription: "Fail, instead of warning, if a group or a broker cannot be read. Defaults to `false`.",
 				Optional:            true,
 			},
-			"complete": schema.BoolAttribute{MarkdownDescription: "No group has an error, and every broker could be listed.", Computed: true},
+			"complete": schema.BoolAttribute{MarkdownDescription: "True if every broker listed its groups, and no group has an error.", Computed: true},
 			"groups":   schema.MapAttribute{MarkdownDescription: "The groups, by ID.", ElementType: descriptionType, Computed: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{

@@ -67,7 +67,7 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 					"partitions": schema.MapAttribute{
-						MarkdownDescription: "Read only these partitions, by topic. Empty reads nothing.",
+						MarkdownDescription: "Read only these partitions, by topic, as in `{ orders = [0, 1] }`. An empty map reads nothing.",
 						ElementType:         types.ListType{ElemType: types.Int64Type},
 						Optional:            true,
 					},
@@ -78,11 +78,11 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"fail_on_error": schema.BoolAttribute{
-				MarkdownDescription: "Report the errors of groups and partitions as errors, not warnings. Defaults to `false`.",
+				MarkdownDescription: "Fail, instead of warning, if a group or a partition cannot be read. Defaults to `false`.",
 				Optional:            true,
 			},
 			"check_drift": schema.BoolAttribute{
-				MarkdownDescription: "Also read the bounds of the logs, and fill `logs` and each group's `drift`. Defaults to `false`.",
+				MarkdownDescription: "Also read each log's start and end into `logs`, and list the findings `below_log_start`, `past_log_end` and `no_offset` in each group's `drift`. Defaults to `false`.",
 				Optional:            true,
 			},
 			"with_positions": schema.BoolAttribute{
@@ -90,33 +90,33 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"max_age": schema.StringAttribute{
-				MarkdownDescription: "A duration, such as `15m`. An unfinished record that is older is the finding `overdue`, and in a group without members also `no_consumers`.",
+				MarkdownDescription: "Report the finding `overdue` if an unfinished record is older than this, such as `15m`. If the group has no members, also report `no_consumers`.",
 				Optional:            true,
 			},
 			"retention_margin": schema.StringAttribute{
-				MarkdownDescription: "A duration, such as `6h`. An unfinished record that is this close to its topic's `retention.ms` is the finding `expiring`.",
+				MarkdownDescription: "Report the finding `expiring` if the topic's `retention.ms` will remove an unfinished record within this time, such as `6h`.",
 				Optional:            true,
 			},
 			"observe_for": schema.StringAttribute{
-				MarkdownDescription: "A duration, such as `20s`. Watches the groups that have members for that long, and fills `finish_rate`, `arrival_rate` and `seconds_to_catch_up`. " +
-					"A group that shows no progress is watched on for as long as a consumer may hold a record, and is then the finding `stalled`. The wait is added to the timeout.",
+				MarkdownDescription: "Watch the groups that have members for this long, such as `20s`, and fill `finish_rate`, `arrival_rate` and `seconds_to_catch_up`. " +
+					"A group that finishes nothing is watched until its record locks would have expired, and then gets the finding `stalled`. The wait is added to the timeout.",
 				Optional: true,
 			},
 			"check_dead_letters": schema.BoolAttribute{
-				MarkdownDescription: "A dead-letter topic that Kafka would not write to is the finding `dead_letters_dropped`. Defaults to `false`.",
+				MarkdownDescription: "Report the finding `dead_letters_dropped` if Kafka would not write to a group's dead-letter topic. Defaults to `false`.",
 				Optional:            true,
 			},
 			"dead_letters_within": schema.StringAttribute{
-				MarkdownDescription: "A duration, such as `1h`. Fills each group's `dead_letters` with the records that it has given up in that time, and its `dead_letter_topic`.",
+				MarkdownDescription: "Count each group's dead letters of this last period, such as `1h`, into `dead_letters`, and fill `dead_letter_topic`.",
 				Optional:            true,
 			},
 			"max_dead_letters": schema.Int64Attribute{
-				MarkdownDescription: "With `dead_letters_within`, a group that has more than this many has the finding `dead_letters`. Defaults to 0.",
+				MarkdownDescription: "With `dead_letters_within`, report the finding `dead_letters` if a group has more than this many. Defaults to 0.",
 				Optional:            true,
 				Validators:          []validator.Int64{int64validator.AtLeast(0), int64validator.AlsoRequires(path.MatchRoot("dead_letters_within"))},
 			},
 			"checks_if_allowed": schema.ListAttribute{
-				MarkdownDescription: "Any of `retention_margin`, `check_dead_letters` and `dead_letters_within`. What such a check may not read is left out, and is no error.",
+				MarkdownDescription: "The checks to leave out, without an error, where the principal lacks their ACLs: any of `retention_margin`, `check_dead_letters` and `dead_letters_within`.",
 				ElementType:         types.StringType,
 				Optional:            true,
 				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(stringvalidator.OneOf(sortedKeys(optionalChecks)...))},
@@ -126,25 +126,25 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"groups_per_request": schema.Int64Attribute{
-				MarkdownDescription: "The most groups in one request. By default `groups` travel in one request per coordinator, and those of a `group_pattern` one by one to Kafka 4.2 and later, which stalls on several at once.",
+				MarkdownDescription: "The most groups to ask about in one request. By default, the groups in `groups` share one request per coordinator. Those of a `group_pattern` get a request each on Kafka 4.2 and later, which stalls on several at once.",
 				Optional:            true,
 				Validators:          []validator.Int64{int64validator.Between(1, 1<<30)},
 			},
 			"complete": schema.BoolAttribute{
-				MarkdownDescription: "Everything that was asked for could be read, and every broker could be listed.",
+				MarkdownDescription: "True if everything that you asked for could be read, and every broker listed its groups.",
 				Computed:            true,
 			},
 			"results": schema.MapAttribute{MarkdownDescription: "One result for each group, by ID.", ElementType: groupResultType, Computed: true},
 			"backup": schema.StringAttribute{
-				MarkdownDescription: "With `with_positions`, a JSON document that `share_fleet_plan` restores. Null unless `complete`, and if there is nothing to back up.",
+				MarkdownDescription: "With `with_positions`, a backup as JSON, which `share_fleet_plan` restores. Null if `complete` is false, or there is nothing to back up.",
 				Computed:            true,
 			},
 			"csv": schema.StringAttribute{
-				MarkdownDescription: "With `with_positions`, for Kafka's tool: `group,topic,partition,resume_offset` rows. Null unless `complete`.",
+				MarkdownDescription: "With `with_positions`, rows of `group,topic,partition,resume_offset` for `kafka-share-groups.sh`. Null if `complete` is false.",
 				Computed:            true,
 			},
 			"logs": schema.MapAttribute{
-				MarkdownDescription: "With `check_drift`, the bounds of each partition's log, by key.",
+				MarkdownDescription: "With `check_drift`, the start and end of each partition's log, under keys such as `orders:0`.",
 				ElementType:         logType,
 				Computed:            true,
 			},

@@ -60,13 +60,13 @@ func (d *planDataSource) Metadata(_ context.Context, req datasource.MetadataRequ
 
 func (d *planDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Turns a reset's targets into offsets and pins them, so that what is reviewed is what runs. It only reads.",
+		MarkdownDescription: "Works out the offsets for a reset, as a pinned plan, so that the apply writes what was reviewed. It writes nothing itself.",
 		Attributes: map[string]schema.Attribute{
 			"group_id": schema.StringAttribute{MarkdownDescription: "The share group to reset.", Required: true},
 
-			"plan":       schema.ObjectAttribute{MarkdownDescription: "For the reset's `plan` argument.", AttributeTypes: planType.AttrTypes, Computed: true},
-			"partitions": schema.MapAttribute{MarkdownDescription: "A row for each partition, by key.", ElementType: planRowType, Computed: true},
-			"markdown":   schema.StringAttribute{MarkdownDescription: "The plan, for a pull request.", Computed: true},
+			"plan":       schema.ObjectAttribute{MarkdownDescription: "The pinned plan. Pass it unchanged to the `plan` argument of `share_group_offset_reset`.", AttributeTypes: planType.AttrTypes, Computed: true},
+			"partitions": schema.MapAttribute{MarkdownDescription: "The preview of each partition, under keys such as `orders:0`.", ElementType: planRowType, Computed: true},
+			"markdown":   schema.StringAttribute{MarkdownDescription: "The preview as Markdown, for a pull request.", Computed: true},
 			"csv":        schema.StringAttribute{MarkdownDescription: "`topic,partition,offset` rows for `kafka-share-groups.sh --from-file`. Null if the plan has problems, or a `skip`.", Computed: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{

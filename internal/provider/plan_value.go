@@ -19,10 +19,10 @@ var planSchema = map[string]schema.Attribute{
 	"group_id": schema.StringAttribute{Description: "The group.", Required: true},
 	"offsets":  schema.MapAttribute{Description: "The offset for each partition.", ElementType: types.Int64Type, Required: true},
 	"deletes":  schema.ListAttribute{Description: "The topics whose offsets are deleted.", ElementType: types.StringType, Required: true},
-	"replayed": schema.Int64Attribute{Description: "The most that is replayed, if every entry can be measured.", Optional: true},
-	"skipped":  schema.Int64Attribute{Description: "The same for what is skipped.", Optional: true},
-	"problems": schema.MapAttribute{Description: "Why the plan cannot run, by key.", ElementType: types.StringType, Required: true},
-	"snapshot": schema.StringAttribute{Description: "What the cluster said. It is no secret, and is marked only to keep it out of diffs.", Required: true, Sensitive: true},
+	"replayed": schema.Int64Attribute{Description: "The most records that are replayed. Null if some partition cannot be counted.", Optional: true},
+	"skipped":  schema.Int64Attribute{Description: "The most unfinished records that are skipped. Null if some partition cannot be counted.", Optional: true},
+	"problems": schema.MapAttribute{Description: "Why the reset would be refused, by partition. The key `*` stands for the whole group.", ElementType: types.StringType, Required: true},
+	"snapshot": schema.StringAttribute{Description: "What the plan read from the cluster, encoded. It holds no secret, and is marked sensitive only to keep it out of diffs.", Required: true, Sensitive: true},
 }
 
 var planType = schema.SingleNestedAttribute{Attributes: planSchema}.GetType().(types.ObjectType)

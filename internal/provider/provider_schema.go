@@ -17,7 +17,7 @@ func (p *shareProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 var providerArguments = map[string]schema.Attribute{
 	"bootstrap_servers": listArgument("Brokers to contact first, as `host:port`. An entry may be a comma-separated list, " +
 		"or start with a listener's name such as `SASL_SSL://`. Variable: `KAFKA_BOOTSTRAP_SERVERS`."),
-	"config_file": textArgument("Path of a Kafka `client.properties`, or of a file for librdkafka or kcat. Arguments beat the file, and the file beats the environment."),
+	"config_file": textArgument("Path of a Kafka `client.properties`, or of a file for librdkafka or kcat. Arguments override the file, and the file overrides environment variables."),
 	"proxy_url": secretArgument("SOCKS5 proxy for brokers and the OAuth token endpoint, as `socks5://[user:password@]host:port`. " +
 		"Without it, brokers are reached through `ALL_PROXY`, except for hosts in `NO_PROXY`."),
 	"client_id": textArgument("Name by which quotas and the brokers' request logs know the provider. Defaults to `client.id` in `config_file`, then to `terraform-provider-share`."),
@@ -27,13 +27,13 @@ var providerArguments = map[string]schema.Attribute{
 		Validators:          []validator.Int64{int64validator.Between(1, 86400)},
 	},
 
-	"journal_enabled": switchArgument("Keep each reset's run on a Kafka topic, so that it is written once even if the state is lost. " +
+	"journal_enabled": switchArgument("Record each reset in a Kafka topic, the journal, so that it is not written again if the state is lost. " +
 		"Defaults to `true`. See the [guide](guides/journal.md)."),
-	"journal_topic": textArgument("The journal's topic, which the first reset that writes creates. Defaults to `terraform-share-journal`."),
+	"journal_topic": textArgument("The name of the journal's topic. The first reset that writes creates it. Defaults to `terraform-share-journal`."),
 	"journal_actor": textArgument("Who is running, for the journal. Defaults to the actor and run URL of GitHub Actions, GitLab CI, Buildkite, " +
 		"CircleCI or Jenkins, and otherwise to `user@host`."),
-	"exact_positions": switchArgument("By default, positions are exact where the principal may READ `__share_group_state`, and bounds otherwise. " +
-		"`true` makes a denial an error, and `false` never reads that topic. See the [guide](guides/positions.md)."),
+	"exact_positions": switchArgument("Whether to read `__share_group_state`, which shows exactly which records a group has finished. By default it is read wherever the principal may READ it. " +
+		"With `true`, a missing ACL is an error. With `false`, the topic is never read. See [where a group stands](guides/positions.md)."),
 
 	"tls_enabled":           switchArgument("Connect with TLS. Defaults to `true`. Variable: `KAFKA_ENABLE_TLS`."),
 	"skip_tls_verify":       switchArgument("Accept any certificate from a broker. Only for test clusters. Variable: `KAFKA_SKIP_VERIFY`."),

@@ -65,13 +65,13 @@ func (d *recordsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"include": schema.ListAttribute{
-				MarkdownDescription: "Which of `key`, `headers` and `value` to put into `contents`, and so into the state.",
+				MarkdownDescription: "Which of `key`, `headers` and `value` to put into `contents`. They are then in the state as plain text.",
 				ElementType:         types.StringType, Optional: true,
 			},
-			"exact":      schema.BoolAttribute{MarkdownDescription: "Whether the group's exact state was read. If not, delivery counts are null, and finished offsets may be listed as unfinished.", Computed: true},
+			"exact":      schema.BoolAttribute{MarkdownDescription: "True if `__share_group_state` was read. If false, delivery counts are null, and `unfinished` can include finished records.", Computed: true},
 			"unfinished": schema.ListAttribute{MarkdownDescription: "The unfinished offsets up to the log's end, as ranges with one delivery count each.", ElementType: rangeType, Computed: true},
 			"records":    schema.ListAttribute{MarkdownDescription: "The records, in order of offset.", ElementType: recordType, Computed: true},
-			"contents":   schema.MapAttribute{MarkdownDescription: "What `include` names of each record, by offset. Null without `include`.", ElementType: contentsType, Computed: true, Sensitive: true},
+			"contents":   schema.MapAttribute{MarkdownDescription: "The parts of each record that `include` names, by offset. Null without `include`.", ElementType: contentsType, Computed: true, Sensitive: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
 			ReadDescription: "How long the whole read may take, such as `5m`. Defaults to the provider's `timeout`.",

@@ -46,35 +46,35 @@ type redriveResults struct {
 
 func redriveSchema(ctx context.Context) schema.Schema {
 	return schema.Schema{
-		MarkdownDescription: "Has a group process some records again, by appending one copy of each while its consumers keep running. It cannot be undone.",
+		MarkdownDescription: "Has a group process selected records again, by appending a copy of each to its topic. The consumers keep running. A redrive cannot be undone.",
 		Attributes: map[string]schema.Attribute{
 			"plan": schema.SingleNestedAttribute{MarkdownDescription: "The `plan` of a `share_redrive_plan`.", Attributes: redrivePlanSchema, Required: true},
 			"trigger": schema.StringAttribute{
-				MarkdownDescription: "Any text, such as an incident's number. It names the run, which copies each record at most once. A new value takes the letters that have come since.",
+				MarkdownDescription: "A name for this run, such as an incident's number. Each record is copied at most once under one trigger. To redrive dead letters that have come since, change the trigger.",
 				Required:            true,
 				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 			},
-			"also_delivers_to": schema.ListAttribute{MarkdownDescription: "The other groups that read the destination, and may be given the copies too.", ElementType: types.StringType, Optional: true},
+			"also_delivers_to": schema.ListAttribute{MarkdownDescription: "The other groups that read the destination topic. Naming a group here confirms that it may get the copies too.", ElementType: types.StringType, Optional: true},
 			"max_records": schema.Int64Attribute{
-				MarkdownDescription: "Refuse a run of more records than this.", Optional: true, Validators: []validator.Int64{int64validator.AtLeast(0)},
+				MarkdownDescription: "Refuse the redrive if it has more records than this.", Optional: true, Validators: []validator.Int64{int64validator.AtLeast(0)},
 			},
 			"max_per_second": schema.Int64Attribute{
 				MarkdownDescription: "Copy at most this many records a second.", Optional: true, Validators: []validator.Int64{int64validator.AtLeast(1)},
 			},
 			"not_after": schema.StringAttribute{MarkdownDescription: "Refuse to start copying after this time.", Optional: true},
 			"resolve": schema.MapAttribute{
-				MarkdownDescription: "By partition, `retry` or `accept` for records that are held in doubt. `accept` also gives up those that have failed alone.", ElementType: types.StringType, Optional: true,
+				MarkdownDescription: "Your decision on each held partition, as in `{ \"orders:0\" = \"accept\" }`. `retry` copies the unconfirmed records, perhaps a second time. `accept` leaves them, and also the records that Kafka refused.", ElementType: types.StringType, Optional: true,
 			},
 
-			"copied":   schema.Int64Attribute{MarkdownDescription: "How many copies the broker has confirmed, or were read back.", Computed: true},
-			"outcomes": schema.MapAttribute{MarkdownDescription: "By partition: `succeeded`, `accepted`, `not_attempted`, `failed` or `unknown`, for its least settled record.", ElementType: types.StringType, Computed: true},
-			"errors":   schema.MapAttribute{MarkdownDescription: "What keeps the redrive from being complete, by partition.", ElementType: types.StringType, Computed: true},
-			"complete": schema.BoolAttribute{MarkdownDescription: "Each record is copied, by this run or another, or has been given up.", Computed: true},
+			"copied":   schema.Int64Attribute{MarkdownDescription: "How many copies Kafka has confirmed, or the provider has found in the topic.", Computed: true},
+			"outcomes": schema.MapAttribute{MarkdownDescription: "Each partition's outcome: `succeeded`, `accepted`, `not_attempted`, `failed` or `unknown`. Where its records differ, this is the outcome that most needs your attention.", ElementType: types.StringType, Computed: true},
+			"errors":   schema.MapAttribute{MarkdownDescription: "Why the redrive is not complete, by partition.", ElementType: types.StringType, Computed: true},
+			"complete": schema.BoolAttribute{MarkdownDescription: "True once each record has been copied, by this run or another, or you have chosen to leave it.", Computed: true},
 			"ran_at":   schema.StringAttribute{MarkdownDescription: "When a copy was last confirmed.", Computed: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
-			Create: true, CreateDescription: "How long the check, and each chunk of records, may take in the first run. Defaults to the provider's `timeout`.",
-			Update: true, UpdateDescription: "The same for later runs.",
+			Create: true, CreateDescription: "How long the checks, and then each batch of copies, may take when the resource is created. Defaults to the provider's `timeout`.",
+			Update: true, UpdateDescription: "How long each may take in a later apply.",
 		})},
 	}
 }

@@ -54,17 +54,17 @@ func (d *redrivePlanDataSource) Metadata(_ context.Context, req datasource.Metad
 
 func (d *redrivePlanDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Shows a group's dead letters, or a window of its topics, and pins which records a `share_redrive` copies. It only reads, and shows no record's contents.",
+		MarkdownDescription: "Lists a group's dead letters, or the records of a period of time, as a pinned plan for `share_redrive`. It writes nothing, and shows no record's contents.",
 		Attributes: map[string]schema.Attribute{
 			"group_id": schema.StringAttribute{MarkdownDescription: "The share group that is to process the records again.", Required: true},
 			"from": schema.StringAttribute{
-				MarkdownDescription: "`dead_letters`, the default, takes the records that the group's dead letters point at. `log` takes those of `topics` from `since` on, or those at `offsets`.",
+				MarkdownDescription: "Which records to select. `dead_letters`, the default, selects those that the group's dead letters point to. `log` selects the records of `topics` between `since` and `until`, or those at `offsets`.",
 				Optional:            true,
 				Validators:          []validator.String{stringvalidator.OneOf(string(redrive.FromLetters), string(redrive.FromLog))},
 			},
-			"dead_letter_topic": schema.StringAttribute{MarkdownDescription: "Where the letters are. Defaults to the group's `errors.deadletterqueue.topic.name`.", Optional: true},
-			"since":             schema.StringAttribute{MarkdownDescription: "Only letters written at this time or later. With `from = \"log\"`, it is the record's own timestamp that counts.", Optional: true},
-			"until":             schema.StringAttribute{MarkdownDescription: "Only those before this time.", Optional: true},
+			"dead_letter_topic": schema.StringAttribute{MarkdownDescription: "The topic with the dead letters. Defaults to the group's `errors.deadletterqueue.topic.name`.", Optional: true},
+			"since":             schema.StringAttribute{MarkdownDescription: "Only dead letters that were written at or after this time. With `from = \"log\"`, only records with a timestamp at or after it.", Optional: true},
+			"until":             schema.StringAttribute{MarkdownDescription: "Only dead letters, or with `from = \"log\"` records, from before this time.", Optional: true},
 			"topics": schema.ListAttribute{
 				MarkdownDescription: "Only records of these topics.", ElementType: types.StringType, Optional: true,
 				Validators: []validator.List{listvalidator.SizeAtLeast(1)},
@@ -74,25 +74,25 @@ func (d *redrivePlanDataSource) Schema(ctx context.Context, _ datasource.SchemaR
 				ElementType:         types.MapType{ElemType: types.ListType{ElemType: types.Int64Type}},
 				Optional:            true,
 			},
-			"to_topics": schema.MapAttribute{MarkdownDescription: "Another topic of the group's to send a topic's copies to, as in `{ orders = \"orders.retry\" }`.", ElementType: types.StringType, Optional: true},
+			"to_topics": schema.MapAttribute{MarkdownDescription: "Send a topic's copies to another topic that the group reads, as in `{ orders = \"orders.retry\" }`.", ElementType: types.StringType, Optional: true},
 			"missing": schema.StringAttribute{
-				MarkdownDescription: "`leave` goes on without a record that is gone, or cannot be the one that its letter means. `fail`, the default, refuses the redrive.",
+				MarkdownDescription: "What to do if a selected record is gone, or does not match its dead letter. `fail`, the default, refuses the redrive. `leave` copies the other records.",
 				Optional:            true,
 				Validators:          []validator.String{stringvalidator.OneOf("fail", "leave")},
 			},
 
-			"plan":      schema.ObjectAttribute{MarkdownDescription: "For the `plan` argument of `share_redrive`.", AttributeTypes: redrivePlanType.AttrTypes, Computed: true},
+			"plan":      schema.ObjectAttribute{MarkdownDescription: "The pinned plan. Pass it unchanged to the `plan` argument of `share_redrive`.", AttributeTypes: redrivePlanType.AttrTypes, Computed: true},
 			"records":   schema.Int64Attribute{MarkdownDescription: "How many records are selected.", Computed: true},
-			"by_topic":  schema.MapAttribute{MarkdownDescription: "That count for each topic.", ElementType: types.Int64Type, Computed: true},
-			"by_reason": schema.MapAttribute{MarkdownDescription: "That count by why the group gave them up: `rejected`, `out_of_deliveries` or `unknown`.", ElementType: types.Int64Type, Computed: true},
-			"first_at":  schema.StringAttribute{MarkdownDescription: "The time of the first selected letter, or of the window's first record.", Computed: true},
-			"last_at":   schema.StringAttribute{MarkdownDescription: "That of the last.", Computed: true},
+			"by_topic":  schema.MapAttribute{MarkdownDescription: "How many records are selected in each topic.", ElementType: types.Int64Type, Computed: true},
+			"by_reason": schema.MapAttribute{MarkdownDescription: "How many are selected for each cause of a dead letter: `rejected`, `out_of_deliveries` or `unknown`.", ElementType: types.Int64Type, Computed: true},
+			"first_at":  schema.StringAttribute{MarkdownDescription: "The time of the first selected dead letter, or with `from = \"log\"` of the first selected record.", Computed: true},
+			"last_at":   schema.StringAttribute{MarkdownDescription: "The time of the last selected dead letter or record.", Computed: true},
 			"ranges":    schema.MapAttribute{MarkdownDescription: "The selected offsets of each partition, such as `137,140-149`.", ElementType: types.StringType, Computed: true},
 			"left_out":  schema.MapAttribute{MarkdownDescription: "How many records are left out, by reason.", ElementType: types.Int64Type, Computed: true},
 			"left_out_ranges": schema.MapAttribute{
-				MarkdownDescription: "Their offsets, by reason and then by partition.", ElementType: textsType, Computed: true,
+				MarkdownDescription: "The offsets of the records that are left out, by reason and then by partition.", ElementType: textsType, Computed: true,
 			},
-			"markdown": schema.StringAttribute{MarkdownDescription: "The plan, for a person or a pull request.", Computed: true},
+			"markdown": schema.StringAttribute{MarkdownDescription: "The preview as Markdown, to read or to post in a pull request.", Computed: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
 			ReadDescription: "How long the whole read may take, such as `10m`. Defaults to the provider's `timeout`.",

@@ -17,7 +17,7 @@ var redrivePlanSchema = map[string]schema.Attribute{
 	"group_id": planSchema["group_id"],
 	"records":  schema.Int64Attribute{Description: "How many records are to be copied.", Required: true},
 	"left_out": schema.Int64Attribute{Description: "How many are left out, for any reason.", Required: true},
-	"problems": schema.MapAttribute{Description: "Why the plan cannot run, by kind.", ElementType: types.StringType, Required: true},
+	"problems": schema.MapAttribute{Description: "Why the redrive would be refused, by kind of problem.", ElementType: types.StringType, Required: true},
 	"snapshot": planSchema["snapshot"],
 }
 

@@ -42,13 +42,13 @@ const resetTypeName = "share_group_offset_reset"
 
 func (r *resetResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Resets a share group's offsets once, and remembers what became of each partition.",
+		MarkdownDescription: "Resets a share group's offsets once, and records the outcome for each partition.",
 		Version:             1,
 		Attributes:          resetResourceSchema(),
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
-			Create: true, CreateDescription: "How long the first run may take, such as `5m`. Defaults to the provider's `timeout`.",
-			Update: true, UpdateDescription: "The same for later runs.",
-			Read: true, ReadDescription: "The same for the drift check.",
+			Create: true, CreateDescription: "How long the reset may take when the resource is created, such as `5m`. Defaults to the provider's `timeout`.",
+			Update: true, UpdateDescription: "How long it may take in a later apply.",
+			Read: true, ReadDescription: "How long a refresh may take to update `drift`.",
 		})},
 	}
 }

@@ -65,12 +65,12 @@ func (d *resetsDataSource) Metadata(_ context.Context, req datasource.MetadataRe
 
 func (d *resetsDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Reads the journal: who reset or redrove which group, when, and how to roll a reset back.",
+		MarkdownDescription: "Reads the journal: who reset or redrove which group, when, and with what outcome.",
 		Attributes: map[string]schema.Attribute{
 			"group_pattern": schema.StringAttribute{MarkdownDescription: groupPatternDescription, Optional: true},
 			"trigger":       schema.StringAttribute{MarkdownDescription: "Only runs with this trigger.", Optional: true},
-			"since":         schema.StringAttribute{MarkdownDescription: "Only runs that started at or after this time, which needs a zone.", Optional: true},
-			"runs":          schema.ListAttribute{MarkdownDescription: "A row for each request of a run, newest first.", ElementType: runType, Computed: true},
+			"since":         schema.StringAttribute{MarkdownDescription: "Only runs that started at or after this time, such as `2026-12-24T14:05:00+01:00`.", Optional: true},
+			"runs":          schema.ListAttribute{MarkdownDescription: "The runs, newest first. A run whose targets were edited between applies has a row for each version.", ElementType: runType, Computed: true},
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
 			ReadDescription: "How long the whole read may take, such as `5m`. Defaults to the provider's `timeout`.",
