@@ -3,6 +3,7 @@ package fleet
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/opaque"
@@ -37,10 +38,26 @@ type Header struct {
 	// Unread counts, by topic, the groups of a pattern that do not read it, and so keep out of it.
 	Unread  map[string]int `json:"unread,omitempty"`
 	Remarks Remarks        `json:"remarks,omitempty"`
+	// Excluded is exclude_topics.
+	Excluded []string `json:"exclude_topics,omitempty"`
 
 	// The rest is for a restore. Settings has those to give each group if it is new.
 	RestoresIn string                       `json:"restores_in,omitempty"`
 	Settings   map[string]map[string]string `json:"settings,omitempty"`
+	// Renames has the name here of each topic that has another in the backup.
+	Renames map[string]string `json:"renames,omitempty"`
+}
+
+// Excluding is exclude_topics with one more of this cluster's topics, under its name in the backup. It is false
+// for a topic that only shares its name with a renamed one, as that name would leave out both.
+func (h Header) Excluding(topic string) (topics []string, canExclude bool) {
+	for saved, here := range h.Renames {
+		if here == topic {
+			return append(slices.Clone(h.Excluded), saved), true
+		}
+	}
+	_, isRenamed := h.Renames[topic]
+	return append(slices.Clone(h.Excluded), topic), !isRenamed
 }
 
 // ClusterID is empty for a plan that has read no topic.

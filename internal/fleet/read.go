@@ -83,8 +83,9 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Preview, error) 
 		preview.Problems = append(preview.Problems, Problem{Kind: NothingToUndo, Name: asked.Undoes[0]})
 	}
 	header := Header{Format: planFormat, Request: asked, Groups: len(groups), Total: preview.Total(), ByTime: preview.ByTime, Problems: preview.Problems, Unread: preview.Unread, Logs: read.logs, Remarks: preview.Remarks}
+	header.Excluded = query.ExcludeTopics
 	if query.Restore != nil {
-		header.RestoresIn = preview.ClusterID
+		header.RestoresIn, header.Renames = preview.ClusterID, query.Restore.Renames
 		header.Settings = query.Restore.settingsByGroup(groupsWithTargets(specs))
 	}
 	plan, err := newPlan(header, read.pins)

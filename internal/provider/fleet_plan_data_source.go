@@ -202,7 +202,7 @@ func (d *fleetPlanDataSource) read(ctx context.Context, query fleet.Query) (attr
 			active = append(active, id)
 		}
 	}
-	voice, ids := wording.FleetVoice{Arguments: query.Spec}, tftypes.List{ElementType: tftypes.String}
+	voice, ids := wording.FleetVoice{Arguments: query.Spec, Plan: plan}, tftypes.List{ElementType: tftypes.String}
 	value, err := fleetPlanValue(plan, voice.PlanProblems(preview), snapshot).ToTerraformValue(ctx)
 	return attributes{
 		"plan":          value,

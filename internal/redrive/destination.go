@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
@@ -165,7 +167,8 @@ func (e *Engine) findOtherReaders(ctx context.Context, own string, topics []stri
 
 // withoutAllowedReaders drops the problem of other readers if each is among some groups.
 func withoutAllowedReaders(problems []Problem, allowed []string) []Problem {
-	isRefused := func(group string) bool { return !slices.Contains(allowed, group) }
+	// Terraform normalises each name that it is given.
+	isRefused := func(group string) bool { return !slices.Contains(allowed, norm.NFC.String(group)) }
 	return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool {
 		return p.Kind == OtherReaders && !slices.ContainsFunc(p.Names, isRefused)
 	})

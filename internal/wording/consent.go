@@ -2,7 +2,6 @@ package wording
 
 import (
 	"fmt"
-	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -30,19 +29,19 @@ func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
 	if v.Spec.Pinned {
 		inPlan, inReset = ", in the data source", ", in the reset"
 	}
-	var lines []string
+	var lines []line
 	if p.BackOnlyPasses && !v.Spec.Deletes() {
-		lines = append(lines, `direction = "back_only" # leave those partitions where they are`+inPlan)
+		lines = append(lines, textLine("direction", "back_only").because("leave those partitions where they are"+inPlan))
 	}
 	if p.MaxSkip != nil {
-		lines = append(lines, fmt.Sprintf("max_skip = %d # skip the records%s", *p.MaxSkip, inReset))
+		lines = append(lines, numberLine("max_skip", *p.MaxSkip).because("skip the records"+inReset))
 	} else if !v.Spec.Deletes() {
-		lines = append(lines, `direction = "forward_only" # skip the records, and move no partition back`+inPlan)
+		lines = append(lines, textLine("direction", "forward_only").because("skip the records, and move no partition back"+inPlan))
 	}
 	if lines == nil {
 		detail += " Give the deletes a reset of their own, and this error will say what to add."
 	} else {
-		detail += " Check the target, or add a line:\n\n  " + strings.Join(lines, "\n  ") + "\n\n"
+		detail += " Check the target, or add a line:" + offer(lines...)
 	}
 	return v.groupProblemOf("a skip without consent", "", fmt.Sprintf("it %s in %s", amount, listKeys(p.Keys)), detail)
 }
@@ -55,7 +54,7 @@ func (v Voice) lastDelivery(p reset.UnaskedSkip) Note {
 	if p.MaxSkip == nil {
 		detail += "."
 	} else {
-		detail += fmt.Sprintf(", or add this line to the reset:\n\n  max_skip = %d # count those records as possibly skipped\n\n", *p.MaxSkip)
+		detail += ", or add this line to the reset:" + offer(numberLine("max_skip", *p.MaxSkip).because("count those records as possibly skipped"))
 	}
 	return v.groupProblemOf("a last delivery without consent", "", fmt.Sprintf("it would leave %s only one delivery in %s", count(p.AtRisk, "record"), listKeys(p.Keys)), detail)
 }

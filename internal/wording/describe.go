@@ -50,15 +50,15 @@ func describeTarget(t request.Target) string {
 	case request.ToOffset:
 		return fmt.Sprintf("to_offset = %d", t.Number)
 	case request.ToTime:
-		return fmt.Sprintf("to_datetime = %q", time.UnixMilli(t.Number).UTC().Format(time.RFC3339Nano))
+		return string(textLine("to_datetime", time.UnixMilli(t.Number).UTC().Format(time.RFC3339Nano)))
 	case request.ByDuration:
-		return fmt.Sprintf("by_duration = %q", time.Duration(t.Number)*time.Millisecond)
+		return string(textLine("by_duration", (time.Duration(t.Number) * time.Millisecond).String()))
 	case request.ShiftBy:
 		return fmt.Sprintf("shift_by = %d", t.Number)
 	case request.FromGroup:
-		return fmt.Sprintf("from_group = %q", t.Group)
+		return string(textLine("from_group", t.Group))
 	case request.Undo:
-		return fmt.Sprintf("undo = %q", t.Trigger)
+		return string(textLine("undo", t.Trigger))
 	case request.Skip:
 		return fmt.Sprintf("skip of %v", t.Spans())
 	case request.Restore, request.RestoreByTime:
@@ -66,7 +66,7 @@ func describeTarget(t request.Target) string {
 	case request.Delete:
 		return "delete = true"
 	default:
-		return fmt.Sprintf("to = %q", t.Kind)
+		return string(textLine("to", string(t.Kind)))
 	}
 }
 

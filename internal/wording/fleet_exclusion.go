@@ -2,10 +2,7 @@ package wording
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
@@ -35,19 +32,9 @@ func (f FleetVoice) goOnWithout(groups []string) []Note {
 	if f.Plan == nil || len(groups) == 0 || len(groups) >= f.Plan.Groups || len(groups) > maxExcluded {
 		return nil
 	}
-	literals := make([]string, len(groups))
-	for i, group := range groups {
-		literals[i] = regexp.QuoteMeta(group)
-	}
-	pattern := "^(" + strings.Join(literals, "|") + ")$"
-	if excluded := f.Plan.Selection.Exclude; excluded != nil {
-		pattern += "|" + excluded.String()
-	}
-	// Terraform would read a template into these two.
-	quoted := templateEscaper.Replace(strconv.Quote(pattern))
 	return []Note{{
 		Summary: fmt.Sprintf("The rest of the fleet can go on without %s", count(len(groups), "group")),
-		Detail: fmt.Sprintf("Set this in the share_fleet_plan, keep the trigger, and apply again:\n\n  exclude_pattern = %s\n\n"+
-			"A group that is left out stays as it is, until a reset of its own moves it.", quoted),
+		Detail: "Set this in the share_fleet_plan, keep the trigger, and apply again:" + offer(excludeGroupsLine(groups, f.Plan.Selection.Exclude)) +
+			"A group that is left out stays as it is, until a reset of its own moves it.",
 	}}
 }

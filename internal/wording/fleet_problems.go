@@ -27,7 +27,7 @@ type FleetVoice struct {
 func (f FleetVoice) Of(group string) Voice {
 	spec := f.Arguments
 	spec.Group, spec.Pinned = group, true
-	return Voice{Spec: spec, Stage: f.Stage, HasJournal: true, InFleet: true}
+	return Voice{Spec: spec, Stage: f.Stage, HasJournal: true, InFleet: true, fleetPlan: f.Plan}
 }
 
 // inGroup puts the group in each note. Each of thousands of groups can have the same one.
@@ -62,9 +62,9 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 		why, detail = settingsRefused(p)
 	case fleet.OtherLog:
 		why = fmt.Sprintf("topic %q is not the log that was backed up", p.Name)
-		detail = "It is in another cluster, or has been created again, so the backup's offsets could skip records. Say how to translate them:\n\n" +
-			"  match_by = \"time\"   # for any copy that keeps timestamps: it errs towards repeating records\n" +
-			"  match_by = \"offset\" # only for a copy that keeps offsets, which MirrorMaker does not\n\n"
+		detail = "It is in another cluster, or has been created again, so the backup's offsets could skip records. Say how to translate them:" + offer(
+			`match_by = "time"   # for any copy that keeps timestamps: it errs towards repeating records`,
+			`match_by = "offset" # only for a copy that keeps offsets, which MirrorMaker does not`)
 	case fleet.OtherPartitions:
 		why = fmt.Sprintf("topic %q has %s, and the backup's had %d", p.Name, count(p.Have.Most, "partition"), p.Want)
 		detail = "A place in one partition says nothing of another. Mirror each partition to that of the same number."
@@ -184,7 +184,7 @@ func (f FleetVoice) Incomplete(state fleet.State) []Note {
 		detail = fmt.Sprintf("They are %s. What has lapsed waits for resolve, or a new trigger.", List(left))
 	}
 	if state.HasWritten() {
-		detail += fmt.Sprintf(" To put the fleet back, give another all_topics = { undo = %q } and a new trigger.", state.Trigger)
+		detail += " To put the fleet back, apply another one with a new trigger and this target:" + offer(undoLine(state.Trigger))
 	}
 	return []Note{{Summary: fmt.Sprintf("The fleet is incomplete: %d of its %d groups are not settled", len(left), len(state.Groups)), Detail: detail}}
 }

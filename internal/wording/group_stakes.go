@@ -10,7 +10,7 @@ import (
 // ReplacedSetting warns of a value that a plan's diff does not show, as the resource has not managed it.
 func ReplacedSetting(group, name, live, planned string) Note {
 	return Note{
-		Summary: fmt.Sprintf("Group %q has %s = %q, which will be replaced", group, name, live),
+		Summary: fmt.Sprintf("Group %q has %s, which will be replaced", group, textLine(line(name), live)),
 		Detail:  fmt.Sprintf("The apply sets it to %q. A destroy returns it to the broker's default, and not to the value that it has now.", planned),
 	}
 }

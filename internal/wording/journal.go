@@ -52,12 +52,10 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 	if refusal, ok := errors.AsType[*status.Error](p.Err); ok {
 		fix = Explain(refusal)
 		if refusal.ACL.Name != "" {
-			fix += fmt.Sprintf(" An apply needs all of these, and CREATE only until the topic exists:\n\n"+
-				"  kafka-acls.sh --bootstrap-server BROKER --add --allow-principal PRINCIPAL --topic %s \\\n"+
-				"    --operation Read --operation Write --operation DescribeConfigs --operation Create\n\n", p.Topic)
+			fix += " An apply needs all of these, and CREATE only until the topic exists:" + offer(grantJournalCommand(p.Topic))
 		}
 		if _, isUncreated := errors.AsType[journal.NotCreated](p.Err); isUncreated {
-			fix = strings.TrimRight(fix, "\n") + "\n\nSomeone else can create the topic:\n\n" + createCommand(p.Topic) + "\n\n"
+			fix = strings.TrimRight(fix, "\n") + "\n\nSomeone else can create the topic:" + offer(createTopicCommand(p.Topic, journal.RequiredSettings()))
 		}
 		return fmt.Sprintf("%s answered %s", subject, refusal.Code), fix
 	}
@@ -68,14 +66,6 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 		return subject + " did not answer in time", "Check the broker that leads its partition."
 	}
 	return subject + " could not be reached", fmt.Sprintf("The cause: %v.", p.Err)
-}
-
-func createCommand(topic string) string {
-	command := fmt.Sprintf("  kafka-topics.sh --bootstrap-server BROKER --create --topic %s --partitions 1", topic)
-	for _, setting := range journal.RequiredSettings() {
-		command += " \\\n    --config " + setting
-	}
-	return command
 }
 
 const withoutJournal = "To reset without a journal, so that only the state remembers, set journal_enabled = false in the provider block."
@@ -110,10 +100,9 @@ func flawAdvice(topic string, flaw journal.Flaw) string {
 	case journal.ManyPartitions:
 		return "Runners must agree on one order of records, which takes a single partition. " + moveOn
 	case journal.WrongSettings:
-		return fmt.Sprintf("Kafka must keep every record, and date it by its own clock. Change the topic's settings:\n\n"+
-			"  kafka-configs.sh --bootstrap-server BROKER --alter --topic %s --add-config %s\n\n"+
-			"On a standby, the likely cause is a mirror that has copied the primary's journal under the same name. "+
-			"Then give journal_topic another name here, and leave the journal out of the mirror.\n\n", topic, strings.Join(f.Needs, ","))
+		return "Kafka must keep every record, and date it by its own clock. Change the topic's settings:" + offer(alterTopicCommand(topic, f.Needs)) +
+			"On a standby, the likely cause is a mirror that has copied the primary's journal under the same name. " +
+			"Then give journal_topic another name here, and leave the journal out of the mirror.\n\n"
 	case journal.LostRecords:
 		return "A reset that it has forgotten would run again. " + moveOn
 	case journal.FewReplicas:

@@ -47,3 +47,12 @@ func joinSentences(first, second string) string {
 	}
 	return first + " " + second
 }
+
+// joinParagraphs leaves one empty line between them, also after one that ends in a line to paste.
+func joinParagraphs(paragraphs []string) string {
+	trimmed := make([]string, len(paragraphs))
+	for i, paragraph := range paragraphs {
+		trimmed[i] = strings.TrimRight(paragraph, "\n")
+	}
+	return strings.Join(trimmed, "\n\n")
+}

@@ -3,6 +3,7 @@ package wording
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,12 +23,29 @@ func markdownProblems(problems map[string]string) []string {
 	}
 	list := "**It cannot run:**\n"
 	for _, key := range slices.Sorted(maps.Keys(problems))[:min(len(problems), maxMarkdownProblems)] {
-		list += "\n- " + code(problems[key])
+		list += "\n- " + markdownItem(problems[key])
 	}
 	if more := len(problems) - maxMarkdownProblems; more > 0 {
 		list += fmt.Sprintf("\n- And %d more.", more)
 	}
 	return []string{list}
+}
+
+// lineStarts finds where a line could leave its block, for want of the indent.
+var lineStarts = regexp.MustCompile(`[\r\n] {0,2}`)
+
+// markdownItem is a text as an item of a list. What [offer] has set apart becomes a block of code, and so can still be pasted.
+func markdownItem(text string) string {
+	var blocks []string
+	for paragraph := range strings.SplitSeq(strings.Trim(text, "\n"), "\n\n") {
+		if strings.HasPrefix(paragraph, indent) {
+			fence := strings.Repeat("`", max(3, strings.Count(paragraph, "`")+1))
+			blocks = append(blocks, fence+"\n"+indent+lineStarts.ReplaceAllString(paragraph[len(indent):], "\n"+indent)+"\n"+indent+fence)
+		} else {
+			blocks = append(blocks, code(paragraph))
+		}
+	}
+	return strings.Join(blocks, "\n\n"+indent)
 }
 
 // code puts a name in a code span, where Markdown has no links, HTML or mentions. Its

@@ -59,10 +59,10 @@ func HeldBack(p names.Key, transaction kafka.OpenTransaction) Note {
 // DeadLetters words a verdict with faults.
 func DeadLetters(group, topic string, verdict deadletter.Verdict) Note {
 	var detail strings.Builder
-	fmt.Fprintf(&detail, "Kafka accepts %s = %q, and then drops the records that it cannot write there:\n", deadletter.TopicSetting, topic)
+	fmt.Fprintf(&detail, "Kafka accepts %s, and then drops the records that it cannot write there:\n", textLine(deadletter.TopicSetting, topic))
 	for _, fault := range verdict.Faults {
 		detail.WriteString("\n- " + map[deadletter.Fault]string{
-			deadletter.FeatureOff:  "The cluster has dead letters turned off. On Kafka 4.4 or later, run kafka-features.sh upgrade --feature share.version=2.",
+			deadletter.FeatureOff:  "The cluster has dead letters turned off. On Kafka 4.4 or later, run:" + offer(upgradeFeatureCommand("share.version=2")),
 			deadletter.WrongPrefix: fmt.Sprintf("The name does not start with %q, the brokers' errors.deadletterqueue.topic.name.prefix.", verdict.Prefix),
 			deadletter.NoSuchTopic: "The topic does not exist, and the brokers will not create it. Create it, with errors.deadletterqueue.group.enable=true.",
 			deadletter.Compacted:   "The topic is compacted, so it refuses dead letters, which have no key. Set cleanup.policy=delete.",

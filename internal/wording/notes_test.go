@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
@@ -176,4 +177,15 @@ func TestAFleetRemarksOnEachKindOnce(t *testing.T) {
 	assert.Regexp(t, `(?s)^Group "a": orders:3 .*TOPIC_AUTHORIZATION_FAILED.* "b"\.$`, paragraphs[0])
 	assert.NotContains(t, paragraphs[0], `"b", "b"`)
 	assert.Regexp(t, `^Group "c": orders:3 .*LEADER_NOT_AVAILABLE`, paragraphs[1])
+}
+
+func TestATopicIsExcludedUnderItsNameInTheBackup(t *testing.T) {
+	plan := &fleet.Plan{Header: fleet.Header{Excluded: []string{"audit"}, Renames: map[string]string{"orders": "primary.orders", "a": "b", "b": "a"}}}
+	detail := func(topic string) string {
+		return FleetVoice{Plan: plan}.Of("billing").problem(reset.Unreadable{Key: names.Partition(topic, 0), Err: denied}).Detail
+	}
+	assert.Contains(t, detail("primary.orders"), `exclude_topics = ["audit", "orders"]`)
+	assert.Contains(t, detail("b"), `exclude_topics = ["audit", "a"]`)
+	assert.Contains(t, detail("payments"), `exclude_topics = ["audit", "payments"]`)
+	assert.NotContains(t, detail("orders"), "exclude_topics", "that would leave out primary.orders too")
 }

@@ -26,9 +26,9 @@ func (v Voice) problem(problem reset.Problem) Note {
 				"If this is that reset, remove the block. To write again, set trigger, as to the incident's number.", describeRun(p.Run), describeWrite(p.Attempt), when(p.At)))
 	case reset.OtherLog:
 		_, accept := p.Entry.Spent.Next()
-		return v.entryProblem(p.Entry.Key, "another log", changes[p.Change], fmt.Sprintf(
+		return v.entryProblem(p.Entry.Key, "another log", changes[p.Change],
 			"A retry keeps the offset of its first attempt, which means nothing in this log. "+
-				"To reset this log, change trigger. Or give up with %s.", v.resolveLine(p.Entry.Key, accept)))
+				"To reset this log, change trigger. Or give up with:"+offer(v.resolve(p.Entry.Key, accept)))
 	case reset.EmptyTrigger:
 		return v.groupProblem("trigger", "its trigger is empty", "undo could not name this run. Give trigger a value, such as the incident's number.")
 	case reset.Undone:
@@ -154,7 +154,7 @@ func (v Voice) unusableGroup(group kafka.Group) Note {
 	switch {
 	case group.Err.HasCode(status.UnsupportedVersion):
 		return v.groupProblem("group_id", "the cluster does not have share groups turned on",
-			Explain(group.Err)+" A reset needs Kafka 4.2 or later with share groups on: kafka-features.sh upgrade --feature share.version=1.")
+			Explain(group.Err)+" A reset needs Kafka 4.2 or later with share groups on:"+offer(upgradeFeatureCommand("share.version=1")))
 	case group.Err != nil:
 		return v.groupProblem("group_id", kindOf(group.Err), explainForReset(group.Err))
 	case !group.CanAlter:
@@ -206,7 +206,7 @@ func (v Voice) outOfRange(p reset.OutOfRange) Note {
 		side = "before the start"
 	}
 	if p.IsRetry {
-		advice = fmt.Sprintf(`A retry keeps the offset of the first attempt. Set out_of_range = "clamp", or give up with %s.`, v.resolveLine(p.Key, request.Accept))
+		advice = `A retry keeps the offset of the first attempt. Set out_of_range = "clamp", or give up with:` + offer(v.resolve(p.Key, request.Accept))
 	}
 	return v.entryProblem(p.Key, "out of range", fmt.Sprintf("offset %d is %s of the log", p.Offset, side),
 		fmt.Sprintf("The log holds offsets %d to %d. %s", p.Log.Start, p.Log.End, advice))

@@ -11,7 +11,6 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/redrive"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
@@ -170,7 +169,7 @@ func RedriveTroubles(job redrive.Job, report redrive.Report) (notes []Note) {
 			notes = append(notes, Note{
 				Key: p, Kind: Kind(progress.Outcome()), IsOneOfMany: true,
 				Summary: fmt.Sprintf("%s was not redriven in full: %s left", p, count(left.Count(), "record")),
-				Detail:  strings.TrimSpace(strings.Join(troubleParagraphs(job, p, progress, trouble), "\n\n")),
+				Detail:  joinParagraphs(troubleParagraphs(job, p, progress, trouble)),
 			})
 		}
 	}
@@ -179,7 +178,6 @@ func RedriveTroubles(job redrive.Job, report redrive.Report) (notes []Note) {
 
 func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, trouble redrive.Trouble) (paragraphs []string) {
 	retry, accept := trouble.Spent.Next()
-	line := func(decision request.Decision) string { return fmt.Sprintf("  resolve = { %q = %q }", p, decision) }
 	if errors.Is(trouble.Stopped, context.Canceled) {
 		paragraphs = append(paragraphs, "Terraform was interrupted.")
 	} else if trouble.Stopped != nil {
@@ -195,7 +193,7 @@ func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, 
 		if slices.ContainsFunc(trouble.Refused, func(r redrive.Refusal) bool { return r.Err.HasCode(status.MessageTooLarge) }) {
 			paragraphs = append(paragraphs, "Raise the topic's max.message.bytes: a copy has one more header than its source.")
 		}
-		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries %v again. To give them up:", progress.Failed), line(accept))
+		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries %v again. To give them up:", progress.Failed)+offer(resolveLine(p, accept)))
 	}
 	switch {
 	case len(progress.InDoubt) == 0:
@@ -203,8 +201,8 @@ func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, 
 		paragraphs = append(paragraphs, fmt.Sprintf("Not confirmed: %v. The next apply reads them back, and sends the rest so that Kafka takes each only once.", progress.InDoubt))
 	default:
 		paragraphs = append(paragraphs,
-			fmt.Sprintf("Held, as they may or may not have been copied: %v. %s To copy them, perhaps a second time:", progress.InDoubt, trouble.Held.Message),
-			line(retry), "To leave them:", line(accept))
+			fmt.Sprintf("Held, as they may or may not have been copied: %v. %s To copy them, perhaps a second time:", progress.InDoubt, trouble.Held.Message)+
+				offer(resolveLine(p, retry))+"To leave them:"+offer(resolveLine(p, accept)))
 	}
 	return paragraphs
 }

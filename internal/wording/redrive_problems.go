@@ -2,7 +2,6 @@ package wording
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,16 +49,7 @@ func quoteAll(texts []string) []string {
 	return quoted
 }
 
-// templateEscaper keeps Terraform from evaluating any part of a quoted text.
-var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
-
-// hclString spells a text so that Terraform reads it back as it is.
-func hclString(text string) string {
-	quoted, _ := json.Marshal(text) // A text never fails.
-	return templateEscaper.Replace(string(quoted))
-}
-
-const leaveMissing = "To go on without them, set this on the plan:\n\n  missing = \"leave\"\n\n"
+var leaveMissing = "To go on without them, set this on the plan:" + offer(`missing = "leave"`)
 
 func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 	group := job.Plan.Group
@@ -84,12 +74,9 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 		return missingRecords(p)
 	case redrive.OtherReaders:
 		allowed := slices.Compact(slices.Sorted(slices.Values(slices.Concat(job.AlsoDeliversTo, p.Names))))
-		for i := range allowed {
-			allowed[i] = hclString(allowed[i])
-		}
 		return fmt.Sprintf("%s would be given the copies too", count(len(p.Names), "other group")),
 			fmt.Sprintf("They read %s: %s. Send the copies to a topic that only this group reads, with to_topics on the plan. "+
-				"Or, if those groups may process the records again, set this on the redrive:\n\n  also_delivers_to = [%s]\n\n", p.Name, List(quoteAll(p.Names)), strings.Join(allowed, ", "))
+				"Or, if those groups may process the records again, set this on the redrive:", p.Name, List(quoteAll(p.Names))) + offer(listLine("also_delivers_to", allowed))
 	case redrive.UnknownReaders:
 		return "it is not known who else reads the destination", fmt.Sprintf("No answer came for %s: %s Try again.", p.Name, Explain(p.Err))
 	case redrive.Compacted:
@@ -98,11 +85,11 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 		return fmt.Sprintf("it is not known whether topic %q is compacted", p.Name), Explain(p.Err) + " In a compacted topic, a copy would replace a newer value of its key."
 	case redrive.MayMissCopies:
 		return fmt.Sprintf("group %q could miss the copies in %s", group, List(p.Names)),
-			fmt.Sprintf("It has no offset there, so each time that its consumers start, it begins at the log's end. First give it one, on its share_group:\n\n  start_at = { %q = \"earliest\" }\n\n", p.Name)
+			"It has no offset there, so each time that its consumers start, it begins at the log's end. First give it one, on its share_group:" + offer(mapLine("start_at", p.Name, "earliest"))
 	case redrive.MissingRight:
 		return "the principal lacks " + p.Err.ACL.String(), "Grant it, and apply again."
 	case redrive.OverMaxRecords:
-		return fmt.Sprintf("it has %s, and max_records is %d", count(p.Count, "record"), *job.MaxRecords), fmt.Sprintf("Narrow the plan. Or, if that many are right, set:\n\n  max_records = %d\n\n", p.Count)
+		return fmt.Sprintf("it has %s, and max_records is %d", count(p.Count, "record"), *job.MaxRecords), "Narrow the plan. Or, if that many are right, set:" + offer(numberLine("max_records", p.Count))
 	case redrive.TooLate:
 		return "it is past not_after", fmt.Sprintf("That was %s. If the records should still be processed again, move or remove not_after.", when(job.NotAfter))
 	case redrive.OtherArguments:
@@ -116,7 +103,7 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 }
 
 func otherDestination(topic string) string {
-	return fmt.Sprintf("Send the copies to another topic that the group reads, on the plan:\n\n  to_topics = { %q = %q }\n\n", topic, topic+".retry")
+	return "Send the copies to another topic that the group reads, on the plan:" + offer(mapLine("to_topics", topic, topic+".retry"))
 }
 
 func missingRecords(p redrive.Problem) (why, detail string) {

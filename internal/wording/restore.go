@@ -94,15 +94,11 @@ func unreadableTopic(p fleet.Problem) (why, detail string) {
 	if p.Err.HasCode(status.UnknownTopicOrPartition) {
 		detail += " If it has another name here, map the backup's name to it in rename_topics."
 	}
-	return fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), detail + toGoOnWithout(p.Exclude...)
+	return fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), detail + toGoOnWithout(p.Exclude)
 }
 
-func toGoOnWithout(topics ...string) string {
-	quoted := make([]string, len(topics))
-	for i, topic := range topics {
-		quoted[i] = strconv.Quote(topic)
-	}
-	return fmt.Sprintf(" To go on without the topic, set this on the plan:\n\n  exclude_topics = [%s]\n\n", strings.Join(quoted, ", "))
+func toGoOnWithout(topics []string) string {
+	return " To go on without the topic, set this on the plan:" + offer(listLine("exclude_topics", topics))
 }
 
 func settingsRefused(p fleet.Problem) (why, detail string) {
@@ -125,10 +121,14 @@ func RestoredElsewhere(then, now string) Note {
 	}
 }
 
-// offerToExclude is empty unless the reset is of a fleet.
+// offerToExclude is empty unless the reset is of a fleet that can leave out just this topic.
 func (v Voice) offerToExclude(topic string) string {
-	if !v.InFleet {
+	if v.fleetPlan == nil {
 		return ""
 	}
-	return toGoOnWithout(topic)
+	topics, canExclude := v.fleetPlan.Excluding(topic)
+	if !canExclude {
+		return ""
+	}
+	return toGoOnWithout(topics)
 }

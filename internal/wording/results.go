@@ -52,7 +52,7 @@ func (v Voice) Failures(report reset.Report) []Note {
 	}
 	detail := "To undo what was or may have been written, "
 	if v.HasJournal {
-		detail += fmt.Sprintf("give a reset all_topics = { undo = %q } and a new trigger. Or ", report.State.ID.Trigger)
+		detail += "apply a reset with a new trigger and this target:" + offer(undoLine(report.State.ID.Trigger)) + "Or "
 	}
 	detail += "reset the group to the offsets of rollback_csv in state. " +
 		"Do not take them from terraform output, which keeps its old value when a resource fails."

@@ -96,8 +96,8 @@ func explainObstacle(o reset.StartObstacle) (Kind, string) {
 			"Those that still have none start at the log's start, at the first apply that finds the group empty."
 	case reset.Unproven:
 		return "no proof that it has no offset", fmt.Sprintf("The group lists the partition, and shows no offset there. %s Only topic __share_group_state can tell which it is. %s\n\n"+
-			"If you know that the group has finished nothing there, first apply a share_group_offset_reset with -target, a literal group_id and:\n\n"+
-			"  topics = { %q = { to = \"earliest\", partitions = [%d] } }\n\n", mayBeFailing, Explain(o.Err), o.Key.Topic, o.Key.Partition)
+			"If you know that the group has finished nothing there, first apply a share_group_offset_reset with -target, a literal group_id and:",
+			mayBeFailing, Explain(o.Err)) + offer(toEarliestLine(o.Key))
 	case reset.OffsetHidden:
 		return "Kafka fails to read its offset", "The group shows no offset there, but topic __share_group_state has one. Look for errors in the brokers' logs."
 	case reset.StartInFuture:

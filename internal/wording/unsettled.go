@@ -95,5 +95,5 @@ func (v Voice) howToResolve(e run.Entry) string {
 		return "Read the group's offsets to see whether the write has landed."
 	}
 	retry, accept := e.Spent.With(v.Spec.Resolve[e.Key]).Next()
-	return fmt.Sprintf("Decide with one of these lines.\n\n  %s # send it again\n  %s # leave it as it is", v.resolveLine(e.Key, retry), v.resolveLine(e.Key, accept))
+	return "Decide with one of these lines." + offer(v.resolve(e.Key, retry).because("send it again"), v.resolve(e.Key, accept).because("leave it as it is"))
 }

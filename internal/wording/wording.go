@@ -3,8 +3,7 @@
 package wording
 
 import (
-	"fmt"
-
+	"terraform.local/kafka/terraform-provider-share/internal/fleet"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
@@ -28,15 +27,16 @@ type Voice struct {
 	HasJournal bool
 	// InFleet is true for one group of a fleet reset.
 	InFleet bool
+	// fleetPlan is that fleet's, where it is known.
+	fleetPlan *fleet.Plan
 }
 
-// resolveLine is the argument that answers for an entry.
-func (v Voice) resolveLine(key names.Key, decision request.Decision) string {
-	answer := fmt.Sprintf("{ %q = %q }", key, decision)
+// resolve is the argument that answers for an entry.
+func (v Voice) resolve(key names.Key, decision request.Decision) line {
 	if v.InFleet {
-		answer = fmt.Sprintf("{ %q = %s }", v.Spec.Group, answer)
+		return fleetResolveLine(v.Spec.Group, key, decision)
 	}
-	return "resolve = " + answer
+	return resolveLine(key, decision)
 }
 
 // remembers reports whether the next run will know what this one did.
