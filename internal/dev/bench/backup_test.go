@@ -97,10 +97,8 @@ func (l *lab) restoreDistinct(t *testing.T, groups []string) (backedUp, restored
 }
 
 func backups(t *testing.T, lab *lab, table *table) {
-	released, err := clitest.BuildRelease(Release, t.TempDir())
-	require.NoError(t, err)
 	compare := func(work, pattern string, limit float64) {
-		runs := interleave(t, *rounds, lab.backUp(t, lab.provider, pattern, 10_000), lab.backUp(t, released, pattern, 10_000))
+		runs := interleave(t, *rounds, lab.backUp(t, lab.provider, pattern, 10_000), lab.backUp(t, lab.released(), pattern, 10_000))
 		table.within(work, runs[0].times(), Release, runs[1].times(), limit)
 	}
 	lab.newScattered(t, 1000)

@@ -15,19 +15,29 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 )
 
+const fleetForm = `data "share_fleet_plan" "all" {
+  %s
+}
+resource "share_fleet_reset" "all" {
+  plan    = data.share_fleet_plan.all.plan
+  trigger = %q
+}`
+
+const manyToEarliest = `group_pattern = "^many-"
+all_topics = { to = "earliest" }`
+
+// applyFleet is one apply from an empty state, with its plan.
+func applyFleet(t *testing.T, w *clitest.Workspace, selection, trigger string) run {
+	w.Configure(fleetForm, selection, trigger)
+	require.NoError(t, os.RemoveAll(filepath.Join(w.Dir, "terraform.tfstate")))
+	return timed(func() { w.Run("apply", "-auto-approve").Exits(0) })
+}
+
 // fleetReset is the groups of [manyResets], taken as one fleet.
 type fleetReset struct{ manyResets }
 
 func (f fleetReset) applyWith(selection string) run {
-	f.w.Configure(`data "share_fleet_plan" "all" {
-	  %s
-	}
-	resource "share_fleet_reset" "all" {
-	  plan    = data.share_fleet_plan.all.plan
-	  trigger = %q
-	}`, selection, rand.Text())
-	require.NoError(f.t, os.RemoveAll(filepath.Join(f.w.Dir, "terraform.tfstate")))
-	return metered(f.w, func() run { return timed(func() { f.w.Run("apply", "-auto-approve").Exits(0) }) })
+	return metered(f.w, func() run { return applyFleet(f.t, f.w, selection, rand.Text()) })
 }
 
 func (f fleetReset) seed() {
@@ -58,7 +68,7 @@ func (f fleetReset) reset() run {
 	f.w.WriteFile("backup.json", clitest.Output[string](saver, "backup"))
 
 	defer f.expectAllAt(0)
-	return f.applyWith("group_pattern = \"^many-\"\nall_topics = { to = \"earliest\" }")
+	return f.applyWith(manyToEarliest)
 }
 
 // restore follows reset.
@@ -67,26 +77,58 @@ func (f fleetReset) restore() run {
 	return f.applyWith(`backup = file("backup.json")`)
 }
 
+// toolForEach times a tenth of the groups, as each is a run of the tool by itself.
 func (f fleetReset) toolForEach() (all run) {
+	f.groups = f.groups[:len(f.groups)/10]
 	f.seed()
 	for _, group := range f.groups {
 		one, _ := f.lab.tool(f.t, "--reset-offsets", "--group", group, "--topic", Topic, "--to-earliest", "--execute")
-		all.took += one.took
+		all.took += 10 * one.took
 	}
 	f.expectAllAt(0)
 	return all
+}
+
+// resetIn counts the traffic of a workspace that goes through the link.
+func (f fleetReset) resetIn(w *clitest.Workspace) side {
+	return func() run {
+		f.seed()
+		defer f.expectAllAt(0)
+		return f.lab.link.count(func() run { return applyFleet(f.t, w, manyToEarliest, rand.Text()) })
+	}
+}
+
+// fleetAgainstTheRelease has one round at a distance, where round trips decide the time. Each side there makes its journal.
+func fleetAgainstTheRelease(t *testing.T, lab *lab, table *table) {
+	const groups = 500
+	f := fleetReset{lab.newManyResets(t, groups)}
+	near := lab.provider.NewWorkspace(t, lab.providerBlock(ownJournal()))
+	runs := interleave(t, min(*rounds, 3), f.resetIn(near), f.resetIn(lab.releasedWorkspace(t)))
+	table.fasterThan("Fleet reset of 500 groups", runs[0], Release, runs[1], 1.5)
+
+	far := lab.provider.NewWorkspace(t, lab.far().providerBlock(ownJournal()))
+	runs = interleave(t, 1, f.resetIn(lab.far().releasedWorkspace(t)), f.resetIn(far))
+	table.fasterThan("At 100 ms: fleet reset of 500 groups", runs[1], Release, runs[0], 2.5)
+	table.atMost("Requests for each group, in that plan and apply", runs[1].requestsEach(groups), 8)
+	table.atMost("Connections in that", runs[1].connections(), 80)
+
+	finished := series{lab.link.count(func() run { return noOpPlan(far) })}
+	table.atMost("Requests for each group, in a no-op plan of that fleet", finished.requestsEach(groups), 3)
 }
 
 // fleets goes from the smallest to the largest, as a pattern matches all that there are. What takes minutes has one round.
 func fleets(t *testing.T, lab *lab, table *table) {
 	var resets, restores []series
 	for _, groups := range []int{100, 1000, 10_000} {
+		if groups == 1000 {
+			fleetAgainstTheRelease(t, lab, table)
+		}
 		f := fleetReset{lab.newManyResets(t, groups)}
 		runs := interleave(t, min(*rounds, 10_000/groups, 3), f.reset, f.restore)
 		resets, restores = append(resets, runs[0]), append(restores, runs[1])
 		switch groups {
 		case 100:
-			table.faster("Fleet reset of 100 groups, against the tool for each", runs[0], series{f.toolForEach()}, 20)
+			table.faster("Fleet reset of 100 groups, against ten times the tool for 10", runs[0], series{f.toolForEach()}, 20)
 		case 1000:
 			table.fasterThan("Fleet reset of 1,000 groups", runs[0], "as many single resets", series{f.apply()}, 5)
 		}

@@ -4,10 +4,12 @@ package bench
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,10 +18,30 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
+// programs are what is timed. The last two are built on first use.
+type programs struct {
+	provider, metered *clitest.CLI
+	stub, released    func() *clitest.CLI
+}
+
+func build(t *testing.T) programs {
+	must := func(cli *clitest.CLI, err error) *clitest.CLI {
+		require.NoError(t, err)
+		return cli
+	}
+	provider := must(clitest.Build(t.TempDir()))
+	return programs{
+		provider: provider,
+		metered:  must(provider.Metered(t.TempDir())),
+		stub:     sync.OnceValue(func() *clitest.CLI { return must(clitest.BuildFrom("./internal/dev/bench/stub", t.TempDir())) }),
+		released: sync.OnceValue(func() *clitest.CLI { return must(clitest.BuildRelease(Release, t.TempDir())) }),
+	}
+}
+
 // lab is one broker, what has been seeded on it, and the programs to time.
 type lab struct {
-	kafka                   *kafkatest.Cluster
-	provider, metered, stub *clitest.CLI
+	programs
+	kafka *kafkatest.Cluster
 
 	// address is where the timed programs find the broker, which is also behind link.
 	address string
@@ -32,18 +54,10 @@ type lab struct {
 // warmUpRequests lets the broker's JIT compiler finish with the describe path.
 const warmUpRequests = 5000
 
-func newLab(t *testing.T) *lab {
-	l := &lab{topics: map[string]bool{}, link: newLink(t)}
-	var err error
-	l.provider, err = clitest.Build(t.TempDir())
-	require.NoError(t, err)
-	l.metered, err = l.provider.Metered(t.TempDir())
-	require.NoError(t, err)
-	l.stub, err = clitest.BuildFrom("./internal/dev/bench/stub", t.TempDir())
-	require.NoError(t, err)
-
+func (p programs) newLab(t *testing.T) *lab {
+	l := &lab{programs: p, topics: map[string]bool{}, link: newLink(t)}
 	l.kafka = kafkatest.New(t, kafkatest.Options{
-		Version: cmp.Or(kafkatest.VersionFromEnv(), kafkatest.DefaultVersion), Benchmark: true,
+		Version: kafkaVersion(), Benchmark: true,
 		// Kafka's default. Each write of state costs the broker as much as its partition has keys.
 		Properties: map[string]string{"share.coordinator.state.topic.num.partitions": "50"},
 		Listeners:  []kafkatest.Listener{{Name: "FAR", Protocol: "PLAINTEXT", Advertised: l.link.Addr().String()}},
@@ -55,13 +69,15 @@ func newLab(t *testing.T) *lab {
 	return l
 }
 
-func (l *lab) describe() string {
+func kafkaVersion() string { return cmp.Or(kafkatest.VersionFromEnv(), kafkatest.DefaultVersion) }
+
+func (p programs) describe() string {
 	cli := "Terraform"
-	if l.provider.IsOpenTofu() {
+	if p.provider.IsOpenTofu() {
 		cli = "OpenTofu"
 	}
 	return fmt.Sprintf("Kafka %s and %s %s on %s/%s with %s, %s.",
-		l.kafka.Version(), cli, l.provider.Version, runtime.GOOS, runtime.GOARCH, count(runtime.NumCPU(), "core"), count(*rounds, "round"))
+		kafkaVersion(), cli, p.provider.Version, runtime.GOOS, runtime.GOARCH, count(runtime.NumCPU(), "core"), count(*rounds, "round"))
 }
 
 // fleet returns the first groups, having seeded and read any that are new.
@@ -96,6 +112,14 @@ func (l *lab) providerBlock(arguments string) string {
 func (l *lab) workspace(t *testing.T, cli *clitest.CLI) *clitest.Workspace {
 	return cli.NewWorkspace(t, l.providerBlock(""))
 }
+
+// releasedWorkspace has a journal of its own, so that neither build reads the other's runs.
+func (l *lab) releasedWorkspace(t *testing.T) *clitest.Workspace {
+	return l.released().NewWorkspace(t, l.providerBlock(ownJournal()))
+}
+
+// ownJournal is a provider's argument for a journal that nothing else has written to.
+func ownJournal() string { return fmt.Sprintf("journal_topic = %q", "journal."+rand.Text()) }
 
 // toolJVM is what kafka-run-class.sh gives a tool, less the JMX agent, which only
 // slows its start.

@@ -26,7 +26,7 @@ type link struct {
 }
 
 type traffic struct {
-	requests, fetches int
+	connections, requests, fetches int
 	// roundTrips is the longest chain of requests of which each was sent after the one before had its reply.
 	roundTrips int
 }
@@ -62,6 +62,9 @@ func (l *link) serve(address string) {
 			client.Close()
 			continue
 		}
+		l.mu.Lock()
+		l.connections++
+		l.mu.Unlock()
 		chains := make(chan int, mostInFlight)
 		go carry(client, broker, func(request []byte) {
 			l.mu.Lock()

@@ -51,5 +51,5 @@ func requestsOfMany(t *testing.T, lab *lab, table *table) {
 	many.apply()
 	many.w.WriteFile("provider.tf", lab.far().providerBlock(""))
 	counted := series{lab.link.count(many.plan)}
-	table.atMost("Requests for each reset, in a no-op plan of 100", counted.figures("%.1f", func(r run) float64 { return float64(r.requests) / 100 }), 6)
+	table.atMost("Requests for each reset, in a no-op plan of 100", counted.requestsEach(100), 6)
 }

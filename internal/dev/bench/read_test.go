@@ -79,8 +79,8 @@ func (l *lab) raw(t *testing.T, r read) side {
 // stubPlan is Terraform's own time. With the raw requests, it makes the floor.
 func (l *lab) stubPlan(t *testing.T, r read) side {
 	sample := read{fleet: r.fleet[:2], summaryOnly: r.summaryOnly, singly: true}
-	require.JSONEq(t, sample.resultsIn(l.workspace(t, l.provider)), sample.resultsIn(l.stub.NewWorkspace(t, "")), "the stub's rows differ from the provider's")
-	return r.planIn(t, l.stub.NewWorkspace(t, ""))
+	require.JSONEq(t, sample.resultsIn(l.workspace(t, l.provider)), sample.resultsIn(l.stub().NewWorkspace(t, "")), "the stub's rows differ from the provider's")
+	return r.planIn(t, l.stub().NewWorkspace(t, ""))
 }
 
 func (r read) resultsIn(w *clitest.Workspace) string {

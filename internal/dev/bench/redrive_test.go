@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"testing"
@@ -95,8 +94,7 @@ func redrives(t *testing.T, lab *lab, table *table) {
 	const kB, MB, few = 1000, 1000_000, 100
 	counted := func(in *incident) run {
 		// The large runs have filled the default journal, whose fetches would be counted too.
-		ownJournal := fmt.Sprintf("journal_topic = %q", "journal."+in.group)
-		return lab.link.count(func() run { return lab.far().redriveWith(in, ownJournal) })
+		return lab.link.count(func() run { return lab.far().redriveWith(in, ownJournal()) })
 	}
 
 	small := lab.newWorkload(t, "small", 100_000*recordsPerLetter, kB, noise(), kgo.NoCompression())

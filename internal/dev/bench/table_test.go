@@ -86,6 +86,15 @@ func (s series) roundTrips() figures {
 	return s.figures("%.0f", func(r run) float64 { return float64(r.roundTrips) })
 }
 
+// requestsEach shares the requests out among so many groups or resources.
+func (s series) requestsEach(among int) figures {
+	return s.figures("%.1f", func(r run) float64 { return float64(r.requests) / float64(among) })
+}
+
+func (s series) connections() figures {
+	return s.figures("%.0f", func(r run) float64 { return float64(r.connections) })
+}
+
 func (s series) fetches() figures {
 	return s.figures("%.0f", func(r run) float64 { return float64(r.fetches) })
 }
