@@ -3,6 +3,9 @@
 //
 // A misread row would move a group to the wrong place, so a text with two plausible
 // meanings is refused. Every error names the fix, and the place if there is one.
+//
+// The package is frozen: it may come to refuse more, and guesses no more. A file that it does not read
+// is to be reshaped by its user, as each new name or layout is one more way to misread another file.
 package offsetcsv
 
 import (

@@ -24,6 +24,8 @@ type table struct {
 	columns   []field
 	hasHeader bool
 	separator string
+	// header is its line.
+	header string
 }
 
 func readTable(text, group string) (entries []entry, err error) {
@@ -47,13 +49,13 @@ func readTable(text, group string) (entries []entry, err error) {
 
 		switch {
 		case r.isHeader() && (!isComment || t.columns == nil): // Files that were joined repeat theirs.
-			t, titles = headerOf(r), nil
+			t, titles = headerOf(r, strings.TrimLeft(first, "# ")), nil
 		case isComment || emptyLine.MatchString(first):
 		case t.columns == nil && isTime:
 		case t.columns == nil && !r.isEntry():
 			titles = append(titles, title{line, first})
 		default:
-			e, err := t.entry(r, fmt.Sprint("line ", line))
+			e, err := t.entry(r, first, fmt.Sprint("line ", line))
 			if err := cmp.Or(findDamagedRow(titles, first), err); err != nil {
 				return nil, err
 			}
@@ -106,8 +108,8 @@ func (t table) fits(r row) bool {
 	return r.isEntry() || r.isHeader()
 }
 
-func headerOf(r row) table {
-	t := table{hasHeader: true, separator: r.separator}
+func headerOf(r row, line string) table {
+	t := table{hasHeader: true, separator: r.separator, header: line}
 	for _, c := range r.cells {
 		t.columns = append(t.columns, field{name: c.text, role: roleOf(c.text)})
 	}
@@ -116,7 +118,12 @@ func headerOf(r row) table {
 
 var defaultColumns = []field{{name: "group", role: "group"}, {name: "topic", role: "topic"}, {name: "partition", role: "partition"}, {name: "offset", role: "offset"}}
 
-func (t *table) entry(r row, place string) (entry, error) {
+func (t *table) entry(r row, line, place string) (entry, error) {
+	if t.hasHeader && t.separator == spaces {
+		if err := checkSpacing(t.header, line, len(r.cells) < len(t.columns)); err != nil {
+			return entry{}, fmt.Errorf("%s: %w", place, err)
+		}
+	}
 	if t.columns == nil {
 		t.columns, t.separator = defaultColumns[4-len(r.filled()):], r.separator
 	}
