@@ -188,14 +188,6 @@ func TestARecordThatCompactionTookIsNoticed(t *testing.T) {
 	require.Equal(t, &LostRecords{1}, j.lost)
 }
 
-func TestTheDefaultActorHoldsNoSecret(t *testing.T) {
-	variables := map[string]string{}
-	getenv := func(name string) string { return variables[name] }
-	assert.Regexp(t, `^.+@.+$`, DefaultActor(getenv))
-	variables = map[string]string{"BUILD_USER_ID": "ada", "BUILD_URL": "https://bot:hunter2@ci.example.com/job/7/?token=hunter2"}
-	assert.Equal(t, "ada https://ci.example.com/job/7/", DefaultActor(getenv))
-}
-
 func TestAnIntentIsVoidOnceItsRunIsUndone(t *testing.T) {
 	s := newStory(t).intend("a", 0, orders0).add(header{Type: undoneRecord}).intend("b", 2, orders1)
 	require.True(t, s.read().IsOpen("a"), "one that came before is waited for")

@@ -31,7 +31,7 @@ var providerArguments = map[string]schema.Attribute{
 		"Defaults to `true`. See the [guide](guides/journal.md)."),
 	"journal_topic": textArgument("The name of the journal's topic. The first reset that writes creates it. Defaults to `terraform-share-journal`."),
 	"journal_actor": textArgument("Who is running, for the journal. Defaults to the actor and run URL of GitHub Actions, GitLab CI, Buildkite, " +
-		"CircleCI or Jenkins, and otherwise to `user@host`."),
+		"CircleCI, Jenkins or Atlantis, to the run ID and workspace in HCP Terraform, and otherwise to `user@host`."),
 	"exact_positions": switchArgument("Whether to read `__share_group_state`, which shows exactly which records a group has finished. By default it is read wherever the principal may READ it. " +
 		"With `true`, a missing ACL is an error. With `false`, the topic is never read. See [where a group stands](guides/positions.md)."),
 
