@@ -158,7 +158,7 @@ func TestThePoisonRecordGuide(t *testing.T) {
 	s.useExample("guides/poison/look.tf")
 	s.Apply().Quiet()
 	require.Equal(t, []map[string]int64{{"first": 100, "last": 299, "delivery_count": 1}}, clitest.Output[[]map[string]int64](s.Workspace, "suspects"))
-	require.Equal(t, "job", clitest.Output[string](s.Workspace, "payload"))
+	require.Equal(t, "am9i", clitest.Output[string](s.Workspace, "payload_base64"), "job, in base64")
 
 	expectNoneDropped := s.behindOnPayments()
 	s.useExample("guides/poison/skip.tf")

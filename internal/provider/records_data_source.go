@@ -57,7 +57,7 @@ func (d *recordsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 			"topic":     schema.StringAttribute{MarkdownDescription: "The topic.", Required: true},
 			"partition": schema.Int64Attribute{MarkdownDescription: "The partition's number.", Required: true},
 			"offsets": schema.ListAttribute{
-				MarkdownDescription: fmt.Sprintf("Show the records at these offsets, finished or not, in place of the first unfinished ones. At most %d.", maxRecords),
+				MarkdownDescription: fmt.Sprintf("Show the records at these offsets, finished or not, in place of the first unfinished ones. At most %d. Their contents are never cut, and may have %d MiB together.", maxRecords, records.MaxWholeBytes>>20),
 				ElementType:         types.Int64Type, Optional: true,
 			},
 			"limit": schema.Int64Attribute{

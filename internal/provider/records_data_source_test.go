@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 	"time"
@@ -104,13 +105,13 @@ func TestContentsReachOnlyTheStateAndOnlyWhenAskedFor(t *testing.T) {
 	printed += s.listRecords(`include = ["key"]`).Apply().Exits(0).Output
 	require.Equal(t, 1, strings.Count(s.StateText(), secret))
 
-	printed += s.listRecords(`include = ["key", "headers", "value"]`).Apply().Exits(0).Output
+	printed += s.listRecords(`include = ["key", "headers", "value"]`).Apply().Exits(0).Warns("are cut at 64 KiB for 1", "name it in offsets").Output
 	contents := s.shownRecords().Contents
 	require.Equal(t, map[string]any{
 		"key": "key " + secret, "key_encoding": "text", "value": "välue " + secret, "value_encoding": "text", "truncated": false,
 		"headers": []any{
-			map[string]any{"key": "name " + secret, "value": "header " + secret, "value_encoding": "text"},
-			map[string]any{"key": "binary", "value": "/w==", "value_encoding": "base64"},
+			map[string]any{"key": "name " + secret, "key_encoding": "text", "value": "header " + secret, "value_encoding": "text"},
+			map[string]any{"key": "binary", "key_encoding": "text", "value": "/w==", "value_encoding": "base64"},
 		},
 	}, contents["0"])
 	require.Nil(t, contents["1"]["key"])
@@ -124,6 +125,24 @@ func TestContentsReachOnlyTheStateAndOnlyWhenAskedFor(t *testing.T) {
 	require.NotContains(t, printed, secret)
 	require.Contains(t, s.ReadFile("trace.log"), "tf_data_source_type=share_group_records")
 	require.False(t, strings.Contains(s.ReadFile("trace.log"), secret), "contents are in the log")
+}
+
+func TestARecordThatIsSavedAsThePoisonGuideSaysHasEveryByte(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopic(t, s.orders, 1, 137)
+	value := strings.Repeat("cafe\u0301 ", 30_000)
+	s.kafka.ProduceRecords(t, &kgo.Record{Topic: s.orders, Value: []byte(value)})
+	for range 40 {
+		s.kafka.ProduceRecords(t, &kgo.Record{Topic: s.orders, Value: make([]byte, 900_000)})
+	}
+	s.kafka.SetOffsets(t, s.group, s.orders, 137)
+	s.useExample("guides/poison/look.tf")
+	s.Apply().Exits(0)
+	saved, err := base64.StdEncoding.DecodeString(s.Run("output", "-raw", "payload_base64").Exits(0).Output)
+	require.NoError(t, err)
+	require.True(t, value == string(saved), "%d bytes were saved of %d", len(saved), len(value))
+
+	s.listRecords("offsets = range(138, 178)\ninclude = [\"value\"]").Plan().Fails("more than 32 MiB", "Read offset 175 and those above it")
 }
 
 func TestRecordsThatCannotBeListedAreErrors(t *testing.T) {

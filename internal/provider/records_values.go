@@ -28,6 +28,7 @@ var (
 	}}
 	headerType = types.ObjectType{AttrTypes: map[string]attr.Type{
 		"key":            types.StringType,
+		"key_encoding":   types.StringType,
 		"value":          types.StringType,
 		"value_encoding": types.StringType,
 	}}
@@ -104,7 +105,8 @@ func contentsValue(contents records.Contents) tftypes.Value {
 }
 
 func headerValue(header records.Header) tftypes.Value {
-	fields := attributes{"key": tftypes.NewValue(tftypes.String, header.Key)}
+	fields := attributes{}
+	fields["key"], fields["key_encoding"] = textAndEncoding(&header.Key)
 	fields["value"], fields["value_encoding"] = textAndEncoding(header.Value)
 	return tftypes.NewValue(headerWire, fields)
 }

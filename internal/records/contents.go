@@ -2,8 +2,9 @@ package records
 
 import (
 	"encoding/base64"
-	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 )
@@ -11,8 +12,12 @@ import (
 // Parts says which of a record's contents to keep.
 type Parts struct{ Key, Headers, Value bool }
 
-// MaxBytes is what is kept of a key, of a value, and of all of a record's headers together.
-const MaxBytes = 64 << 10
+const (
+	// MaxBytes is what is kept of a key, of a value, and of all of a record's headers together, unless the record is asked for by its offset.
+	MaxBytes = 64 << 10
+	// MaxWholeBytes is the most that the records which are asked for by offset may have together. None of those is cut.
+	MaxWholeBytes = 32 << 20
+)
 
 // Contents has the parts that were asked for. The others are nil, as are a null key and value.
 type Contents struct {
@@ -23,7 +28,7 @@ type Contents struct {
 
 // Header is one of a record's headers, whose keys can repeat.
 type Header struct {
-	Key   string
+	Key   Text
 	Value *Text
 }
 
@@ -33,25 +38,43 @@ type Text struct {
 	IsBase64 bool
 }
 
-func contentsOf(record kafka.Record, include Parts) (contents Contents) {
+// sizeOf counts a header as more than its bytes, as Terraform's cost is in their number.
+func sizeOf(record kafka.Record, include Parts) (size int) {
+	const headerOverhead = 1 << 10
 	if include.Key {
-		contents.Key = contents.keep(record.Key, MaxBytes)
+		size += len(record.Key)
 	}
 	if include.Value {
-		contents.Value = contents.keep(record.Value, MaxBytes)
+		size += len(record.Value)
+	}
+	if include.Headers {
+		for _, header := range record.Headers {
+			size += headerOverhead + len(header.Key) + len(header.Value)
+		}
+	}
+	return size
+}
+
+// contentsOf cuts the key, the value and all headers together, each at most bytes.
+func contentsOf(record kafka.Record, include Parts, most int) (contents Contents) {
+	if include.Key {
+		contents.Key = contents.keep(record.Key, most)
+	}
+	if include.Value {
+		contents.Value = contents.keep(record.Value, most)
 	}
 	if !include.Headers {
 		return contents
 	}
 	contents.Headers = []Header{}
-	room := MaxBytes
+	room := most
 	for _, header := range record.Headers {
 		// An empty header takes room too, so that their number is bounded.
 		if room -= max(len(header.Key), 1); room < 0 {
 			contents.IsTruncated = true
 			break
 		}
-		contents.Headers = append(contents.Headers, Header{strings.ToValidUTF8(header.Key, "\uFFFD"), contents.keep(header.Value, room)})
+		contents.Headers = append(contents.Headers, Header{textOf([]byte(header.Key)), contents.keep(header.Value, room)})
 		room -= len(header.Value)
 	}
 	return contents
@@ -64,11 +87,23 @@ func (c *Contents) keep(data []byte, most int) *Text {
 	}
 	end := min(len(data), most)
 	c.IsTruncated = c.IsTruncated || end < len(data)
-	if !utf8.Valid(data) {
-		return &Text{Text: base64.StdEncoding.EncodeToString(data[:end]), IsBase64: true}
+	if utf8.Valid(data) {
+		for end < len(data) && !utf8.RuneStart(data[end]) {
+			end--
+		}
+		return new(textOf(data[:end]))
 	}
-	for end < len(data) && !utf8.RuneStart(data[end]) {
-		end--
+	return new(base64Of(data[:end]))
+}
+
+// textOf keeps every byte. Terraform puts each string into Unicode's normal form C, and so would change any other text.
+func textOf(data []byte) Text {
+	if text := string(data); utf8.Valid(data) && norm.NFC.String(text) == text {
+		return Text{Text: text}
 	}
-	return &Text{Text: string(data[:end])}
+	return base64Of(data)
+}
+
+func base64Of(data []byte) Text {
+	return Text{Text: base64.StdEncoding.EncodeToString(data), IsBase64: true}
 }

@@ -3,6 +3,7 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -66,7 +67,17 @@ type OutOfRange struct {
 
 func (e OutOfRange) Error() string { return fmt.Sprintf("offset %d is not in the log", e.Offset) }
 
-// Read lists a partition's records. Its errors include [NoOffset], [OutOfRange] and [*status.Error].
+// TooLarge is the error for records that are asked for by offset, and pass [MaxWholeBytes] at one of them.
+type TooLarge struct {
+	Offset  int64
+	IsFirst bool
+}
+
+func (e TooLarge) Error() string {
+	return fmt.Sprintf("the contents pass their limit at offset %d", e.Offset)
+}
+
+// Read lists a partition's records. Its errors include [NoOffset], [OutOfRange], [TooLarge] and [*status.Error].
 func Read(ctx context.Context, cluster *kafka.Client, positions *position.Reader, query Query) (Listing, error) {
 	readings, err := positions.Read(ctx, query.Group, []names.Key{query.Partition})
 	if err != nil {
@@ -88,17 +99,26 @@ func Read(ctx context.Context, cluster *kafka.Client, positions *position.Reader
 
 	listing := Listing{Unfinished: unfinished(reading), IsExact: reading.Exact.State != nil, WhyInexact: reading.Exact.Err}
 	wanted, asked := listing.Unfinished, slices.Sorted(slices.Values(query.Offsets))
+	most := MaxBytes
 	if query.Offsets != nil {
+		most = MaxWholeBytes
 		asked = asked[:min(len(asked), query.Limit)]
 		wanted = rangesAt(asked)
 	}
+	var size int
+	var tooLarge error
 	err = scan(ctx, cluster.OpenPartition(query.Partition), wanted, func(record kafka.Record) bool {
-		listing.Records = append(listing.Records, shown(record, reading, query.Include))
+		size += sizeOf(record, query.Include)
+		if query.Offsets != nil && size > MaxWholeBytes {
+			tooLarge = TooLarge{record.Offset, len(listing.Records) == 0}
+			return false
+		}
+		listing.Records = append(listing.Records, shown(record, reading, contentsOf(record, query.Include, most)))
 		asked = slices.DeleteFunc(asked, func(offset int64) bool { return offset == record.Offset })
 		return len(listing.Records) < query.Limit
 	})
 	listing.Recordless = asked
-	return listing, err
+	return listing, cmp.Or(err, tooLarge)
 }
 
 func noOffset(ctx context.Context, cluster *kafka.Client, id string) error {
@@ -131,7 +151,7 @@ func scan(ctx context.Context, partition *kafka.Partition, wanted []Range, take 
 	return nil
 }
 
-func shown(record kafka.Record, reading position.Reading, include Parts) Record {
+func shown(record kafka.Record, reading position.Reading, contents Contents) Record {
 	size := len(record.Key) + len(record.Value)
 	for _, header := range record.Headers {
 		size += len(header.Key) + len(header.Value)
@@ -139,6 +159,6 @@ func shown(record kafka.Record, reading position.Reading, include Parts) Record 
 	isFinished, deliveryCount := delivery(reading, record.Offset)
 	return Record{
 		Offset: record.Offset, Time: record.Time, Size: int64(size), IsAborted: record.IsAborted,
-		IsFinished: isFinished, DeliveryCount: deliveryCount, Contents: contentsOf(record, include),
+		IsFinished: isFinished, DeliveryCount: deliveryCount, Contents: contents,
 	}
 }

@@ -66,21 +66,35 @@ func TestDeliveriesAreShownOnlyWhereKnown(t *testing.T) {
 
 func TestContentsAreOnlyWhatIsAskedFor(t *testing.T) {
 	record := kafka.Record{Key: []byte{}, Value: []byte{0xff, 0}, Headers: []kgo.RecordHeader{{Key: "a", Value: []byte("é")}, {Key: "a"}}}
-	require.Zero(t, contentsOf(record, Parts{}))
-	require.Equal(t, Contents{Key: &Text{}}, contentsOf(record, Parts{Key: true}))
-	require.Equal(t, Contents{Value: &Text{"/wA=", true}}, contentsOf(record, Parts{Value: true}))
-	require.Equal(t, Contents{Headers: []Header{{"a", &Text{Text: "é"}}, {"a", nil}}}, contentsOf(record, Parts{Headers: true}))
-	require.Equal(t, Contents{Headers: []Header{}}, contentsOf(kafka.Record{}, Parts{true, true, true}))
+	require.Zero(t, contentsOf(record, Parts{}, MaxBytes))
+	require.Equal(t, Contents{Key: &Text{}}, contentsOf(record, Parts{Key: true}, MaxBytes))
+	require.Equal(t, Contents{Value: &Text{"/wA=", true}}, contentsOf(record, Parts{Value: true}, MaxBytes))
+	require.Equal(t, Contents{Headers: []Header{{Text{Text: "a"}, &Text{Text: "é"}}, {Text{Text: "a"}, nil}}}, contentsOf(record, Parts{Headers: true}, MaxBytes))
+	require.Equal(t, Contents{Headers: []Header{}}, contentsOf(kafka.Record{}, Parts{true, true, true}, MaxBytes))
 }
 
 func TestLongContentsAreCut(t *testing.T) {
 	most := strings.Repeat("x", MaxBytes-1)
-	value := func(text string) Contents { return contentsOf(kafka.Record{Value: []byte(text)}, Parts{Value: true}) }
+	value := func(text string) Contents {
+		return contentsOf(kafka.Record{Value: []byte(text)}, Parts{Value: true}, MaxBytes)
+	}
 	require.Equal(t, Contents{Value: &Text{Text: most + "y"}}, value(most+"y"))
 	require.Equal(t, Contents{Value: &Text{Text: most}, IsTruncated: true}, value(most+"é"))
 	require.Equal(t, Contents{Value: &Text{base64.StdEncoding.EncodeToString([]byte(most + "y")), true}, IsTruncated: true}, value(most+"y\xff"))
 
 	headers := []kgo.RecordHeader{{Key: "a", Value: []byte(most[4:])}, {Key: "b", Value: []byte("12345")}, {Key: "c"}}
-	require.Equal(t, Contents{Headers: []Header{{"a", &Text{Text: most[4:]}}, {"b", &Text{Text: "123"}}}, IsTruncated: true},
-		contentsOf(kafka.Record{Headers: headers}, Parts{Headers: true}))
+	require.Equal(t, Contents{Headers: []Header{{Text{Text: "a"}, &Text{Text: most[4:]}}, {Text{Text: "b"}, &Text{Text: "123"}}}, IsTruncated: true},
+		contentsOf(kafka.Record{Headers: headers}, Parts{Headers: true}, MaxBytes))
+}
+
+func TestTextThatTerraformWouldChangeIsBase64(t *testing.T) {
+	for text, want := range map[string]Text{
+		"caf\u00e9":  {Text: "caf\u00e9"},
+		"cafe\u0301": {"Y2FmZcyB", true},
+		"\u212b":     {"4oSr", true},
+		"\xff":       {"/w==", true},
+	} {
+		record := kafka.Record{Key: []byte(text), Value: []byte(text), Headers: []kgo.RecordHeader{{Key: text, Value: []byte(text)}}}
+		require.Equal(t, Contents{Key: &want, Value: &want, Headers: []Header{{want, &want}}}, contentsOf(record, Parts{true, true, true}, MaxBytes), text)
+	}
 }

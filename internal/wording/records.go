@@ -19,6 +19,9 @@ func RecordsFailure(query records.Query, err error, budget time.Duration) Note {
 		}
 		return Note{Argument: "offsets", Summary: fmt.Sprintf("%s has no offset %d", query.Partition, outside.Offset), Detail: detail}
 	}
+	if large, ok := errors.AsType[records.TooLarge](err); ok {
+		return tooLarge(query, large)
+	}
 	if absent, ok := errors.AsType[records.NoOffset](err); ok {
 		return withoutOffset(query, absent.Type)
 	}
@@ -27,6 +30,36 @@ func RecordsFailure(query records.Query, err error, budget time.Duration) Note {
 		detail = Sentence(starved)
 	}
 	return Note{Summary: fmt.Sprintf("The records of group %q in %s cannot be read", query.Group, query.Partition), Detail: detail}
+}
+
+func tooLarge(query records.Query, large records.TooLarge) Note {
+	fix := fmt.Sprintf("Read offset %d and those above it in a second data source.", large.Offset)
+	if large.IsFirst {
+		fix = fmt.Sprintf("The record at offset %d is too large by itself. Save it with a consumer, such as kafka-console-consumer.sh.", large.Offset)
+	}
+	return Note{
+		Argument: "offsets",
+		Summary:  fmt.Sprintf("The records of %s have more than %d MiB, which is the limit", query.Partition, records.MaxWholeBytes>>20),
+		Detail:   "A record that is named in offsets is never cut. " + fix,
+	}
+}
+
+// cutContents has a note if the contents of any record are not whole.
+func cutContents(query records.Query, listing records.Listing) []Note {
+	var offsets []string
+	for _, record := range listing.Records {
+		if record.Contents.IsTruncated {
+			offsets = append(offsets, fmt.Sprint(record.Offset))
+		}
+	}
+	if offsets == nil {
+		return nil
+	}
+	return []Note{{
+		Argument: "include",
+		Summary:  fmt.Sprintf("The contents of %s are cut at %d KiB for %s", query.Partition, records.MaxBytes>>10, List(offsets)),
+		Detail:   "To get a record whole, name it in offsets.",
+	}}
 }
 
 func withoutOffset(query records.Query, kind kafka.GroupType) Note {
@@ -45,6 +78,7 @@ func withoutOffset(query records.Query, kind kafka.GroupType) Note {
 
 // RecordsWarnings says what a listing lacks. mayBeExact is false if exact states are off or denied.
 func RecordsWarnings(query records.Query, listing records.Listing, mayBeExact bool) (notes []Note) {
+	notes = cutContents(query, listing)
 	if len(listing.Recordless) > 0 {
 		offsets := make([]string, len(listing.Recordless))
 		for i, offset := range listing.Recordless {

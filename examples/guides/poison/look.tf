@@ -6,7 +6,12 @@ data "share_group_records" "suspect" {
   include   = ["key", "value"]
 }
 
-output "payload" {
-  value     = data.share_group_records.suspect.contents[137].value
+locals {
+  suspect = data.share_group_records.suspect.contents[137]
+}
+
+# terraform output -raw payload_base64 | base64 -d > record-137
+output "payload_base64" {
+  value     = local.suspect.value_encoding == "text" ? base64encode(local.suspect.value) : local.suspect.value
   sensitive = true
 }
