@@ -144,6 +144,9 @@ func (f failure) ofCertificate() string {
 	return ""
 }
 
+// behindAProxy is the other cause of a connection that is closed unanswered. A first contact cannot tell the two apart.
+const behindAProxy = "If these settings have worked before, the broker may be restarting behind a proxy: try again."
+
 func (f failure) ofStage(staged *stageError) string {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](f.err)
 	switch {
@@ -160,11 +163,11 @@ func (f failure) ofStage(staged *stageError) string {
 	case staged.certificateAsked:
 		return f.ofClientCertificate()
 	case staged.stage == shakingHands && (notTLS || isClosed(f.err)):
-		return f.say("did not answer in TLS, so the listener is probably plaintext. Use a TLS listener's port, or %s.", f.turnTLS(false))
+		return f.say("did not answer in TLS, so the listener is probably plaintext. Use a TLS listener's port, or %s. %s", f.turnTLS(false), behindAProxy)
 	case staged.stage == shakingHands:
 		return f.say("failed the TLS handshake (%s). Check that the listener allows TLS 1.2 or 1.3, and any ssl. settings in config_file.", f.detail())
 	case f.dialer.tls.config == nil:
-		return f.say("closed the connection without a reply, as a listener that expects TLS does. If this one does, %s.", f.turnTLS(true))
+		return f.say("closed the connection without a reply, as a listener that expects TLS does. If this one does, %s. %s", f.turnTLS(true), behindAProxy)
 	default:
 		return f.say("closed the connection without a reply (%s). Check that it is a Kafka listener, and that the broker behind it is up.", f.detail())
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -36,6 +37,8 @@ type Client struct {
 	// contacting admits one first contact at a time, and guards contact.
 	contacting chan struct{}
 	contact    contactResult
+	// hasAnswered is true once the first contact has shown the settings to be right.
+	hasAnswered atomic.Bool
 
 	mu         sync.Mutex
 	brokers    map[string]*broker
@@ -107,6 +110,8 @@ func (c *Client) explain(address string, err error) string {
 		return fmt.Sprintf("%s: %v.", address, err)
 	case isThrottled(err):
 		return address + ` kept answering "Too many connects": MSK limits new IAM connections each second. Try again, or lower -parallelism.`
+	case c.hasAnswered.Load() && isHangUp(err):
+		return address + " closed the connection. The cluster has answered with these settings before, so that broker may be restarting."
 	}
 	return c.config.Explain(address, !slices.Contains(c.config.Seeds, address), err)
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -46,6 +48,7 @@ func (c *Client) connect(ctx context.Context) error {
 	if unreachable != nil {
 		c.contact.err = unreachable
 	}
+	c.hasAnswered.Store(unreachable == nil)
 	return c.contact.err
 }
 
@@ -159,4 +162,11 @@ func firstAnswer[T any](ctx context.Context, c *Client, addresses []string, ask 
 func isTransient(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return !untrusted && transportCode(err).IsRetriable()
+}
+
+// isHangUp is true if the peer closed the connection. A listener does so to a client that speaks
+// another protocol, and a proxy while the broker behind it is down.
+func isHangUp(err error) bool {
+	isCause := func(cause error) bool { return errors.Is(err, cause) }
+	return slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}, isCause)
 }

@@ -36,6 +36,8 @@ func (c *Client) NewProducer(topic string, maxMessageBytes int) (*Producer, erro
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		// An idempotent producer would go on sending a record whose context has ended.
 		kgo.DisableIdempotentWrite(),
+		// The cluster has answered with these settings. kgo knows that only of its own requests, and would blame TLS.
+		kgo.AlwaysRetryEOF(),
 		kgo.ProducerLinger(0),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.ProducerBatchMaxBytes(int32(maxMessageBytes)),

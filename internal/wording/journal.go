@@ -68,7 +68,13 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 	return subject + " could not be reached", fmt.Sprintf("The cause: %v.", p.Err)
 }
 
-const withoutJournal = "To reset without a journal, so that only the state remembers, set journal_enabled = false in the provider block."
+// offerToDoWithoutJournal adds that way out, but for a fleet and an undo, which need the journal.
+func (v Voice) offerToDoWithoutJournal(fix string) string {
+	if v.InFleet || len(v.Spec.Undoes()) > 0 {
+		return fix
+	}
+	return joinSentences(fix, "To reset without a journal, so that only the state remembers, set journal_enabled = false in the provider block.")
+}
 
 // UnrepeatablePlan is for a pin whose part of the journal cannot be read again.
 func UnrepeatablePlan(p reset.UnusableJournal) Note {

@@ -112,7 +112,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.brokenGuard(p)
 	case reset.UnusableJournal:
 		why, fix := explainJournal(p)
-		return v.groupProblemOf("an unusable journal", "", why, joinSentences(fix, withoutJournal))
+		return v.groupProblemOf("an unusable journal", "", why, v.offerToDoWithoutJournal(fix))
 	case reset.Vanished:
 		return v.vanished(p)
 	case reset.BlindGuard:

@@ -2,6 +2,7 @@ package kafkatest
 
 import (
 	"context"
+	"sync"
 	"syscall"
 )
 
@@ -73,4 +74,42 @@ func (c *Cluster) Coordinator(t TB, group string) (node int32) {
 		return found.Err
 	})
 	return node
+}
+
+// HangUp has each broker's address drop its connections, and close each new one unanswered, until resume. A proxy
+// does so while the broker behind it restarts.
+func (c *Cluster) HangUp(t TB) (resume func()) {
+	t.Helper()
+	resumes := make([]func(), len(c.taps))
+	for node := range c.taps {
+		resumes[node] = c.hangUp(t, node)
+	}
+	return func() {
+		for _, resume := range resumes {
+			resume()
+		}
+	}
+}
+
+func (c *Cluster) hangUp(t TB, node int) (resume func()) {
+	t.Helper()
+	c.taps[node].close()
+	closing, err := c.listen(c.addresses[node])
+	must(t, "listening as a proxy", err)
+	var hangingUp sync.WaitGroup
+	hangingUp.Go(func() {
+		for client, err := closing.Accept(); err == nil; client, err = closing.Accept() {
+			hangingUp.Go(func() {
+				_, _ = readRequest(client) // Unread bytes would turn the close into a reset.
+				client.Close()
+			})
+		}
+	})
+	return func() {
+		closing.Close()
+		listener, err := c.listen(c.addresses[node])
+		must(t, "listening again", err)
+		c.taps[node].serve(listener)
+		hangingUp.Wait()
+	}
 }
