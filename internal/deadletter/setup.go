@@ -14,6 +14,29 @@ import (
 // accepts any name, and drops the records that it then cannot write there.
 const TopicSetting = "errors.deadletterqueue.topic.name"
 
+// CopySetting is the group's setting that gives each dead letter its record's key and value.
+const CopySetting = "errors.deadletterqueue.copy.record.enable"
+
+// Setup is what a group's settings say of its dead letters.
+type Setup struct {
+	// Topic is empty if the group has none.
+	Topic         string
+	CopiesRecords bool
+}
+
+// SetupOf takes a function that gives the value of a group's setting. Kafka ignores the spaces around one, and a boolean's case.
+func SetupOf(setting func(name string) string) Setup {
+	return Setup{
+		Topic:         strings.TrimSpace(setting(TopicSetting)),
+		CopiesRecords: strings.EqualFold(strings.TrimSpace(setting(CopySetting)), "true"),
+	}
+}
+
+// SetupIn reads the settings that the cluster has for a group.
+func SetupIn(group kafka.GroupSettings) Setup {
+	return SetupOf(func(name string) string { return group.Settings[name].Value })
+}
+
 // Fault is one reason why Kafka would not write to a dead-letter topic.
 type Fault int
 
@@ -26,7 +49,7 @@ const (
 	NoSuchTopic
 	// NotEnabled is a topic that has not been marked as one for dead letters.
 	NotEnabled
-	// Compacted is a topic that refuses records without a key, as dead letters are.
+	// Compacted is a topic that refuses records without a key, as dead letters are unless the group copies its records.
 	Compacted
 )
 
@@ -37,6 +60,21 @@ type Verdict struct {
 	Prefix string
 	// Unread is set if the verdict leaves something out, or rests on Kafka's defaults.
 	Unread *status.Error
+	// CompactsLetters is true if the topic takes the dead letters that have a key, and keeps only the last for each key.
+	CompactsLetters bool
+}
+
+// Verdicts are by topic.
+type Verdicts map[string]Verdict
+
+// For gives the verdict on one group's dead letters.
+func (all Verdicts) For(setup Setup) Verdict {
+	v := all[setup.Topic]
+	if setup.CopiesRecords && slices.Contains(v.Faults, Compacted) {
+		v.Faults = slices.DeleteFunc(slices.Clone(v.Faults), func(fault Fault) bool { return fault == Compacted })
+		v.CompactsLetters = len(v.Faults) == 0
+	}
+	return v
 }
 
 // IsCertainToDrop is false if its faults all rest on Kafka's defaults, which the brokers may not have.
@@ -52,7 +90,7 @@ func AreOff(ctx context.Context, cluster *kafka.Client) (bool, error) {
 }
 
 // JudgeTopics has a verdict for each topic, by the rules of Kafka 4.4.
-func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (map[string]Verdict, error) {
+func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (Verdicts, error) {
 	if len(topics) == 0 {
 		return nil, nil
 	}
@@ -73,7 +111,7 @@ func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (m
 		prefix = "dlq."
 	}
 
-	verdicts := make(map[string]Verdict, len(topics))
+	verdicts := make(Verdicts, len(topics))
 	for name, topic := range settings {
 		v := Verdict{Prefix: prefix, Unread: broker.Err}
 		note := func(fault Fault, isFound bool) {

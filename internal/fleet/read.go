@@ -45,8 +45,11 @@ func (q Query) asked() (Request, error) {
 
 // Read returns a plan, and how a first run would take it. Whatever is wrong with a group is in those, and no error.
 func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Preview, error) {
+	var remarks Remarks
 	if query.Restore != nil {
-		query.Selection = Selection{IDs: append([]string{}, query.Selection.among(slices.Sorted(maps.Keys(query.Restore.Backup.Groups)))...)}
+		saved := slices.Sorted(maps.Keys(query.Restore.Backup.Groups))
+		query.Selection.remarkOn(saved, &remarks)
+		query.Selection = Selection{IDs: append([]string{}, query.Selection.among(saved)...)}
 	}
 	asked, err := query.asked()
 	if err != nil {
@@ -54,7 +57,7 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Preview, error) 
 	}
 	limited, cancel := context.WithTimeout(ctx, query.Budget)
 	defer cancel()
-	specs, preview, err := e.specsFor(limited, query)
+	specs, preview, err := e.specsFor(limited, query, remarks)
 	if err != nil {
 		return nil, Preview{}, err
 	}
@@ -102,8 +105,8 @@ func remarkOnExclusions(query Query, listed map[string]bool, remarks *Remarks) {
 }
 
 // specsFor has none if the fleet as a whole has a problem with its backup.
-func (e *Engine) specsFor(ctx context.Context, query Query) (map[string]request.Spec, Preview, error) {
-	groups, problems, err := e.findGroups(ctx, query)
+func (e *Engine) specsFor(ctx context.Context, query Query, remarks Remarks) (map[string]request.Spec, Preview, error) {
+	groups, problems, err := e.findGroups(ctx, query, &remarks)
 	if err != nil {
 		return nil, Preview{}, err
 	}
@@ -114,14 +117,14 @@ func (e *Engine) specsFor(ctx context.Context, query Query) (map[string]request.
 		spec.Group = group
 		specs[group] = spec
 	}
-	preview := Preview{Problems: problems}
+	preview := Preview{Problems: problems, Remarks: remarks}
 	if query.Restore != nil {
 		err = e.aimAtBackup(ctx, query, specs, &preview)
 	}
 	return specs, preview, err
 }
 
-func (e *Engine) findGroups(ctx context.Context, query Query) (groups []string, problems []Problem, err error) {
+func (e *Engine) findGroups(ctx context.Context, query Query, remarks *Remarks) (groups []string, problems []Problem, err error) {
 	groups = query.Selection.IDs
 	if groups == nil {
 		listing, err := e.Cluster.ListShareGroups(ctx)
@@ -133,6 +136,7 @@ func (e *Engine) findGroups(ctx context.Context, query Query) (groups []string, 
 			problems = append(problems, Problem{Kind: Unlisted, Name: place, Err: listing.Gaps[place]})
 		}
 	}
+	query.Selection.remarkOn(groups, remarks)
 	groups = query.Selection.among(groups)
 	if len(groups) == 0 {
 		return nil, append(problems, Problem{Kind: NoMatch}), nil

@@ -25,6 +25,9 @@ const (
 	NoOwnTopic       RemarkKind = "no_own_topic"
 	// NothingExcluded is a name in exclude_topics that leaves nothing out.
 	NothingExcluded RemarkKind = "nothing_excluded"
+	// NoGroupExcluded is an exclude_pattern that leaves nothing out, and NotInBackup a name in a restore's group_ids that it cannot restore.
+	NoGroupExcluded RemarkKind = "no_group_excluded"
+	NotInBackup     RemarkKind = "not_in_backup"
 
 	// GetsSettings is a new group that gets those of the backup, and UnknownSettings one for which it has none to tell.
 	GetsSettings    RemarkKind = "gets_settings"
@@ -33,6 +36,8 @@ const (
 	LacksSettings RemarkKind = "lacks_settings"
 	// DropsDeadLetters is a dead-letter topic in those settings that Kafka would not write to here.
 	DropsDeadLetters RemarkKind = "drops_dead_letters"
+	// CompactsDeadLetters is one that takes the copies of records with a key, and keeps only the last for each.
+	CompactsDeadLetters RemarkKind = "compacts_dead_letters"
 )
 
 // Sample is the first of some names, and how many there are.

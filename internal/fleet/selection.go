@@ -30,3 +30,16 @@ func (s Selection) Names(group string) bool {
 func (s Selection) among(groups []string) []string {
 	return slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return !s.Has(group) })
 }
+
+// remarkOn names the parts of a selection that have no effect among the groups that there are to pick from, which are in order.
+func (s Selection) remarkOn(groups []string, remarks *Remarks) {
+	for _, id := range s.IDs {
+		if _, isThere := slices.BinarySearch(groups, id); !isThere && s.Has(id) {
+			remarks.add(NotInBackup, id)
+		}
+	}
+	unexcluded := Selection{IDs: s.IDs, Pattern: s.Pattern}.among(groups)
+	if s.Exclude != nil && !slices.ContainsFunc(unexcluded, s.Exclude.MatchString) {
+		remarks.add(NoGroupExcluded, s.Exclude.String())
+	}
+}

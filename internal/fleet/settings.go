@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (r *restoring) remarkOnSettings(ctx context.Context, groups []string) error
 	if err != nil {
 		return err
 	}
-	var deadLetterTopics []string
+	setups := map[string][]deadletter.Setup{}
 	for _, group := range groups {
 		missing := missingFrom(current[group].Settings, saved[group])
 		switch {
@@ -59,19 +60,29 @@ func (r *restoring) remarkOnSettings(ctx context.Context, groups []string) error
 		case missing.IsEmpty():
 		case r.isNew[group]:
 			r.preview.Remarks.add(GetsSettings, group)
-			if topic := missing.Set[deadletter.TopicSetting]; topic != "" {
-				deadLetterTopics = append(deadLetterTopics, topic)
+			setup := deadletter.SetupOf(func(name string) string { return cmp.Or(missing.Set[name], current[group].Settings[name].Value) })
+			if missing.Set[deadletter.TopicSetting] != "" {
+				setups[setup.Topic] = append(setups[setup.Topic], setup)
 			}
 		case current[group].Err == nil:
 			r.preview.Remarks.add(LacksSettings, group)
 		}
 	}
 
-	slices.Sort(deadLetterTopics)
-	verdicts, err := deadletter.JudgeTopics(ctx, r.cluster, slices.Compact(deadLetterTopics))
-	for _, topic := range slices.Sorted(maps.Keys(verdicts)) {
-		if len(verdicts[topic].Faults) > 0 {
+	return r.remarkOnDeadLetters(ctx, setups)
+}
+
+// remarkOnDeadLetters takes the setups that the new groups get, by topic.
+func (r *restoring) remarkOnDeadLetters(ctx context.Context, setups map[string][]deadletter.Setup) error {
+	topics := slices.Sorted(maps.Keys(setups))
+	verdicts, err := deadletter.JudgeTopics(ctx, r.cluster, topics)
+	drops := func(setup deadletter.Setup) bool { return len(verdicts.For(setup).Faults) > 0 }
+	for _, topic := range topics {
+		switch {
+		case slices.ContainsFunc(setups[topic], drops):
 			r.preview.Remarks.add(DropsDeadLetters, topic)
+		case verdicts.For(setups[topic][0]).CompactsLetters:
+			r.preview.Remarks.add(CompactsDeadLetters, topic)
 		}
 	}
 	return err

@@ -25,14 +25,18 @@ type DeadLetters struct {
 type deadLetterReading struct {
 	settings map[string]kafka.GroupSettings
 	// verdicts and tallies are by topic.
-	verdicts map[string]deadletter.Verdict
+	verdicts deadletter.Verdicts
 	tallies  map[string]deadletter.Tally
 	// isOff is true if the cluster writes no letters at all. That is asked only where a group's settings are not to be had.
 	isOff bool
 }
 
 func (d deadLetterReading) topicOf(group string) string {
-	return d.settings[group].Settings[deadletter.TopicSetting].Value
+	return deadletter.SetupIn(d.settings[group]).Topic
+}
+
+func (d deadLetterReading) verdictOn(group string) deadletter.Verdict {
+	return d.verdicts.For(deadletter.SetupIn(d.settings[group]))
 }
 
 func (m Monitor) readDeadLetters(ctx context.Context, query Query) (d deadLetterReading, err error) {
@@ -77,12 +81,16 @@ func (m Monitor) readDeadLetters(ctx context.Context, query Query) (d deadLetter
 // checkDeadLetterSetup finds the groups whose letters Kafka would drop.
 func (r *Report) checkDeadLetterSetup(d deadLetterReading) {
 	for id, drift := range r.Drift {
-		verdict := d.verdicts[d.topicOf(id)]
+		verdict := d.verdictOn(id)
 		r.noteUnread(DeadLetterSettings, id, cmp.Or(d.settings[id].Err, verdict.Unread))
 		if verdict.IsCertainToDrop() {
 			drift.Add(position.WholeGroup, position.DeadLettersDropped)
 		}
+		if topic := d.topicOf(id); verdict.CompactsLetters && !slices.Contains(r.CompactedDeadLetters, topic) {
+			r.CompactedDeadLetters = append(r.CompactedDeadLetters, topic)
+		}
 	}
+	slices.Sort(r.CompactedDeadLetters)
 }
 
 // countDeadLetters finds a group that has too many, also where only some of them could be read.
@@ -99,7 +107,7 @@ func (r *Report) countDeadLetters(d deadLetterReading, most int64) {
 			unread = cmp.Or(d.settings[id].Err, unread)
 		}
 		// No letters are no news from a topic that Kafka probably does not write to.
-		if verdict := d.verdicts[topic]; tally.Records[id] == 0 && len(verdict.Faults) > 0 {
+		if verdict := d.verdictOn(id); tally.Records[id] == 0 && len(verdict.Faults) > 0 {
 			unread = cmp.Or(unread, verdict.Unread)
 		}
 		if !r.noteUnread(DeadLetterCount, id, unread) {

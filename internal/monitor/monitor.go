@@ -81,6 +81,8 @@ type Report struct {
 	// DeadLetters has the groups whose letters were counted, and Rates those that were watched.
 	DeadLetters map[string]DeadLetters
 	Rates       map[string]Rates
+	// CompactedDeadLetters has the topics that take the groups' dead letters, and will remove some by compaction.
+	CompactedDeadLetters []string
 	// Watched is the time that the watch took.
 	Watched time.Duration
 

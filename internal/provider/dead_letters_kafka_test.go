@@ -50,6 +50,25 @@ func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
 	check("dlq.compacted", texts{"errors.deadletterqueue.group.enable": "true", "cleanup.policy": "compact"}, "is compacted")
 	check("failures", enabled, `does not start with "dlq."`)
 
+	t.Run("a compacted topic takes the copy of a record with a key", func(t *testing.T) {
+		const topic = "dlq.keyed"
+		s := storyOn(t, cluster)
+		s.seed(s.orders, 100)
+		cluster.ProduceRecords(t, &kgo.Record{Topic: s.orders, Key: []byte("a key"), Value: []byte("a value")})
+		cluster.CreateTopicWith(t, topic, 1, texts{"errors.deadletterqueue.group.enable": "true", "cleanup.policy": "compact"})
+		s.Configure(`resource "share_group" "test" {
+		  group_id = %q
+		  config   = { "errors.deadletterqueue.topic.name" = %q, "errors.deadletterqueue.copy.record.enable" = "true" }
+		}`, s.group, topic)
+		applied := s.Apply().Exits(0).Warns("Compaction will remove dead letters from " + topic)
+		require.Nil(t, applied.Find("warning", "would be dropped"))
+		cluster.ConsumeWith(t, s.group, s.orders, 1, func(int64) kgo.AckStatus { return kgo.AckReject })
+		require.Eventually(t, func() bool { return len(cluster.Records(t, topic)) == 1 }, time.Minute, 50*time.Millisecond)
+		report := s.look("check_dead_letters = true")
+		report.applied.Warns("Compaction will remove dead letters from " + topic)
+		require.Empty(t, report.Results[s.group].Drift)
+	})
+
 	t.Run("a blank ID spoils only its own result", func(t *testing.T) {
 		s := storyOn(t, cluster)
 		s.seed(s.orders, 50)

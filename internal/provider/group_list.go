@@ -93,6 +93,7 @@ func (r *groupResource) find(ctx context.Context, req list.ListRequest, diags *d
 		return nil, nil
 	}
 
+	addKeyed(diags, diag.SeverityWarning, filter.unmatched(listing))
 	failures := listingFailures(listing.Gaps)
 	for i, place := range sortedKeys(listing.Gaps) {
 		failures[i].detail = wording.Explain(listing.Gaps[place]) + " Groups may be missing, so none are listed."

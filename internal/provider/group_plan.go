@@ -102,20 +102,29 @@ func (r *groupResource) checkPlan(ctx context.Context, state, plan groupModel, i
 // checkDeadLetters only warns: the same apply may create the topic. What cannot be read is
 // not held against a group, as its plan needed no such permission before.
 func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupModel, diags *diag.Diagnostics) {
-	setting, isManaged := plan.Config.Elements()[deadletter.TopicSetting].(types.String)
-	if !isManaged {
-		setting, _ = state.UnmanagedConfig.Elements()[deadletter.TopicSetting].(types.String)
-	}
-	topic := strings.TrimSpace(setting.ValueString())
-	if topic == "" || !r.cluster.isKnown() {
+	setup := deadletter.SetupOf(func(name string) string {
+		setting, isManaged := plan.Config.Elements()[name].(types.String)
+		if !isManaged {
+			setting, _ = state.UnmanagedConfig.Elements()[name].(types.String)
+		}
+		return setting.ValueString()
+	})
+	if setup.Topic == "" || !r.cluster.isKnown() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.previewBudget(ctx, plan))
 	defer cancel()
-	if verdicts, _ := deadletter.JudgeTopics(ctx, r.cluster.client, []string{topic}); len(verdicts[topic].Faults) > 0 {
-		note := wording.DeadLetters(plan.id(), topic, verdicts[topic])
-		diags.AddAttributeWarning(path.Root("config"), note.Summary, note.Detail)
+	verdicts, _ := deadletter.JudgeTopics(ctx, r.cluster.client, []string{setup.Topic})
+	var note wording.Note
+	switch verdict := verdicts.For(setup); {
+	case len(verdict.Faults) > 0:
+		note = wording.DeadLetters(plan.id(), setup.Topic, verdict)
+	case verdict.CompactsLetters:
+		note = wording.CompactedDeadLetters(setup.Topic)
+	default:
+		return
 	}
+	diags.AddAttributeWarning(path.Root("config"), note.Summary, note.Detail)
 }
 
 // refusedSettings points at the setting that Kafka's message names, if it names one.

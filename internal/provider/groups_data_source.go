@@ -114,7 +114,7 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 		ctx, cancel := context.WithTimeout(ctx, budget)
 		defer cancel()
 		var err error
-		if groups, failures, err = d.describe(ctx, filter); err != nil {
+		if groups, failures, err = d.describe(ctx, filter, diags); err != nil {
 			diags.AddError("The share groups could not be listed", wording.Failure(err, budget))
 			return
 		}
@@ -131,11 +131,12 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	}, diags)
 }
 
-func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter) (map[string]kafka.Group, []keyed, error) {
+func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter, diags *diag.Diagnostics) (map[string]kafka.Group, []keyed, error) {
 	listing, err := d.cluster.client.ListShareGroups(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
+	addKeyed(diags, diag.SeverityWarning, filter.unmatched(listing))
 	ids := filter.pick(listing)
 	refused := unnameable(ids, false)
 	groups, err := d.cluster.client.DescribeShareGroups(ctx, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return refused[id] != nil }))

@@ -3,11 +3,10 @@ package provider
 import (
 	"context"
 	"errors"
-	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
@@ -17,16 +16,6 @@ import (
 
 // backUp takes a fleet that was read whole. Its value is null unless it could be restored.
 func (d *offsetsDataSource) backUp(ctx context.Context, fleet monitor.Report, config offsetsModel, budget time.Duration, diags *diag.Diagnostics) (tftypes.Value, []keyed) {
-	if len(fleet.Groups) == 0 && isSet(config.GroupPattern) {
-		noMatch := keyed{
-			path:    path.Root("group_pattern"),
-			summary: fmt.Sprintf("No share group matches %q, so there is no backup", config.GroupPattern.ValueString()),
-			detail:  "Check the pattern, and that the principal may DESCRIBE the groups.",
-		}
-		diags.Append(noMatch.diagnostic(config.severityOfFailures()))
-		return nullText, nil
-	}
-
 	document, unread, err := backup.Taker{Cluster: d.cluster.client, Positions: d.cluster.positions}.Take(ctx, fleet)
 	var text string
 	if err == nil && unread == nil {
@@ -46,6 +35,16 @@ func (d *offsetsDataSource) backUp(ctx context.Context, fleet monitor.Report, co
 		diags.AddWarning(note.Summary, note.Detail)
 	}
 	return tftypes.NewValue(tftypes.String, text), nil
+}
+
+// noMatch can be an error only for a read that is to make a backup, lest an empty one replace the last.
+func (m offsetsModel) noMatch(pattern *regexp.Regexp) diag.Diagnostic {
+	item := noGroupMatches(pattern)
+	if !m.WithPositions.ValueBool() {
+		return item.diagnostic(diag.SeverityWarning)
+	}
+	item.summary += ", so there is no backup"
+	return item.diagnostic(m.severityOfFailures())
 }
 
 // worthAWarning spares a monitor, which has with_positions for its lags and needs neither settings nor marks.

@@ -187,7 +187,11 @@ func (d *offsetsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 			return
 		}
 		failures = fleetFailures(fleet, query)
-		if query.WithPositions && len(failures) == 0 {
+		switch {
+		case len(failures) > 0:
+		case query.Pattern != nil && len(fleet.Groups) == 0:
+			diags.Append(config.noMatch(query.Pattern))
+		case query.WithPositions:
 			ctx, cancel := context.WithDeadline(ctx, deadline.Add(fleet.Watched))
 			defer cancel()
 			document, failures = d.backUp(ctx, fleet, config, budget, diags)

@@ -63,6 +63,9 @@ func fleetWarnings(fleet monitor.Report, query monitor.Query) []keyed {
 	for _, p := range names.SortedKeys(fleet.Transactions) {
 		warnings = append(warnings, keyedNote(p.String(), wording.HeldBack(p, fleet.Transactions[p])))
 	}
+	if topics := fleet.CompactedDeadLetters; topics != nil {
+		warnings = append(warnings, keyedNote(topics[0], wording.CompactedDeadLetters(topics...)))
+	}
 	if !query.WithPositions {
 		return warnings
 	}

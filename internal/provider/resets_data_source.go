@@ -132,6 +132,9 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 		diags.AddWarning(fmt.Sprintf("The journal %q does not exist", topic), "No reset has been recorded in it. If one should have been, check journal_topic and the cluster.")
 	case trail.Lost != nil:
 		diags.AddWarning(fmt.Sprintf("Runs may be missing from the journal %q", topic), wording.Sentence(trail.Lost))
+	case len(trail.Rows)+len(redrives) == 0 && filter.Groups != nil && filter.Trigger == nil && filter.Since.IsZero():
+		note := wording.NoRunMatches(filter.Groups)
+		diags.AddAttributeWarning(path.Root(note.Argument), note.Summary, note.Detail)
 	}
 
 	rows := runValues(trail.Rows, redrives)

@@ -34,7 +34,7 @@ func TestTheAuditTrailHasEachRequestNewestFirst(t *testing.T) {
 	require.Len(t, s.audit(`trigger = "INC-2"`), 1)
 	require.Len(t, s.audit(fmt.Sprintf("since = %q", ranAt.Format(time.RFC3339))), 3)
 	require.Empty(t, s.audit(`since = "2999-01-01T00:00:00Z"`))
-	require.Empty(t, s.audit(`group_pattern = "^other"`))
+	s.otherPipeline().Configure(`data "share_group_resets" "test" { group_pattern = "^other" }`).Plan().Exits(0).Warns("has no run of a group that matches")
 }
 
 func TestTheAuditTrailSaysWhatItCannotRead(t *testing.T) {

@@ -45,7 +45,7 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	why, detail := "", ""
 	switch p.Kind {
 	case fleet.NoMatch:
-		why, detail = "no group matches", "Check the pattern, and that the principal may DESCRIBE the groups. A restore can pick only among the groups in its backup."
+		why, detail = "no group matches", "Check the pattern, and that the principal may DESCRIBE the groups. A restore can pick only among the groups in its backup. "+patternAdvice
 	case fleet.NoReaders:
 		why, detail = "none of its groups reads these topics", "Under group_pattern, a topic applies only to the groups that read it. "+newTopicAdvice
 	case fleet.Unlisted:

@@ -2,9 +2,7 @@ package wording
 
 import (
 	"fmt"
-	"strings"
 
-	"terraform.local/kafka/terraform-provider-share/internal/deadletter"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/monitor"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -54,23 +52,4 @@ func HeldBack(p names.Key, transaction kafka.OpenTransaction) Note {
 		Detail: fmt.Sprintf("Groups that read only what is committed get nothing from offset %d on, because of %s. "+
 			"Look at its producer. If it is hanging, kafka-transactions.sh can find and abort it.", transaction.FirstOffset, transaction.Name),
 	}
-}
-
-// DeadLetters words a verdict with faults.
-func DeadLetters(group, topic string, verdict deadletter.Verdict) Note {
-	var detail strings.Builder
-	fmt.Fprintf(&detail, "Kafka accepts %s, and then drops the records that it cannot write there:\n", textLine(deadletter.TopicSetting, topic))
-	for _, fault := range verdict.Faults {
-		detail.WriteString("\n- " + map[deadletter.Fault]string{
-			deadletter.FeatureOff:  "The cluster has dead letters turned off. On Kafka 4.4 or later, run:" + offer(upgradeFeatureCommand("share.version=2")),
-			deadletter.WrongPrefix: fmt.Sprintf("The name does not start with %q, the brokers' errors.deadletterqueue.topic.name.prefix.", verdict.Prefix),
-			deadletter.NoSuchTopic: "The topic does not exist, and the brokers will not create it. Create it, with errors.deadletterqueue.group.enable=true.",
-			deadletter.Compacted:   "The topic is compacted, so it refuses dead letters, which have no key. Set cleanup.policy=delete.",
-			deadletter.NotEnabled:  "The topic lacks the setting errors.deadletterqueue.group.enable=true.",
-		}[fault])
-	}
-	if verdict.Unread != nil {
-		detail.WriteString("\n\nKafka's defaults stand in for what could not be read: " + Explain(verdict.Unread))
-	}
-	return Note{Summary: fmt.Sprintf("Dead letters of group %q would be dropped", group), Detail: detail.String()}
 }

@@ -43,12 +43,12 @@ var remarksOnPlaces = []remarkText{
 	{fleet.NoOwnTopic, "topic", "The groups get no start under the backup's own name of %s",
 		"This cluster has no such topic, or the principal lacks READ on it. If producers will fail over to that name, create the topic and grant READ before the restore. " +
 			"Otherwise a group that starts at the latest record passes all that they write before its first consumer joins."},
-	{fleet.NothingExcluded, "name", "exclude_topics has %s that the fleet has no target in", "Check the spelling."},
 }
 
 var remarksOnSettings = []remarkText{
 	{fleet.DropsDeadLetters, "dead-letter topic", "Rejected records would be dropped, as Kafka cannot write to %s here",
 		"Create each with errors.deadletterqueue.group.enable=true before the consumers start. check_dead_letters on share_group_offsets names any other cause."},
+	{fleet.CompactsDeadLetters, "dead-letter topic", "Compaction will remove dead letters from %s here", compactionAdvice},
 	{fleet.UnknownSettings, "new group", "The backup has no settings for %s",
 		"It is of an earlier release, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
 	{fleet.LacksSettings, "group", "Settings of the backup are missing here for %s", "A restore gives settings only to a group that it creates. Set them with share_group."},
@@ -57,7 +57,7 @@ var remarksOnSettings = []remarkText{
 
 // restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.
 func restoreParagraphs(preview fleet.Preview, quote func(string) string) (paragraphs []string) {
-	texts := remarksOnSettings
+	texts := slices.Concat(remarksOnSelection, remarksOnSettings)
 	// A run that has begun has the places of its first plan.
 	hasOwnPlaces := preview.Resumed < len(preview.Groups)
 	if hasOwnPlaces {
