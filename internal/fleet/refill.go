@@ -53,7 +53,8 @@ func (e *Engine) refill(ctx context.Context, state State, budget time.Duration) 
 	if err == nil && !state.CanRefill() {
 		state, err = e.archiveFromJournal(limited, state)
 	}
-	if err != nil || (state.Journal.HasAll && state.Journal.TopicID == topicID) {
+	hasAll := state.Journal.HasAll && state.Journal.TopicID == topicID && !e.Journal.HasExpired()
+	if err != nil || hasAll {
 		return state, err
 	}
 

@@ -28,6 +28,10 @@ type Job struct {
 	Budget time.Duration
 }
 
+func (job Job) returnsToAnEarlierRun() bool {
+	return job.Prior.Trigger != job.Trigger && slices.Contains(job.Prior.Written, job.Trigger)
+}
+
 // roster is the groups that a job stands for, with their pins.
 type roster struct {
 	job  Job
@@ -48,6 +52,10 @@ func (e *Engine) rosterOf(ctx context.Context, job Job, budget time.Duration) (*
 	stored, _, err := e.storedPlans(ctx, job.Trigger)
 	if err != nil {
 		return nil, err
+	}
+	if job.returnsToAnEarlierRun() && e.Journal.HasExpired() {
+		// A stored plan can outlast the records of its groups, and the state has only its last run.
+		return &roster{job: job, problems: []Problem{{Kind: Forgotten}}}, nil
 	}
 	if job.Prior.Trigger == job.Trigger {
 		// A plan comes before the state is copied to a new journal.
@@ -221,7 +229,7 @@ func (r *roster) refuse(problem Problem) {
 // isForgotten reports whether the trigger has written more than the journal knows.
 func (r *roster) isForgotten(claims map[string]claim) bool {
 	job := r.job
-	if job.Prior.Trigger != job.Trigger && slices.Contains(job.Prior.Written, job.Trigger) {
+	if job.returnsToAnEarlierRun() {
 		return len(r.unstored) > 0 // The state no longer says which groups that run had.
 	}
 	isUnstored := func(group string) bool { return claims[group].plan == nil || claims[group].plan == job.Plan }

@@ -59,7 +59,7 @@ func (j *Journal) Trail(ctx context.Context, filter Filter) (Trail, error) {
 
 	ledgers := map[string]*ledger{}
 	for id := range wanted {
-		ledgers[id.Group] = newLedger(func(id run.ID) bool { return wanted[id] })
+		ledgers[id.Group] = j.newLedger(func(id run.ID) bool { return wanted[id] })
 	}
 	err = j.stream(ctx, new(int64), ofResets(func(group string, r kafka.Record) {
 		if l := ledgers[group]; l != nil {

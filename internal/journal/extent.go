@@ -20,7 +20,7 @@ func (j *Journal) Extent(ctx context.Context) (Extent, error) {
 	if err != nil || topicID == "" {
 		return Extent{}, err
 	}
-	page, err := j.log.Fetch(ctx, 0, 1)
+	page, err := retainedLog{j}.Fetch(ctx, 0, 1)
 	return Extent{topicID, page.End}, err
 }
 

@@ -3,6 +3,7 @@ package journal
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Flaw is a reason not to trust a journal, or not to be able to read it.
@@ -17,7 +18,11 @@ type (
 	// ManyPartitions is a topic whose records have no single order.
 	ManyPartitions struct{ Partitions int32 }
 	// WrongSettings let Kafka lose records, or leave them undated. Each is name=value.
-	WrongSettings struct{ Has, Needs []string }
+	WrongSettings struct {
+		Has, Needs []string
+		// Retention is the topic's, if that is too short.
+		Retention time.Duration
+	}
 	// LostRecords is a topic from which records are gone, from Offset on.
 	LostRecords struct{ Offset int64 }
 	// FewReplicas is a topic that cannot take a record now.
@@ -57,7 +62,11 @@ func (f DamagedRecord) Error() string {
 }
 
 // NotCreated is a topic that the cluster would not create.
-type NotCreated struct{ Err error }
+type NotCreated struct {
+	Err error
+	// Retention is the one that was asked for.
+	Retention time.Duration
+}
 
 func (e NotCreated) Error() string { return e.Err.Error() }
 func (e NotCreated) Unwrap() error { return e.Err }

@@ -39,7 +39,7 @@ func (j *Journal) openLedgers(ctx context.Context, ids []run.ID) error {
 	var spans []int64
 	for _, id := range ids {
 		if j.ledgers[id.Group][id] == nil {
-			addLedger(opened, id, newLedger(func(other run.ID) bool { return other == id }))
+			addLedger(opened, id, j.newLedger(func(other run.ID) bool { return other == id }))
 			spans = append(spans, j.spans[id.Group]...)
 		}
 	}

@@ -20,7 +20,9 @@ type Journal struct {
 	cluster     *kafka.Client
 	log         *kafka.Partition
 	name, actor string
+	retention   time.Duration
 	hasBeenRead atomic.Bool
+	hasExpired  atomic.Bool
 
 	// lock guards the rest. It is a channel, so that waiting for it can be given up.
 	lock chan struct{}
@@ -117,6 +119,7 @@ func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Sna
 	}
 	read, damage := l.snapshot(id)
 	read.TopicID, read.end = j.topic.ID, j.next
+	read.MayBePartial = len(read.records) > 0 && read.records[0].at.Before(j.Horizon())
 	return read, damage
 }
 
@@ -180,5 +183,5 @@ func (j *Journal) check(ctx context.Context) error {
 		}
 		j.settings = settings[j.name].Values
 	}
-	return checkTopic(j.topic, j.settings)
+	return checkTopic(j.topic, j.settings, j.retention)
 }

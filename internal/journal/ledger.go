@@ -31,6 +31,8 @@ type ledger struct {
 	others   others
 	undone   map[run.ID]bool
 	open     []*appended
+	// mayLackEarlier is true if the group's first records may have expired.
+	mayLackEarlier bool
 	// damage is why the ledger has stopped, if it has.
 	damage error
 
@@ -96,10 +98,14 @@ func (l *ledger) isVoid(intent *appended) bool {
 	readTo := intent.ReadTo
 	if intent.After != "" {
 		after, hasCome := l.offsets[intent.After]
-		if !hasCome {
+		switch {
+		case hasCome:
+			readTo = after + 1
+		case !l.mayLackEarlier:
 			return true // Its owner had read another topic of this name.
+		default:
+			readTo = 0 // Its owner had read none of the records that are left.
 		}
-		readTo = after + 1
 	}
 	isOvertaken := slices.ContainsFunc(intent.keys, func(key names.Key) bool { return l.lastTouched(key) >= readTo })
 	isInTheWay := func(other *appended) bool { return names.Overlap(other.keys, intent.keys) }

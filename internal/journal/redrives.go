@@ -31,6 +31,8 @@ type RedriveRecord struct {
 	// At is the broker's time.
 	At    time.Time
 	Event json.RawMessage
+	// MayLackEarlier is true if the records before it may have expired.
+	MayLackEarlier bool
 }
 
 // Feed gives a reader each redrive's record once, in the journal's order. It is safe for concurrent use.
@@ -77,7 +79,7 @@ func (f *Feed) Read(ctx context.Context) (topicID string, err error) {
 
 // ReadWithResets is the first [Feed.Read] of one group's feed. It also returns the attempts of the group's resets.
 func (f *Feed) ReadWithResets(ctx context.Context) (attempts run.Attempts, err error) {
-	resets := newLedger(func(run.ID) bool { return true })
+	resets := f.journal.newLedger(func(run.ID) bool { return true })
 	f.resets = resets
 	_, err = f.Read(ctx)
 	f.resets = nil
@@ -146,7 +148,7 @@ func (f *Feed) take(next kafka.Record) error {
 	case f.isGiven[r.ID]:
 		return nil
 	}
-	if err := f.give(RedriveRecord{r.ID, r.Group, *r.Trigger, r.Actor, r.at, r.Event}); err != nil {
+	if err := f.give(RedriveRecord{r.ID, r.Group, *r.Trigger, r.Actor, r.at, r.Event, f.journal.HasExpired()}); err != nil {
 		return DamagedRecord{next.Offset, err}
 	}
 	f.isGiven[r.ID] = true

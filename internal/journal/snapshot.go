@@ -23,6 +23,8 @@ type Snapshot struct {
 	Skips run.Writes
 	// IsUndone is true once an undo of the run has begun. It then writes no more.
 	IsUndone bool
+	// MayBePartial is true for a run that is so old that some of its records may have expired.
+	MayBePartial bool
 	// LastAppended is the broker's time of the group's last record.
 	LastAppended time.Time
 

@@ -107,11 +107,9 @@ func (j *Journal) streamAgain(ctx context.Context, next *int64, upTo int64, take
 }
 
 func (j *Journal) takePage(page kafka.Page, next *int64, take taker) error {
-	if page.Start > 0 {
-		j.lost = &LostRecords{0}
-	}
+	j.noteStart(page.Start)
 	for _, r := range page.Records {
-		if r.Offset != *next {
+		if r.Offset != max(*next, page.Start) {
 			j.lost = cmp.Or(j.lost, &LostRecords{*next})
 		}
 		if err := take(r); err != nil {

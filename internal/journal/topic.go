@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"strconv"
 	"time"
 
@@ -45,7 +44,7 @@ func (j *Journal) connect(ctx context.Context) (maxBytes int, err error) {
 
 func (j *Journal) create(ctx context.Context) error {
 	if err := j.askForTopic(ctx); err != nil {
-		return NotCreated{err}
+		return NotCreated{err, j.retention}
 	}
 	// The next broker to be asked may not have heard of it yet.
 	for range kafka.Poll(50 * time.Millisecond).Tries(ctx) {
@@ -79,7 +78,7 @@ func (j *Journal) askForTopic(ctx context.Context) error {
 // askWithReplicas asks again for less if a policy objects: a service that forbids a setting
 // has fixed it. What the topic then has is checked, as for any other.
 func (j *Journal) askWithReplicas(ctx context.Context, replicas int) error {
-	settings := maps.Clone(requiredSettings)
+	settings := requiredSettings(j.retention)
 	settings["min.insync.replicas"] = strconv.Itoa(min(max(replicas-1, 1), 2))
 	err := j.cluster.EnsureTopic(ctx, j.name, int16(replicas), settings)
 	if refusal, _ := errors.AsType[*status.Error](err); !refusal.HasCode(status.PolicyViolation) && !refusal.HasCode(status.InvalidConfig) {

@@ -48,6 +48,7 @@ type cluster struct {
 // connect takes a provider block whose values are all known. It does not dial.
 func (c *cluster) connect(ctx context.Context, model providerModel, newClient func(kafka.Config) (*kafka.Client, error), diags *diag.Diagnostics) {
 	topic := parsed(newReader(diags), path.Root("journal_topic"), c.journalTopic, valid(names.ValidateTopic))
+	retention := model.journalRetention(diags)
 	config := model.clientConfig(ctx, diags)
 	if diags.HasError() {
 		return
@@ -60,7 +61,7 @@ func (c *cluster) connect(ctx context.Context, model providerModel, newClient fu
 	}
 	var history journal.History = journal.NewMemory()
 	if topic != "" {
-		c.journal = journal.New(c.client, topic, cmp.Or(model.JournalActor.ValueString(), journal.DefaultActor(os.Getenv)))
+		c.journal = journal.New(c.client, topic, cmp.Or(model.JournalActor.ValueString(), journal.DefaultActor(os.Getenv))).WithRetention(retention)
 		history = c.journal
 	}
 	offsets := shareoffsets.New(c.client)
@@ -93,6 +94,14 @@ func (c *cluster) isJournalDue(mark reset.JournalMark, isEdited bool) bool {
 		return false
 	default:
 		return mark.AsksForUpdate(topic.ValueString())
+	}
+}
+
+// warnOfRetention is for the plan of anything that may write.
+func (c *cluster) warnOfRetention(diags *diag.Diagnostics) {
+	if c.journal != nil && c.journal.Retention() != journal.Forever {
+		note := wording.JournalRetention(c.journal.Retention())
+		diags.AddWarning(note.Summary, note.Detail)
 	}
 }
 

@@ -36,6 +36,7 @@ func (r *fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		plan.fleetResults = unknownFleetResults()
 		job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
 		r.preview(ctx, job, req.Config.Raw.IsFullyKnown(), diags)
+		r.cluster.warnOfRetention(diags)
 	}
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 }

@@ -80,6 +80,16 @@ func TestAJournalIsCreatedWhereASettingIsForbidden(t *testing.T) {
 	s.expectWrites(counts{"ORDERS:0": 1})
 }
 
+func TestAPolicyThatCapsRetentionHasAWayOut(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 100)
+	s.withProviderArgument(s.named(`journal_topic = "capped-GROUP"`)).reset(incident).Apply().Fails("POLICY_VIOLATION", `journal_retention = "30d"`)
+	s.expectWrites(counts{})
+	s.withProviderArgument(`journal_retention = "30d"`).Apply().Exits(0).Warns("remembers runs for 30 days")
+	s.loseState().Apply().Exits(0).Warns("Not written again")
+	s.expectWrites(counts{"ORDERS:0": 1})
+}
+
 func TestAPartitionWithNoLocalRecordHasAnAge(t *testing.T) {
 	s := newStory(t)
 	s.kafka.CreateTopic(t, s.orders, 1, 0)

@@ -21,6 +21,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -30,10 +31,11 @@ type providerModel struct {
 	connection.Arguments
 	Timeout types.Int64 `tfsdk:"timeout"`
 
-	JournalEnabled types.Bool   `tfsdk:"journal_enabled"`
-	JournalTopic   types.String `tfsdk:"journal_topic"`
-	JournalActor   types.String `tfsdk:"journal_actor"`
-	ExactPositions types.Bool   `tfsdk:"exact_positions"`
+	JournalEnabled   types.Bool   `tfsdk:"journal_enabled"`
+	JournalTopic     types.String `tfsdk:"journal_topic"`
+	JournalRetention types.String `tfsdk:"journal_retention"`
+	JournalActor     types.String `tfsdk:"journal_actor"`
+	ExactPositions   types.Bool   `tfsdk:"exact_positions"`
 
 	// These exist so that any Mongey/kafka block can be copied over.
 	CACertFile     string `tfsdk:"ca_cert_file"`
@@ -72,11 +74,20 @@ func (m providerModel) journalTopic() types.String {
 	return m.JournalTopic
 }
 
+// journalRetention is [journal.Forever] unless it is set.
+func (m providerModel) journalRetention(diags *diag.Diagnostics) time.Duration {
+	return parsed(newReader(diags), path.Root("journal_retention"), m.JournalRetention, func(text string) (time.Duration, error) {
+		retention, err := request.ParseDuration(text)
+		return retention, cmp.Or(err, mustBe(retention >= journal.LeastRetention, `at least one day, such as "30d"`))
+	})
+}
+
 var _ provider.ProviderWithValidateConfig = (*shareProvider)(nil)
 
 func (p *shareProvider) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
 	model := readProviderModel(ctx, req.Config, &resp.Diagnostics)
 	parsed(newReader(&resp.Diagnostics), path.Root("journal_topic"), model.JournalTopic, valid(names.ValidateTopic))
+	model.journalRetention(&resp.Diagnostics)
 	for _, err := range connection.Validate(model.Arguments) {
 		resp.Diagnostics.Append(connectionDiagnostic(diag.SeverityError, err))
 	}

@@ -30,6 +30,8 @@ var providerArguments = map[string]schema.Attribute{
 	"journal_enabled": switchArgument("Record each reset in a Kafka topic, the journal, so that it is not written again if the state is lost. " +
 		"Defaults to `true`. See the [guide](guides/journal.md)."),
 	"journal_topic": textArgument("The name of the journal's topic. The first reset that writes creates it. Defaults to `terraform-share-journal`."),
+	"journal_retention": textArgument("For a cluster that limits `retention.ms`: how long the journal's topic keeps its records, such as `30d`. At least one day. " +
+		"After that time only the state remembers a run. By default the topic must keep its records for ever."),
 	"journal_actor": textArgument("Who is running, for the journal. Defaults to the actor and run URL of GitHub Actions, GitLab CI, Buildkite, " +
 		"CircleCI, Jenkins or Atlantis, to the run ID and workspace in HCP Terraform, and otherwise to `user@host`."),
 	"exact_positions": switchArgument("Whether to read `__share_group_state`, which shows exactly which records a group has finished. By default it is read wherever the principal may READ it. " +

@@ -35,6 +35,7 @@ func (r *redriveResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 		plan.redriveResults = unknownRedriveResults()
 		job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
 		r.preview(ctx, job, req.Config.Raw.IsFullyKnown(), diags)
+		r.cluster.warnOfRetention(diags)
 	}
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 }

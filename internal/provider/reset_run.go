@@ -46,6 +46,9 @@ func (c *cluster) preview(ctx context.Context, arguments resetArguments, job res
 	voice := c.voice(spec, wording.Plan)
 	addNotes(diags, diag.SeverityWarning, spec, voice.Preview(preview))
 	addNotes(diags, diag.SeverityError, spec, voice.Refusals(preview.Refusals))
+	if preview.MayWrite {
+		c.warnOfRetention(diags)
+	}
 }
 
 func noPreview(group types.String, why string) diag.Diagnostic {

@@ -134,7 +134,8 @@ func (a *applying) readHistory(ctx context.Context) error {
 	}
 	prior := a.job.Prior
 	isEarlierRun := prior.MayHaveCopied() && prior.Trigger != a.job.Trigger && prior.Run.ClusterID == a.job.Plan.ClusterID
-	if isEarlierRun && prior.isOfAnotherJournalThan(journalID) {
+	mayLackIt := prior.isOfAnotherJournalThan(journalID) || a.Journal.HasExpired()
+	if isEarlierRun && mayLackIt {
 		if _, err := a.Refill(ctx, prior, a.job.Budget); err != nil {
 			return err
 		}

@@ -52,8 +52,9 @@ func assess(job Job, l *ledger) (*ledgerRun, Preview) {
 	run, hasBegun := l.runFor(job.Trigger, job.Plan.Selection)
 	preview := Preview{Selection: run.Selection, HasBegun: hasBegun, Standing: l.standingOf(run)}
 	hasCopied := job.ReplacesOneThatCopied || slices.Contains(job.Prior.Written, RunID{run.Group, job.Trigger})
+	hasLostARival := l.mayLackEarlier && job.hasSettledAnyOf(preview)
 	switch {
-	case hasCopied && len(run.chunks) == 0, run.isRemnant && !preview.Standing.IsComplete():
+	case hasCopied && len(run.chunks) == 0, run.isRemnant && !preview.Standing.IsComplete(), hasLostARival:
 		preview.Refusals = []Problem{{Kind: Forgotten}}
 	case !run.isOf(job.Plan.Selection):
 		preview.Refusals = []Problem{{Kind: OtherArguments}}
@@ -66,6 +67,20 @@ func assess(job Job, l *ledger) (*ledgerRun, Preview) {
 		preview.Refusals = append(preview.Refusals, Problem{Kind: OverMaxRecords, Count: records})
 	}
 	return run, preview
+}
+
+// hasSettledAnyOf reports whether the state knows that another run has copied records which a preview takes to be left.
+func (job Job) hasSettledAnyOf(preview Preview) bool {
+	prior := job.Prior
+	if !preview.HasBegun || prior.Trigger != job.Trigger || prior.Run.Arguments != preview.Selection.Arguments {
+		return false
+	}
+	for p, left := range preview.Left() {
+		if len(left.Without(prior.Run.Offsets[p])) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Preview writes nothing. It takes the destinations as the plan has just found them. Its error can be an [UnusableJournal].

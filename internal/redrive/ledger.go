@@ -18,6 +18,8 @@ type ledger struct {
 	runs   map[string]*ledgerRun
 	chunks map[string]*chunk
 	inLog  map[logKey][]*chunk
+	// mayLackEarlier is true if the group's first records may have expired.
+	mayLackEarlier bool
 }
 
 func newLedger() *ledger {
@@ -101,10 +103,12 @@ func (l *ledger) take(record journal.RedriveRecord) error {
 	if err := json.Unmarshal(record.Event, &e); err != nil {
 		return err
 	}
+	l.mayLackEarlier = l.mayLackEarlier || record.MayLackEarlier
 	run := l.runs[record.Trigger]
 	switch {
 	case e.Selection != nil:
 		l.begin(record, *e.Selection)
+	case run == nil && l.mayLackEarlier: // A run is forgotten with its selection.
 	case run == nil:
 		return errors.New("its run has no selection")
 	case e.Intent != nil:

@@ -84,3 +84,24 @@ func TestWhatTheJournalAddsUpTo(t *testing.T) {
 		})
 	}
 }
+
+func TestARunWhoseSelectionHasExpiredIsForgottenAndCopiesNothingTwice(t *testing.T) {
+	ledgerOf := func(lines ...string) *ledger {
+		l := newLedger()
+		for _, line := range lines {
+			fields := strings.SplitN(line, " ", 3)
+			require.NoError(t, l.take(journal.RedriveRecord{ID: fields[0], Trigger: fields[1], Event: []byte(fields[2]), MayLackEarlier: true}))
+		}
+		return l
+	}
+	rest := []string{selects("B", FromLetters, "3-6"), intends("1", "A", "0-4"), learns("1", 5, "1")}
+	whole := ledgerOf(append([]string{selects("A", FromLetters, "0-4")}, rest...)...)
+	for _, trigger := range []string{"A", "B"} {
+		run := whole.runs[trigger]
+		job := Job{Plan: &Plan{Selection: run.Selection}, Trigger: trigger, Prior: State{}.next(run, whole.standingOf(run), "journal")}
+		_, preview := assess(job, whole)
+		require.Empty(t, preview.Refusals, trigger)
+		_, preview = assess(job, ledgerOf(rest...))
+		require.Equal(t, []Problem{{Kind: Forgotten}}, preview.Refusals, trigger)
+	}
+}

@@ -177,6 +177,7 @@ func (p *planning) followLetters(ctx context.Context, key names.Key, letters []l
 	s.leaveOut(AlreadyRedriven, redriven)
 	s.leaveOut(BeforeRestore, offsetsOf(letters, func(l letter) bool { return l.millis < restoredAt }))
 	s.leaveOut(Skipped, p.skippedIn(key))
+	s.leaveOut(OlderThanJournal, offsetsOf(letters, p.isOlderThanJournal).Without(p.query.Offsets[key]))
 	s.leaveOut(Gone, place.Between(0, r.After.Start))
 	s.leaveOut(OtherRecord, s.left.Without(place.Between(0, r.After.End)))
 	s.leaveOutUnfinished(r)
@@ -203,6 +204,11 @@ func (p *planning) followLetters(ctx context.Context, key names.Key, letters []l
 	p.keep(key, s)
 	p.noteLetters(letters, s.left)
 	return nil
+}
+
+// isOlderThanJournal is true if a run that has expired may have copied the letter's record, as a run comes after its letters.
+func (p *planning) isOlderThanJournal(l letter) bool {
+	return time.UnixMilli(l.millis).Before(p.horizon)
 }
 
 // clockDifference is how far a producer's clock is taken to be ahead of a broker's at most.

@@ -86,6 +86,8 @@ const (
 	Aborted         Reason = "aborted"
 	CopyOfSelected  Reason = "copy_of_selected"
 	BeforeRestore   Reason = "before_restore"
+	// OlderThanJournal is a letter of which the journal can no longer tell whether it was redriven, or skipped on purpose.
+	OlderThanJournal Reason = "older_than_journal"
 
 	// Gone and OtherRecord are missing, and so is an offset that is named and has NoLetter.
 	Gone        Reason = "gone"

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +28,8 @@ type planning struct {
 	ledger   *ledger
 	// resets has the attempts of the group's resets that may have written.
 	resets run.Attempts
+	// horizon is the journal's.
+	horizon time.Time
 
 	// mu guards the rest, while partitions are read side by side.
 	mu   sync.Mutex
@@ -106,7 +109,7 @@ func (p *planning) readHistory(ctx context.Context) {
 		p.refuse(Problem{Kind: UnreadableJournal, Name: h.topic, Err: failureOf(err)})
 		return
 	}
-	p.ledger = h.ledger
+	p.ledger, p.horizon = h.ledger, p.Journal.Horizon()
 	p.resets = slices.DeleteFunc(attempts, func(a run.Attempt) bool {
 		isOfThisLog := a.Origin.Log == run.Log{Cluster: p.metadata.ClusterID, TopicID: p.metadata.Topics[a.Key.Topic].ID}
 		return !isOfThisLog || !a.MayHaveWritten()

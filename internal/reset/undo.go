@@ -102,7 +102,11 @@ func (e *Engine) readUndone(ctx context.Context, id run.ID, prior run.State) und
 	if err != nil {
 		return undone{Unread: e.unusable(err).Error()}
 	}
-	whole := run.Merge(read.Run, prior.Runs()[id]) // A plan comes before the state is copied.
+	own := prior.Runs()[id]
+	if read.MayBePartial && !own.HasWritten() {
+		return undone{Unread: journal.ErrMayBePartial.Error()}
+	}
+	whole := run.Merge(read.Run, own) // A plan comes before the state is copied.
 	found := undone{Rollbacks: whole.Rollbacks(), Skips: map[names.Key]run.ID{}}
 	for _, attempt := range whole.Attempts {
 		if attempt.MayHaveWritten() && !slices.Contains(found.Writes, attempt.ID) {

@@ -82,7 +82,7 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	case fleet.OnlyNewMatches:
 		why, detail = "its groups have all come to match since this run began", "A new match is never reset unasked. Name them in group_ids, or change trigger."
 	case fleet.Forgotten:
-		why, detail = "this run has written before, and the journal does not have it", "Nothing tells what is left to write. Check journal_topic. To reset all groups again, change trigger."
+		why, detail = "this run has written before, and the journal does not have it", "Nothing tells what is left to write. Check journal_topic. "+mayHaveExpired+" To reset all groups again, change trigger."
 	}
 	return Note{Kind: Kind(p.Kind), IsOneOfMany: true, Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: detail}
 }

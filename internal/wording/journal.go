@@ -54,8 +54,9 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 		if refusal.ACL.Name != "" {
 			fix += " An apply needs all of these, and CREATE only until the topic exists:" + offer(grantJournalCommand(p.Topic))
 		}
-		if _, isUncreated := errors.AsType[journal.NotCreated](p.Err); isUncreated {
-			fix = strings.TrimRight(fix, "\n") + "\n\nSomeone else can create the topic:" + offer(createTopicCommand(p.Topic, journal.RequiredSettings()))
+		if uncreated, ok := errors.AsType[journal.NotCreated](p.Err); ok {
+			fix = strings.TrimRight(fix, "\n") + "\n\n" + offerRetentionAfter(refusal) +
+				"Someone else can create the topic:" + offer(createTopicCommand(p.Topic, journal.RequiredSettings(uncreated.Retention)))
 		}
 		return fmt.Sprintf("%s answered %s", subject, refusal.Code), fix
 	}
@@ -106,11 +107,11 @@ func flawAdvice(topic string, flaw journal.Flaw) string {
 	case journal.ManyPartitions:
 		return "Runners must agree on one order of records, which takes a single partition. " + moveOn
 	case journal.WrongSettings:
-		return "Kafka must keep every record, and date it by its own clock. Change the topic's settings:" + offer(alterTopicCommand(topic, f.Needs)) +
+		return "Kafka must keep every record, and date it by its own clock. Change the topic's settings:" + offer(alterTopicCommand(topic, f.Needs)) + offerRetention(f.Retention) +
 			"On a standby, the likely cause is a mirror that has copied the primary's journal under the same name. " +
 			"Then give journal_topic another name here, and leave the journal out of the mirror.\n\n"
 	case journal.LostRecords:
-		return "A reset that it has forgotten would run again. " + moveOn
+		return "A reset that it has forgotten would run again. " + moveOn + " If the cluster limits the topic's retention, set journal_retention to that limit instead."
 	case journal.FewReplicas:
 		return "Kafka could not store an intent safely. Bring the topic's other brokers back."
 	case journal.NewerFormat:

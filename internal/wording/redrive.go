@@ -16,19 +16,20 @@ import (
 
 // reasons each follow a count.
 var reasons = map[redrive.Reason]string{
-	redrive.AlreadyRedriven: "redriven before",
-	redrive.Skipped:         "skipped on purpose (name one in offsets to bring it back)",
-	redrive.Unfinished:      "not finished by the group, which will be given them anyway",
-	redrive.MayBeUnfinished: "not known to be finished (READ on __share_group_state would tell)",
-	redrive.Aborted:         "in a transaction that is aborted or still open",
-	redrive.CopyOfSelected:  "an earlier redrive's copy of a record that is selected too",
-	redrive.BeforeRestore:   "from before the group was restored into this copy, so with another log's offsets",
-	redrive.Gone:            "no longer in the log",
-	redrive.OtherRecord:     "not the record that its letter means",
-	redrive.NoLetter:        "named in offsets, and without a letter",
-	redrive.NotALetter:      "in the dead-letter topic, and no letter",
-	redrive.DamagedLetter:   "a letter that does not say which record it means",
-	redrive.ForeignTopic:    "a letter about a topic that the group does not read",
+	redrive.AlreadyRedriven:  "redriven before",
+	redrive.Skipped:          "skipped on purpose (name one in offsets to bring it back)",
+	redrive.Unfinished:       "not finished by the group, which will be given them anyway",
+	redrive.MayBeUnfinished:  "not known to be finished (READ on __share_group_state would tell)",
+	redrive.Aborted:          "in a transaction that is aborted or still open",
+	redrive.CopyOfSelected:   "an earlier redrive's copy of a record that is selected too",
+	redrive.BeforeRestore:    "from before the group was restored into this copy, so with another log's offsets",
+	redrive.OlderThanJournal: "older than journal_retention, so it may have been redriven already. To copy it, name it in offsets",
+	redrive.Gone:             "no longer in the log",
+	redrive.OtherRecord:      "not the record that its letter means",
+	redrive.NoLetter:         "named in offsets, and without a letter",
+	redrive.NotALetter:       "in the dead-letter topic, and no letter",
+	redrive.DamagedLetter:    "a letter that does not say which record it means",
+	redrive.ForeignTopic:     "a letter about a topic that the group does not read",
 }
 
 const (

@@ -97,7 +97,7 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 	case redrive.OtherLog:
 		return fmt.Sprintf("topic %q is not the log that the records were found in", p.Name), "It is in another cluster, or has been created again. Change trigger, and plan again."
 	case redrive.Forgotten:
-		return "this run has copied before, and the journal does not have it", "Nothing tells what is left to copy. Put journal_topic back, or remove the block."
+		return "this run has copied before, and the journal does not have it", "Nothing tells what is left to copy. Put journal_topic back, or remove the block. " + mayHaveExpired
 	}
 	return string(p.Kind), "A later release of the provider made this plan."
 }

@@ -19,5 +19,5 @@ func (v Voice) nothingToUndo(p reset.NothingToUndo) Note {
 			describeRun(p.Run)+" found the group without offsets. To get back to that, use delete = true.")
 	}
 	return v.groupProblem("", "there is nothing to undo",
-		describeRun(p.Run)+" has written nothing to this group, as far as the journal knows. Check the spelling: share_group_resets lists the runs.")
+		describeRun(p.Run)+" has written nothing to this group, as far as the journal knows. Check the spelling: share_group_resets lists the runs. "+mayHaveExpired)
 }
