@@ -43,6 +43,7 @@ type cluster struct {
 	timeout      time.Duration
 	written      *writtenResets
 	claims       claims
+	readPlans    readPlans
 }
 
 // connect takes a provider block whose values are all known. It does not dial.

@@ -26,6 +26,7 @@ type fleetModel struct {
 	Timeouts timeouts.Value `tfsdk:"timeouts"`
 
 	fleetResults
+	Review types.Object `tfsdk:"review"`
 }
 
 type fleetResults struct {
@@ -53,7 +54,7 @@ func fleetSchema(ctx context.Context) schema.Schema {
 		"errors":   schema.MapAttribute{MarkdownDescription: "Why the reset is not complete, by group and then by partition. The key `*` stands for a whole group.", ElementType: textsType, Computed: true},
 	}
 	ofOneReset := resetResourceSchema()
-	for _, name := range []string{"create_group", "max_replay", "max_skip", "wait_for_empty", "not_after", "on_failure", "complete", "ran_at", "replayed", "skipped"} {
+	for _, name := range []string{"create_group", "max_replay", "max_skip", "wait_for_empty", "not_after", "on_failure", "complete", "ran_at", "replayed", "skipped", "review"} {
 		attributes[name] = ofOneReset[name]
 	}
 	return schema.Schema{

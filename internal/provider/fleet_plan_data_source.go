@@ -194,6 +194,7 @@ func (d *fleetPlanDataSource) read(ctx context.Context, query fleet.Query) (attr
 	if err != nil {
 		return nil, err
 	}
+	d.cluster.readPlans.note(snapshot)
 	groups, active := []tftypes.Value{}, []tftypes.Value{}
 	for _, group := range preview.Groups {
 		id := tftypes.NewValue(tftypes.String, group.ID)

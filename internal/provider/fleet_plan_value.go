@@ -52,7 +52,7 @@ func textsValue(texts map[string]string) types.Map {
 
 // fleetPlan reads a fleet reset's plan argument. It is nil if that is not known yet, or is refused.
 func (r reader) fleetPlan(value types.Object) *fleet.Plan {
-	snapshot, _ := value.Attributes()["snapshot"].(types.String)
+	snapshot := snapshotOf(value)
 	if !isSet(snapshot) {
 		return nil
 	}

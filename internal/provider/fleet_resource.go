@@ -44,6 +44,7 @@ func (r *fleetResource) Configure(_ context.Context, req resource.ConfigureReque
 func (r *fleetResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config fleetModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.Plan = unopened(ctx, config.Plan)
 		config.job(&resp.Diagnostics)
 	}
 }
@@ -153,6 +154,7 @@ func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetMo
 		return nil, false
 	}
 	saveFleet(ctx, private, report.State, diags)
+	model.Review = appliedReview(model.Review)
 	model.fleetResults = fleetResultsOf(report.State)
 	return failures, true
 }

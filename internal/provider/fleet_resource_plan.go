@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -26,7 +27,7 @@ func (r *fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if diags.HasError() {
 		return
 	}
-	isDue := true
+	isDue, configured := true, plan.Plan
 	if req.State.Raw.IsNull() {
 		job.Replaced = r.cluster.written.outcomesOfFleet(job.Trigger)
 	} else {
@@ -35,8 +36,12 @@ func (r *fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if isDue {
 		plan.fleetResults = unknownFleetResults()
 		job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
-		r.preview(ctx, job, req.Config.Raw.IsFullyKnown(), diags)
+		previewed := r.preview(ctx, job, req.Config.Raw.IsFullyKnown(), diags)
 		r.cluster.warnOfRetention(diags)
+		plan.Review = unknownReview
+		if job.Plan != nil {
+			plan.Review = r.cluster.readPlans.reviewFor(configured, reviewOf(job.Plan.Total, true), previewed)
+		}
 	}
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
@@ -64,7 +69,7 @@ func (r *fleetResource) planUpdate(ctx context.Context, plan *fleetModel, job *f
 	case isSamePlan && (plan.Trigger.IsUnknown() || !untyped(plan.Resolve).IsFullyKnown() || plan.OnFailure.IsUnknown()):
 		diags.AddError("The reset cannot be planned while trigger, resolve or on_failure is unknown", unknownTriggerAdvice)
 	case !standing.IsDue():
-		plan.Plan, plan.fleetResults = state.Plan, state.fleetResults
+		plan.Plan, plan.fleetResults, plan.Review = state.Plan, state.fleetResults, state.Review
 		addFleetNotes(diags, diag.SeverityWarning, wording.FleetVoice{Arguments: job.Arguments}.Incomplete(job.Prior))
 		r.planRefill(plan, state, job.Prior, diags)
 	case unreadable != nil:
@@ -89,17 +94,17 @@ func (r *fleetResource) planRefill(plan *fleetModel, state fleetModel, prior fle
 	}
 }
 
-// preview fails only for what is frozen in the plan, or is against the rules of a run.
-func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool, diags *diag.Diagnostics) {
+// preview fails only for what is frozen in the plan, or is against the rules of a run. It returns what is left to write, if it can tell.
+func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool, diags *diag.Diagnostics) *review {
 	voice := wording.FleetVoice{Arguments: job.Arguments, Plan: job.Plan}
 	switch r.cluster.requireJournal(diags); {
 	case diags.HasError():
-		return
+		return nil
 	case job.Plan == nil:
 		diags.AddAttributeWarning(path.Root("plan"), "The fleet's plan is not known until apply, so nothing is pinned",
 			"Terraform reads a data source during the apply if it depends on anything that changes there, and nobody can review those offsets. "+
 				"Put depends_on on the reset, and not on its share_fleet_plan or on a module around both.")
-		return
+		return nil
 	}
 	preview, err := fleet.Preview{}, errors.New("some of its arguments, or of the provider's, are not known until apply")
 	// A plan is made again during the apply, while consumers are stopped. Only a replacement cannot do without its preview.
@@ -112,7 +117,7 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 	if err == nil {
 		addFleetNotes(diags, diag.SeverityWarning, voice.Preview(preview))
 		addFleetNotes(diags, diag.SeverityError, voice.Refusals(preview))
-		return
+		return reviewOfFleet(preview)
 	}
 
 	why := wording.Failure(err, job.Budget)
@@ -125,4 +130,18 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 	} else {
 		diags.AddWarning("No preview of the fleet's reset", why+"\n\nThe apply checks every group before it writes any.")
 	}
+	return nil
+}
+
+// reviewOfFleet is nil if a problem may hide some of what an earlier plan has left to write.
+func reviewOfFleet(preview fleet.Preview) *review {
+	hidesMoves := func(problem reset.Problem) bool {
+		_, isActive := problem.(reset.ActiveGroup)
+		return !isActive
+	}
+	isUncounted := func(group fleet.GroupPreview) bool { return slices.ContainsFunc(group.Problems, hidesMoves) }
+	if preview.Resumed > 0 && slices.ContainsFunc(preview.Groups, isUncounted) {
+		return nil
+	}
+	return new(reviewOf(preview.Total(), preview.Resumed == 0))
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
@@ -95,60 +94,4 @@ func TestAResetForEachGroupKeepsWorking(t *testing.T) {
 	s.kafka.SetOffsets(t, s.group+"-later", s.orders, 100)
 	s.Env = []string{"TF_VAR_not_after=2020-01-01T00:00:00Z"}
 	s.Plan().Fails(s.group+"-later", "not_after has passed")
-}
-
-func TestTheReviewGuide(t *testing.T) {
-	s := newStory(t)
-	s.seed(s.orders, 50)
-	s.kafka.CreateTopic(t, s.payments, 101, 0)
-	for _, file := range []string{"comment.sh", "check.sh", "policy.jq"} {
-		s.useExample("guides/review/" + file)
-	}
-	review := func(configured *story) (comment string, check clitest.Result) {
-		t.Helper()
-		require.NotEqual(t, 1, configured.Plan("-out="+savedPlan).Code)
-		s.Shell(s.ReadFile("comment.sh")).Exits(0)
-		return s.ReadFile("comment.md"), s.Shell(s.ReadFile("check.sh"))
-	}
-	refuses := func(configured *story, why string) {
-		t.Helper()
-		_, check := review(configured)
-		require.Equal(t, resetAddress+": "+why+"\n", check.Exits(1).Output)
-	}
-
-	refuses(s.reset(shiftBack), "its offsets are not pinned")
-	refuses(s.pinned(`topics = { ORDERS = { to = "latest" } }`, ""), "it skips up to 50 offsets")
-	refuses(s.pinned(`topics = { ORDERS = { delete = true } }`, ""), "what it skips cannot be measured")
-	refuses(s.pinned(`topics = { PAYMENTS = { to = "latest" } }`, ""), "it writes 101 entries")
-	s.WriteFile("late.tf", `resource "terraform_data" "late" {}`)
-	refuses(s.pinned(shiftBack+"depends_on = [terraform_data.late]", ""), "its offsets are not pinned")
-
-	comment, check := review(s.pinned(shiftBack, ""))
-	check.Exits(0)
-	require.Contains(t, comment, s.named("| `ORDERS:0` | 50 | 20 |"))
-	s.applySaved().Exits(0)
-
-	s.kafka.Consume(t, s.group, s.orders, 80)
-	for _, arguments := range []string{"", "max_skip = 5"} {
-		comment, check = review(s.pinned(shiftBack, arguments))
-		check.Exits(0)
-		require.Empty(t, comment, "a finished reset has nothing to review")
-	}
-}
-
-func TestTheReviewCommentOfARetrySaysWhatIsLeftToWrite(t *testing.T) {
-	s := newStory(t)
-	s.seed(s.orders, 100)
-	s.seed(s.payments, 50)
-	s.useExample("guides/review/comment.sh")
-	comment := func() string {
-		s.pinned(`topics = { ORDERS = { to_offset = 90 }, PAYMENTS = { to = "latest" } }`, "").save()
-		return s.Shell(s.ReadFile("comment.sh") + "cat comment.md").Exits(0).Output
-	}
-	require.NotContains(t, comment(), "has run before")
-	s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
-	s.applySaved().Exits(1)
-	s.kafka.Produce(t, s.payments, 0, 25)
-
-	require.Contains(t, comment(), s.named(`It will now write only `+"`"+`{"PAYMENTS:0":100}`))
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,7 +86,23 @@ func isEdited(given, returned types.Object) bool {
 
 // hasSameRequest reports whether a stored plan, which may be null, was read for the pin's request.
 func hasSameRequest(stored types.Object, pin *reset.Pin) bool {
-	snapshot, _ := stored.Attributes()["snapshot"].(types.String)
-	earlier, err := reset.DecodePin(snapshot.ValueString())
+	earlier, err := reset.DecodePin(snapshotOf(stored).ValueString())
 	return err == nil && pin != nil && earlier.HasSameRequest(pin)
+}
+
+// snapshotOf is null for a plan that is null or unknown.
+func snapshotOf(plan types.Object) types.String {
+	snapshot, _ := plan.Attributes()["snapshot"].(types.String)
+	return snapshot
+}
+
+// unopened is a plan whose snapshot is left for ModifyPlan to judge. Under mock_provider, Terraform
+// makes one up and still has the provider validate it, but neither plans nor applies through the provider.
+func unopened(ctx context.Context, plan types.Object) types.Object {
+	if !isSet(plan) {
+		return plan
+	}
+	attributes := plan.Attributes()
+	attributes["snapshot"] = types.StringUnknown()
+	return types.ObjectValueMust(plan.AttributeTypes(ctx), attributes)
 }

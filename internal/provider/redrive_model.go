@@ -34,6 +34,7 @@ type redriveModel struct {
 	Timeouts       timeouts.Value `tfsdk:"timeouts"`
 
 	redriveResults
+	Review types.Object `tfsdk:"review"`
 }
 
 type redriveResults struct {
@@ -66,6 +67,7 @@ func redriveSchema(ctx context.Context) schema.Schema {
 				MarkdownDescription: "Your decision on each held partition, as in `{ \"orders:0\" = \"accept\" }`. `retry` copies the unconfirmed records, perhaps a second time. `accept` leaves them, and also the records that Kafka refused.", ElementType: types.StringType, Optional: true,
 			},
 
+			"review":   reviewSchema,
 			"copied":   schema.Int64Attribute{MarkdownDescription: "How many copies Kafka has confirmed, or the provider has found in the topic.", Computed: true},
 			"outcomes": schema.MapAttribute{MarkdownDescription: "Each partition's outcome: `succeeded`, `accepted`, `not_attempted`, `failed` or `unknown`. Where its records differ, this is the outcome that most needs your attention.", ElementType: types.StringType, Computed: true},
 			"errors":   schema.MapAttribute{MarkdownDescription: "Why the redrive is not complete, by partition.", ElementType: types.StringType, Computed: true},

@@ -221,5 +221,6 @@ func (d *redrivePlanDataSource) Read(ctx context.Context, req datasource.ReadReq
 		diags.AddError("The redrive's plan could not be read", wording.Failure(err, budget))
 		return
 	}
+	d.cluster.readPlans.note(snapshotOf(config.Plan).ValueString())
 	diags.Append(resp.State.Set(ctx, config)...)
 }

@@ -39,7 +39,7 @@ func redrivePlanValue(plan *redrive.Plan, snapshot string) types.Object {
 
 // redrivePlan reads a redrive's plan argument. It is nil if that is not known yet, or is refused.
 func (r reader) redrivePlan(value types.Object) *redrive.Plan {
-	snapshot, _ := value.Attributes()["snapshot"].(types.String)
+	snapshot := snapshotOf(value)
 	if !isSet(snapshot) {
 		return nil
 	}

@@ -43,6 +43,7 @@ func (r *redriveResource) Configure(_ context.Context, req resource.ConfigureReq
 func (r *redriveResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config redriveModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.Plan = unopened(ctx, config.Plan)
 		config.job(&resp.Diagnostics)
 	}
 }
@@ -150,6 +151,7 @@ func (r *redriveResource) apply(ctx context.Context, job redrive.Job, model *red
 		return nil, false
 	}
 	saveRedrive(ctx, private, report.State, diags)
+	model.Review = appliedReview(model.Review)
 	model.redriveResults = redriveResultsOf(report, notes)
 	return failures, true
 }

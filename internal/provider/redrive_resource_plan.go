@@ -8,7 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/redrive"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -25,7 +27,7 @@ func (r *redriveResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	if diags.HasError() {
 		return
 	}
-	isDue := true
+	isDue, configured := true, plan.Plan
 	if !req.State.Raw.IsNull() {
 		isDue = r.planUpdate(ctx, &plan, &job, req, diags)
 	} else if job.Plan != nil {
@@ -34,8 +36,12 @@ func (r *redriveResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	if isDue {
 		plan.redriveResults = unknownRedriveResults()
 		job.Budget = r.cluster.budget(ctx, plan.Timeouts.Create)
-		r.preview(ctx, job, req.Config.Raw.IsFullyKnown(), diags)
+		previewed := r.preview(ctx, job, req.Config.Raw.IsFullyKnown(), diags)
 		r.cluster.warnOfRetention(diags)
+		plan.Review = unknownReview
+		if job.Plan != nil {
+			plan.Review = r.cluster.readPlans.reviewFor(configured, reviewOfCopies(job.Plan.Offsets, true), previewed)
+		}
 	}
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
@@ -55,7 +61,7 @@ func (r *redriveResource) planUpdate(ctx context.Context, plan *redriveModel, jo
 	case hasSameArguments && plan.Trigger.IsUnknown():
 		diags.AddError("The redrive cannot be planned while trigger is unknown", unknownTriggerAdvice)
 	case isSameRun && state.Complete.ValueBool():
-		plan.Plan, plan.redriveResults = state.Plan, state.redriveResults
+		plan.Plan, plan.redriveResults, plan.Review = state.Plan, state.redriveResults, state.Review
 		r.planRefill(plan, job.Prior, diags)
 	case unreadable != nil:
 		diags.Append(unreadableRecord(diag.SeverityError, unreadable))
@@ -77,16 +83,16 @@ func (r *redriveResource) planRefill(plan *redriveModel, prior redrive.State, di
 	}
 }
 
-// preview fails only for what is frozen in the plan, or is against the rules of a run.
-func (r *redriveResource) preview(ctx context.Context, job redrive.Job, isKnown bool, diags *diag.Diagnostics) {
+// preview fails only for what is frozen in the plan, or is against the rules of a run. It returns what is left to write, if it can tell.
+func (r *redriveResource) preview(ctx context.Context, job redrive.Job, isKnown bool, diags *diag.Diagnostics) *review {
 	switch r.requireJournal(diags); {
 	case diags.HasError():
-		return
+		return nil
 	case job.Plan == nil:
 		diags.AddAttributeWarning(path.Root("plan"), "The redrive's plan is not known until apply, so nothing is pinned",
 			"Terraform reads a data source during the apply if it depends on anything that changes there, and nobody can review those records. "+
 				"Put depends_on on the redrive, and not on its share_redrive_plan or on a module around both.")
-		return
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
@@ -100,9 +106,16 @@ func (r *redriveResource) preview(ctx context.Context, job redrive.Job, isKnown 
 	case err == nil:
 		note := wording.RedrivePreview(job, preview)
 		diags.AddWarning(note.Summary, note.Detail)
+		return new(reviewOfCopies(preview.Left(), !preview.HasBegun))
 	case job.ReplacesOneThatCopied:
 		diags.AddError("The redrive has copied, and its replacement cannot be planned", wording.RedriveFailure(err, job.Budget)+"\n\nRun terraform untaint on it.")
 	default:
 		diags.AddWarning("No preview of the redrive", wording.RedriveFailure(err, job.Budget)+"\n\nThe apply checks all before it copies any.")
 	}
+	return nil
+}
+
+// reviewOfCopies counts a copy as a replay.
+func reviewOfCopies(offsets redrive.Offsets, isFirstRun bool) review {
+	return reviewOf(reset.Tally{Distance: place.Exactly(offsets.Count(), 0), Entries: len(offsets)}, isFirstRun)
 }

@@ -82,18 +82,27 @@ func (a *resetAction) Configure(_ context.Context, req action.ConfigureRequest, 
 	a.cluster = clusterOf(req.ProviderData)
 }
 
+func (m resetActionModel) job(diags *diag.Diagnostics) (job reset.Job) {
+	newReader(diags).timeouts(m.Timeouts.Object)
+	job.Spec, job.Pin = m.spec(diags)
+	job.Spec.Invocation = rand.Text()
+	return job
+}
+
 func readAction(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (model resetActionModel, job reset.Job) {
 	diags.Append(config.Get(ctx, &model)...)
 	if !diags.HasError() {
-		newReader(diags).timeouts(model.Timeouts.Object)
-		job.Spec, job.Pin = model.spec(diags)
-		job.Spec.Invocation = rand.Text()
+		job = model.job(diags)
 	}
 	return model, job
 }
 
 func (a *resetAction) ValidateConfig(ctx context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
-	readAction(ctx, req.Config, &resp.Diagnostics)
+	var config resetActionModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.Plan = unopened(ctx, config.Plan)
+		config.job(&resp.Diagnostics)
+	}
 }
 
 func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {

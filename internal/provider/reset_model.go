@@ -22,8 +22,9 @@ type resetModel struct {
 	Timeouts timeouts.Value `tfsdk:"timeouts"`
 
 	resetResults
-	WillWrite types.Map `tfsdk:"will_write"`
-	Drift     types.Map `tfsdk:"drift"`
+	WillWrite types.Map    `tfsdk:"will_write"`
+	Review    types.Object `tfsdk:"review"`
+	Drift     types.Map    `tfsdk:"drift"`
 }
 
 // job has the spec and the pin.

@@ -50,7 +50,7 @@ func (r *resetResource) planCreate(ctx context.Context, plan *resetModel, job re
 	}
 	isKnown := req.Config.Raw.IsFullyKnown()
 	plan.resetResults, plan.Drift = unknownResults(), driftValue(nil)
-	plan.WillWrite = r.willWrite(ctx, plan.resetArguments, job, isKnown, diags)
+	plan.WillWrite, plan.Review = r.willWrite(ctx, plan.resetArguments, job, isKnown, diags)
 	r.cluster.preview(ctx, plan.resetArguments, job, isKnown, diags)
 }
 
@@ -66,7 +66,7 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 	if isSamePlan && (unreadable != nil || !work.MayWrite()) {
 		plan.Plan = state.Plan
 	}
-	plan.resetResults, plan.Drift, plan.WillWrite = state.resetResults, state.Drift, state.WillWrite
+	plan.resetResults, plan.Drift, plan.WillWrite, plan.Review = state.resetResults, state.Drift, state.WillWrite, state.Review
 	isEdited := !plan.resetArguments.equal(state.resetArguments) || !plan.Timeouts.Equal(state.Timeouts)
 	switch {
 	case unreadable != nil && isEdited:
@@ -88,7 +88,7 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 		plan.resetResults = unknownResults()
 	}
 	if resultsMayChange || isEdited {
-		plan.WillWrite = r.willWrite(ctx, configured, job, isKnown, diags)
+		plan.WillWrite, plan.Review = r.willWrite(ctx, configured, job, isKnown, diags)
 	}
 	// An update takes a change. That of drift leaves a finished reset's results known.
 	if isJournalDue || resultsMayChange && len(state.Drift.Elements()) > 0 {
@@ -117,22 +117,36 @@ func (a resetArguments) knowsItsEntries() bool {
 
 // willWrite is for a create or an update. While any argument is unknown, an update that
 // writes nothing may turn out to be none, and would then keep the prior value.
-func (r *resetResource) willWrite(ctx context.Context, a resetArguments, job reset.Job, isKnown bool, diags *diag.Diagnostics) types.Map {
+func (r *resetResource) willWrite(ctx context.Context, a resetArguments, job reset.Job, isKnown bool, diags *diag.Diagnostics) (willWrite types.Map, review types.Object) {
 	unknown := types.MapUnknown(types.Int64Type)
 	if a.Plan.IsNull() {
-		return types.MapNull(types.Int64Type)
+		return types.MapNull(types.Int64Type), types.ObjectNull(reviewType.AttrTypes)
 	}
 	if job.Pin == nil || !a.knowsWhatRuns() || !r.cluster.isKnown() {
-		return unknown
+		return unknown, unknownReview
 	}
 	ctx, cancel := context.WithTimeout(ctx, job.Budget)
 	defer cancel()
-	offsets, err := r.cluster.engine.WillWrite(ctx, job)
+	offsets, total, err := r.cluster.engine.WillWrite(ctx, job)
 	if unusable, ok := errors.AsType[reset.UnusableJournal](err); ok {
 		addNotes(diags, diag.SeverityError, job.Spec, []wording.Note{wording.UnrepeatablePlan(unusable)})
 	}
 	if !isKnown && len(offsets) == 0 {
-		return unknown
+		return unknown, unknownReview
 	}
-	return offsetsValue(offsets)
+	willWrite = offsetsValue(offsets)
+	if !isKnown {
+		return willWrite, unknownReview // max_skip, for one, bears on what is skipped.
+	}
+	total.Entries = len(offsets) // What the direction leaves out now can be needed by then.
+	return willWrite, reviewOf(total, isAllOf(a.Plan, willWrite)).value()
+}
+
+// isAllOf reports whether a reset will write all that its plan has, and at those offsets.
+func isAllOf(plan types.Object, willWrite types.Map) bool {
+	planned := plan.Attributes()["offsets"].(types.Map).Elements()
+	for _, topic := range plan.Attributes()["deletes"].(types.List).Elements() {
+		planned[topic.(types.String).ValueString()] = types.Int64Null()
+	}
+	return maps.EqualFunc(planned, willWrite.Elements(), attr.Value.Equal)
 }

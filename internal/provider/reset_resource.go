@@ -61,6 +61,7 @@ func (r *resetResource) ValidateConfig(ctx context.Context, req resource.Validat
 	var config resetModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
 	if !resp.Diagnostics.HasError() {
+		config.Plan = unopened(ctx, config.Plan)
 		config.job(&resp.Diagnostics)
 	}
 }

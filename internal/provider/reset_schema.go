@@ -128,6 +128,7 @@ func resetResourceSchema() map[string]schema.Attribute {
 			ElementType:         types.Int64Type,
 			Computed:            true,
 		},
+		"review": reviewSchema,
 		"drift": schema.MapAttribute{
 			MarkdownDescription: "The findings of the last refresh, as in `{ \"orders:0\" = [\"rewound\"] }`. Empty if there are none.",
 			ElementType:         findingsType,

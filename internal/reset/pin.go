@@ -144,15 +144,15 @@ func (e *Engine) review(ctx context.Context, job Job) (*review, error) {
 }
 
 // WillWrite has the most that the apply of a pinned job writes. The offset of a delete
-// is -1. Its error is an [UnusableJournal].
-func (e *Engine) WillWrite(ctx context.Context, job Job) (map[names.Key]int64, error) {
+// is -1. The tally is of those that are needed now. Its error is an [UnusableJournal].
+func (e *Engine) WillWrite(ctx context.Context, job Job) (map[names.Key]int64, Tally, error) {
 	reviewed, err := e.review(ctx, job)
 	if err != nil {
-		return nil, err
+		return nil, Tally{}, err
 	}
 	offsets := map[names.Key]int64{}
 	for key, m := range reviewed.verdict.byKey {
 		offsets[key] = m.Offset
 	}
-	return offsets, nil
+	return offsets, TallyOf(reviewed.verdict.moves), nil
 }
