@@ -30,7 +30,7 @@ roomy_heap := GOGC=400
 
 # Tests of features that a CLI does not have are left out by name.
 lacking_tofu      = OnTerraform114
-lacking_terraform = $(if $(filter 1.5.%,$(TERRAFORM_VERSION)),OnTerraform114|Function)
+lacking_terraform = $(if $(filter 1.5.%,$(TERRAFORM_VERSION)),OnTerraform114|Function|WithAMock)
 go_test           = $(roomy_heap) go test -timeout 30m $(if $(lacking_$(CLI)),-skip '$(lacking_$(CLI))') $(TESTFLAGS)
 
 # The packages whose tests run on whichever cluster is selected.
