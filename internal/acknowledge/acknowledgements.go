@@ -59,6 +59,13 @@ func rangesWhere(state sharestate.State, keep func(sharestate.Range) bool) place
 // IsEmpty reports whether the alter has done all.
 func (a Acknowledgements) IsEmpty() bool { return len(a.Accept)+len(a.Reject) == 0 }
 
+// Released returns the offsets that lose a delivery. A session has to acquire, and so to deliver,
+// every offset up to the last wanted, and it releases the others.
+func (a Acknowledgements) Released() place.Spans {
+	offsets := a.offsets()
+	return place.Between(a.Start, offsets.End()).Without(offsets)
+}
+
 func (a Acknowledgements) offsets() place.Spans { return place.Union(a.Accept, a.Reject) }
 
 func (a Acknowledgements) within(offsets place.Spans) Acknowledgements {

@@ -45,15 +45,13 @@ func (w Window) NarrowedBy(settings map[string]string) Window {
 	return w
 }
 
-// AtRisk returns the offsets that a session would leave only one delivery. It has to acquire, and
-// so to deliver, every offset up to the last wanted, and it releases the others.
+// AtRisk returns the offsets that a session would leave only one delivery.
 func (w Window) AtRisk(wanted Acknowledgements) place.Spans {
 	const sessionAndOneMore = 2
 	if w.DeliveryLimit == 0 || w.DeliveryLimit > sessionAndOneMore {
 		return nil
 	}
-	offsets := wanted.offsets()
-	return place.Between(wanted.Start, offsets.End()).Without(offsets)
+	return wanted.Released()
 }
 
 // Split divides acknowledgements into what a session is sure to reach, and what lies beyond. It drops

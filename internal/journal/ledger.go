@@ -196,9 +196,11 @@ func (l *ledger) snapshot(id run.ID) (Snapshot, error) {
 		open = append(open, Intent{ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.keys, Appended: r.at, Budget: r.budget(), Attempts: r.intended()})
 	}
 	records := l.records[id]
+	isUndone := func(write run.Write) bool { return l.undone[write.Run] }
 	return Snapshot{
 		ID: id, Run: runOf(records), Records: len(records), IsUndone: l.undone[id],
 		Others: l.others.writes, Skips: l.others.skips, Open: open, LastAppended: l.now,
-		records: records, lastID: l.lastID,
+		Rejections: slices.DeleteFunc(slices.Clone(l.others.rejections), isUndone),
+		records:    records, lastID: l.lastID,
 	}, l.damage
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -11,10 +12,11 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
-// others is what a ledger keeps of the runs that are not wanted: each partition's last write, and
-// its last that skipped records.
+// others is what a ledger keeps of the runs that are not wanted: each partition's last write,
+// its last that skipped records, and all that rejected some.
 type others struct {
 	writes, skips run.Writes
+	rejections    []run.Write
 	// areShared is true once a snapshot has those, so that they are copied before they change.
 	areShared bool
 	// deferred has, by footprint, the last intent that succeeded. A group that is reset on a
@@ -40,10 +42,15 @@ func footprintOf(attempts run.Attempts) string {
 	return fmt.Sprintf("%x", digest.Sum(nil)[:16])
 }
 
+// rejectKey is in the JSON of each attempt that rejects records.
+var rejectKey = []byte(`"reject":`)
+
 // noteClosed is not for an open intent, as a refusal must not hide the write before it.
 func (o *others) noteClosed(closed closedIntent) error {
 	hasNotSucceeded := func(o outcome) bool { return o.Outcome != status.Succeeded }
-	if footprint := closed.intent.Footprint; footprint != "" && !slices.ContainsFunc(closed.outcome.Outcomes, hasNotSucceeded) {
+	// A later intent says all that an earlier one with its footprint does, but for the records that the earlier one rejected.
+	mayReject := bytes.Contains(closed.intent.unparsed, rejectKey) || len(closed.intent.attempts().Rejections(run.ID{})) > 0
+	if footprint := closed.intent.Footprint; footprint != "" && !mayReject && !slices.ContainsFunc(closed.outcome.Outcomes, hasNotSucceeded) {
 		o.deferred[footprint] = closed
 		return nil
 	}
@@ -80,4 +87,5 @@ func (o *others) note(id run.ID, attempts run.Attempts) {
 	}
 	o.writes.Note(id, attempts)
 	o.skips.Note(id, attempts.Skips())
+	o.rejections = append(o.rejections, attempts.Rejections(id)...)
 }

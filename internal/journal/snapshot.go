@@ -21,6 +21,8 @@ type Snapshot struct {
 	Open   []Intent
 	// Skips has the last of the other runs' writes that skipped records.
 	Skips run.Writes
+	// Rejections has each write that skipped single records, of the other runs that have not been undone.
+	Rejections []run.Write
 	// IsUndone is true once an undo of the run has begun. It then writes no more.
 	IsUndone bool
 	// MayBePartial is true for a run that is so old that some of its records may have expired.

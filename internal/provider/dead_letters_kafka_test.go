@@ -3,6 +3,7 @@
 package provider_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -12,6 +13,11 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
+
+func (s *story) planSkipOf(offset int64) clitest.Result {
+	s.t.Helper()
+	return s.otherPipeline().reset(fmt.Sprintf("topics = { ORDERS = { skip = { 0 = [%d] } } }", offset)).Plan().Exits(0)
+}
 
 // It has a cluster of its own, on which it turns dead letters on, and makes a blank group.
 func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
@@ -26,6 +32,11 @@ func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
 			}
 			s.Configure("resource \"share_group\" \"test\" {\n  group_id = %q\n  config = { \"errors.deadletterqueue.topic.name\" = %q }\n}", s.group, name)
 			s.Apply().Exits(0)
+			if skip := s.planSkipOf(99); warning == "" {
+				skip.Warns("would get dead letters", name, "without their contents")
+			} else {
+				skip.Warns("The skipped records would be dropped", name, warning)
+			}
 			cluster.ConsumeWith(t, s.group, s.orders, 1, func(int64) kgo.AckStatus { return kgo.AckReject })
 			require.Eventually(t, func() bool { return cluster.Offsets(t, s.group)[s.orders+":0"].Lag == 0 }, time.Minute, 50*time.Millisecond)
 
@@ -33,6 +44,7 @@ func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
 				s.Plan().Quiet()
 				s.expectFindings("check_dead_letters = true", findings{})
 				require.Len(t, cluster.Records(t, name), 1)
+				require.Empty(t, cluster.Records(t, name)[0].Value)
 				return
 			}
 			s.Plan().Exits(0).Warns("would be dropped", warning)
@@ -62,8 +74,10 @@ func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
 		}`, s.group, topic)
 		applied := s.Apply().Exits(0).Warns("Compaction will remove dead letters from " + topic)
 		require.Nil(t, applied.Find("warning", "would be dropped"))
+		s.planSkipOf(100).Warns("with their keys and values", "keeps only the last dead letter")
 		cluster.ConsumeWith(t, s.group, s.orders, 1, func(int64) kgo.AckStatus { return kgo.AckReject })
 		require.Eventually(t, func() bool { return len(cluster.Records(t, topic)) == 1 }, time.Minute, 50*time.Millisecond)
+		require.Equal(t, "a value", cluster.Records(t, topic)[0].Value)
 		report := s.look("check_dead_letters = true")
 		report.applied.Warns("Compaction will remove dead letters from " + topic)
 		require.Empty(t, report.Results[s.group].Drift)

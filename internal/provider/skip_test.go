@@ -34,7 +34,8 @@ func TestASkipTakesOutJustItsRecordsOnce(t *testing.T) {
 			s := newStory(t)
 			s.seed(s.orders, 20, 100)
 			configure(s)
-			s.Apply().Exits(0).Warns("0 to replay, 3 to skip", s.named("It rejects 20, 37, 99 of ORDERS:0"))
+			s.Apply().Exits(0).Warns("0 to replay, 3 to skip", s.named("It rejects 20, 37, 99 of ORDERS:0"), s.named("delivery attempts: 21 to 36, 38 to 98 of ORDERS:0")).
+				Warns("would be dropped, as the group has no dead-letter topic")
 			s.expectOutcomes(texts{"ORDERS:0": "succeeded"})
 			s.Plan().Quiet()
 			s.loseState().Apply().Exits(0).Warns("Not written again")
@@ -48,8 +49,24 @@ func TestAnUndoBringsASkippedRecordBack(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 20)
 	s.reset(skip37 + "trigger = 1").Apply().Exits(0)
-	s.reset("all_topics = { undo = \"1\" }\ntrigger = 2").Apply().Exits(0)
+	undone := s.reset("all_topics = { undo = \"1\" }\ntrigger = 2").Apply().Exits(0)
+	require.Nil(t, undone.Find("warning", "skipped on purpose"))
 	s.expectDelivery(s.orders, 20, 99)
+}
+
+func TestAReplayNamesEachRecordThatWasSkippedOnPurpose(t *testing.T) {
+	const again = "skipped on purpose would be delivered again: "
+	s := newStory(t).journaled()
+	s.seed(s.orders, 20)
+	s.reset(skip37 + "trigger = 1").Apply().Exits(0)
+	s.reset("topics = { ORDERS = { skip = { 0 = [60] } } }\ntrigger = 2").Apply().Exits(0)
+	s.kafka.SetOffsets(t, s.group, s.orders, 100)
+
+	other := s.otherPipeline()
+	other.reset("all_topics = { to_offset = 30 }\ntrigger = 3").Plan().Warns(again+s.named("37 of ORDERS:0"), `"1"`).Warns(again+"60", `"2"`)
+	planned := other.fleet("group_ids = [\"GROUP\"]\nall_topics = { to_offset = 40 }", incident1).Plan().Warns(again + "60")
+	require.Nil(t, planned.Find("warning", again+"37"))
+	s.withoutJournal().reset("all_topics = { to_offset = 40 }\ntrigger = 3").Plan().Warns(again + "60")
 }
 
 func TestASkipThatCannotBeMadeWritesNothing(t *testing.T) {

@@ -2,6 +2,7 @@ package reset
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -61,9 +62,9 @@ func (p *Pin) DryRun() DryRun {
 	return dry
 }
 
-// Annotate adds what a pin does not hold: the times of the records at the targets, and
-// the open transactions that it skips.
-func (e *Engine) Annotate(ctx context.Context, dry *DryRun) error {
+// Annotate adds what a pin does not hold: the times of the records at the targets, what
+// becomes of those that it rejects, and the open transactions that it skips.
+func (e *Engine) Annotate(ctx context.Context, group string, dry *DryRun) error {
 	targets, logs := map[names.Key]int64{}, map[names.Key]kafka.Log{}
 	for _, row := range dry.Rows {
 		if isAlter(row.Move) && row.log.Start <= row.Move.Offset && row.Move.Offset < row.log.End {
@@ -74,6 +75,6 @@ func (e *Engine) Annotate(ctx context.Context, dry *DryRun) error {
 	for i, row := range dry.Rows {
 		dry.Rows[i].TargetTime = times[row.Key]
 	}
-	dry.Notices = append(dry.Notices, e.skippedTransactions(ctx, dry.Moves)...)
+	dry.Notices = slices.Concat(dry.Notices, e.foreseeRejection(ctx, group, dry.Moves), e.skippedTransactions(ctx, dry.Moves))
 	return err
 }

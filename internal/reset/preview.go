@@ -83,6 +83,7 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	held := e.heldEntries(ctx, job.Spec.Group, slices.DeleteFunc(slices.Clone(v.work.Held), isOpen))
 	preview.Notices = slices.Concat(
 		rights, e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(v.holds, held)),
+		e.foreseeRejection(ctx, job.Spec.Group, v.moves), replayedSkips(start, v.moves),
 		adoptions(v.work), v.warnings, e.skippedTransactions(ctx, v.moves), e.alreadyAtTarget(v), editNotices(v.work))
 	return preview, nil
 }

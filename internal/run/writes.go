@@ -39,6 +39,16 @@ func (all Attempts) Skips() Attempts {
 	return all.where(func(attempt Attempt) bool { return attempt.Skipped > 0 })
 }
 
+// Rejections lists those of a run's attempts that may have rejected records, as a skip does.
+func (all Attempts) Rejections(id ID) (writes []Write) {
+	for _, attempt := range all {
+		if len(attempt.Reject) > 0 && attempt.MayHaveWritten() {
+			writes = append(writes, Write{id, attempt})
+		}
+	}
+	return writes
+}
+
 // To lists the last writes to those partitions of a log that have had one.
 func (w Writes) To(log Log, partitions []names.Key) (writes []Write) {
 	for _, partition := range partitions {

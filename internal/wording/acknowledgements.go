@@ -51,7 +51,7 @@ func acknowledgements(moves []*reset.Move, spell func(name string) string) (para
 		kept += m.Accept.Count()
 	}
 	if rejected := listed(func(m *reset.Move) place.Spans { return m.Reject }); rejected != nil {
-		paragraphs = append(paragraphs, "It rejects "+List(rejected)+". That goes to the group's dead-letter topic, if it has one, and is otherwise dropped.")
+		paragraphs = append(paragraphs, "It rejects "+List(rejected)+".")
 	}
 	if kept > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("Above the targets it accepts %s, so that what was finished stays so.", count(kept, "offset")))
@@ -61,6 +61,9 @@ func acknowledgements(moves []*reset.Move, spell func(name string) string) (para
 	}
 	if atRisk := listed(func(m *reset.Move) place.Spans { return m.AtRisk }); atRisk != nil {
 		paragraphs = append(paragraphs, "The group's delivery limit is 2, so these count as possibly skipped, and get only one more delivery: "+List(atRisk)+".")
+	}
+	if released := listed(func(m *reset.Move) place.Spans { return m.Released().Without(m.AtRisk) }); released != nil {
+		paragraphs = append(paragraphs, "It has to take and release the unfinished records on its way, so each of these loses one of its delivery attempts: "+List(released)+".")
 	}
 	if forgone := listed(func(m *reset.Move) place.Spans { return m.Forgone }); forgone != nil {
 		paragraphs = append(paragraphs, "These were finished, and are delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+

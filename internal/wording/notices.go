@@ -46,6 +46,10 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Summary: "Records that were skipped before stay skipped in " + listKeys(n.Keys),
 			Detail:  describeRun(n.Run) + " skipped records below the offset that the undo goes back to. Any of them that has not been delivered since never will be.",
 		}
+	case reset.Rejection:
+		return rejection(n)
+	case reset.ReplayedSkip:
+		return replayedSkip(n)
 	case reset.SkippedTransaction:
 		return Note{
 			Key:         n.Key,
