@@ -45,7 +45,7 @@ export CHECKPOINT_DISABLE := 1
 export CGO_ENABLED := 0
 export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: help build install demo sandbox test testrace testacc lint docs docs-check
+.PHONY: help build install demo sandbox test golden testrace testacc lint docs docs-check
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
@@ -69,6 +69,9 @@ sandbox: ## Keep a throwaway cluster up for your own configuration
 # Many acceptance tests wait, for a timeout or for the broker, so more of them run at once than there are cores.
 test: ## Run unit, property and acceptance tests on the simulated cluster
 	$(use_cli); SHARE_TEST_KAFKA= $(go_test) -vet off -parallel 8 ./internal/provider ./...
+
+golden: ## Rewrite the golden files, and the output that the guides show
+	$(use_cli); SHARE_TEST_KAFKA= $(go_test) -vet off ./internal/provider -run Golden -update
 
 # The race detector needs cgo. The provider that a test builds for the CLI does not, and is out of its sight.
 race = SHARE_TEST_KAFKA= CGO_ENABLED=1 $(go_test) -vet off -race -exec 'env CGO_ENABLED=0'

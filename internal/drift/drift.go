@@ -133,3 +133,18 @@ func hadAnEffect(entry run.Entry) bool {
 	deletedNothing := entry.Key.IsTopic() && !entry.HadOffsets()
 	return entry.Outcome == status.Succeeded && !deletedNothing
 }
+
+// MayBeOfLaterRun reports whether a finding is one that another reset of the partition leaves.
+func MayBeOfLaterRun(finding position.Finding) bool {
+	return finding == position.ResetElsewhere || finding == position.Rewound
+}
+
+// MayShowLaterRun reports whether the journal could explain some of the findings.
+func (r Report) MayShowLaterRun() bool {
+	for _, findings := range r.Findings {
+		if slices.ContainsFunc(findings, MayBeOfLaterRun) {
+			return true
+		}
+	}
+	return false
+}

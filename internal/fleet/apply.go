@@ -23,6 +23,7 @@ type Report struct {
 	// Groups are in order, and have no State.
 	Groups []GroupReport
 	State  State
+	Done   Done
 	// leavesWork is true if some group could not lapse. The apply must then fail, as one reset would.
 	leavesWork bool
 }
@@ -57,6 +58,8 @@ type applying struct {
 	guards   *guards
 	settings settingsToGive
 	report   Report
+	// previewed is as in [Done].
+	previewed *reset.Tally
 
 	// A fleet stops as one. Once anything is out of reach, no other group is begun, and
 	// once the journal has failed, no other group waits for it.
@@ -76,6 +79,7 @@ func (e *Engine) Apply(ctx context.Context, job Job) (Report, error) {
 	case !a.report.IsRefused || a.mayLapse():
 		a.finish(ctx)
 	}
+	a.report.Done.Previewed = a.previewed
 	return a.report, nil
 }
 
@@ -87,6 +91,7 @@ func (a *applying) checkAndStore(ctx context.Context, job Job) (err error) {
 	if a.roster, err = a.rosterOf(ctx, job, job.Budget); err != nil {
 		return err
 	}
+	a.previewed = a.roster.asPreviewed()
 	for {
 		if err := a.check(ctx); err != nil {
 			return err

@@ -30,6 +30,7 @@ func (a *applying) finish(ctx context.Context) {
 		mu.Lock()
 		defer mu.Unlock()
 		next.note(group, report.State, refusal)
+		a.report.Done.add(group, report.Done)
 		a.report.leavesWork = a.report.leavesWork || (refusal != "" && !report.HasState())
 		copied.HasAll = copied.HasAll && (report.Journal.HasAll || !report.HasState())
 		copied.WasInterrupted = copied.WasInterrupted || report.Journal.WasInterrupted

@@ -88,18 +88,18 @@ func TestAPlanWarnsOfMissingRightsAndOfMembers(t *testing.T) {
 	s.pinned(shiftBack, "").Plan().Exits(2).Warns("may not apply", s.named(`READ on topic "ORDERS"`)).Warns("it has 1 member")
 }
 
-func TestAPreviewNamesWhatAllTopicsFoundAndSaysWhatKafkaHides(t *testing.T) {
+func TestAPreviewNamesJustTheTopicsThatAllTopicsFound(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100)
 	s.seed(s.payments, 100)
 	s.kafka.DenyTopic(t, kadm.OpAll, s.payments)
-	s.reset(`all_topics = { to = "earliest" }`).Plan().Warns(s.named("all_topics found ORDERS."), "Kafka hides")
+	s.reset(`all_topics = { to = "earliest" }`).Plan().Warns(s.named("would reset the only partition of ORDERS."))
 }
 
 func TestAPreviewHasNoTotalOfWhatItCannotMeasure(t *testing.T) {
 	s := newStory(t)
 	s.seed(s.orders, 100)
-	preview := s.reset(`topics = { ORDERS = { delete = true } }`).Plan().Warns("no entry can be measured").Find("warning", "total")
+	preview := s.reset(`topics = { ORDERS = { delete = true } }`).Plan().Warns("the records cannot be counted").Find("warning", "total")
 	require.Regexp(t, `total +\? +\?`, preview.Detail)
 }
 

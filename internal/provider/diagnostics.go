@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -22,12 +23,17 @@ type keyed struct {
 	// cause is the same for diagnostics that may be summed up together. One without
 	// a cause is always shown.
 	cause string
+	// isFailedWrite keeps a warning from being merged with others.
+	isFailedWrite bool
 }
 
 const maxKeyed = 20
 
-// addKeyed adds the first diagnostics as they are, and sums the rest up by cause.
+// addKeyed merges the warnings of each cause. Of errors and failed writes it adds the first as they are, and sums the rest up by cause.
 func addKeyed(diags *diag.Diagnostics, severity diag.Severity, items []keyed) {
+	if severity == diag.SeverityWarning {
+		items = mergedWarnings(items)
+	}
 	var causes []string
 	rest, shown := map[string][]keyed{}, 0
 	for _, item := range items {
@@ -55,10 +61,37 @@ func addKeyed(diags *diag.Diagnostics, severity diag.Severity, items []keyed) {
 	}
 }
 
+// mergedWarnings have no path. Terraform sorts diagnostics by where they point, and would put them out of order.
+func mergedWarnings(items []keyed) (merged []keyed) {
+	notes := make([]wording.Note, len(items))
+	for i, k := range items {
+		notes[i] = wording.Note{Subject: k.key, Kind: wording.Kind(k.cause), IsOneOfMany: k.cause != "", IsFailedWrite: k.isFailedWrite, Summary: k.summary, Detail: k.detail}
+	}
+	for _, note := range wording.Merge(notes) {
+		note.IsOneOfMany = note.IsOneOfMany && note.IsFailedWrite // Any other is the only one of its cause by now.
+		merged = append(merged, keyedNote(note.Subject, note))
+	}
+	return merged
+}
+
+func keyedNote(key string, note wording.Note) keyed {
+	return keyed{key: key, cause: note.SummedUpAs(), isFailedWrite: note.IsFailedWrite, summary: note.Summary, detail: note.Detail}
+}
+
+// addUnplacedNotes reports notes on the block as a whole.
+func addUnplacedNotes(diags *diag.Diagnostics, severity diag.Severity, notes []wording.Note) {
+	items := make([]keyed, len(notes))
+	for i, note := range notes {
+		items[i] = keyedNote(note.About(), note)
+	}
+	addKeyed(diags, severity, items)
+}
+
 func (k keyed) diagnostic(severity diag.Severity) diag.Diagnostic {
-	var d diag.Diagnostic = diag.NewWarningDiagnostic(k.summary, k.detail)
+	detail := strings.TrimRight(k.detail, "\n")
+	var d diag.Diagnostic = diag.NewWarningDiagnostic(k.summary, detail)
 	if severity == diag.SeverityError {
-		d = diag.NewErrorDiagnostic(k.summary, k.detail)
+		d = diag.NewErrorDiagnostic(k.summary, detail)
 	}
 	if len(k.path.Steps()) == 0 {
 		return d
@@ -90,7 +123,7 @@ func elementPaths[V any](at path.Path, elements map[string]V) func(key string) p
 func addNotes(diags *diag.Diagnostics, severity diag.Severity, spec request.Spec, notes []wording.Note) {
 	items, topicPath := make([]keyed, len(notes)), elementPaths(path.Root("topics"), spec.Topics)
 	for i, note := range notes {
-		items[i] = keyed{key: note.Key.String(), summary: note.Summary, detail: note.Detail, cause: note.SummedUpAs()}
+		items[i] = keyedNote(note.Key.String(), note)
 		// Several resets can warn of one key, and must not be folded into one.
 		if severity == diag.SeverityWarning && !note.NamesGroup {
 			items[i].summary += fmt.Sprintf(" (group %q)", spec.Group)

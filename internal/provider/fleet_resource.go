@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -137,7 +136,7 @@ func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetMo
 	if r.cluster.requireJournal(diags); diags.HasError() {
 		return nil, false
 	}
-	voice := wording.FleetVoice{Arguments: job.Arguments, Stage: wording.Apply, Plan: job.Plan}
+	voice := wording.FleetVoice{Arguments: job.Arguments, Trigger: job.Trigger, Stage: wording.Apply, Plan: job.Plan}
 	report, err := fleet.Report{}, errClusterUnknown
 	if r.cluster.isKnown() {
 		report, err = r.cluster.fleets.Apply(ctx, job)
@@ -146,9 +145,9 @@ func (r *fleetResource) apply(ctx context.Context, job fleet.Job, model *fleetMo
 		diags.AddError("The fleet was not reset", wording.Failure(err, job.Budget)+"\n\nNothing was written.")
 		return nil, false
 	}
-	addFleetNotes(diags, diag.SeverityWarning, voice.Warnings(report))
+	addUnplacedNotes(diags, diag.SeverityWarning, voice.Warnings(report))
 	applied := report.Applied(job)
-	addFleetNotes(&failures, severityOf(applied), voice.Failures(report))
+	addUnplacedNotes(&failures, severityOf(applied), voice.Failures(report))
 	if !applied.IsWorthSaving() {
 		diags.Append(failures...)
 		return nil, false
@@ -184,16 +183,4 @@ func addFleetWarnings(diags *diag.Diagnostics, notices []reset.Notice) {
 	for _, note := range (wording.Voice{Stage: wording.Apply}).Notices(notices) {
 		diags.AddWarning(note.Summary, note.Detail)
 	}
-}
-
-func addFleetNotes(diags *diag.Diagnostics, severity diag.Severity, notes []wording.Note) {
-	items := make([]keyed, len(notes))
-	for i, note := range notes {
-		key := fmt.Sprintf("%q", note.Group)
-		if note.Key.Topic != "" {
-			key += " " + note.Key.String()
-		}
-		items[i] = keyed{key: key, summary: note.Summary, detail: note.Detail, cause: note.SummedUpAs()}
-	}
-	addKeyed(diags, severity, items)
 }

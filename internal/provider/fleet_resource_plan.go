@@ -70,7 +70,7 @@ func (r *fleetResource) planUpdate(ctx context.Context, plan *fleetModel, job *f
 		diags.AddError("The reset cannot be planned while trigger, resolve or on_failure is unknown", unknownTriggerAdvice)
 	case !standing.IsDue():
 		plan.Plan, plan.fleetResults, plan.Review = state.Plan, state.fleetResults, state.Review
-		addFleetNotes(diags, diag.SeverityWarning, wording.FleetVoice{Arguments: job.Arguments}.Incomplete(job.Prior))
+		addUnplacedNotes(diags, diag.SeverityWarning, wording.FleetVoice{Arguments: job.Arguments, Trigger: job.Trigger}.Incomplete(job.Prior))
 		r.planRefill(plan, state, job.Prior, diags)
 	case unreadable != nil:
 		diags.Append(unreadableRecord(diag.SeverityError, unreadable))
@@ -96,7 +96,7 @@ func (r *fleetResource) planRefill(plan *fleetModel, state fleetModel, prior fle
 
 // preview fails only for what is frozen in the plan, or is against the rules of a run. It returns what is left to write, if it can tell.
 func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool, diags *diag.Diagnostics) *review {
-	voice := wording.FleetVoice{Arguments: job.Arguments, Plan: job.Plan}
+	voice := wording.FleetVoice{Arguments: job.Arguments, Trigger: job.Trigger, Plan: job.Plan}
 	switch r.cluster.requireJournal(diags); {
 	case diags.HasError():
 		return nil
@@ -115,8 +115,8 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 		preview, err = r.cluster.fleets.Preview(ctx, job)
 	}
 	if err == nil {
-		addFleetNotes(diags, diag.SeverityWarning, voice.Preview(preview))
-		addFleetNotes(diags, diag.SeverityError, voice.Refusals(preview))
+		addUnplacedNotes(diags, diag.SeverityWarning, voice.Preview(preview))
+		addUnplacedNotes(diags, diag.SeverityError, voice.Refusals(preview))
 		return reviewOfFleet(preview)
 	}
 

@@ -28,12 +28,12 @@ func TestTheManyGroupsGuide(t *testing.T) {
 	require.Equal(t, groups[:1], clitest.Output[[]string](s.Workspace, "to_stop"))
 	require.Equal(t, strings.ReplaceAll(s.named(`**Reset of 2 groups: 90 to replay, 0 to skip**
 
-| Group | Entries | Replayed | Skipped |
+**These have members**, which must leave before any group is written: 'GROUP-a'.
+
+| Group | Partitions | To replay | To skip |
 |---|--:|--:|--:|
 | 'GROUP-a' | 1 | 60 | 0 |
 | 'GROUP-b' | 1 | 30 | 0 |
-
-**These have members**, which must leave before any group is written: 'GROUP-a'.
 
 Nothing to write for now: 'GROUP-c'.
 `), "'", "`"), clitest.Output[string](s.Workspace, "review"))
@@ -41,7 +41,7 @@ Nothing to write for now: 'GROUP-c'.
 
 	s.WriteFile("data-source.tf", "")
 	s.useExample("resources/share_fleet_reset/resource.tf")
-	s.Apply().Exits(0).Warns("Reset of 3 groups: 150 to replay, 0 to skip")
+	s.Apply().Exits(0).Warns(" of 3 groups: 150 to replay, 0 to skip")
 	s.Plan().Quiet()
 	require.Equal(t, map[int64]int{40: 2}, s.expectFleetWrites(groups[:2], 1))
 	s.expectFleetWrites([]string{groups[2], "other-" + s.group}, 0)
@@ -60,8 +60,8 @@ func TestAFleetWithOneBusyOrMissingGroupWritesNothing(t *testing.T) {
 	member := s.kafka.Join(t, groups[17], s.orders)
 	result := s.fleet(lastMinute, incident1).Apply().Fails(groups[17], "it has 1 member", "Nothing was written, in any group")
 	require.Nil(t, s.Instance(fleetAddress))
-	require.Len(t, s.Plan().Diagnostics, 1, "there is one warning")
-	result.Warns("Reset of 30 groups", "These are the 20 largest of 30", groups[17])
+	require.Len(t, s.Plan().Diagnostics, 2, "the busy group, and the preview")
+	result.Warns(`Preview of reset "INC-1" of 30 groups`, "These are the 20 largest of 30").Warns(groups[17], "it has 1 member")
 
 	s.fleet(fmt.Sprintf("group_ids = [%q, \"GROUP-typo\"]\ntopics = { ORDERS = { to_offset = 40 } }", groups[0]), incident1).Apply().Fails("typo", "it does not exist")
 	s.fleet("group_pattern = \"^GROUP-typo\"\nall_topics = { to_offset = 40 }", incident1).Apply().Fails("no group matches")

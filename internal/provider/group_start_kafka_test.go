@@ -26,7 +26,7 @@ func TestAGroupThatHasJoinedAndNotAcknowledgedIsStarted(t *testing.T) {
 	s.joinAndLeave(1)
 	s.expectStarts(offsets{"ORDERS:0": -1})
 
-	s.manage(startAtLatest).Apply().Quiet()
+	s.manage(startAtLatest).Apply().Succeeds()
 	s.kafka.Produce(t, s.orders, 0, 5)
 	s.expectDelivery(s.orders, 10, 14)
 
@@ -54,7 +54,7 @@ func TestTheGuideForANewGroup(t *testing.T) {
 	letters := "dlq." + s.group
 	s.kafka.CreateTopicWith(t, letters, 1, texts{"errors.deadletterqueue.group.enable": "true"})
 	s.useExample("guides/new-group/main.tf")
-	s.Apply().Quiet()
+	s.Apply().Succeeds()
 
 	s.kafka.Produce(t, s.orders, 0, 1)
 	s.kafka.ConsumeWith(t, s.group, s.orders, 1, func(int64) kgo.AckStatus { return kgo.AckReject })

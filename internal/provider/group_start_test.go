@@ -32,7 +32,7 @@ func TestARecordBetweenTheApplyAndTheFirstConsumerIsDelivered(t *testing.T) {
 	s.kafka.ProduceAt(t, s.orders+"-dated", 1, ago(3*time.Hour)...)
 	s.manage(fmt.Sprintf(`start_at = { ORDERS = "latest", PAYMENTS = "earliest", ORDERS-dated = %q }`, ago(time.Hour)[0].Format(time.RFC3339)))
 
-	s.Apply().Quiet()
+	s.Apply().Succeeds()
 
 	want := offsets{"ORDERS:0": 100, "ORDERS:1": 100, "PAYMENTS:0": 4, "ORDERS-dated:0": 2, "ORDERS-dated:1": 1}
 	s.expectStarts(want)
@@ -66,7 +66,7 @@ func TestADeletedGroupIsStartedAgainByANewResourceAlone(t *testing.T) {
 	s.manage(startAtLatest + "\ndelete_on_destroy = true").Apply().Exits(0)
 	s.Apply("-destroy").Exits(0)
 	s.kafka.Produce(t, s.orders, 0, 5)
-	s.Apply().Quiet()
+	s.Apply().Succeeds()
 	s.expectStarts(offsets{"ORDERS:0": 105})
 
 	s.kafka.DeleteGroup(t, s.group)
@@ -75,7 +75,7 @@ func TestADeletedGroupIsStartedAgainByANewResourceAlone(t *testing.T) {
 	require.False(t, s.groupExists())
 
 	s.manage("").Apply().Quiet()
-	s.manage(startAtLatest).Apply().Quiet()
+	s.manage(startAtLatest).Apply().Succeeds()
 	s.expectWrites(counts{"ORDERS:0": 3})
 }
 
@@ -104,7 +104,7 @@ func TestAnAddedPartitionStartsAtItsFirstRecordOnceTheGroupIsEmpty(t *testing.T)
 	s.Plan().Quiet()
 
 	member.Leave()
-	s.Plan().Exits(2).Warns(s.named("will be started at the log's start in ORDERS:1"), "3 offsets")
+	s.Plan().Exits(2).Warns("Preview of", s.named("starts at the log's start in ORDERS:1"), "with 3 to deliver")
 	s.Apply().Exits(0)
 	s.Plan().Quiet()
 
@@ -123,7 +123,7 @@ func TestAStartThatFailsInPartSavesNoStateAndIsFinishedWithoutALoss(t *testing.T
 
 	s.kafka.Produce(t, s.orders, 0, 1)
 	s.kafka.Produce(t, s.orders, 1, 1)
-	s.Apply().Exits(0).Warns(s.named("was started at the log's start in ORDERS:1"))
+	s.Apply().Exits(0).Warns("is done", s.named("starts at the log's start in ORDERS:1"))
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
 	want := keys(s, map[string][]int64{"ORDERS:0": {10}, "ORDERS:1": kafkatest.Span(0, 10)})
 	require.Equal(t, kafkatest.Received(want), s.kafka.Drain(t, s.group, s.orders, 12))
@@ -133,7 +133,7 @@ func TestAStartWhoseReplyIsLostIsReadBackAndNotSentAgain(t *testing.T) {
 	s := newStory(t)
 	s.kafka.CreateTopic(t, s.orders, 1, 10)
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: s.group, Effect: kafkatest.DropReply})
-	s.manage(startAtLatest).Apply().Quiet()
+	s.manage(startAtLatest).Apply().Succeeds()
 	require.Len(t, s.kafka.Requests(kafkatest.Alter, s.group), 1)
 	s.expectStartOffsets(offsets{"ORDERS:0": 10})
 }

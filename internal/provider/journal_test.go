@@ -62,7 +62,7 @@ func TestWhateverHappensToTheStateAResetIsWrittenOnce(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
 	all := "all_topics = { shift_by = -30 }\n"
-	s.reset(all+`trigger = "INC-1"`).Apply().Exits(0).Warns(s.journal()+`" does not exist`, "CREATE")
+	s.reset(all+`trigger = "INC-1"`).Apply().Succeeds()
 	first := s.results()
 	s.Plan().Quiet()
 	s.seed(s.payments, 100)

@@ -53,10 +53,6 @@ func unreadFailures(all []monitor.Unread) (failures []keyed) {
 	return failures
 }
 
-func keyedNote(key string, note wording.Note) keyed {
-	return keyed{key: key, cause: note.SummedUpAs(), summary: note.Summary, detail: note.Detail}
-}
-
 // fleetWarnings leave a read complete. An age that a check has needed is among the failures.
 func fleetWarnings(fleet monitor.Report, query monitor.Query) []keyed {
 	warnings := inexactGroups(fleet)

@@ -139,13 +139,13 @@ func (r *redriveResource) apply(ctx context.Context, job redrive.Job, model *red
 		return nil, false
 	}
 	if report.Problems != nil {
-		addRedriveNotes(diags, diag.SeverityError, wording.RedriveRefusals(job, report.Problems))
+		addUnplacedNotes(diags, diag.SeverityError, wording.RedriveRefusals(job, report.Problems))
 		return nil, false
 	}
 
 	notes := wording.RedriveTroubles(job, report)
-	addRedriveNotes(diags, diag.SeverityWarning, wording.RedriveResult(report))
-	addRedriveNotes(&failures, diag.SeverityError, notes)
+	addUnplacedNotes(diags, diag.SeverityWarning, wording.RedriveResult(job, report))
+	addUnplacedNotes(&failures, diag.SeverityError, notes)
 	if applied := (run.Applied{HasState: true, HasFailed: !report.State.IsComplete, HasWritten: report.State.MayHaveCopied()}); !applied.IsWorthSaving() {
 		diags.Append(failures...)
 		return nil, false
@@ -177,12 +177,4 @@ func loadRedrive(ctx context.Context, private privateState) (redrive.State, erro
 	var packed string
 	_ = json.Unmarshal(data, &packed) // No text is no state either.
 	return redrive.DecodeState(packed)
-}
-
-func addRedriveNotes(diags *diag.Diagnostics, severity diag.Severity, notes []wording.Note) {
-	items := make([]keyed, len(notes))
-	for i, note := range notes {
-		items[i] = keyedNote(note.Key.String(), note)
-	}
-	addKeyed(diags, severity, items)
 }

@@ -102,10 +102,9 @@ func (r *redriveResource) preview(ctx context.Context, job redrive.Job, isKnown 
 	}
 	switch {
 	case err == nil && len(preview.Refusals) > 0:
-		addRedriveNotes(diags, diag.SeverityError, wording.RedriveRefusals(job, preview.Refusals))
+		addUnplacedNotes(diags, diag.SeverityError, wording.RedriveRefusals(job, preview.Refusals))
 	case err == nil:
-		note := wording.RedrivePreview(job, preview)
-		diags.AddWarning(note.Summary, note.Detail)
+		addUnplacedNotes(diags, diag.SeverityWarning, wording.RedrivePreview(job, preview))
 		return new(reviewOfCopies(preview.Left(), !preview.HasBegun))
 	case job.ReplacesOneThatCopied:
 		diags.AddError("The redrive has copied, and its replacement cannot be planned", wording.RedriveFailure(err, job.Budget)+"\n\nRun terraform untaint on it.")

@@ -17,7 +17,7 @@ import (
 
 func TestARedriveCopiesItsLettersOnceAndLaterOnesOnlyUnderANewTrigger(t *testing.T) {
 	s := newRedriveStory(t).withFinished(2).withLetters(0, 70, 7, 8, 7).withLetters(1, 99)
-	s.redrive(fromTheLetters, incident1).Apply().Exits(0).Warns("4 records to copy", "cannot be undone", "Kafka hides").Warns("4 records copied")
+	s.redrive(fromTheLetters, incident1).Apply().Exits(0).Warns("4 records to copy", "cannot be undone").Warns("is done: 4 records copied", "cannot be undone")
 	s.expectCopies(copiesIn{0: {7, 8, 70}, 1: {99}})
 	require.Equal(t, redriveState{4, keys(s, texts{"ORDERS:0": "succeeded", "ORDERS:1": "succeeded"}), texts{}, true}, s.redriveResults())
 	require.EqualValues(t, keys(s, kafkatest.Received{"ORDERS:0": {100, 101, 102}, "ORDERS:1": {100}}), s.kafka.Drain(t, s.group, s.orders, 4))

@@ -313,7 +313,7 @@ func TestTheJournalsOf5c0f78cHaveTheSameAuditTrailAndStandInForALostState(t *tes
 func TestAPendingRestoreByTimeOf5c0f78cKeepsItsWarnings(t *testing.T) {
 	t.Parallel()
 	r := openReleasedRun(t, "testdata/5c0f78c/restore-by-time-unbegun")
-	r.Plan().Warns(r.named("No record is that late in PAYMENTS:1"), r.named("Restored to the log's start: PAYMENTS:2"))
+	r.Plan().Warns(r.named("No record is that late in PAYMENTS:1")).Warns(r.named("Restored to the log's start: PAYMENTS:2"))
 }
 
 func TestAFinishedFleetOf5c0f78cFillsANewJournalOnceItHasBeenApplied(t *testing.T) {

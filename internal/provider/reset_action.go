@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/action/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -16,8 +15,6 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
-	"terraform.local/kafka/terraform-provider-share/internal/run"
-	"terraform.local/kafka/terraform-provider-share/internal/status"
 	"terraform.local/kafka/terraform-provider-share/internal/wording"
 )
 
@@ -126,12 +123,9 @@ func (a *resetAction) Invoke(ctx context.Context, req action.InvokeRequest, resp
 	if diags.HasError() {
 		return
 	}
-
-	results := report.State.Results()
-	succeeded := slices.DeleteFunc(slices.Clone(results.Entries), func(e run.Entry) bool { return e.Outcome != status.Succeeded })
-	progress(fmt.Sprintf("%d of %d entries succeeded", len(succeeded), len(results.Entries)))
-	if len(results.Rollback) > 0 {
-		progress("To roll back, use these offsets:\n" + offsetcsv.Format(results.Rollback))
+	// An action has no state to keep them in, and only a result says how to undo it.
+	if rollback := report.State.Results().Rollback; len(rollback) > 0 && len(report.Done.Moves) == 0 {
+		progress("The offsets from before the reset:\n" + offsetcsv.Format(rollback))
 	}
 	addNotes(diags, severityOf(report.Applied(job.Spec)), job.Spec, voice.Failures(report))
 }

@@ -1,10 +1,8 @@
 package provider_test
 
 import (
-	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 )
 
@@ -20,9 +18,7 @@ func TestTheActionResetsEachTimeItIsInvokedOnTerraform114(t *testing.T) {
 	s.Plan(invoke).Warns("60 to replay")
 	s.expectWrites(counts{})
 
-	progress := strings.Join(s.Apply(invoke).Exits(0).Messages, "\n")
-	require.Contains(t, progress, "1 of 1 entries succeeded")
-	require.Contains(t, progress, s.named("ORDERS,0,100"))
+	s.Apply(invoke).Exits(0).Warns("is done: 60 replayed, 0 skipped", s.named("ORDERS,0,100"))
 	s.expectStarts(offsets{"ORDERS:0": 40})
 
 	s.Apply(invoke).Exits(0)

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform.local/kafka/terraform-provider-share/internal/drift"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -184,8 +185,12 @@ func (r *resetResource) refreshDrift(ctx context.Context, model resetModel, reco
 		diags.AddWarning(fmt.Sprintf("Drift in group %q was not checked", group), wording.Failure(err, budget)+"\n\nThe last findings are kept.")
 	}
 	saveEpochs(ctx, private, found.Epochs, diags)
-	voice := wording.Voice{Spec: request.Spec{Group: group}}
-	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(found))
+	var later map[names.Key]run.Write
+	if found.MayShowLaterRun() {
+		later = r.cluster.engine.LaterWrites(ctx, record)
+	}
+	voice := wording.Voice{Spec: request.Spec{Group: group, Trigger: record.ID.TriggerOrNil()}}
+	addNotes(diags, diag.SeverityWarning, voice.Spec, voice.Drift(found, later))
 	return driftValue(found.Findings)
 }
 

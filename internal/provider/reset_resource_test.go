@@ -147,7 +147,7 @@ func TestAGroupIsCreatedOnlyWhenAsked(t *testing.T) {
 	s.reset(`all_topics = { delete = true }`).Apply().Fails("does not exist")
 	s.expectStarts(offsets{})
 
-	s.reset(topics + "\ncreate_group = true").Apply().Exits(0).Warns(s.named("No rollback for ORDERS:0"))
+	s.reset(topics + "\ncreate_group = true").Apply().Exits(0).Warns(s.named("There is no undo for ORDERS:0"))
 	require.EqualValues(t, 100, s.kafka.StartOffsets(t, s.group)[s.orders+":0"])
 	require.Empty(t, s.results().PreviousOffsets)
 }

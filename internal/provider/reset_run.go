@@ -71,8 +71,8 @@ func (a resetArguments) previewUnknown(pin *reset.Pin, diags *diag.Diagnostics) 
 	}
 }
 
-// apply runs a reset, unless diags already has an error. It reports problems and
-// warnings, and leaves the failures to the caller. If diags has an error
+// apply runs a reset, unless diags already has an error. It reports problems,
+// warnings and the result, and leaves the failures to the caller. If diags has an error
 // afterwards, nothing was written.
 func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job, diags *diag.Diagnostics) reset.Report {
 	if diags.HasError() {
@@ -88,7 +88,7 @@ func (c *cluster) apply(ctx context.Context, voice wording.Voice, job reset.Job,
 		tflog.Info(ctx, fmt.Sprintf("The reset of group %q has ended", job.Spec.Group), map[string]any{"unsettled": len(report.Failures)})
 	}
 	addNotes(diags, severityOf(report.Applied(job.Spec)), job.Spec, voice.Problems(report.Problems))
-	addNotes(diags, diag.SeverityWarning, job.Spec, voice.Notices(report.Warnings))
+	addNotes(diags, diag.SeverityWarning, job.Spec, append(voice.Notices(report.Warnings), voice.Result(report)...))
 	return report
 }
 

@@ -117,9 +117,9 @@ func TestThePreviewAndTheGuardsCountFromProgress(t *testing.T) {
 	preview := s.reset(topics).Plan().Exits(2).Find("warning", "60 to replay, 5 to skip")
 	require.NotNil(t, preview)
 	require.Equal(t, strings.Fields(s.named(`
-		It resets the only partition of ORDERS, the only partition of PAYMENTS.
+		The apply would reset the only partition of ORDERS, the only partition of PAYMENTS.
 
-		PARTITION   NOW  TARGET  REPLAYED  SKIPPED
+		PARTITION   NOW  TARGET  TO REPLAY TO SKIP
 		ORDERS:0    100  40      60        0
 		PAYMENTS:0  10   15      0         5
 		total                    60        5`)), strings.Fields(preview.Detail))

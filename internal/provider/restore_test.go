@@ -32,7 +32,7 @@ func TestABackupIsRestoredWhateverItsGroupsAreCalled(t *testing.T) {
 	s.kafka.SetOffsets(t, s.group, s.orders, 0, 0)
 	s.kafka.SetOffsets(t, odd, s.orders, 100, 100)
 
-	restorer.fleet(theBackup+`group_pattern = "^GROUP$"`, `trigger = "one"`).Apply().Exits(0).Warns("Reset of 1 group: 0 to replay, 120 to skip")
+	restorer.fleet(theBackup+`group_pattern = "^GROUP$"`, `trigger = "one"`).Apply().Exits(0).Warns(" of 1 group: 0 to replay, 120 to skip")
 	require.Empty(t, s.kafka.Writes(odd))
 	restorer.WriteFile("main.tf", "")
 	restorer.useExample("guides/backup/restore.tf")

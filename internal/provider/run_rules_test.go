@@ -90,7 +90,7 @@ func TestWhatIsLeftOfAFleetIsPreviewedAsItStandsNow(t *testing.T) {
 	member.Leave()
 	s.kafka.Consume(t, groups[1], s.orders, 100)
 
-	s.Apply().Warns("Reset of 1 group: 101 to replay").Fails("it would replay 261 offsets in all, and max_replay is 200")
+	s.Apply().Warns(" of 1 group: 101 to replay").Fails("it would replay 261 offsets in all, and max_replay is 200")
 	s.expectFleetWrites(groups[1:], 0)
 	s.fleet(backTo40, incident1+"max_replay = 261").Apply().Exits(0)
 	require.EqualValues(t, 261, *s.fleetResults().Replayed)

@@ -16,6 +16,8 @@ type DryRun struct {
 	Preview
 	// GroupExists is false if a reset would have to create the group.
 	GroupExists bool
+	// Members were in the group when the pin was read.
+	Members []kafka.Member
 	// Skip is no problem of the plan, as the reset can have a max_skip.
 	Skip *UnaskedSkip
 	// Rows has each partition of Moves and Unneeded, in order.
@@ -40,7 +42,7 @@ func (p *Pin) DryRun() DryRun {
 	spec := p.request
 	spec.CreateGroup = true
 	judged := p.judge(spec, run.Memory{})
-	dry := DryRun{Preview: judged.frozenPreview(), GroupExists: p.survey.group.Type != kafka.NoGroup}
+	dry := DryRun{Preview: judged.frozenPreview(), GroupExists: p.survey.group.Type != kafka.NoGroup, Members: p.members}
 	for _, problem := range judged.problems {
 		if skip, is := problem.(UnaskedSkip); is {
 			dry.Skip = &skip

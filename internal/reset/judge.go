@@ -39,6 +39,9 @@ func (j Judge) decide() *verdict {
 // decideWith takes whether share sessions may leave records one delivery.
 func (j Judge) decideWith(mayRisk bool) *verdict {
 	v := newVerdict(j.spec, j.work, j.survey)
+	if j.reviewed != nil {
+		v.previewed = new(TallyOf(j.reviewed.verdict.moves))
+	}
 	if v.problems = j.runProblems(); v.problems != nil || !needsCheck(j.work) {
 		return v
 	}

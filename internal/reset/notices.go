@@ -68,8 +68,6 @@ type (
 	OpenIntent journal.Intent
 	// Unprotected is a reset that only its state will remember.
 	Unprotected struct{}
-	// MissingJournal is a topic that the apply will create.
-	MissingJournal struct{ Topic string }
 	// ReplacedJournal is a topic that has been deleted since the state last saw it.
 	ReplacedJournal struct{ Topic string }
 	// Unjournaled is an apply whose results the journal did not get.
@@ -92,7 +90,6 @@ func (NoTopics) notice()           {}
 func (Adopted) notice()            {}
 func (OpenIntent) notice()         {}
 func (Unprotected) notice()        {}
-func (MissingJournal) notice()     {}
 func (ReplacedJournal) notice()    {}
 func (Unjournaled) notice()        {}
 
@@ -107,7 +104,6 @@ const (
 	NoCommit
 	MayDropUnfinished
 	MayHideFinished
-	NoRollback
 	NotUndone
 	PutBack
 	AlreadyAtTarget

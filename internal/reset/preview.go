@@ -7,7 +7,6 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
-	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -18,8 +17,6 @@ type Preview struct {
 	// Moves are to be written, and Unneeded are those that the direction leaves out.
 	Moves, Unneeded []*Move
 	Count           Count
-	// FoundTopics has those that all_topics has just found in a group.
-	FoundTopics []string
 	// Problems may be gone by the time of the apply. Refusals are frozen in a pin, or
 	// follow from the rules of a run.
 	Problems, Refusals []Problem
@@ -28,9 +25,6 @@ type Preview struct {
 
 func (v *verdict) preview() Preview {
 	preview := Preview{MayWrite: v.work.MayWrite(), Moves: v.moves, Unneeded: v.unneeded, Count: countOf(v.work, v.moves), Notices: v.warnings}
-	if v.work.ExpandsAllTopics && v.spec.AllTopics.Target.Kind != request.Undo {
-		preview.FoundTopics = v.cluster.AllTopics
-	}
 	if v.work.IsForbidden() {
 		preview.Refusals = v.problems
 	} else {
@@ -82,7 +76,7 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	isOpen := func(entry run.Entry) bool { return read.IsOpen(entry.ID) }
 	held := e.heldEntries(ctx, job.Spec.Group, slices.DeleteFunc(slices.Clone(v.work.Held), isOpen))
 	preview.Notices = slices.Concat(
-		rights, e.journalNotices(job, start, unusable == nil), heldNotices(slices.Concat(v.holds, held)),
+		rights, e.journalNotices(job, start), heldNotices(slices.Concat(v.holds, held)),
 		e.foreseeRejection(ctx, job.Spec.Group, v.moves), replayedSkips(start, v.moves),
 		adoptions(v.work), v.warnings, e.skippedTransactions(ctx, v.moves), e.alreadyAtTarget(v), editNotices(v.work))
 	return preview, nil
@@ -138,7 +132,7 @@ func outlastsAReading(problem Problem) bool {
 	return !isGuard
 }
 
-func (e *Engine) journalNotices(job Job, start start, isUsable bool) []Notice {
+func (e *Engine) journalNotices(job Job, start start) []Notice {
 	intent, isBlocked := start.blocker()
 	switch {
 	case isBlocked:
@@ -146,8 +140,6 @@ func (e *Engine) journalNotices(job Job, start start, isUsable bool) []Notice {
 	case !start.work.MayWrite():
 	case !e.history.IsDurable() && job.Spec.Invocation == "":
 		return []Notice{Unprotected{}}
-	case e.history.IsDurable() && isUsable && start.read.TopicID == "":
-		return []Notice{MissingJournal{e.history.Topic()}}
 	}
 	return nil
 }

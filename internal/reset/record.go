@@ -12,7 +12,7 @@ import (
 // Its only error is an interrupt before any write.
 func (s *Session) Record(ctx context.Context) (Report, error) {
 	s.Close(ctx)
-	report := Report{Problems: s.problems, State: s.state, Warnings: s.warnings}
+	report := Report{Problems: s.problems, State: s.state, Done: s.done(), Warnings: s.warnings}
 	if s.interrupt != nil || !report.HasState() {
 		return report, s.interrupt
 	}

@@ -16,6 +16,7 @@ type Report struct {
 	// no State, and the prior one stands, unless what was left has lapsed.
 	Problems []Problem
 	State    run.State
+	Done     Done
 	// Failures accounts for each entry that is not settled.
 	Failures []Notice
 	Warnings []Notice

@@ -29,12 +29,7 @@ func (s *Session) Write(ctx context.Context) {
 	}
 
 	s.state = v.work.Commit(v.attempts())
-	noRollback := caution(NoRollback, keysOf(where(v.moves, lacksRollback)))
-	s.warnings = slices.Concat(v.warnings, noRollback, e.alreadyAtTarget(v), adoptions(v.work))
-}
-
-func lacksRollback(m *Move) bool {
-	return isAlter(m) && m.MayHaveWritten() && m.Before[0].Rollback == none
+	s.warnings = slices.Concat(v.warnings, e.alreadyAtTarget(v), adoptions(v.work))
 }
 
 // storeIntent must succeed before the moves are sent.

@@ -25,6 +25,9 @@ type verdict struct {
 	problems []Problem
 	warnings []Notice
 
+	// previewed is what the pin's plan showed, or nil without a pin.
+	previewed *Tally
+
 	// byKey has each of moves and unneeded, and refused each entry's problem.
 	byKey   map[names.Key]*Move
 	refused map[names.Key]Problem

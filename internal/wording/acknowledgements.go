@@ -38,14 +38,7 @@ func (v Voice) unskippable(p reset.Unskippable) Note {
 
 // acknowledgements says what moves do beyond their offsets.
 func acknowledgements(moves []*reset.Move, spell func(name string) string) (paragraphs []string) {
-	listed := func(offsetsOf func(*reset.Move) place.Spans) (parts []string) {
-		for _, m := range moves {
-			if offsets := offsetsOf(m); len(offsets) > 0 {
-				parts = append(parts, fmt.Sprintf("%v of %s", offsets, spell(m.Key.String())))
-			}
-		}
-		return parts
-	}
+	listed := func(offsetsOf func(*reset.Move) place.Spans) []string { return listSpans(moves, spell, offsetsOf) }
 	var kept int64
 	for _, m := range moves {
 		kept += m.Accept.Count()
@@ -82,4 +75,13 @@ func unconfirmedAcknowledgements(e run.Entry) string {
 		fmt.Fprintf(&text, " Offsets %v may not have been skipped.", e.Reject)
 	}
 	return text.String()
+}
+
+func listSpans(moves []*reset.Move, spell func(name string) string, offsetsOf func(*reset.Move) place.Spans) (parts []string) {
+	for _, m := range moves {
+		if offsets := offsetsOf(m); len(offsets) > 0 {
+			parts = append(parts, fmt.Sprintf("%v of %s", offsets, spell(m.Key.String())))
+		}
+	}
+	return parts
 }

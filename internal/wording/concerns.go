@@ -17,8 +17,7 @@ var concerns = map[reset.Concern]struct {
 	reset.NoCommit: {"no offset to copy", "The source group has no offset in %s", "The target is the end of the log that missing names."},
 	reset.MayHideFinished: {"finished records may not be replayed", "Finished records may not be replayed in %s", `direction = "back_only" leaves it, as its progress is not past the target. ` +
 		"But progress is a count: where records are unfinished, finished ones can lie above it."},
-	reset.NotUndone:  {"not undone", "Not undone: %s", "The group had no offset there before that run. Kafka can remove offsets only for a whole topic, with delete = true."},
-	reset.NoRollback: {"no rollback", "No rollback for %s", "The group had no offset there before this reset, so an undo, previous_offsets and rollback_csv leave it out."},
+	reset.NotUndone: {"not undone", "Not undone: %s", "The group had no offset there before that run. Kafka can remove offsets only for a whole topic, with delete = true."},
 	reset.AlreadyAtTarget: {"already at the target", "Already at the target: %s", "If an earlier apply was killed or its state was lost, it may have written this already. " +
 		"The rollback then leads to the target, not to where the group stood before that apply."},
 	reset.InAbortedBatch: {"inside a transaction", "The target is inside an aborted or open transaction in %s", "It is moved to the start of its batch, or past it if the log starts there. From inside an aborted one, " +

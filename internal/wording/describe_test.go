@@ -34,10 +34,10 @@ func TestATargetIsSpelledAsAConfigurationHasIt(t *testing.T) {
 func TestTotalsClaimNoMoreThanWasMeasured(t *testing.T) {
 	exactly60, blurred := place.Range{Least: 60, Most: 60}, place.Range{Least: 5, Most: 9}
 	for want, total := range map[string]reset.Tally{
-		"60 to replay, 0 to skip":                              {Entries: 2, Distance: place.Distance{Replayed: exactly60}},
-		"60 to replay, up to 9 to skip":                        {Entries: 2, Distance: place.Distance{Replayed: exactly60, Skipped: blurred}},
-		"60 to replay, 0 to skip, 1 of 2 entries not measured": {Entries: 2, Unmeasured: 1, Distance: place.Distance{Replayed: exactly60}},
-		"no entry can be measured":                             {Entries: 2, Unmeasured: 2},
+		"60 to replay, 0 to skip":                                     {Entries: 2, Distance: place.Distance{Replayed: exactly60}},
+		"60 to replay, up to 9 to skip":                               {Entries: 2, Distance: place.Distance{Replayed: exactly60, Skipped: blurred}},
+		"60 to replay, 0 to skip, with 1 of 2 partitions not counted": {Entries: 2, Unmeasured: 1, Distance: place.Distance{Replayed: exactly60}},
+		"the records cannot be counted":                               {Entries: 2, Unmeasured: 2},
 	} {
 		assert.Equal(t, want, tallied(total))
 	}

@@ -30,33 +30,23 @@ func (v Voice) Markdown(dry reset.DryRun) string {
 	if len(dry.Problems) == 0 && !dry.GroupExists {
 		blocks = append(blocks, "The group does not exist, so the reset needs `create_group = true`.")
 	}
+	if len(dry.Members) > 0 && len(dry.Moves) > 0 {
+		blocks = append(blocks, fmt.Sprintf("**The group has %s**, which must leave before it is reset.", count(len(dry.Members), "member")))
+	}
+	if dry.Skip != nil {
+		blocks = append(blocks, fmt.Sprintf("**It can skip unfinished records** in %s, and is refused unless the reset allows that, as with `max_skip`.", code(listKeys(dry.Skip.Keys))))
+	}
 	if len(dry.Moves) > 0 {
-		blocks = append(blocks, "It resets "+scope(dry.Moves, code)+".", markdownTable(dry))
+		blocks = append(blocks, "The apply would reset "+scope(dry.Moves, code)+".", markdownTable(dry))
 	}
 	if len(dry.Moves) > maxMarkdownRows {
-		blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d moves. The totals count them all.", maxMarkdownRows, len(dry.Moves)))
+		blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d partitions. The totals count them all.", maxMarkdownRows, len(dry.Moves)))
 	}
 	if len(dry.Unneeded) > 0 {
 		blocks = append(blocks, fmt.Sprintf("Not needed for now, as `direction` is `%s`: %s.", v.Spec.Direction, code(listKeys(keysOf(dry.Unneeded)))))
 	}
 	blocks = append(blocks, v.caveats(dry.Preview, code)...)
-	if dry.Skip != nil {
-		blocks = append(blocks, fmt.Sprintf("**It can skip unfinished records** in %s, and is refused without consent, such as `max_skip`.", code(listKeys(dry.Skip.Keys))))
-	}
-	transactions := 0
-	for _, notice := range dry.Notices {
-		if caution, ok := notice.(reset.Caution); ok {
-			words := concerns[caution.Concern]
-			blocks = append(blocks, fmt.Sprintf("> "+words.summary+". %s", code(listKeys(caution.Keys)), words.detail))
-		}
-		if skip, ok := notice.(reset.SkippedTransaction); ok && transactions < maxMarkdownProblems {
-			blocks = append(blocks, fmt.Sprintf("> %s skips records that may yet be committed, from offset %d: %s.", code(skip.Key.String()), skip.FirstOffset, code(skip.Name)))
-			transactions++
-		}
-		if skip, ok := notice.(reset.EarlierSkip); ok {
-			blocks = append(blocks, fmt.Sprintf("> What the run %s skipped in %s stays skipped.", code(skip.Run.Trigger), code(listKeys(skip.Keys))))
-		}
-	}
+	blocks = append(blocks, markdownWarnings(v.Notices(dry.Notices))...)
 	return strings.Join(blocks, "\n\n") + "\n"
 }
 
@@ -67,9 +57,9 @@ func markdownTable(dry reset.DryRun) string {
 			times[row.Key] = Timestamp(row.TargetTime)
 		}
 	}
-	table := "| Partition | Now | Target | Time of the target | Replayed | Skipped |\n|---|--:|--:|---|--:|--:|"
+	table := "| Partition | Now | Target | Time of the target | To replay | To skip |\n|---|--:|--:|---|--:|--:|"
 	for _, m := range largest(dry.Moves, maxMarkdownRows) {
-		now, target, replayed, skipped := cells(m)
+		now, target, replayed, skipped := cells(m, previewColumns)
 		table += fmt.Sprintf("\n| %s | %s | %s | %s | %s | %s |", code(m.Key.String()), now, target, times[m.Key], replayed, skipped)
 	}
 	return table

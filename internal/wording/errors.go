@@ -39,8 +39,7 @@ func Failure(err error, budget time.Duration) string {
 
 // Sentence turns an error into the start of a diagnostic's detail.
 func Sentence(err error) string {
-	text := strings.TrimSuffix(err.Error(), ".")
-	return strings.ToUpper(text[:1]) + text[1:] + "."
+	return capitalized(strings.TrimSuffix(err.Error(), ".")) + "."
 }
 
 // explainForWrite names the ACL that the write will need, which implies the one

@@ -11,41 +11,41 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/fleet"
 )
 
-// Preview is the one warning of a plan. It has none if there is nothing to write or to say.
+// Preview words a plan, but for its refusals. What would stop the apply comes first.
 func (f FleetVoice) Preview(preview fleet.Preview) []Note {
-	moving := largestGroups(preview)
-	var paragraphs []string
-	if len(moving) > 0 {
-		paragraphs = append(paragraphs, groupTable(moving))
-		paragraphs = append(paragraphs, unreadTopics(preview)...)
-	}
-	if len(moving) > 0 {
-		paragraphs = append(paragraphs, restoreParagraphs(preview, plain)...)
-	}
-	if preview.Resumed > 0 && len(moving) > 0 {
-		paragraphs = append(paragraphs, "This run has begun. Its groups and offsets are those of its first plan, from the journal, and not those in the diff.")
-	}
-	var remarks remarks
+	var problems, stopping, others []Note
 	for _, g := range preview.Groups {
-		remarks.add(g.ID, each(g.Problems, f.Of(g.ID).problem))
-		remarks.add(g.ID, f.Of(g.ID).Notices(g.Notices))
+		voice := f.Of(g.ID)
+		urgent, rest := byUrgency(g.Notices)
+		problems = append(problems, inGroup(g.ID, voice.Problems(g.Problems))...)
+		stopping = append(stopping, inGroup(g.ID, voice.Notices(urgent))...)
+		others = append(others, inGroup(g.ID, voice.Notices(rest))...)
 	}
-	if paragraphs = append(paragraphs, remarks.paragraphs()...); paragraphs == nil {
-		return nil
-	}
-	return []Note{{Summary: "Reset of " + fleetTotals(preview), Detail: strings.Join(paragraphs, "\n\n")}}
+	return slices.Concat(problems, stopping, f.moves(preview), others)
 }
 
-// Warnings is the one warning of an apply, if it has any.
-func (f FleetVoice) Warnings(report fleet.Report) []Note {
-	var remarks remarks
-	for _, g := range report.Groups {
-		remarks.add(g.ID, f.Of(g.ID).Notices(g.Warnings))
-	}
-	if remarks == nil {
+func (f FleetVoice) moves(preview fleet.Preview) []Note {
+	moving := largestGroups(preview.Groups)
+	if len(moving) == 0 {
 		return nil
 	}
-	return []Note{{Summary: "The reset of the fleet has " + count(len(remarks), "remark"), Detail: strings.Join(remarks.paragraphs(), "\n\n")}}
+	paragraphs := slices.Concat([]string{groupTable(moving, previewColumns)}, unreadTopics(preview), restoreParagraphs(preview, plain))
+	if preview.Resumed > 0 {
+		paragraphs = append(paragraphs, "This run has begun. Its groups and offsets are those of its first plan, from the journal, and not those in the diff.")
+	}
+	return []Note{previewOf(f.subject(len(moving)), tallied(preview.Total()), paragraphs...)}
+}
+
+func (f FleetVoice) subject(groups int) string {
+	return fmt.Sprintf("reset %q of %s", f.Trigger, count(groups, "group"))
+}
+
+// Warnings has those of an apply, and then its result.
+func (f FleetVoice) Warnings(report fleet.Report) (notes []Note) {
+	for _, g := range report.Groups {
+		notes = append(notes, inGroup(g.ID, f.Of(g.ID).Notices(g.Warnings))...)
+	}
+	return append(notes, f.Result(report)...)
 }
 
 // unreadTopics has a paragraph if a pattern matches groups that do not read some of the topics.
@@ -60,15 +60,13 @@ func unreadTopics(preview fleet.Preview) []string {
 	return []string{fmt.Sprintf("Left out of %s. Under group_pattern, a topic applies only to the groups that read it. %s", List(topics), newTopicAdvice)}
 }
 
-func fleetTotals(preview fleet.Preview) string {
-	return fmt.Sprintf("%s: %s", count(len(largestGroups(preview)), "group"), tallied(preview.Total()))
-}
-
 // largestGroups has those with something to write, the largest moves first.
-func largestGroups(preview fleet.Preview) []fleet.GroupPreview {
-	moving := slices.DeleteFunc(slices.Clone(preview.Groups), func(g fleet.GroupPreview) bool { return g.Entries == 0 })
+func largestGroups(groups []fleet.GroupPreview) []fleet.GroupPreview {
+	moving := slices.DeleteFunc(slices.Clone(groups), func(g fleet.GroupPreview) bool { return g.Entries == 0 })
 	size := func(g fleet.GroupPreview) int64 { return max(g.Replayed.Most, g.Skipped.Most) }
-	slices.SortStableFunc(moving, func(a, b fleet.GroupPreview) int { return cmp.Compare(size(b), size(a)) })
+	slices.SortFunc(moving, func(a, b fleet.GroupPreview) int {
+		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.ID, b.ID))
+	})
 	return moving
 }
 
@@ -79,10 +77,10 @@ func groupCells(g fleet.GroupPreview) (replayed, skipped string) {
 	return span(g.Replayed), span(g.Skipped)
 }
 
-func groupTable(moving []fleet.GroupPreview) string {
+func groupTable(moving []fleet.GroupPreview, heads columns) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "  GROUP\tENTRIES\tREPLAYED\tSKIPPED")
+	fmt.Fprintf(table, "  GROUP\tPARTITIONS\t%s\t%s", heads.replay, heads.skip)
 	for _, g := range moving[:min(len(moving), maxTableRows)] {
 		replayed, skipped := groupCells(g)
 		fmt.Fprintf(table, "\n  %q\t%d\t%s\t%s", g.ID, g.Entries, replayed, skipped)
@@ -94,22 +92,11 @@ func groupTable(moving []fleet.GroupPreview) string {
 	return text.String()
 }
 
-// Markdown is a fleet's plan for a pull request.
+// Markdown is a fleet's plan for a pull request. What would stop the apply comes first.
 func (f FleetVoice) Markdown(preview fleet.Preview) string {
-	blocks := append([]string{"**Reset of " + fleetTotals(preview) + "**"}, markdownProblems(f.PlanProblems(preview))...)
-	if moving := largestGroups(preview); len(moving) > 0 {
-		table := "| Group | Entries | Replayed | Skipped |\n|---|--:|--:|--:|"
-		for _, g := range moving[:min(len(moving), maxMarkdownRows)] {
-			replayed, skipped := groupCells(g)
-			table += fmt.Sprintf("\n| %s | %d | %s | %s |", strings.ReplaceAll(code(g.ID), "|", `\|`), g.Entries, replayed, skipped)
-		}
-		blocks = append(blocks, table)
-		if len(moving) > maxMarkdownRows {
-			blocks = append(blocks, fmt.Sprintf("These are the %d largest of %d groups. The totals count them all.", maxMarkdownRows, len(moving)))
-		}
-	}
-	blocks = append(blocks, unreadTopics(preview)...)
-	blocks = append(blocks, restoreParagraphs(preview, code)...)
+	moving := largestGroups(preview.Groups)
+	blocks := []string{fmt.Sprintf("**Reset of %s: %s**", count(len(moving), "group"), tallied(preview.Total()))}
+	blocks = append(blocks, markdownProblems(f.PlanProblems(preview))...)
 	listWhere := func(format string, is func(fleet.GroupPreview) bool) {
 		var groups []string
 		for _, g := range preview.Groups {
@@ -122,7 +109,28 @@ func (f FleetVoice) Markdown(preview fleet.Preview) string {
 		}
 	}
 	listWhere("**These have members**, which must leave before any group is written: %s.", func(g fleet.GroupPreview) bool { return g.Members > 0 && g.Entries > 0 })
-	listWhere("**These can skip unfinished records**, and are refused without consent, such as `max_skip`: %s.", func(g fleet.GroupPreview) bool { return g.NeedsConsent })
+	listWhere("**These can skip unfinished records**, and are refused unless the reset allows that, as with `max_skip`: %s.", func(g fleet.GroupPreview) bool { return g.NeedsConsent })
+	blocks = slices.Concat(blocks, markdownGroups(moving), unreadTopics(preview), restoreParagraphs(preview, code))
 	listWhere("Nothing to write for now: %s.", func(g fleet.GroupPreview) bool { return g.Entries == 0 && g.Refusals == nil })
-	return strings.Join(blocks, "\n\n") + "\n"
+
+	var warnings []Note
+	for _, g := range preview.Groups {
+		warnings = append(warnings, inGroup(g.ID, f.Of(g.ID).Notices(g.Notices))...)
+	}
+	return strings.Join(append(blocks, markdownWarnings(warnings)...), "\n\n") + "\n"
+}
+
+func markdownGroups(moving []fleet.GroupPreview) []string {
+	if len(moving) == 0 {
+		return nil
+	}
+	table := "| Group | Partitions | To replay | To skip |\n|---|--:|--:|--:|"
+	for _, g := range moving[:min(len(moving), maxMarkdownRows)] {
+		replayed, skipped := groupCells(g)
+		table += fmt.Sprintf("\n| %s | %d | %s | %s |", strings.ReplaceAll(code(g.ID), "|", `\|`), g.Entries, replayed, skipped)
+	}
+	if len(moving) > maxMarkdownRows {
+		return []string{table, fmt.Sprintf("These are the %d largest of %d groups. The totals count them all.", maxMarkdownRows, len(moving))}
+	}
+	return []string{table}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/fleet"
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
@@ -18,7 +19,9 @@ import (
 type FleetVoice struct {
 	// Arguments has no group.
 	Arguments request.Spec
-	Stage     Stage
+	// Trigger is empty for a plan that no reset has been given yet.
+	Trigger string
+	Stage   Stage
 	// Plan is nil where it is not known, or no advice needs it.
 	Plan *fleet.Plan
 }
@@ -35,6 +38,9 @@ func inGroup(group string, notes []Note) []Note {
 	for i, note := range notes {
 		if !note.NamesGroup {
 			notes[i].Summary = fmt.Sprintf("Group %q: %s", group, note.Summary)
+		}
+		if !note.IsOneOfMany {
+			notes[i].Key = names.Key{} // It is only the first of those that the note lists.
 		}
 		notes[i].Group, notes[i].IsOneOfMany = group, true
 	}
@@ -93,7 +99,7 @@ const newTopicAdvice = "To give a group a new topic, name the group in group_ids
 func FleetClusterChanged(trigger string) Note {
 	return Note{
 		Summary: fmt.Sprintf("Drift in the fleet reset %q: %s", trigger, position.ClusterChanged),
-		Detail:  findingMeanings[position.ClusterChanged] + " Its results say nothing of this cluster. Drift never causes a write: to run the reset here, change trigger.",
+		Detail:  findingMeanings[position.ClusterChanged],
 	}
 }
 
@@ -184,7 +190,7 @@ func (f FleetVoice) Incomplete(state fleet.State) []Note {
 		detail = fmt.Sprintf("They are %s. What has lapsed waits for resolve, or a new trigger.", List(left))
 	}
 	if state.HasWritten() {
-		detail += " To put the fleet back, apply another one with a new trigger and this target:" + offer(undoLine(state.Trigger))
+		detail += " " + f.howToUndo()
 	}
 	return []Note{{Summary: fmt.Sprintf("The fleet is incomplete: %d of its %d groups are not settled", len(left), len(state.Groups)), Detail: detail}}
 }

@@ -16,8 +16,9 @@ func count[N int | int64](n N, noun string) string {
 }
 
 // List joins the first few items, and counts the rest.
-func List(items []string) string {
-	const shown = 10
+func List(items []string) string { return listUpTo(10, items) }
+
+func listUpTo(shown int, items []string) string {
 	if len(items) <= shown {
 		return strings.Join(items, ", ")
 	}
@@ -50,9 +51,13 @@ func joinSentences(first, second string) string {
 
 // joinParagraphs leaves one empty line between them, also after one that ends in a line to paste.
 func joinParagraphs(paragraphs []string) string {
-	trimmed := make([]string, len(paragraphs))
-	for i, paragraph := range paragraphs {
-		trimmed[i] = strings.TrimRight(paragraph, "\n")
+	var trimmed []string
+	for _, paragraph := range paragraphs {
+		if paragraph != "" {
+			trimmed = append(trimmed, strings.TrimRight(paragraph, "\n"))
+		}
 	}
 	return strings.Join(trimmed, "\n\n")
 }
+
+func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

@@ -31,6 +31,18 @@ func markdownProblems(problems map[string]string) []string {
 	return []string{list}
 }
 
+// markdownWarnings is one block, or none.
+func markdownWarnings(warnings []Note) []string {
+	if len(warnings) == 0 {
+		return nil
+	}
+	list := "**Warnings:**\n"
+	for _, warning := range Merge(warnings) {
+		list += "\n- " + markdownItem(warning.Summary+". "+warning.Detail)
+	}
+	return []string{list}
+}
+
 // lineStarts finds where a line could leave its block, for want of the indent.
 var lineStarts = regexp.MustCompile(`[\r\n] {0,2}`)
 

@@ -11,14 +11,18 @@ type Note struct {
 	Key names.Key
 	// Group is set for one of a fleet.
 	Group string
+	// Subject names what it is about, if that is neither of those.
+	Subject string
 	// Argument is the top-level argument at fault, if one is.
 	Argument string
 	// Kind is set for each problem, notice and finding.
 	Kind Kind
 	// IsOneOfMany is true if there can be thousands like it, which are then summed up by their kind.
 	IsOneOfMany bool
-	Summary     string
-	Detail      string
+	// IsFailedWrite is true for a write that is not done. It keeps a diagnostic of its own, also as a warning.
+	IsFailedWrite bool
+	Summary       string
+	Detail        string
 	// NamesGroup is true if the summary says which group is reset.
 	NamesGroup bool
 }

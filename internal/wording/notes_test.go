@@ -105,7 +105,6 @@ func TestANoticeSaysWhatToDo(t *testing.T) {
 		{reset.Inexact{Keys: someKeys, Err: denied}, wanted{"no exact position", "orders:3", "Grant"}},
 		{reset.Adopted{Stamp: run.Stamp{Actor: "ada"}, Keys: someKeys}, wanted{"adopted", "Not written again", "ada ran this"}},
 		{reset.Unprotected{}, wanted{"the journal is off", "only the state", "remove journal_enabled = false"}},
-		{reset.MissingJournal{Topic: "runs"}, wanted{"the journal does not exist", `"runs"`, "CREATE"}},
 		{reset.Unjournaled{Topic: "runs", Err: context.DeadlineExceeded}, wanted{"results that were not recorded", "did not answer in time", "Keep the state"}},
 	} {
 		t.Run(string(c.kind), func(t *testing.T) { c.check(t, voiceAt(Apply).notice(c.notice)) })
@@ -162,21 +161,25 @@ func TestAFleetsNotesAreSummedUpByKindWhateverTheirGroupsAreCalled(t *testing.T)
 	assert.Empty(t, voiceAt(Apply).problem(reset.MissingGroup{}).SummedUpAs(), "that of one reset is always shown")
 }
 
-func TestAFleetRemarksOnEachKindOnce(t *testing.T) {
-	var all remarks
-	remark := func(group string, problems ...reset.Problem) {
-		all.add(group, each(problems, FleetVoice{}.Of(group).problem))
+func TestWarningsOfOneCauseBecomeOneAndFailedWritesDoNot(t *testing.T) {
+	var all []Note
+	warn := func(group string, problems ...reset.Problem) {
+		all = append(all, inGroup(group, each(problems, FleetVoice{}.Of(group).problem))...)
 	}
 	unreadable := reset.Unreadable{Key: orders3, Err: denied}
-	remark("a", unreadable)
-	remark("b", unreadable, unreadable)
-	remark("c", reset.Unreadable{Key: orders3, Err: &status.Error{Code: status.LeaderNotAvailable}})
+	warn("a", unreadable)
+	warn("b", unreadable, unreadable)
+	warn("c", reset.Unreadable{Key: orders3, Err: &status.Error{Code: status.LeaderNotAvailable}})
 
-	paragraphs := all.paragraphs()
-	require.Len(t, paragraphs, 2)
-	assert.Regexp(t, `(?s)^Group "a": orders:3 .*TOPIC_AUTHORIZATION_FAILED.* "b"\.$`, paragraphs[0])
-	assert.NotContains(t, paragraphs[0], `"b", "b"`)
-	assert.Regexp(t, `^Group "c": orders:3 .*LEADER_NOT_AVAILABLE`, paragraphs[1])
+	merged := Merge(all)
+	require.Len(t, merged, 2)
+	assert.Regexp(t, `^Group "a": orders:3 .*TOPIC_AUTHORIZATION_FAILED \(and 1 more\)$`, merged[0].Summary)
+	assert.Regexp(t, `applies to "b" orders:3\.$`, merged[0].Detail)
+	assert.Regexp(t, `^Group "c": orders:3 .*LEADER_NOT_AVAILABLE$`, merged[1].Summary)
+
+	for _, failed := range []reset.Notice{reset.Held{Entry: doubtful}, reset.Unsettled{Entry: doubtful}} {
+		assert.Len(t, Merge(voiceAt(Apply).Notices([]reset.Notice{failed, failed})), 2)
+	}
 }
 
 func TestATopicIsExcludedUnderItsNameInTheBackup(t *testing.T) {

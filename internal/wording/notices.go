@@ -6,6 +6,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Notices words failures, holds and warnings.
@@ -30,15 +31,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 				"old state alive, and new consumers then see none of a replay. Its process must exit before you start them.", listMembers(n.Members), Sentence(n.Err)),
 		}
 	case reset.MissingRights:
-		acls := make([]string, len(n.ACLs))
-		for i, acl := range n.ACLs {
-			acls[i] = acl.String()
-		}
-		return Note{
-			Kind:    "missing rights",
-			Summary: "The plan's principal may not apply this reset",
-			Detail:  fmt.Sprintf("It lacks %s. Grant that, or apply as a principal who has it.", List(acls)),
-		}
+		return missingRights(v.subject(), n.ACLs)
 	case reset.EarlierSkip:
 		return Note{
 			Kind:    "an earlier skip",
@@ -101,9 +94,6 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Summary: "The journal is off, so only the state will remember this reset",
 			Detail:  "A kill, lost state or a rename would run it again. To prevent that, remove journal_enabled = false from the provider block.",
 		}
-	case reset.MissingJournal:
-		return journalNote(n.Topic, "does not exist", "The apply creates it, which needs CREATE on the topic. If it should exist, check "+
-			"journal_topic and the cluster: a new journal knows of no earlier reset.")
 	case reset.ReplacedJournal:
 		return journalNote(n.Topic, "has been deleted since the last apply", "The next apply refills it from this state, and writes no offset. "+
 			"Runs that no state has any more are no longer protected.")
@@ -122,5 +112,18 @@ func Inexact(n position.Inexact) Note {
 		Kind:    "no exact position",
 		Summary: "No exact position in " + listKeys(n.Keys),
 		Detail:  Explain(n.Err) + " The bounds from Kafka's describe are used, as with exact_positions = false.",
+	}
+}
+
+func missingRights(subject string, lacking []status.ACL) Note {
+	acls := make([]string, len(lacking))
+	for i, acl := range lacking {
+		acls[i] = acl.String()
+	}
+	return Note{
+		Kind:       "missing rights",
+		NamesGroup: true,
+		Summary:    "The plan's principal may not apply the " + subject,
+		Detail:     fmt.Sprintf("It lacks %s. Grant that, or apply as a principal who has it.", List(acls)),
 	}
 }

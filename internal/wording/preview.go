@@ -4,36 +4,61 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
-// Preview words a plan, but for its refusals.
-func (v Voice) Preview(preview reset.Preview) (notes []Note) {
-	if len(preview.Moves)+len(preview.Unneeded) > 0 {
-		var paragraphs []string
-		if len(preview.Moves) > 0 {
-			paragraphs = []string{"It resets " + scope(preview.Moves, plain) + ".", table(preview.Moves)}
+// Preview words a plan, but for its refusals. What would stop the apply comes first.
+func (v Voice) Preview(preview reset.Preview) []Note {
+	stopping, others := byUrgency(preview.Notices)
+	return slices.Concat(v.Problems(preview.Problems), v.Notices(stopping), v.moves(preview), v.Notices(others))
+}
+
+// byUrgency sets apart the notices of what an apply would fail on.
+func byUrgency(notices []reset.Notice) (stopping, others []reset.Notice) {
+	for _, notice := range notices {
+		switch notice.(type) {
+		case reset.Held, reset.Lapsed, reset.MissingRights:
+			stopping = append(stopping, notice)
+		default:
+			others = append(others, notice)
 		}
-		if len(preview.Unneeded) > 0 {
-			paragraphs = append(paragraphs, fmt.Sprintf("Not needed, as direction is %s: %s. The apply judges that again, and writes "+
-				"where it is needed by then.", v.Spec.Direction, listKeys(keysOf(preview.Unneeded))))
-		}
-		paragraphs = append(paragraphs, v.caveats(preview, plain)...)
-		notes = []Note{{NamesGroup: true, Summary: v.summary(preview.Moves), Detail: strings.Join(paragraphs, "\n\n")}}
 	}
-	return slices.Concat(notes, v.Problems(preview.Problems), v.Notices(preview.Notices))
+	return stopping, others
+}
+
+// previewOf is the heading of what a plan would write, in any form. Terraform prints it again at apply, so it claims nothing as done.
+func previewOf(subject, figures string, paragraphs ...string) Note {
+	return Note{NamesGroup: true, Summary: fmt.Sprintf("Preview of %s: %s", subject, figures), Detail: joinParagraphs(paragraphs)}
+}
+
+func (v Voice) moves(preview reset.Preview) []Note {
+	if len(preview.Moves)+len(preview.Unneeded) == 0 {
+		return nil
+	}
+	var paragraphs []string
+	if len(preview.Moves) > 0 {
+		paragraphs = []string{"The apply would reset " + scope(preview.Moves, plain) + ".", table(preview.Moves, previewColumns)}
+	}
+	if len(preview.Unneeded) > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("Not needed, as direction is %s: %s. The apply checks that again, and resets "+
+			"each that needs it by then.", v.Spec.Direction, listKeys(keysOf(preview.Unneeded))))
+	}
+	return []Note{previewOf(v.subject(), totals(preview.Moves), append(paragraphs, v.caveats(preview, plain)...)...)}
+}
+
+// subject has the trigger too, as Terraform folds warnings with the same summary into one.
+func (v Voice) subject() string {
+	if v.Spec.Trigger == nil {
+		return fmt.Sprintf("reset of group %q", v.Spec.Group)
+	}
+	return fmt.Sprintf("reset %q of group %q", *v.Spec.Trigger, v.Spec.Group)
 }
 
 // caveats has what the table cannot show.
 func (v Voice) caveats(preview reset.Preview, spell func(name string) string) (paragraphs []string) {
-	if len(preview.FoundTopics) > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("all_topics found %s. Kafka hides the topics that the principal may not DESCRIBE, "+
-			"so name any that is missing in topics.", spell(List(preview.FoundTopics))))
-	}
 	paragraphs = append(paragraphs, acknowledgements(preview.Moves, spell)...)
 	var repeats place.Range
 	for _, m := range preview.Moves {
@@ -80,20 +105,18 @@ func scope(moves []*reset.Move, spell func(name string) string) string {
 	return List(parts)
 }
 
-func (v Voice) summary(moves []*reset.Move) string {
-	return fmt.Sprintf("Reset of group %q: %s", v.Spec.Group, totals(moves))
-}
+func tallied(total reset.Tally) string { return figures(total, "to replay", "to skip") }
 
-// tallied claims nothing as done: Terraform prints a plan's warnings again after an apply that was refused.
-func tallied(total reset.Tally) string {
-	summary := fmt.Sprintf("%s to replay, %s to skip", upTo(total.Replayed), upTo(total.Skipped))
+// figures claims no more than was measured.
+func figures(total reset.Tally, replay, skip string) string {
+	summary := fmt.Sprintf("%s %s, %s %s", upTo(total.Replayed), replay, upTo(total.Skipped), skip)
 	switch total.Unmeasured {
 	case 0:
 		return summary
 	case total.Entries:
-		return "no entry can be measured"
+		return "the records cannot be counted"
 	}
-	return summary + fmt.Sprintf(", %d of %d entries not measured", total.Unmeasured, total.Entries)
+	return summary + fmt.Sprintf(", with %d of %d partitions not counted", total.Unmeasured, total.Entries)
 }
 
 func totals(moves []*reset.Move) string {

@@ -32,10 +32,7 @@ var reasons = map[redrive.Reason]string{
 	redrive.ForeignTopic:     "a letter about a topic that the group does not read",
 }
 
-const (
-	cannotBeUndone = "A redrive cannot be undone."
-	hiddenReaders  = "Every reader of the topic gets the copies. Kafka hides those that the principal may not DESCRIBE, and those that commit nothing."
-)
+const cannotBeUndone = "A redrive cannot be undone, and every reader of the topic gets the copies."
 
 func leftOutLines(leftOut map[redrive.Reason]int64) (lines []string) {
 	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
@@ -44,16 +41,16 @@ func leftOutLines(leftOut map[redrive.Reason]int64) (lines []string) {
 	return lines
 }
 
-// RedrivePreview is the one warning of a plan.
-func RedrivePreview(job redrive.Job, preview redrive.Preview) Note {
+func redriveSubject(trigger, group string) string {
+	return fmt.Sprintf("redrive %q for group %q", trigger, group)
+}
+
+// RedrivePreview words a plan, but for its refusals. What would stop the apply comes first.
+func RedrivePreview(job redrive.Job, preview redrive.Preview) (notes []Note) {
 	left := preview.Left()
 	var paragraphs []string
 	if len(preview.Lacking) > 0 {
-		acls := make([]string, len(preview.Lacking))
-		for i, acl := range preview.Lacking {
-			acls[i] = acl.String()
-		}
-		paragraphs = append(paragraphs, "The apply needs rights that this principal lacks: "+List(acls)+".")
+		notes = append(notes, missingRights(redriveSubject(job.Trigger, job.Plan.Group), preview.Lacking))
 	}
 	if len(left) > 0 {
 		paragraphs = append(paragraphs, redriveTable(preview.Selection, left))
@@ -67,20 +64,17 @@ func RedrivePreview(job redrive.Job, preview redrive.Preview) Note {
 		paragraphs = append(paragraphs, "Left out:\n  "+strings.Join(leftOutLines(leftOut), "\n  "))
 	}
 	if len(left) > 0 {
-		paragraphs = append(paragraphs, cannotBeUndone+" "+hiddenReaders)
+		paragraphs = append(paragraphs, cannotBeUndone)
 	} else if !preview.HasBegun {
 		paragraphs = append(paragraphs, "The trigger will stand for no records. Letters that come later take a new one.")
 	}
-	return Note{
-		Summary: fmt.Sprintf("Planned redrive for group %q: %s to copy", job.Plan.Group, count(left.Count(), "record")),
-		Detail:  strings.Join(paragraphs, "\n\n"),
-	}
+	return append(notes, previewOf(redriveSubject(job.Trigger, job.Plan.Group), count(left.Count(), "record")+" to copy", paragraphs...))
 }
 
 func redriveTable(s redrive.Selection, offsets redrive.Offsets) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "  PARTITION\tRECORDS\tFIRST\tLAST\tCOPIED TO")
+	fmt.Fprint(table, "  PARTITION\tRECORDS\tFIRST\tLAST\tDESTINATION")
 	for _, p := range names.SortedKeys(offsets)[:min(len(offsets), maxTableRows)] {
 		spans := offsets[p]
 		fmt.Fprintf(table, "\n  %s\t%d\t%d\t%d\t%s", p, spans.Count(), spans[0].First, spans[len(spans)-1].Last, s.DestinationOf(p.Topic))
@@ -106,7 +100,7 @@ func RedriveMarkdown(plan *redrive.Plan, view redrive.View) string {
 		blocks = append(blocks, "Left out:\n\n- "+strings.ReplaceAll(strings.Join(leftOutLines(plan.LeftOut), "\n- "), "__share_group_state", "`__share_group_state`"))
 	}
 	if len(plan.Offsets) > 0 {
-		blocks = append(blocks, cannotBeUndone+" "+hiddenReaders)
+		blocks = append(blocks, cannotBeUndone)
 	}
 	return strings.Join(blocks, "\n\n") + "\n"
 }
@@ -124,7 +118,7 @@ func redriveOrigin(view redrive.View) string {
 }
 
 func redriveMarkdownTable(s redrive.Selection) string {
-	table := "| Partition | Records | Offsets | Copied to |\n|---|--:|---|---|"
+	table := "| Partition | Records | Offsets | Destination |\n|---|--:|---|---|"
 	for _, p := range names.SortedKeys(s.Offsets)[:min(len(s.Offsets), maxMarkdownRows)] {
 		table += fmt.Sprintf("\n| %s | %d | %v | %s |", code(p.String()), s.Offsets[p].Count(), s.Offsets[p], code(s.DestinationOf(p.Topic)))
 	}
@@ -135,14 +129,17 @@ func redriveMarkdownTable(s redrive.Selection) string {
 }
 
 // RedriveResult says what an apply did.
-func RedriveResult(report redrive.Report) []Note {
+func RedriveResult(job redrive.Job, report redrive.Report) []Note {
 	copied := report.Standing.Copied().Count()
-	sentences := []string{fmt.Sprintf("Each copy has the header %s, with its origin and its run.", redrive.HeaderName)}
-	if copied == 0 {
-		sentences = nil
+	var paragraphs []string
+	if copied > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("Copied: %s. Each copy has the header %s, which names its original and this run.", listOffsets(report.Standing.Copied()), redrive.HeaderName))
+	}
+	if planned := job.Plan.Offsets.Count(); report.State.IsComplete && copied == report.CopiedNow && copied != planned {
+		paragraphs = append(paragraphs, fmt.Sprintf("The pinned plan had %s.", count(planned, "record")))
 	}
 	if earlier := copied - report.CopiedNow; earlier > 0 {
-		sentences = append(sentences, fmt.Sprintf("Another apply of this run had copied %d of them.", earlier))
+		paragraphs = append(paragraphs, fmt.Sprintf("Another apply of this run had copied %d of them.", earlier))
 	}
 	for _, part := range []struct {
 		offsets redrive.Offsets
@@ -153,13 +150,16 @@ func RedriveResult(report redrive.Report) []Note {
 		{report.Standing.GivenUp(), "Given up"},
 	} {
 		if len(part.offsets) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s: %s (%s).", part.why, count(part.offsets.Count(), "record"), listOffsets(part.offsets)))
+			paragraphs = append(paragraphs, fmt.Sprintf("%s: %s (%s).", part.why, count(part.offsets.Count(), "record"), listOffsets(part.offsets)))
 		}
 	}
-	if sentences == nil {
+	if paragraphs == nil {
 		return nil
 	}
-	return []Note{{Summary: fmt.Sprintf("Redrive for group %q: %s copied", report.State.Run.Group, count(copied, "record")), Detail: strings.Join(sentences, " ")}}
+	if copied > 0 {
+		paragraphs = append(paragraphs, cannotBeUndone)
+	}
+	return []Note{result(redriveSubject(job.Trigger, job.Plan.Group), report.State.IsComplete, count(copied, "record")+" copied", paragraphs...)}
 }
 
 // RedriveTroubles has one note for each partition that is not complete.
@@ -168,7 +168,7 @@ func RedriveTroubles(job redrive.Job, report redrive.Report) (notes []Note) {
 		progress, trouble := report.Standing[p], report.Troubles[p]
 		if left := progress.Left(); len(left) > 0 {
 			notes = append(notes, Note{
-				Key: p, Kind: Kind(progress.Outcome()), IsOneOfMany: true,
+				Key: p, Kind: Kind(progress.Outcome()), IsOneOfMany: true, IsFailedWrite: true,
 				Summary: fmt.Sprintf("%s was not redriven in full: %s left", p, count(left.Count(), "record")),
 				Detail:  joinParagraphs(troubleParagraphs(job, p, progress, trouble)),
 			})

@@ -2,9 +2,7 @@ package wording
 
 import (
 	"fmt"
-	"strings"
 
-	"terraform.local/kafka/terraform-provider-share/internal/offsetcsv"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
@@ -50,17 +48,16 @@ func (v Voice) Failures(report reset.Report) []Note {
 	if len(results.Rollback) == 0 {
 		return notes
 	}
-	detail := "To undo what was or may have been written, "
+	detail := "Some of it was or may have been written. "
 	if v.HasJournal {
-		detail += "apply a reset with a new trigger and this target:" + offer(undoLine(report.State.ID.Trigger)) + "Or "
+		detail += v.howToUndo(report.State) + "Or reset "
+	} else {
+		detail += "To undo that, reset "
 	}
-	detail += "reset the group to the offsets of rollback_csv in state. " +
+	detail += "the group to the offsets of rollback_csv in state. " +
 		"Do not take them from terraform output, which keeps its old value when a resource fails."
 	if len(results.Rollback) <= maxRollbackRows {
-		detail += " They are:\n"
-		for row := range strings.Lines(offsetcsv.Format(results.Rollback)) {
-			detail += "\n  " + strings.TrimSpace(row) // Terraform wraps lines that are not indented.
-		}
+		detail += " They are:" + offerCSV(results.Rollback)
 	}
 	return append(notes, Note{NamesGroup: true, Summary: fmt.Sprintf("The reset of group %q is incomplete, and can be rolled back", v.Spec.Group), Detail: detail})
 }

@@ -3,6 +3,9 @@ package wording
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -33,31 +36,50 @@ func (v StartVoice) Problems(problems []reset.StartObstacle) []Note {
 	})
 }
 
-// Notices has the topics that are left as they are, and the partitions that do not go to their target.
+// Notices has the topics that are left as they are, and then the preview or the result.
 func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
 	notes := each(first.Notices, func(o reset.StartObstacle) Note {
 		kind, detail := explainObstacle(o)
 		return v.note(o.Key, kind, fmt.Sprintf("is left as it is in %s: %s", o.Key, kind), detail)
 	})
 
-	var late []names.Key
-	var backlog int64
-	for _, due := range first.Due {
-		isMeant := v.Stage == Plan || due.Outcome == status.Succeeded
-		if due.Basis == reset.AtLogStart && isMeant {
-			late, backlog = append(late, due.Key), backlog+due.Backlog
-		}
-	}
-	if len(late) == 0 {
+	due := slices.DeleteFunc(slices.Clone(first.Due), func(due reset.FirstOffset) bool { return v.Stage != Plan && due.Outcome != status.Succeeded })
+	if len(due) == 0 {
 		return notes
 	}
-	verb := "was started"
-	if v.Stage == Plan {
-		verb = "will be started"
+	var late []names.Key
+	var backlog int64
+	for _, d := range due {
+		backlog += d.Backlog
+		if d.Basis == reset.AtLogStart {
+			late = append(late, d.Key)
+		}
 	}
-	return append(notes, v.note(late[0], "started at the log's start", fmt.Sprintf("%s at the log's start in %s", verb, listKeys(late)), fmt.Sprintf(
-		"The group has offsets in other partitions of the same topic, and keeps them. These were added later, or never got their offset, "+
-			"so they start where nothing is skipped. That gives the group %s to work through.", count(backlog, "offset"))))
+	paragraphs := []string{startTable(due)}
+	if len(late) > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("The group starts at the log's start in %s, so that nothing is skipped. "+
+			"It already has offsets in other partitions of the topic, and keeps them.", listKeys(late)))
+	}
+	subject, figures := fmt.Sprintf("start of group %q", v.Group), fmt.Sprintf("%s, with %d to deliver", count(len(due), "partition"), backlog)
+	if v.Stage == Plan {
+		return append(notes, previewOf(subject, figures, paragraphs...))
+	}
+	paragraphs = append(paragraphs, "To start somewhere else, use a share_group_offset_reset. A change of start_at moves no offset.")
+	return append(notes, result(subject, len(due) == len(first.Due), figures, paragraphs...))
+}
+
+func startTable(due []reset.FirstOffset) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "  PARTITION\tSTART OFFSET\tTO DELIVER")
+	for _, d := range due[:min(len(due), maxTableRows)] {
+		fmt.Fprintf(table, "\n  %s\t%d\t%d", d.Key, d.Offset, d.Backlog)
+	}
+	table.Flush()
+	if len(due) > maxTableRows {
+		fmt.Fprintf(&text, "\n\nThese are the first %d of %d partitions. The total counts them all.", maxTableRows, len(due))
+	}
+	return text.String()
 }
 
 // Stopped words the error of a start that ended before its write.

@@ -19,7 +19,7 @@ func (v Voice) Step(step reset.Step) string {
 	case reset.Checking:
 		return fmt.Sprintf("Checking group %q", v.Spec.Group)
 	case reset.Writing:
-		return v.summary(s.Moves) + "\n" + table(s.Moves)
+		return fmt.Sprintf("Writing %s: %s\n%s", v.subject(), totals(s.Moves), table(s.Moves, previewColumns))
 	}
 	return "" // The linter checks that each type has a case.
 }

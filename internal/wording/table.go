@@ -12,14 +12,26 @@ import (
 
 const maxTableRows = 20
 
+// columns heads a table, so that a preview's cannot be taken for a result's.
+type columns struct {
+	from, to, replay, skip string
+	// isPreview is true if a target can still change.
+	isPreview bool
+}
+
+var (
+	previewColumns = columns{"NOW", "TARGET", "TO REPLAY", "TO SKIP", true}
+	doneColumns    = columns{"BEFORE", "RESET TO", "REPLAYED", "SKIPPED", false}
+)
+
 // table is indented, as Terraform wraps lines that are not.
-func table(moves []*reset.Move) string {
+func table(moves []*reset.Move, heads columns) string {
 	shown := largest(moves, maxTableRows)
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "  PARTITION\tNOW\tTARGET\tREPLAYED\tSKIPPED\n")
+	fmt.Fprintf(table, "  PARTITION\t%s\t%s\t%s\t%s\n", heads.from, heads.to, heads.replay, heads.skip)
 	for _, m := range shown {
-		now, target, replayed, skipped := cells(m)
+		now, target, replayed, skipped := cells(m, heads)
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", m.Key, now, target, replayed, skipped)
 	}
 	total, unmeasured := reset.Measure(moves)
@@ -31,20 +43,20 @@ func table(moves []*reset.Move) string {
 	table.Flush()
 
 	if len(shown) < len(moves) {
-		fmt.Fprintf(&text, "\n\nThese are the %d largest of %d moves. The totals count them all.", len(shown), len(moves))
+		fmt.Fprintf(&text, "\n\nThese are the %d largest of %d partitions. The totals count them all.", len(shown), len(moves))
 	}
-	if slices.ContainsFunc(moves, isEstimate) {
+	if heads.isPreview && slices.ContainsFunc(moves, isEstimate) {
 		text.WriteString("\n\n~ marks an estimate: the target is worked out when the reset is applied.")
 	}
 	return text.String()
 }
 
-func cells(m *reset.Move) (now, target, replayed, skipped string) {
+func cells(m *reset.Move, heads columns) (now, target, replayed, skipped string) {
 	now, target, replayed, skipped = progress(m.Before[0].Position), fmt.Sprint(m.Offset), "?", "?"
 	if m.Key.IsTopic() {
 		now, target = "-", "delete"
 	}
-	if m.Estimate {
+	if m.Estimate && heads.isPreview {
 		target = "~" + target
 	}
 	if m.Measured {

@@ -11,7 +11,7 @@ import (
 
 func (v Voice) unsettled(h reset.Held) Note {
 	e := h.Entry
-	note := Note{Key: e.Key, Kind: kindOf(e.Err), IsOneOfMany: true}
+	note := Note{Key: e.Key, Kind: kindOf(e.Err), IsOneOfMany: true, IsFailedWrite: true}
 	if e.Outcome == run.Partial {
 		note.Summary = fmt.Sprintf("%s was reset only in part: %s", e.Key, e.Err.Code)
 		note.Detail = Explain(e.Err) + " Its offset is written, and is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
@@ -50,7 +50,7 @@ func (v Voice) lapsed(entries []run.Entry) Note {
 	if v.remembers() {
 		detail += " It is not tried again by itself. To run the whole reset now, change trigger. Or take each entry by itself. " + v.howToResolve(first)
 	}
-	return Note{Kind: "lapsed", Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
+	return Note{Kind: "lapsed", IsFailedWrite: true, Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
 }
 
 var changes = map[run.Reason]string{
@@ -71,11 +71,12 @@ func (v Voice) held(h reset.Held) Note {
 		why, detail = "it was reset only in part", "Its offset is written, and is not sent again unless you ask."
 	}
 	return Note{
-		Key:         e.Key,
-		Kind:        "held",
-		IsOneOfMany: true,
-		Summary:     fmt.Sprintf("%s is held: %s", e.Key, why),
-		Detail:      fmt.Sprintf("%s The last attempt ended in %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
+		Key:           e.Key,
+		Kind:          "held",
+		IsOneOfMany:   true,
+		IsFailedWrite: true,
+		Summary:       fmt.Sprintf("%s is held: %s", e.Key, why),
+		Detail:        fmt.Sprintf("%s The last attempt ended in %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
 	}
 }
 

@@ -94,7 +94,7 @@ func (r *redriving) keepState(round []*redriveApply) {
 	r.earlier = append(r.earlier, own.asked)
 	if len(round) > 1 || own.hasRun && !own.isSaved {
 		r.whole = nil
-	} else if own.hasRun && mentions(own.warnings, "Redrive for group") || own.isSaved && !own.exitsZero {
+	} else if own.hasRun && mentions(own.warnings, "Redrive \"") || own.isSaved && !own.exitsZero {
 		r.whole = &own.asked
 	} else if own.asked.trigger != cmp.Or(r.whole, &redriveConfig{}).trigger {
 		r.whole = nil

@@ -3,6 +3,7 @@ package clitest
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -112,6 +113,30 @@ func (r Result) Warns(texts ...string) Result {
 func (r Result) Fails(texts ...string) Result {
 	r.t.Helper()
 	return r.Exits(1).has("error", texts)
+}
+
+// Says checks that the diagnostics have just these summaries. An apply prints its preview twice, which counts once.
+func (r Result) Says(summaries ...string) Result {
+	r.t.Helper()
+	var got []string
+	for _, d := range r.Diagnostics {
+		got = append(got, d.Summary)
+	}
+	if !slices.Equal(slices.Compact(got), summaries) {
+		r.t.Fatalf("the diagnostics are not just %q:\n%s", summaries, r)
+	}
+	return r
+}
+
+// Succeeds checks for exit code 0, and that there is a result and no other diagnostic but previews.
+func (r Result) Succeeds() Result {
+	r.t.Helper()
+	for _, d := range r.Diagnostics {
+		if !strings.HasPrefix(d.Summary, "Preview of ") && !strings.Contains(d.Summary, " is done: ") {
+			r.t.Fatalf("unexpected diagnostics:\n%s", r)
+		}
+	}
+	return r.Exits(0).Warns(" is done: ")
 }
 
 // Quiet checks for exit code 0 and no diagnostics.

@@ -1,0 +1,50 @@
+package wording
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxMergedKeys keeps a warning on one screen.
+const maxMergedKeys = 50
+
+// Merge makes one warning of those with the same cause, in the place of the first. It lists the keys of the others.
+func Merge(warnings []Note) (merged []Note) {
+	first, others := map[Kind]int{}, map[int][]string{}
+	for _, note := range warnings {
+		mayMerge := note.IsOneOfMany && !note.IsFailedWrite
+		at, isRepeat := first[note.Kind]
+		if mayMerge && isRepeat {
+			others[at] = append(others[at], note.About())
+			continue
+		}
+		if mayMerge {
+			first[note.Kind] = len(merged)
+		}
+		merged = append(merged, note)
+	}
+	for at, keys := range others {
+		keys = slices.Compact(keys)
+		note := &merged[at]
+		note.Summary += fmt.Sprintf(" (and %d more)", len(keys))
+		note.Detail = joinParagraphs([]string{note.Detail, "The same cause applies to " + listUpTo(maxMergedKeys, keys) + "."})
+	}
+	return merged
+}
+
+// About names what the note is about, for a list.
+func (n Note) About() string {
+	if n.Subject != "" {
+		return n.Subject
+	}
+	var parts []string
+	if n.Group != "" {
+		parts = append(parts, strconv.Quote(n.Group))
+	}
+	if n.Key.Topic != "" {
+		parts = append(parts, n.Key.String())
+	}
+	return strings.Join(parts, " ")
+}
