@@ -1,5 +1,6 @@
 // Command demo is make demo and make sandbox: a throwaway cluster with a share
-// group that has consumed some records, and the real CLI pointed at it.
+// group that has consumed some records, and the real CLI pointed at it. Run under
+// the name sandbox, it is the sandbox's producer or consumer instead.
 package main
 
 import (
@@ -13,6 +14,9 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
@@ -36,11 +40,15 @@ func main() {
 	defer stop()
 	d := &demo{}
 	defer d.cleanUp()
-	d.start(*version)
-	if *sandbox {
-		d.invite()
+	switch {
+	case filepath.Base(os.Args[0]) == clientName:
+		d.must(runClient(interrupted, flag.Args(), os.Stdout))
+	case *sandbox:
+		d.start(*version)
+		d.openSandbox(interrupted)
 		<-interrupted.Done()
-	} else {
+	default:
+		d.start(*version)
 		d.showReset()
 		d.showRedrive()
 	}
@@ -92,12 +100,34 @@ func (d *demo) start(version string) {
 		heading("Starting Kafka %s", version)
 	}
 	d.cluster = kafkatest.New(d, kafkatest.Options{Version: version})
-	d.cluster.CreateTopic(d, topic, partitions, records)
-	d.cluster.SetOffsets(d, group, topic, make([]int64, partitions)...)
-	d.cluster.Consume(d, group, topic, partitions*records)
+	d.createOrders()
+	d.addFinishedGroup(group)
 	heading("Group %s has consumed %d records from each partition of %s", group, records, topic)
 	d.printOffsets()
 	fmt.Println("    Kafka's start offset trails consumption: it is the lag that shows the group has finished.")
+}
+
+// createOrders dates the records so that each guide's example selects some of them.
+func (d *demo) createOrders() {
+	const beforeDeploy, soonAfterDeploy = 40, 30
+	deploy := time.Date(2026, 12, 24, 13, 5, 0, 0, time.UTC)
+	var all []*kgo.Record
+	for offset := range records {
+		at := deploy.Add(time.Duration(offset-beforeDeploy) * time.Second)
+		if offset >= beforeDeploy+soonAfterDeploy {
+			at = time.Now().Add(time.Duration(offset-records) * time.Second)
+		}
+		for partition := range int32(partitions) {
+			all = append(all, newOrder(partition, at))
+		}
+	}
+	d.cluster.CreateTopic(d, topic, partitions, 0)
+	d.cluster.ProduceRecords(d, all...)
+}
+
+func (d *demo) addFinishedGroup(id string) {
+	d.cluster.SetOffsets(d, id, topic, make([]int64, partitions)...)
+	d.cluster.Consume(d, id, topic, partitions*records)
 }
 
 func (d *demo) printOffsets() {
@@ -138,15 +168,4 @@ func (d *demo) run(args ...string) {
 	cmd.Env = append(cmd.Env, "KAFKA_BOOTSTRAP_SERVERS="+d.cluster.Bootstrap())
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	d.must(cmd.Run())
-}
-
-func (d *demo) invite() {
-	heading("The cluster is up until Ctrl-C. In another terminal:")
-	fmt.Printf(`
-    export KAFKA_BOOTSTRAP_SERVERS=%s
-    export TF_CLI_CONFIG_FILE=%s   # uses this build, with no install or init
-    %s -chdir=examples/demo plan
-
-Your own configuration needs tls_enabled = false in its provider block.
-`, d.cluster.Bootstrap(), d.cli.ConfigFile(), d.cli.Path)
 }
