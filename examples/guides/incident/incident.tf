@@ -27,7 +27,7 @@ resource "share_group_offset_reset" "replay" {
   not_after      = var.incident.not_after
   max_replay     = 50000
   wait_for_empty = "2m"
-  on_failure     = "continue" # an error would hold the start back
+  on_failure     = "continue" # so that the consumers start again after a failure
   depends_on     = [terraform_data.stop]
 }
 

@@ -24,31 +24,31 @@ variable "with_positions" {
 }
 
 variable "max_age" {
-  description = "Find unfinished records that are older than this, such as 15m: overdue, and no_consumers. null turns it off."
+  description = "Report overdue and no_consumers for unfinished records that are older than this, such as 15m. null turns it off."
   type        = string
   default     = "1h"
 }
 
 variable "retention_margin" {
-  description = "Find unfinished records that retention will take within this time, such as 6h: expiring. Unset, it is 10m where the principal may read the retention."
+  description = "Report expiring for unfinished records that retention will remove within this time, such as 6h. Defaults to 10m where the principal may read the retention."
   type        = string
   default     = null
 }
 
 variable "observe_for" {
-  description = "Watch the groups with members for this long, such as 20s, for their rates and the time to catch up. Also finds those that make no progress: stalled."
+  description = "Watch the groups with members for this long, such as 20s, for their rates and the time to catch up. Also reports stalled for a group that finishes nothing."
   type        = string
   default     = null
 }
 
 variable "check_dead_letters" {
-  description = "Find dead-letter topics that Kafka would not write to: dead_letters_dropped. Unset, it is done where the principal may read their settings."
+  description = "Report dead_letters_dropped if Kafka would not write to a group's dead-letter topic. By default this is checked where the principal may read the settings."
   type        = bool
   default     = null
 }
 
 variable "dead_letters_within" {
-  description = "Count the records that each group has given up in this time: dead_letters. A group whose letters may not be read is unknown. null turns it off."
+  description = "Count each group's dead letters of this last period. A group whose dead letters may not be read has the status unknown. null turns it off."
   type        = string
   default     = "1h"
 }

@@ -7,5 +7,5 @@ data "share_fleet_plan" "replay" {
 resource "share_fleet_reset" "replay" {
   plan       = data.share_fleet_plan.replay.plan
   trigger    = "INC-4312"
-  max_replay = 500000 # in all
+  max_replay = 500000 # records, in all groups together
 }
