@@ -149,8 +149,7 @@ func consume(ctx context.Context, brokers string, options clientOptions, out io.
 		}
 		if slices.ContainsFunc(polled, isPoison) {
 			fmt.Fprintf(out, "The consumer crashed at offset %d of %s.\n", options.crashAt, kafkatest.Key(topic, 0))
-			client.MarkAcks(kgo.AckRelease, polled...)
-			done.add("left unfinished", polled...)
+			done.add("left unfinished", polled...) // Close releases them, once it has stopped fetching.
 			break
 		}
 		for _, r := range polled {

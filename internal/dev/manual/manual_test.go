@@ -1,4 +1,4 @@
-// Package manual tests the links of the manual. It reads the templates, so it needs no generated docs.
+// Package manual tests the links of the manual, and the output in the README. It reads the templates, so it needs no generated docs.
 package manual
 
 import (
@@ -70,4 +70,12 @@ func TestEveryLinkLeadsToAPageAndItsHeading(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheReadmeShowsTheRealPreview(t *testing.T) {
+	readme, err := fs.ReadFile(project, "README.md")
+	require.NoError(t, err)
+	preview, err := fs.ReadFile(project, "examples/output/replay-preview.txt")
+	require.NoError(t, err)
+	require.Contains(t, string(readme), "```\n"+string(preview)+"```", "paste examples/output/replay-preview.txt into README.md")
 }
