@@ -16,7 +16,7 @@ import (
 
 func (s *story) planSkipOf(offset int64) clitest.Result {
 	s.t.Helper()
-	return s.otherPipeline().reset(fmt.Sprintf("topics = { ORDERS = { skip = { 0 = [%d] } } }", offset)).Plan().Exits(0)
+	return s.otherPipeline().reset(fmt.Sprintf("topics = { ORDERS = { skip = { 0 = [%d] } } }", offset)).Plan().Exits(2)
 }
 
 // It has a cluster of its own, on which it turns dead letters on, and makes a blank group.
