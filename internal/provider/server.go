@@ -21,7 +21,7 @@ func NewServerWith(version string, newClient func(kafka.Config) (*kafka.Client, 
 	return server{providerserver.NewProtocol6(served)().(frameworkServer), &served.written}
 }
 
-// server is the framework's, with a short cut for large data sources, and a look at the
+// server is the framework's, with short cuts for large results, and a look at the
 // states that the framework does not show to a resource.
 type server struct {
 	frameworkServer
@@ -48,7 +48,44 @@ func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrade
 	if req.TypeName == groupTypeName && req.RawState != nil {
 		s.written.doomed.note(req.RawState.JSON)
 	}
-	return s.frameworkServer.UpgradeResourceState(ctx, req)
+
+	bulk, lean := standInsFor(req.TypeName), *req
+	lean.RawState = bulk.hideStored(req.RawState)
+	resp, err := s.frameworkServer.UpgradeResourceState(ctx, &lean)
+	if err == nil {
+		resp.UpgradedState = bulk.restore(resp.UpgradedState)
+	}
+	return resp, err
+}
+
+func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	bulk, lean := standInsFor(req.TypeName), *req
+	lean.CurrentState = bulk.hide(req.CurrentState)
+	resp, err := s.frameworkServer.ReadResource(ctx, &lean)
+	if err == nil {
+		resp.NewState = bulk.restore(resp.NewState)
+	}
+	return resp, err
+}
+
+func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	bulk, lean := standInsFor(req.TypeName), *req
+	lean.PriorState, lean.ProposedNewState = bulk.hide(req.PriorState), bulk.hide(req.ProposedNewState)
+	resp, err := s.frameworkServer.PlanResourceChange(ctx, &lean)
+	if err == nil {
+		resp.PlannedState = bulk.restore(resp.PlannedState)
+	}
+	return resp, err
+}
+
+func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	bulk, lean := standInsFor(req.TypeName), *req
+	lean.PriorState, lean.PlannedState = bulk.hide(req.PriorState), bulk.hide(req.PlannedState)
+	resp, err := s.frameworkServer.ApplyResourceChange(ctx, &lean)
+	if err == nil {
+		resp.NewState = bulk.restore(resp.NewState)
+	}
+	return resp, err
 }
 
 type directStateKey struct{}
