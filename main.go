@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
+	"terraform.local/kafka/terraform-provider-share/internal/handshake"
 	"terraform.local/kafka/terraform-provider-share/internal/provider"
 )
 
@@ -33,16 +34,18 @@ func main() {
 		paceCollections()
 	}
 
-	var options []tf6server.ServeOpt
-	if *debug {
-		options = append(options, tf6server.WithManagedDebug())
-	} else {
-		outliveSIGTERM()
-	}
-	newServer := func() tfprotov6.ProviderServer { return provider.NewServer(version) }
-	if err := tf6server.Serve(address, newServer, options...); err != nil {
+	if err := serve(*debug); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func serve(isDebugged bool) error {
+	newServer := func() tfprotov6.ProviderServer { return provider.NewServer(version) }
+	if isDebugged {
+		return tf6server.Serve(address, newServer, tf6server.WithManagedDebug())
+	}
+	outliveSIGTERM()
+	return handshake.Serve(address, newServer)
 }
 
 // outliveSIGTERM leaves the signal to Terraform, as go-plugin does with Ctrl-C.
