@@ -42,11 +42,12 @@ func (v *verdict) frozenPreview() Preview {
 
 // Preview writes nothing. With a pin, its moves come from that alone, unless it is an old one.
 func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
-	surveyed := e.surveyAhead(ctx, job)
+	work := job.Decide()
+	surveyed := e.surveyAhead(ctx, job, work)
 	if surveyed != nil {
 		defer surveyed() //nolint:errcheck // To cancel it would cut the connections that other resets share.
 	}
-	read, unusable := e.readForPlan(ctx, job)
+	read, unusable := e.readForPlan(ctx, job, work)
 	start, err := e.startFrom(ctx, job, read, nil)
 	if err != nil {
 		return Preview{}, err
@@ -84,8 +85,7 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 
 // surveyAhead does not wait for the history, which has nothing of most runs that are planned. It
 // returns nil if there is nothing to survey.
-func (e *Engine) surveyAhead(ctx context.Context, job Job) func() (Judge, error) {
-	work := job.Decide()
+func (e *Engine) surveyAhead(ctx context.Context, job Job, work run.Work) func() (Judge, error) {
 	if job.Pin != nil || work.IsForbidden() || !needsCheck(work) || work.HasWritten() {
 		return nil
 	}
@@ -95,8 +95,7 @@ func (e *Engine) surveyAhead(ctx context.Context, job Job) func() (Judge, error)
 }
 
 // readForPlan can return a read beside the reason why an apply could not add to it.
-func (e *Engine) readForPlan(ctx context.Context, job Job) (journal.Snapshot, error) {
-	work := job.Decide()
+func (e *Engine) readForPlan(ctx context.Context, job Job, work run.Work) (journal.Snapshot, error) {
 	if work.IsSettled() {
 		return journal.Snapshot{}, nil
 	}

@@ -80,6 +80,10 @@ func Decide(spec request.Spec, memory Memory, cluster Cluster) Work {
 func (w *Work) adopt() {
 	var adopted Attempts
 	for key, target := range w.Request {
+		shared := w.memory.Shared.Attempts.overlapping(key)
+		if len(shared) == 0 {
+			continue
+		}
 		own := w.own.Attempts.entry(key, target)
 		isOfEntry := func(attempt Attempt) bool {
 			switch {
@@ -90,7 +94,7 @@ func (w *Work) adopt() {
 			}
 			return w.cluster.has(key.Topic, attempt.Origin.Log)
 		}
-		adopted = append(adopted, w.memory.Shared.Attempts.overlapping(key).where(isOfEntry)...)
+		adopted = append(adopted, shared.where(isOfEntry)...)
 	}
 	w.run = Merge(w.own, Run{Attempts: adopted, Expansions: w.expansions})
 }
@@ -132,10 +136,10 @@ func (w Work) rival(key names.Key) (rival *Attempt) {
 			continue
 		}
 		if attempt.MayHaveWritten() {
-			return &attempt
+			return new(attempt)
 		}
 		if rival == nil || attempt.Number > rival.Number {
-			rival = &attempt
+			rival = new(attempt)
 		}
 	}
 	return rival

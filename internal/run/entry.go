@@ -53,7 +53,8 @@ func (all Attempts) entry(key names.Key, target request.Target) *Entry {
 			entry.WasFirstOffset = entry.WasFirstOffset || !attempt.HadOffsets()
 		}
 		if attempt.Outcome == status.Succeeded {
-			return &Entry{Attempt: attempt, Written: entry.Written, WasFirstOffset: entry.WasFirstOffset}
+			*entry = Entry{Attempt: attempt, Written: entry.Written, WasFirstOffset: entry.WasFirstOffset}
+			return entry
 		}
 	}
 	if entry.Written != nil {

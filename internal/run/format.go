@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
@@ -30,7 +31,8 @@ func (s State) Check() error {
 		return errors.New("it lacks its format, group or entries")
 	}
 	for key, target := range s.Request {
-		if s.Run.Attempts.entry(key, target) == nil {
+		hasTarget := func(attempt Attempt) bool { return attempt.Target == target }
+		if !slices.ContainsFunc(s.Run.Attempts.at(key), hasTarget) {
 			return fmt.Errorf("entry %q has no attempt", key)
 		}
 	}

@@ -78,6 +78,7 @@ func (a Attempt) addRollbackTo(offsets map[names.Key]int64) {
 }
 
 func (all Attempts) entries(asked Request) (entries []Entry) {
+	entries = slices.Grow(entries, min(len(asked), len(all)))
 	for _, key := range names.SortedKeys(asked) {
 		if entry := all.entry(key, asked[key]); entry != nil {
 			entries = append(entries, *entry)

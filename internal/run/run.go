@@ -64,16 +64,24 @@ func Merge(copies ...Run) Run {
 		all = append(all, copied.Attempts...)
 		expansions = append(expansions, copied.Expansions...)
 	}
-	merged := Run{Expansions: expansions.distinct()}
-	slices.SortStableFunc(all, func(a, b Attempt) int {
-		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.Number, b.Number), a.At.Compare(b.At), cmp.Compare(a.ID, b.ID))
-	})
+	if !slices.IsSortedFunc(all, Attempt.compare) {
+		slices.SortStableFunc(all, Attempt.compare)
+	}
+	// What is kept moves up in place, as it never outgrows what has been read.
+	merged := Run{Attempts: all[:0], Expansions: expansions.distinct()}
 	for len(all) > 0 {
 		ofKey := all.at(all[0].Key)
 		merged.Attempts = append(merged.Attempts, ofKey.joined().stillCounting()...)
 		all = all[len(ofKey):]
 	}
 	return merged
+}
+
+func (a Attempt) compare(b Attempt) int {
+	if a.Key != b.Key {
+		return a.Key.Compare(b.Key)
+	}
+	return cmp.Or(cmp.Compare(a.Number, b.Number), a.At.Compare(b.At), cmp.Compare(a.ID, b.ID))
 }
 
 // Beyond returns what another copy would gain from r.
@@ -112,8 +120,10 @@ func (r Run) HasAccepted(key names.Key) bool {
 // Written has the entries that the run may have written, with their last targets.
 func (r Run) Written() Request {
 	written := Request{}
-	for _, attempt := range r.Attempts.where(Attempt.MayHaveWritten) {
-		written[attempt.Key] = attempt.Target
+	for _, attempt := range r.Attempts {
+		if attempt.MayHaveWritten() {
+			written[attempt.Key] = attempt.Target
+		}
 	}
 	return written
 }
@@ -152,13 +162,19 @@ func (all Attempts) overlapping(key names.Key) Attempts {
 	if key.IsTopic() {
 		return matching(all, func(i int) int { return cmp.Compare(all[i].Key.Topic, key.Topic) })
 	}
-	return slices.Concat(all.at(names.Topic(key.Topic)), all.at(key))
+	if deletes := all.at(names.Topic(key.Topic)); len(deletes) > 0 {
+		return slices.Concat(deletes, all.at(key))
+	}
+	return all.at(key)
 }
 
 // matching returns the part of a sorted list for which compare is 0.
 func matching[S ~[]E, E any](sorted S, compare func(i int) int) S {
 	from := sort.Search(len(sorted), func(i int) bool { return compare(i) >= 0 })
-	to := sort.Search(len(sorted), func(i int) bool { return compare(i) > 0 })
+	to := from
+	for to < len(sorted) && compare(to) == 0 {
+		to++
+	}
 	return sorted[from:to:to]
 }
 
@@ -173,6 +189,9 @@ func (all Attempts) where(keep func(Attempt) bool) (kept Attempts) {
 
 // joined makes one attempt of its copies, among the attempts of one key.
 func (all Attempts) joined() (joined Attempts) {
+	if len(all) == 1 {
+		return all
+	}
 	for _, attempt := range all {
 		if i := slices.IndexFunc(joined, attempt.isCopyOf); i >= 0 {
 			joined[i].join(attempt)
