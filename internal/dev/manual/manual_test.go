@@ -65,6 +65,8 @@ func TestEveryLinkLeadsToAPageAndItsHeading(t *testing.T) {
 				assert.NoError(t, err, "%s links to %s", from, match[1])
 			case !isPage:
 				t.Errorf("%s links to %s, which is no page", from, match[1])
+			case strings.HasPrefix(anchor, "nestedatt--"):
+				assert.Contains(t, page, ".SchemaMarkdown", "%s links into the schema of %s, which has none", from, to)
 			case hasAnchor:
 				assert.Contains(t, anchorsOf(page), anchor, "%s links to %s", from, match[1])
 			}
