@@ -43,7 +43,7 @@ func retentionOf(value string) time.Duration {
 	if millis < 0 || millis > math.MaxInt64/int64(time.Millisecond) {
 		return Forever
 	}
-	return max(time.Duration(millis), 1) * time.Millisecond
+	return time.Duration(max(millis, 1)) * time.Millisecond
 }
 
 func isLongEnough(kept, needed time.Duration) bool {
