@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
@@ -291,4 +292,11 @@ func TestARedriveRefusesArgumentsThatMeanNothing(t *testing.T) {
 	s.redrive(fromTheLetters, incident1)
 	s.WriteFile("main.tf", strings.Replace(s.ReadFile("main.tf"), `group_id = "`, `group_id = "no-`, 1))
 	s.Plan().Fails("GROUP_ID_NOT_FOUND")
+}
+
+func TestARedriveNamesTheGroupsThatItCannotCheck(t *testing.T) {
+	s := newSimulatedStory(t, kafkatest.Options{}).withFinished(1).withLetters(0, 7)
+	s.kafka.SetOffsets(t, "audit", s.orders, 100)
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Group: "audit", Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)})
+	s.redrive(fromTheLetters, incident1).Plan().Exits(2).Warns(`may also reach 1 group that the principal may not DESCRIBE: "audit"`)
 }

@@ -49,6 +49,8 @@ type destinations struct {
 	// maxBytes has the largest batch that each takes.
 	maxBytes map[string]int
 	problems []Problem
+	// undescribed are groups that Kafka lists, and whose topics it does not tell.
+	undescribed []string
 }
 
 // of keeps a partition's number, and so its records' order. A topic with fewer partitions takes it modulo their count.
@@ -67,7 +69,7 @@ func (e *Engine) checkDestinations(ctx context.Context, s Selection, left Offset
 	if len(topics) == 0 {
 		return d, nil
 	}
-	findReaders := kafka.Async(func() ([]Problem, error) { return e.findOtherReaders(ctx, s.Group, topics) })
+	findReaders := kafka.Async(func() (otherReaders, error) { return e.findOtherReaders(ctx, s.Group, topics) })
 	readSettings := kafka.Async(func() (map[string]kafka.InForce, error) { return e.Cluster.TopicSettings(ctx, topics...) })
 	d.metadata, err = e.Cluster.Metadata(ctx, topics)
 	settings, unread := readSettings()
@@ -93,7 +95,7 @@ func (e *Engine) checkDestinations(ctx context.Context, s Selection, left Offset
 	if d.problems == nil {
 		d.problems = d.findMissable(s, left, group)
 	}
-	d.problems = append(d.problems, readers...)
+	d.problems, d.undescribed = append(d.problems, readers.problems...), readers.undescribed
 	return d, nil
 }
 
@@ -121,11 +123,16 @@ func (d destinations) findMissable(s Selection, left Offsets, group groupState) 
 	return problems
 }
 
+type otherReaders struct {
+	problems    []Problem
+	undescribed []string
+}
+
 // findOtherReaders asks every group that the principal may DESCRIBE, of any type.
-func (e *Engine) findOtherReaders(ctx context.Context, own string, topics []string) (problems []Problem, err error) {
+func (e *Engine) findOtherReaders(ctx context.Context, own string, topics []string) (found otherReaders, err error) {
 	listing, err := e.Cluster.ListGroups(ctx)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	query := shareoffsets.Query{Groups: map[string]shareoffsets.Selection{}, AvoidsStall: true, Timeout: kafka.Remaining(ctx)}
 	for id := range listing.States {
@@ -136,33 +143,36 @@ func (e *Engine) findOtherReaders(ctx context.Context, own string, topics []stri
 	read, failed, err := e.Cluster.CommittedTopics(ctx, listing.OtherTypes)
 	described, undescribed := describe()
 	if err := cmp.Or(err, undescribed); err != nil {
-		return nil, err
+		return found, err
 	}
 
-	unknown := maps.Clone(listing.Gaps)
-	for id, failure := range failed {
-		unknown["group "+strconv.Quote(id)] = failure
-	}
+	failures := map[string]*status.Error{}
+	maps.Copy(failures, failed)
 	for id, group := range described {
 		read[id] = names.TopicsOf(slices.Collect(maps.Keys(group.Partitions)))
-		if group.Err != nil {
-			unknown["group "+strconv.Quote(id)] = group.Err
+		failures[id] = group.Err
+	}
+	unknown := maps.Clone(listing.Gaps)
+	for _, id := range slices.Sorted(maps.Keys(failures)) {
+		switch failure := failures[id]; {
+		case failure == nil, failure.HasCode(status.GroupIDNotFound): // It has been deleted since it was listed.
+		case failure.HasCode(status.GroupAuthorizationFailed):
+			// Only DESCRIBE on the cluster lists these, and one right more must not refuse a redrive.
+			found.undescribed = append(found.undescribed, id)
+		default:
+			unknown["group "+strconv.Quote(id)] = failure
 		}
 	}
-	// One has been deleted since it was listed. DESCRIBE on the cluster also lists those that are hidden otherwise.
-	maps.DeleteFunc(unknown, func(_ string, failure *status.Error) bool {
-		return failure.HasCode(status.GroupIDNotFound) || failure.HasCode(status.GroupAuthorizationFailed)
-	})
 	if places := slices.Sorted(maps.Keys(unknown)); len(places) > 0 {
-		problems = append(problems, Problem{Kind: UnknownReaders, Name: places[0], Err: unknown[places[0]]})
+		found.problems = append(found.problems, Problem{Kind: UnknownReaders, Name: places[0], Err: unknown[places[0]]})
 	}
 
 	isDestination := func(topic string) bool { return slices.Contains(topics, topic) }
 	maps.DeleteFunc(read, func(_ string, its []string) bool { return !slices.ContainsFunc(its, isDestination) })
 	if len(read) > 0 {
-		problems = append(problems, Problem{Kind: OtherReaders, Name: strings.Join(topics, ", "), Names: slices.Sorted(maps.Keys(read))})
+		found.problems = append(found.problems, Problem{Kind: OtherReaders, Name: strings.Join(topics, ", "), Names: slices.Sorted(maps.Keys(read))})
 	}
-	return problems, nil
+	return found, nil
 }
 
 // withoutAllowedReaders drops the problem of other readers if each is among some groups.

@@ -59,6 +59,8 @@ type Plan struct {
 	// Problems concern the selection, and AtDestination the topics that it would write to.
 	Problems      []Problem `json:"problems,omitempty"`
 	AtDestination []Problem `json:"at_destination,omitempty"`
+	// Undescribed are groups that exist, and may read those topics unseen.
+	Undescribed []string `json:"undescribed,omitempty"`
 	// LeftOut counts the records that are not selected, though the arguments mean them.
 	LeftOut map[Reason]int64 `json:"left_out,omitempty"`
 }

@@ -67,7 +67,7 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, View, error) {
 	}
 	p.sumUp()
 	destinations, err := e.checkDestinations(ctx, p.plan.Selection, p.plan.Offsets, p.group)
-	p.plan.AtDestination = destinations.problems
+	p.plan.AtDestination, p.plan.Undescribed = destinations.problems, destinations.undescribed
 	return p.plan, p.view, cmp.Or(err, ctx.Err())
 }
 

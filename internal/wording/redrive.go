@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -64,6 +65,7 @@ func RedrivePreview(job redrive.Job, preview redrive.Preview) (notes []Note) {
 		paragraphs = append(paragraphs, "Left out:\n  "+strings.Join(leftOutLines(leftOut), "\n  "))
 	}
 	if len(left) > 0 {
+		paragraphs = append(paragraphs, undescribedReaders(job.Plan, strconv.Quote)...)
 		paragraphs = append(paragraphs, cannotBeUndone)
 	} else if !preview.HasBegun {
 		paragraphs = append(paragraphs, "The trigger will stand for no records. Letters that come later take a new one.")
@@ -100,6 +102,7 @@ func RedriveMarkdown(plan *redrive.Plan, view redrive.View) string {
 		blocks = append(blocks, "Left out:\n\n- "+strings.ReplaceAll(strings.Join(leftOutLines(plan.LeftOut), "\n- "), "__share_group_state", "`__share_group_state`"))
 	}
 	if len(plan.Offsets) > 0 {
+		blocks = append(blocks, undescribedReaders(plan, code)...)
 		blocks = append(blocks, cannotBeUndone)
 	}
 	return strings.Join(blocks, "\n\n") + "\n"
