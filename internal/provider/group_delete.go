@@ -19,11 +19,15 @@ func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	diags := &resp.Diagnostics
 	var state groupModel
 	diags.Append(req.State.Get(ctx, &state)...)
+	var loss string
+	if state.DeleteOnDestroy.ValueBool() {
+		loss = r.describeLoss(ctx, state) // Under -replace the plan could not say it.
+	}
 	budget := r.cluster.budget(ctx, state.Timeouts.Delete)
 	ctx, cancel := r.begin(ctx, budget, diags)
 	defer cancel()
 	if !diags.HasError() && state.DeleteOnDestroy.ValueBool() {
-		r.deleteGroup(ctx, state.id(), budget, diags)
+		r.deleteGroup(ctx, state.id(), loss, budget, diags)
 		r.cluster.written.doomed.ids.Delete(state.id())
 	}
 	if diags.HasError() {
@@ -36,7 +40,7 @@ func (r *groupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	r.change(ctx, state.id(), settings, nil, budget, diags)
 }
 
-func (r *groupResource) deleteGroup(ctx context.Context, id string, budget time.Duration, diags *diag.Diagnostics) {
+func (r *groupResource) deleteGroup(ctx context.Context, id, loss string, budget time.Duration, diags *diag.Diagnostics) {
 	const kept = " Its settings are unchanged."
 	result, err := r.cluster.client.DeleteShareGroup(ctx, id)
 	notDeleted := fmt.Sprintf("Group %q was not deleted", id)
@@ -46,6 +50,7 @@ func (r *groupResource) deleteGroup(ctx context.Context, id string, budget time.
 	case err != nil:
 		diags.AddError(notDeleted, wording.Failure(err, budget)+kept)
 	case result.Outcome == status.Succeeded:
+		diags.AddWarning(fmt.Sprintf("Share group %q is deleted, with all its offsets", id), loss)
 	case result.Outcome == status.Unknown:
 		diags.AddError(fmt.Sprintf("Group %q may or may not have been deleted: %s", id, result.Err.Code),
 			wording.Explain(result.Err)+kept+" Destroy again to delete the group if it is still there.")

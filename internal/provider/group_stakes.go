@@ -30,13 +30,17 @@ func (r *groupResource) announceDeletion(ctx context.Context, state, plan groupM
 }
 
 func (r *groupResource) warnOfDeletion(ctx context.Context, group groupModel, diags *diag.Diagnostics) {
+	diags.AddWarning(fmt.Sprintf("Share group %q will be deleted, with all its offsets", group.id()),
+		r.describeLoss(ctx, group)+" To keep the group, first apply delete_on_destroy = false.")
+}
+
+func (r *groupResource) describeLoss(ctx context.Context, group groupModel) string {
 	budget := r.previewBudget(ctx, group)
 	dropped, err := r.describeUnfinished(ctx, group.id(), budget)
 	if err != nil {
-		dropped = "Its unfinished records could not be counted. " + wording.Failure(err, budget)
+		return "Its unfinished records could not be counted. " + wording.Failure(err, budget)
 	}
-	diags.AddWarning(fmt.Sprintf("Share group %q will be deleted, with all its offsets", group.id()),
-		dropped+" To keep the group, first apply delete_on_destroy = false.")
+	return dropped
 }
 
 // describeUnfinished counts what a reset to the logs' ends would skip.

@@ -193,4 +193,7 @@ func TestAGroupsPlanSaysWhatIsAtStake(t *testing.T) {
 	s.Plan("-destroy").Warns("will be deleted", "That drops 70 unfinished records.")
 	s.Run("taint", groupAddress).Exits(0)
 	s.Plan("-refresh=false").Warns("will be deleted", "That drops 70 unfinished records.")
+
+	s.Run("untaint", groupAddress).Exits(0)
+	s.Apply("-replace="+groupAddress).Exits(0).Warns("is deleted", "That drops 70 unfinished records.")
 }
