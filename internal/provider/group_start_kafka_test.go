@@ -39,6 +39,22 @@ func TestAGroupThatHasJoinedAndNotAcknowledgedIsStarted(t *testing.T) {
 	require.Equal(t, 1, s.kafka.Writes(s.group)[s.orders+":0"])
 }
 
+func TestAStartDropsNoBacklogOfAGroupThatStartsAtTheEarliestRecord(t *testing.T) {
+	s := newStory(t)
+	s.kafka.CreateTopic(t, s.orders, 1, 0)
+	s.kafka.CreateTopic(t, s.payments, 1, 7)
+	s.joinAndLeave(1)
+	s.expectStarts(offsets{"ORDERS:0": -1})
+	s.setOutside(texts{autoOffsetReset: "earliest"})
+	s.kafka.Produce(t, s.orders, 0, 10)
+
+	s.manage(`start_at = { ORDERS = "latest", PAYMENTS = "latest" }`).Apply().
+		Warns(s.named("would not get the first 7 offsets of PAYMENTS")).
+		Fails(s.named("was not started in ORDERS: it would drop unfinished records"), "up to 10 offsets")
+	s.expectWrites(counts{})
+	s.expectDelivery(s.orders, 0, 9)
+}
+
 func (b *securedBroker) testAStartWithoutProof(t *testing.T) {
 	s := b.restrictedStory(t)
 	s.kafka.DeleteOffsets(t, s.group, s.orders)

@@ -31,6 +31,8 @@ type FirstOffsets struct {
 	Due []FirstOffset
 	// Problems fail an apply. Notices are about topics that have their start already, and do not.
 	Problems, Notices []StartObstacle
+	// Passed counts, by topic, the offsets below the start that the group's own setting could have given it.
+	Passed map[string]int64
 	// StartedIn is for the next [StartAt], once all that is due has succeeded.
 	StartedIn map[string]string
 }
@@ -118,6 +120,9 @@ func (e *Engine) checkStart(ctx context.Context, asked StartAt) (FirstOffsets, k
 		return FirstOffsets{}, kafka.Group{}, err
 	}
 	e.leaveAbortedBatches(ctx, s, &first)
+	if err := e.weighPassedRecords(ctx, asked, s, &first); err != nil {
+		return FirstOffsets{}, kafka.Group{}, err
+	}
 	for i, due := range first.Due {
 		first.Due[i].Backlog = max(0, s.readings[due.Key].After.End-due.Offset)
 	}
@@ -149,6 +154,19 @@ func (e *Engine) leaveAbortedBatches(ctx context.Context, s startSurvey, first *
 	// A plan needs no READ, and without it Kafka refuses the write.
 	maps.DeleteFunc(borders, func(_ names.Key, border kafka.Located) bool { return border.Err.IsDenial() })
 	first.moveTo(borders)
+}
+
+// weighPassedRecords is for a group that exists, and would by its own setting start before the target.
+func (e *Engine) weighPassedRecords(ctx context.Context, asked StartAt, s startSurvey, first *FirstOffsets) error {
+	passed := s.passedBy(first.Due)
+	if s.group.Type != kafka.ShareGroup || len(passed) == 0 {
+		return nil
+	}
+	settings, err := e.cluster.SettingsOf(ctx, asked.Group)
+	if err == nil && cmp.Or(settings[kafka.StartSetting].Value, "latest") != "latest" {
+		s.judgePassed(passed, first)
+	}
+	return err
 }
 
 func (f *FirstOffsets) moveTo(found map[names.Key]kafka.Located) {

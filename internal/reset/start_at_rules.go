@@ -19,6 +19,8 @@ type StartObstacle struct {
 	// Err is set for [NotRead] and [Unproven], and Members for [JoinedFirst].
 	Err     *status.Error
 	Members []kafka.Member
+	// Count is the offsets of [DropsBacklog].
+	Count int64
 }
 
 // ObstacleKind is a kind of [StartObstacle].
@@ -36,6 +38,8 @@ const (
 	// OffsetHidden is such a partition, whose offset the state topic has.
 	OffsetHidden
 	StartInFuture
+	// DropsBacklog is a topic that the group has joined, and of which it would get records that lie before the target.
+	DropsBacklog
 	// OffsetsVanished and StartedElsewhere are topics that have been started, in this cluster or in another.
 	OffsetsVanished
 	StartedElsewhere
@@ -119,5 +123,29 @@ func (s startSurvey) decidePartition(p names.Key, target request.Target, isTopic
 		first.Due = append(first.Due, FirstOffset{Key: p, Offset: reading.After.Start})
 	default:
 		first.Due = append(first.Due, FirstOffset{Key: p, Offset: reading.After.End})
+	}
+}
+
+// passedBy counts, by topic, the offsets that lie below some targets.
+func (s startSurvey) passedBy(due []FirstOffset) map[string]int64 {
+	passed := map[string]int64{}
+	for _, first := range due {
+		if below := first.Offset - s.readings[first.Key].After.Start; first.Basis == AtTarget && below > 0 {
+			passed[first.Key.Topic] += below
+		}
+	}
+	return passed
+}
+
+// judgePassed is for a group that does not start at the latest record. In a topic that it has joined, those
+// offsets are its backlog, which only a reset may drop. For a new topic, start_at is what overrides the setting.
+func (s startSurvey) judgePassed(passed map[string]int64, first *FirstOffsets) {
+	first.Passed = map[string]int64{}
+	for _, topic := range slices.Sorted(maps.Keys(passed)) {
+		if slices.ContainsFunc(s.metadata.PartitionsOf(topic), s.isListed) {
+			first.Problems = append(first.Problems, StartObstacle{Key: names.Topic(topic), Kind: DropsBacklog, Count: passed[topic]})
+		} else {
+			first.Passed[topic] = passed[topic]
+		}
 	}
 }

@@ -79,6 +79,23 @@ func TestStartAtGivesAnOffsetOnlyWhereThereIsNone(t *testing.T) {
 	}
 }
 
+func TestStartAtDropsNoBacklogOfATopicThatTheGroupHasJoined(t *testing.T) {
+	unlisted := startingPartition{start: none}
+	joined := startingPartition{isListed: true, start: none, stored: sharestate.Result{HasNoOffset: true}}
+	judge := func(target request.Kind, partitions ...startingPartition) FirstOffsets {
+		s := startSurveyOf([2]startingPartition(partitions), 0)
+		first := StartAt{Targets: map[string]request.Target{"orders": {Kind: target}}}.decide(s)
+		s.judgePassed(s.passedBy(first.Due), &first)
+		return first
+	}
+	require.Equal(t, []StartObstacle{{Key: names.Topic("orders"), Kind: DropsBacklog, Count: 180}}, judge(request.ToLatest, joined, unlisted).Problems)
+	require.Empty(t, judge(request.ToEarliest, joined, joined).Problems)
+
+	newTopic := judge(request.ToLatest, unlisted, unlisted)
+	require.Empty(t, newTopic.Problems)
+	require.Equal(t, map[string]int64{"orders": 180}, newTopic.Passed)
+}
+
 func startSurveyOf(partitions [2]startingPartition, members int) startSurvey {
 	s := startSurvey{
 		group:    kafka.Group{Members: make([]kafka.Member, members)},

@@ -3,11 +3,13 @@ package wording
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/status"
@@ -42,6 +44,8 @@ func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
 		kind, detail := explainObstacle(o)
 		return v.note(o.Key, kind, fmt.Sprintf("is left as it is in %s: %s", o.Key, kind), detail)
 	})
+
+	notes = append(notes, v.passed(first)...)
 
 	due := slices.DeleteFunc(slices.Clone(first.Due), func(due reset.FirstOffset) bool { return v.Stage != Plan && due.Outcome != status.Succeeded })
 	if len(due) == 0 {
@@ -80,6 +84,18 @@ func startTable(due []reset.FirstOffset) string {
 		fmt.Fprintf(&text, "\n\nThese are the first %d of %d partitions. The total counts them all.", maxTableRows, len(due))
 	}
 	return text.String()
+}
+
+// passed is for a plan, as an apply prints that again.
+func (v StartVoice) passed(first reset.FirstOffsets) (notes []Note) {
+	if v.Stage != Plan {
+		return nil
+	}
+	for _, topic := range slices.Sorted(maps.Keys(first.Passed)) {
+		notes = append(notes, v.note(names.Topic(topic), "earlier records are not delivered", fmt.Sprintf("would not get the first %s of %s", count(first.Passed[topic], "offset"), topic),
+			fmt.Sprintf("The topic is new to the group, and start_at overrides its %s. To have those records delivered, set:", kafka.StartSetting)+offer(mapLine("start_at", topic, "earliest"))))
+	}
+	return notes
 }
 
 // Stopped words the error of a start that ended before its write.
@@ -124,6 +140,10 @@ func explainObstacle(o reset.StartObstacle) (Kind, string) {
 		return "Kafka fails to read its offset", "The group shows no offset there, but topic __share_group_state has one. Look for errors in the brokers' logs."
 	case reset.StartInFuture:
 		return "its time is in the future", `Check the date and the zone. To start with the next record, use "latest".`
+	case reset.DropsBacklog:
+		return "it would drop unfinished records", fmt.Sprintf("The group has joined this topic, and its %s gives it records from before that start: up to %s. "+
+			"To drop them, first apply a share_group_offset_reset with that target. To keep them, set:",
+			kafka.StartSetting, count(o.Count, "offset")) + offer(mapLine("start_at", o.Key.Topic, "earliest"))
 	case reset.OffsetsVanished:
 		return "its offsets are gone", "The group had offsets in this topic, and shows none now. They, the group or the topic may have been deleted. " +
 			mayBeFailing + " start_at does not start a topic twice, as that could skip or repeat records." + startAgain

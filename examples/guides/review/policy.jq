@@ -21,7 +21,7 @@ def run: select(.after != null and .after.complete == null).after | judge;
 # start_at never moves an offset, and is refused where it would drop a record.
 def group:
   if any(.actions[]; . == "delete") and .before.delete_on_destroy then "it deletes the group, with its unfinished records"
-  elif .after == null then empty
+  elif .after.start_at == null and .after_unknown.start_at != true then empty
   elif any(.after_unknown | .group_id, .start_at | ..; . == true) then "its start is not known"
   else .after_unknown.start_offsets as $isDue | (.after.start_at | length) as $topics
     | select($isDue and $topics > $max_entries) | "it writes \($topics) entries" end;
