@@ -6,6 +6,9 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -38,6 +41,8 @@ type GroupPreview struct {
 	NeedsConsent       bool
 	Problems, Refusals []reset.Problem
 	Notices            []reset.Notice
+
+	rejects bool
 }
 
 // Total sums up the moves of all groups.
@@ -58,8 +63,25 @@ func previewOf(group string, own reset.Preview) GroupPreview {
 func previewOfDryRun(group string, dry reset.DryRun, members int) GroupPreview {
 	dry.Refusals, dry.Problems = dry.Problems, nil
 	g := previewOf(group, dry.Preview)
-	g.Members, g.NeedsConsent = members, dry.Skip != nil
+	g.Members, g.NeedsConsent, g.rejects = members, dry.Skip != nil, dry.Rejects()
 	return g
+}
+
+// foreseeRejections adds what a pin does not hold, to the groups of a plan that skip single records.
+func (e *Engine) foreseeRejections(ctx context.Context, groups []GroupPreview, budget time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	var reading errgroup.Group
+	reading.SetLimit(readsAtOnce)
+	for i, g := range groups {
+		if g.rejects {
+			reading.Go(func() error {
+				groups[i].Notices = slices.Concat(g.Notices, e.Resets.ForeseeRejection(ctx, g.ID))
+				return nil
+			})
+		}
+	}
+	_ = reading.Wait() // What cannot be read is in a notice.
 }
 
 // Preview writes nothing. It ends at the first step that runs out of the job's budget. Its error can be a [reset.UnusableJournal].

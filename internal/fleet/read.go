@@ -78,6 +78,7 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Preview, error) 
 		return nil, Preview{}, err
 	}
 	preview.Groups = read.previews
+	e.foreseeRejections(ctx, preview.Groups, query.Budget)
 	if query.Restore == nil {
 		remarkOnExclusions(query, read.listed, &preview.Remarks)
 	}

@@ -34,10 +34,10 @@ func TestAnUndoRepeatsNothingThatWasFinished(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t).oneBehind()
-			require.Nil(t, s.reset(toEarliest).Apply().Exits(0).Find("warning", "An undo would repeat"))
+			require.Nil(t, s.reset(toEarliest).Apply().Exits(0).Find("warning", "An undo would deliver"))
 			s.kafka.Produce(t, s.orders, 0, 2)
 			configure(s)
-			s.loseState().Apply().Exits(0).Warns("it accepts 162 offsets")
+			s.loseState().Apply().Exits(0).Warns("would mark 162 offsets")
 			s.Plan().Quiet()
 			require.Equal(t, []int64{137, 300, 301}, s.kafka.DrainWithJava(t, s.group, s.orders, 3)[s.orders+":0"])
 		})
@@ -54,7 +54,7 @@ func TestAnUndoCountsWhatItReallySkipsAndRepeats(t *testing.T) {
 }
 
 func TestWithoutTheJournalAPlanCountsWhatItsRollbackRepeats(t *testing.T) {
-	newStory(t).oneBehind().withoutJournal().reset(toEarliest).Plan().Warns("An undo would repeat 162")
+	newStory(t).oneBehind().withoutJournal().reset(toEarliest).Plan().Warns("An undo would deliver 162")
 }
 
 func TestACopyOfAShareGroupHasTheSameUnfinishedRecords(t *testing.T) {
@@ -87,12 +87,12 @@ func TestWhatLiesBeyondTheWindowIsNamedAndRepeats(t *testing.T) {
 		s.kafka.CreateTopic(t, s.orders, 1, 237)
 		s.kafka.Produce(t, s.orders, 0, 63)
 		s.kafka.SetOffsets(t, s.group, s.orders, 137)
-		s.reset("topics = { ORDERS = { skip = { 0 = [237] } } }").Apply().Fails("beyond the window", "at most 100 offsets")
+		s.reset("topics = { ORDERS = { skip = { 0 = [237] } } }").Apply().Fails("too far ahead", "only 100 offsets")
 		return
 	}
 	s.kafka.SetGroupConfig(t, s.group, "share.partition.max.record.locks", "100")
-	s.reset(toEarliest).Apply().Exits(0).Warns("An undo would repeat 63")
-	s.reset(undoIt+"trigger = 2").Apply().Exits(0).Warns("beyond the window of record locks", s.named("237 to 299 of ORDERS:0"))
+	s.reset(toEarliest).Apply().Exits(0).Warns("An undo would deliver 63")
+	s.reset(undoIt+"trigger = 2").Apply().Exits(0).Warns("more than share.partition.max.record.locks above", s.named("237 to 299 of ORDERS:0"))
 	s.expectUnfinished(append([]int64{137}, kafkatest.Span(237, 299)...))
 }
 

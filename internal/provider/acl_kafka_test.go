@@ -207,7 +207,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			case label == withoutCounts:
 				s.Plan().Exits(0).Warns("are not known", `READ on topic "__share_group_state"`)
 			case strings.Contains(operation.config, withPositions):
-				s.Plan().Exits(0).Warns("The backup has no times", "Grant READ").Warns("The backup has no settings", "Grant DESCRIBE_CONFIGS")
+				s.Plan().Exits(0).Warns("The backup has no timestamps", "Grant READ").Warns("The backup has no settings", "Grant DESCRIBE_CONFIGS")
 			default:
 				s.Plan().Quiet()
 			}

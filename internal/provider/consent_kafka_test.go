@@ -23,9 +23,9 @@ func TestAnUndoOfAGroupThatWasOneBehindRepeatsNothingOrItsReplaySaidSo(t *testin
 	s := newStory(t)
 	s.release(s.orders, 300, func(offset int64) bool { return offset == 299 })
 	const replay = "topics = { ORDERS = { to = \"earliest\" } }\ntrigger = \"INC-1\""
-	s.otherPipeline().inexact().reset(replay).Plan().Warns("An undo would repeat 299")
+	s.otherPipeline().inexact().reset(replay).Plan().Warns("An undo would deliver 299")
 
-	require.Nil(t, s.reset(replay).Apply().Exits(0).Find("warning", "An undo would repeat"))
+	require.Nil(t, s.reset(replay).Apply().Exits(0).Find("warning", "An undo would deliver"))
 	s.undo("INC-1").Apply().Exits(0)
 	s.expectDelivery(s.orders, 299, 299)
 }

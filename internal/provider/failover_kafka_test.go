@@ -57,7 +57,7 @@ func TestAFailoverByOffsetTakesAPartitionWithoutAnOffsetAlong(t *testing.T) {
 	standby.kafka.GrowTopic(t, s.orders, 3)
 	standby.kafka.Produce(t, s.orders, 1, 2)
 	standby.kafka.Produce(t, s.orders, 2, 2)
-	standby.failOver(byOffset).Exits(0).Warns(s.named(`no place for 1 partition: ORDERS:2 of "GROUP". Each goes to its log's start`))
+	standby.failOver(byOffset).Exits(0).Warns(s.named(`no offset for 1 partition: ORDERS:2 of "GROUP". Each goes to its log's start`))
 	standby.expectReceived(kafkatest.Received{"ORDERS:0": kafkatest.Span(5, 9), "ORDERS:1": {0, 1}, "ORDERS:2": {0, 1}})
 }
 
@@ -78,7 +78,7 @@ func TestTheRepeatsOfAFailoverHaveATrueBoundAndACause(t *testing.T) {
 	standby.fleet(theBackup+byTime, incident1+createGroup+"max_replay = 989").Apply().Fails("it would replay up to 1990 offsets")
 	standby.expectWrites(counts{})
 
-	standby.fleet(theBackup+byTime, "trigger = \"GROUP\"\nmax_replay = 1990\nmax_skip = 0\n"+createGroup).Apply().Exits(0).Warns("repeats up to 1990", "in 1 partition", "LogAppendTime")
+	standby.fleet(theBackup+byTime, "trigger = \"GROUP\"\nmax_replay = 1990\nmax_skip = 0\n"+createGroup).Apply().Exits(0).Warns("Up to 1990", "in 1 partition", "LogAppendTime")
 	standby.expectUnfinished(kafkatest.Span(0, 999))
 }
 
@@ -103,7 +103,7 @@ func TestAFailoverToAMirrorThatIsBehindLosesNothingAndRepeatsLittle(t *testing.T
 				standby.kafka.ProduceAt(t, s.orders, 0, times[950:]...)
 			}
 			result := standby.failOver(c.matching).Exits(0)
-			require.Equal(t, !c.catchesUp, result.Find("warning", "an earlier place in 1 partition", "up to 64 to replay") != nil, result)
+			require.Equal(t, !c.catchesUp, result.Find("warning", "an earlier offset in 1 partition", "up to 64 to replay") != nil, result)
 			standby.expectUnfinished(c.want)
 		})
 	}
@@ -162,7 +162,7 @@ func TestAFailoverGivesANewGroupItsSettingsFirstOrIsRefused(t *testing.T) {
 	standby.expectWrites(counts{})
 	remove()
 
-	require.NotContains(t, standby.failOver(byTime).Exits(0).Warns("settings come along for 1 new group").Output, "would be dropped")
+	require.NotContains(t, standby.failOver(byTime).Exits(0).Warns("also sets the backup's settings for 1 new group").Output, "would be dropped")
 	require.Equal(t, want, standby.kafka.GroupConfigs(t, s.group))
 	received := standby.kafka.ConsumeWith(t, s.group, s.orders, 3, func(int64) kgo.AckStatus { return kgo.AckReject })
 	require.Equal(t, []int64{2, 3, 7}, received[s.orders+":0"])
@@ -222,12 +222,12 @@ func TestAFailoverDeliversWhatProducersWroteToTheStandbysOwnTopic(t *testing.T) 
 	standby.kafka.ProduceAt(t, s.payments, 0, times...)
 	s.backUpFor(standby)
 	const renamed = byTime + `rename_topics = { "ORDERS" = "PAYMENTS" }`
-	standby.fleet(theBackup+renamed, incident1+createGroup).Plan().Warns(s.named(`no start under the backup's own name of 1 topic: "ORDERS"`))
+	standby.fleet(theBackup+renamed, incident1+createGroup).Plan().Warns(s.named(`no offsets in 1 topic that producers may fail over to: "ORDERS"`))
 
 	standby.kafka.CreateTopic(t, s.orders, 1, 3)
 	standby.kafka.SetOffsets(t, settled, s.orders, 2)
 	standby.kafka.SetOffsets(t, elsewhere, s.payments, 0)
-	standby.failOver(renamed).Exits(0).Warns("the log's start to 2 partitions", "keeps the offset in 1 partition", "subscribe to both names")
+	standby.failOver(renamed).Exits(0).Warns("start at the first record in 2 partitions", "keep their offsets in 1 partition", "subscribe to both names")
 	standby.Plan().Quiet()
 	for group, start := range (offsets{s.group: 0, elsewhere: 0, settled: 2}) {
 		require.Equal(t, keys(s, offsets{"ORDERS:0": start, "PAYMENTS:0": 5}), standby.kafka.StartOffsets(t, group), group)
@@ -251,7 +251,7 @@ func TestARestoreExcludesATopicByItsNameInTheBackupFirst(t *testing.T) {
 	const renamed = byTime + "rename_topics = { \"PAYMENTS\" = \"ORDERS\", \"ORDERS\" = \"standby.ORDERS\" }\n"
 	line := s.named(`exclude_topics = ["ORDERS"]`)
 	standby.failOver(renamed).Fails(line)
-	require.NotContains(t, standby.failOver(renamed+line).Exits(0).Output, "settings come along")
+	require.NotContains(t, standby.failOver(renamed+line).Exits(0).Output, "also sets the backup's settings")
 	standby.expectStarts(offsets{"ORDERS:0": 7})
 	require.Empty(t, standby.kafka.GroupConfigs(t, onlyOrders))
 }

@@ -96,10 +96,10 @@ func (m mirroredStory) failOverByTheGuide() (restorer *story) {
 	restorer.useExample("guides/failover/failover.tf")
 	guide := strings.Replace(restorer.ReadFile("failover.tf"), kafkatest.MirrorPrefix, m.prefix, 1)
 	restorer.WriteFile("failover.tf", strings.Replace(guide, `match_by      = "time"`, "", 1))
-	restorer.Apply().Fails("is not the log that was backed up")
+	restorer.Apply().Fails("is not the one that was backed up")
 	restorer.WriteFile("failover.tf", guide)
-	result := restorer.Apply().Exits(0).Warns("It finds 6 partitions by time", "That repeats up to", "an earlier place in")
-	t.Log(result.Find("warning", "by time"))
+	result := restorer.Apply().Exits(0).Warns("The offsets of 6 partitions are found by timestamp", "would be delivered again", "an earlier offset in")
+	t.Log(result.Find("warning", "by timestamp"))
 
 	stop = s.kafka.MirrorTo(t, m.standby, m.settings)
 	m.standby.AwaitMirrored(t, copied, 300)

@@ -49,12 +49,12 @@ func TestANewMatchIsResetOnlyOnceItIsNamed(t *testing.T) {
 func TestAFleetKeepsItsTargetsAndItsLogs(t *testing.T) {
 	s := newStory(t).journaled()
 	groups := s.failInPart(incident1, 1)
-	s.fleet("group_ids = [\"GROUP-01\"]\nall_topics = { to_offset = 50 }", incident1).Apply().Fails("its trigger stands for other targets")
+	s.fleet("group_ids = [\"GROUP-01\"]\nall_topics = { to_offset = 50 }", incident1).Apply().Fails("its trigger was first used with other targets")
 
 	s.kafka.DeleteTopic(t, s.orders)
 	s.kafka.CreateTopic(t, s.orders, 1, 100)
 	s.kafka.SetOffsets(t, groups[0], s.orders, 100)
-	s.loseState().fleet("group_ids = [\"GROUP-00\"]\nall_topics = { to_offset = 40 }", incident1).Apply().Fails("is not the log that this run began in")
+	s.loseState().fleet("group_ids = [\"GROUP-00\"]\nall_topics = { to_offset = 40 }", incident1).Apply().Fails("is not the one that this run began in")
 	s.expectFleetWrites(groups[:1], 1)
 }
 

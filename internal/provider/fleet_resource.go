@@ -174,7 +174,7 @@ func loadFleet(ctx context.Context, private privateState) (fleet.State, error) {
 
 func (c *cluster) requireJournal(diags *diag.Diagnostics) {
 	if c.journalTopic.IsNull() {
-		diags.AddError("A fleet reset needs the journal", "The journal says which groups and offsets its trigger stands for. Remove journal_enabled = false from the provider block.")
+		diags.AddError("A fleet reset needs the journal", "Only the journal can keep its groups from being reset twice. Remove journal_enabled = false from the provider block.")
 	}
 }
 

@@ -101,7 +101,7 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 	case diags.HasError():
 		return nil
 	case job.Plan == nil:
-		diags.AddAttributeWarning(path.Root("plan"), "The fleet's plan is not known until apply, so nothing is pinned",
+		diags.AddAttributeWarning(path.Root("plan"), "The fleet's plan is not known until apply, so it cannot be reviewed",
 			"Terraform reads a data source during the apply if it depends on anything that changes there, and nobody can review those offsets. "+
 				"Put depends_on on the reset, and not on its share_fleet_plan or on a module around both.")
 		return nil

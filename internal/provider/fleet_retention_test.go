@@ -70,7 +70,7 @@ func TestAFleetsUndoSaysHowToGoOnWithoutAGroupThatHadNoOffsets(t *testing.T) {
 	s.fleet("group_ids = [\"GROUP-00\", \"GROUP-new.1\"]\ntopics = { ORDERS = { to_offset = 40 } }", incident1+"create_group = true").Apply().Exits(0)
 	const undo = ofTheStory + "all_topics = { undo = \"INC-1\" }\n"
 
-	line := lineToGoOn(t, s.fleet(undo, `trigger = "INC-2"`).Apply().Fails("the run to undo has no rollback"))
+	line := lineToGoOn(t, s.fleet(undo, `trigger = "INC-2"`).Apply().Fails("the run to undo has no earlier offset"))
 	s.fleet(undo+line, `trigger = "INC-2"`).Apply().Exits(0)
 
 	s.expectFleetWrites([]string{s.group + "-new.1"}, 1)

@@ -91,7 +91,7 @@ func TestAFleetThatIsKilledHalfwayKeepsItsWindowAndItsGroups(t *testing.T) {
 	s.kafka.Join(t, groups[0], s.orders)
 	s.kafka.SetOffsets(t, s.group+"-new", s.orders, 200)
 	time.Sleep(time.Second) // Until a new plan has another window.
-	s.loseState().Apply().Exits(0).Warns("This run has begun")
+	s.loseState().Apply().Exits(0).Warns("An earlier apply began this run")
 	require.Len(t, s.expectFleetWrites(groups, 1), 1, "there is one window")
 	s.expectFleetWrites([]string{s.group + "-new"}, 0)
 	s.Plan().Quiet()
@@ -116,7 +116,7 @@ func TestAFleetThatFailsInPartWritesOnlyTheRestAndCanBeUndone(t *testing.T) {
 		Fails(groups[1], "may or may not have been reset", answer).
 		Fails(s.named(`Group "GROUP-02": ORDERS:0 was not reset: GROUP_AUTHORIZATION_FAILED`)).
 		Fails("4 more: GROUP_AUTHORIZATION_FAILED", s.named(`"GROUP-24" ORDERS:0`)).
-		Fails("24 of its 25 groups are not settled")
+		Fails("24 of its 25 groups are not done")
 	results := s.fleetResults()
 	require.Equal(t, []string{"succeeded", "unknown", "failed"}, []string{results.Outcomes[groups[0]], results.Outcomes[groups[1]], results.Outcomes[groups[2]]})
 	require.Contains(t, results.Errors[groups[2]][s.orders+":0"], "GROUP_AUTHORIZATION_FAILED")
@@ -128,7 +128,7 @@ func TestAFleetThatFailsInPartWritesOnlyTheRestAndCanBeUndone(t *testing.T) {
 	s.Run("untaint", fleetAddress).Exits(0)
 	s.fleet(backTo40, incident1+answer).Apply().Fails("1 of its 25 groups")
 	s.expectFleetWrites(groups[:24], 1)
-	s.fleet(ofTheStory+"all_topics = { to_offset = 50 }", incident1).Plan().Fails("stands for other targets", "change trigger")
+	s.fleet(ofTheStory+"all_topics = { to_offset = 50 }", incident1).Plan().Fails("was first used with other targets", "change trigger")
 
 	// One undo puts it all back, and ends the run also where that has not written.
 	mends[22]()
@@ -158,10 +158,10 @@ func TestAFleetThatContinuesLapsesWhole(t *testing.T) {
 	s := newStory(t)
 	groups := s.seedFleet(3)
 	member := s.kafka.Join(t, groups[2], s.orders)
-	s.fleet(backTo40, incident1+continuing).Apply().Exits(0).Warns("it has 1 member").Warns("has lapsed")
+	s.fleet(backTo40, incident1+continuing).Apply().Exits(0).Warns("it has 1 member").Warns("went on without")
 	member.Leave()
 	s.kafka.SetOffsets(t, s.group+"-new", s.orders, 200)
-	s.Plan().Exits(0).Warns("3 of its 3 groups are not settled")
+	s.Plan().Exits(0).Warns("3 of its 3 groups are not done")
 	s.loseState().Apply().Exits(0)
 	s.expectFleetWrites(groups, 0)
 

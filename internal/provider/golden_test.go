@@ -62,7 +62,7 @@ var masks = []struct {
 	{regexp.MustCompile(`(?s)Warning: Provider development overrides are in effect.*?published\s+releases\.\n`), ""},
 	{regexp.MustCompile(`(?m)^.*: Still [a-z]+\.\.\. .*\n`), ""},
 	{regexp.MustCompile(`complete after \w+`), "complete after 0s"},
-	{regexp.MustCompile(`ran this at \S+Z`), "ran this at 2026-12-24T15:30:00Z"},
+	{regexp.MustCompile(`(ran\sthis\sat\s)\S+Z`), "${1}2026-12-24T15:30:00Z"},
 	{regexp.MustCompile(`OpenTofu`), "Terraform"},
 	{regexp.MustCompile(`(?s)used the selected providers to.*?symbols:`), "used the selected providers to generate the following execution\nplan. Resource actions are indicated with the following symbols:"},
 	{regexp.MustCompile(`\n{3,}`), "\n\n"},

@@ -60,7 +60,7 @@ func (b *securedBroker) testAStartWithoutProof(t *testing.T) {
 	s.kafka.DeleteOffsets(t, s.group, s.orders)
 	s.joinAndLeave(1)
 	s.permitOnly(s.group, documentedACLs(t)[startAGroup])
-	s.manage(startAtLatest).Apply().Fails("no proof that it has no offset", `READ on topic "__share_group_state"`, "share_group_offset_reset")
+	s.manage(startAtLatest).Apply().Fails("it may have an offset that Kafka does not show", `READ on topic "__share_group_state"`, "share_group_offset_reset")
 	s.expectStarts(offsets{"ORDERS:0": -1})
 }
 

@@ -144,7 +144,7 @@ func TestAnOffsetThatKafkaFailsToReadIsNotMoved(t *testing.T) {
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Group: s.group, Topic: s.orders, Effect: kafkatest.NoOffsetAfter(0)})
 	why := "Kafka fails to read its offset"
 	if s.kafka.Version() == "" {
-		why = "no proof that it has no offset" // It has no state topic.
+		why = "it may have an offset that Kafka does not show" // It has no state topic.
 	}
 	s.manage(startAtLatest).Apply().Fails(s.named("was not started in ORDERS:0"), why)
 	s.expectWrites(counts{})

@@ -63,7 +63,7 @@ func TestTheIncidentGuideStartsTheConsumersWhateverBecomesOfTheReset(t *testing.
 			require.Equal(t, "0\n3\n", s.ReadFile("replicas"))
 			if refused {
 				result.Fails("The reset is incomplete", "GROUP_AUTHORIZATION_FAILED")
-				s.Apply().Fails("The reset is incomplete").Warns("has lapsed")
+				s.Apply().Fails("The reset is incomplete").Warns("went on without")
 			} else {
 				result.Exits(0)
 				s.Plan().Quiet()

@@ -62,7 +62,7 @@ func TestWhateverHappensToTheStateAResetIsWrittenOnce(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
 	all := "all_topics = { shift_by = -30 }\n"
-	s.reset(all+`trigger = "INC-1"`).Apply().Succeeds()
+	s.reset(all + `trigger = "INC-1"`).Apply().Succeeds()
 	first := s.results()
 	s.Plan().Quiet()
 	s.seed(s.payments, 100)
@@ -70,7 +70,7 @@ func TestWhateverHappensToTheStateAResetIsWrittenOnce(t *testing.T) {
 	s.kafka.SetOffsets(t, s.group, s.orders, 70, 0)
 	adopts := func(result clitest.Result) {
 		t.Helper()
-		result.Exits(0).Warns(s.named("Not written again: the journal has ORDERS:0"), tester+" ran this at "+first.RanAt.Format(time.RFC3339))
+		result.Exits(0).Warns(s.named("Not written again: this reset is already done in ORDERS:0"), tester+" ran this at "+first.RanAt.Format(time.RFC3339))
 	}
 
 	member := s.kafka.Join(t, s.group, s.orders) // Adoption comes before any wait or guard.

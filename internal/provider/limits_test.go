@@ -55,7 +55,7 @@ func partitionList(partitions int) string {
 	return "[" + strings.Join(numbers, ", ") + "]"
 }
 
-const tooManyEntries = "The reset has 10001 entries, and the limit is 10000"
+const tooManyEntries = "The reset has 10001 partitions, and the limit is 10000"
 
 func TestTheEntryLimitRefusesListedOffsetsAtValidate(t *testing.T) {
 	s := newMeteredStory(t)

@@ -136,7 +136,7 @@ var optionalChecks = map[string]monitor.Subject{
 func positiveDuration(text string) (time.Duration, error) {
 	duration, err := request.ParseDuration(text)
 	if err == nil && duration == 0 {
-		err = fmt.Errorf("%q is no time at all: to turn the check off, leave the argument out", text)
+		err = fmt.Errorf("%q is zero: to turn the check off, leave the argument out", text)
 	}
 	return duration, err
 }

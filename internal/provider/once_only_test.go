@@ -39,7 +39,7 @@ func TestASavedPlanThatWasKilledIsNotWrittenAgainOnceConsumersHaveResumed(t *tes
 			s.kafka.Consume(t, s.group, s.orders, 30)
 
 			result := s.applySaved().Fails(s.named("ORDERS:0 is held"), "may have been killed")
-			require.NotContains(t, result.Output, "adopted", "there is one account of it")
+			require.NotContains(t, result.Output, "Not written again", "there is one account of it")
 			require.Nil(t, result.Find("warning", "is held"))
 			s.expectWrites(counts{"ORDERS:0": 1})
 		})
@@ -123,7 +123,7 @@ func TestATargetIsNotCorrectedUnderItsTrigger(t *testing.T) {
 	to(40).Apply().Exits(0)
 	to(20).Apply().Fails(s.named("ORDERS:0 cannot be reset"), "to_offset = 40", "change trigger")
 	s.expectRollback("ORDERS,0,70\n")
-	to(20).loseState().Apply().Fails("has another target")
+	to(20).loseState().Apply().Fails("already used with another target")
 
 	to(40).Apply().Exits(0)
 	s.expectRollback("ORDERS,0,70\n")
@@ -218,7 +218,7 @@ func TestALapseDoesNotHideAnEarlierSuccess(t *testing.T) {
 	want := s.results()
 
 	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.journal())
-	s.loseState().Apply().Exits(0).Warns("has lapsed")
+	s.loseState().Apply().Exits(0).Warns("went on without")
 	s.Plan().Exits(0)
 	grant()
 	s.Apply().Exits(0).Warns("Not written again")

@@ -237,7 +237,7 @@ func TestARetryThatThePlanDidNotKnowOfIsNotWrittenAtAnotherOffset(t *testing.T) 
 	s.loseState().pinned(selection, trigger+`resolve = { "ORDERS:0" = "retry" }`)
 	require.Equal(t, keys(s, offsets{"ORDERS:0": 105}), s.save().offsetsToWrite())
 	grant()
-	s.applySaved().Fails("an attempt that the plan did not know of")
+	s.applySaved().Fails("a write that the plan did not know of")
 	s.expectWrites(counts{})
 
 	require.Equal(t, keys(s, offsets{"ORDERS:0": 100}), s.save().offsetsToWrite())

@@ -96,7 +96,7 @@ func (m redriveModel) job(diags *diag.Diagnostics) redrive.Job {
 	}
 	for key := range job.Resolve {
 		if key.IsTopic() {
-			r.check(path.Root("resolve"), errors.New(`a redrive is answered by partition, as in { "orders:0" = "retry" }`))
+			r.check(path.Root("resolve"), errors.New(`the keys of a redrive's resolve are partitions, as in { "orders:0" = "retry" }`))
 		}
 	}
 	return job

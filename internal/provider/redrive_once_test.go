@@ -182,7 +182,7 @@ func TestAnAnswerCountsOnlyInItsOwnRun(t *testing.T) {
 	}
 	// A run that has only just begun has asked nothing.
 	answer("retry").Apply().Fails("Held, as they may or may not have been copied: 30.", `"retry:2"`)
-	answer("accept").Apply().Exits(0).Warns("Given up: 1 record")
+	answer("accept").Apply().Exits(0).Warns("resolve has accepted that: 1 record")
 	s.expectCopies(copiesIn{})
 
 	s.Apply().Exits(0)

@@ -89,7 +89,7 @@ func (r *redriveResource) preview(ctx context.Context, job redrive.Job, isKnown 
 	case diags.HasError():
 		return nil
 	case job.Plan == nil:
-		diags.AddAttributeWarning(path.Root("plan"), "The redrive's plan is not known until apply, so nothing is pinned",
+		diags.AddAttributeWarning(path.Root("plan"), "The redrive's plan is not known until apply, so it cannot be reviewed",
 			"Terraform reads a data source during the apply if it depends on anything that changes there, and nobody can review those records. "+
 				"Put depends_on on the redrive, and not on its share_redrive_plan or on a module around both.")
 		return nil
@@ -109,7 +109,7 @@ func (r *redriveResource) preview(ctx context.Context, job redrive.Job, isKnown 
 	case job.ReplacesOneThatCopied:
 		diags.AddError("The redrive has copied, and its replacement cannot be planned", wording.RedriveFailure(err, job.Budget)+"\n\nRun terraform untaint on it.")
 	default:
-		diags.AddWarning("No preview of the redrive", wording.RedriveFailure(err, job.Budget)+"\n\nThe apply checks all before it copies any.")
+		diags.AddWarning("No preview of the redrive", wording.RedriveFailure(err, job.Budget)+"\n\nThe apply makes every check before it copies a record.")
 	}
 	return nil
 }

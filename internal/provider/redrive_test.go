@@ -26,8 +26,8 @@ func TestARedriveCopiesItsLettersOnceAndLaterOnesOnlyUnderANewTrigger(t *testing
 	// One of the copies is rejected again.
 	s.withLetters(0, 101, 20)
 	s.Plan().Quiet()
-	s.loseState().Apply().Exits(0).Warns("This run has begun")
-	s.redrive(fromTheLetters+`topics = ["ORDERS"]`, incident1).Apply().Fails("stands for other records", "change trigger")
+	s.loseState().Apply().Exits(0).Warns("An earlier apply began this run")
+	s.redrive(fromTheLetters+`topics = ["ORDERS"]`, incident1).Apply().Fails("was first used for other records", "change trigger")
 	s.expectCopies(copiesIn{0: {7, 8, 70}, 1: {99}})
 
 	s.redrive(fromTheLetters, `trigger = "INC-2"`).Apply().Exits(0).Warns("2 records to copy", "4: redriven before")
@@ -57,7 +57,7 @@ func TestThePlanOfARedriveCountsWhatItLeavesOut(t *testing.T) {
 	require.Equal(t, counts{"rejected": 3}, view.ByReason)
 	require.Empty(t, view.Plan.Problems)
 	require.Contains(t, view.Markdown, s.named("| `ORDERS:0` | 3 | 5 to 6, 50 | `ORDERS` |"))
-	require.Contains(t, view.Markdown, "- 1: a letter about a topic that the group does not read")
+	require.Contains(t, view.Markdown, "- 1: a dead letter of a topic that the group does not read")
 
 	require.Equal(t, 1, s.viewRedrive(fromTheLetters+`offsets = { ORDERS = { 0 = [6] } }`).Records)
 	require.Zero(t, s.viewRedrive(fromTheLetters+fmt.Sprintf("until = %d", time.Now().Add(-time.Hour).UnixMilli())).Records)
@@ -101,7 +101,7 @@ func TestEachRefusalOfARedriveComesBeforeItsFirstCopyWithTheLineThatLetsItPass(t
 				older.Timestamp, other.Value = time.Now().Add(-time.Minute), []byte("another job")
 				s.kafka.ProduceRecords(s.t, older, other, s.letterAbout(0, 5000), s.letterAbout(9, 1))
 			},
-			says: []string{"4 records cannot be what the letters mean", "ORDERS:0 at 2 to 3, 5000; ORDERS:9 at 1"}, planLine: `missing = "leave"`,
+			says: []string{"4 records cannot be what the dead letters name", "ORDERS:0 at 2 to 3, 5000; ORDERS:9 at 1"}, planLine: `missing = "leave"`,
 		},
 		"an offset without a letter":    {selection: "offsets = { ORDERS = { 0 = [7, 9] } }\n", says: []string{"no dead letter was found for 1 record"}, planLine: `missing = "leave"`},
 		"max_records":                   {arguments: "max_records = 0", says: []string{"it has 1 record, and max_records is 0"}, line: "max_records = 1"},
@@ -225,7 +225,7 @@ func TestARecordThatTheDestinationRefusesFailsAloneAndIsNamed(t *testing.T) {
 	}
 	require.Equal(t, keys(s, texts{"ORDERS:0": "failed"}), s.redriveResults().Outcomes)
 
-	s.redrive(all, incident1+accept).Apply().Exits(0).Warns("Given up: 1 record")
+	s.redrive(all, incident1+accept).Apply().Exits(0).Warns("resolve has accepted that: 1 record")
 	require.Equal(t, redriveState{3, keys(s, texts{"ORDERS:0": "accepted"}), texts{}, true}, s.redriveResults())
 	require.Equal(t, copiesIn{0: {0, 2, 3}}, s.copiesIn(s.payments))
 }

@@ -252,12 +252,14 @@ func (r releasedRun) expectUpgrade(beforeApply func()) {
 	case "held":
 		applied.Fails("is held")
 	case "lapsed":
-		applied.Exits(0).Warns("lapsed")
+		applied.Exits(0).Warns("until you decide")
 	default:
 		applied.Exits(0)
 	}
 	r.expectWritten(nil)
-	require.JSONEq(r.t, want, asJSON(r.t, r.shown()))
+	// Results that are taken from the journal are in today's words.
+	reworded := strings.NewReplacer("(Held: it has lapsed.)", "(Held: an apply went on without it.)")
+	require.JSONEq(r.t, reworded.Replace(want), reworded.Replace(asJSON(r.t, r.shown())))
 }
 
 // answerRetry asks for the remainder.

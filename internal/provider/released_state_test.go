@@ -145,8 +145,8 @@ func TestTheStatesOf965dd0dOpenWholeAndWriteOnlyTheirPendingRetries(t *testing.T
 		"partial":               {retries: counts{"PAYMENTS:0": 1}},
 		"refused":               {retries: counts{"PAYMENTS:0": 1}},
 		"superseded-trigger":    {retries: counts{"ORDERS:0": 1, "ORDERS:1": 1, "PAYMENTS:0": 1}},
-		"superseded-target":     {fails: "has another target"},
-		"superseded-all-topics": {fails: "has another target"},
+		"superseded-target":     {fails: "already used with another target"},
+		"superseded-all-topics": {fails: "already used with another target"},
 	} {
 		t.Run(name, func(t *testing.T) { newStory(t).openReleased("record-format-1/" + name).expectUpgrade(want) })
 	}

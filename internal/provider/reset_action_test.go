@@ -43,6 +43,6 @@ func TestTheActionFailsOnAPartialFailureOnTerraform114(t *testing.T) {
 	configure(`to_datetime = "yesterday"`)
 	s.Validate().Fails("not a date and time")
 	configure(`to = "earliest"`)
-	s.Apply(invoke).Fails(s.named("PAYMENTS:0 was not reset: TOPIC_AUTHORIZATION_FAILED"), "invoking it again writes every entry")
+	s.Apply(invoke).Fails(s.named("PAYMENTS:0 was not reset: TOPIC_AUTHORIZATION_FAILED"), "invoking it again writes every partition")
 	s.expectWrites(counts{"ORDERS:0": 1})
 }

@@ -34,12 +34,12 @@ func TestADeniedTopicIsRetriedAloneAndHeldWhereItHasMoved(t *testing.T) {
 	grant()
 	s.kafka.Produce(t, s.orders, 0, 5)
 	require.Contains(t, s.kafka.Consume(t, s.group, s.payments, 10), s.payments+":0")
-	s.Apply().Fails(s.named("PAYMENTS:0 is held: the group has moved since"), "before  progress 50", "target  20", "now     progress 60",
+	s.Apply().Fails(s.named("PAYMENTS:0 is held: the group has moved since"), "before  position 50", "target  20", "now     position 60",
 		s.named(`resolve = { "PAYMENTS:0" = "retry" }`))
 	s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:1": 1})
 	s.expectOutcomes(texts{"ORDERS:0": "succeeded", "PAYMENTS:0": "failed", "PAYMENTS:1": "succeeded"})
 
-	s.Apply().Fails(s.named("PAYMENTS:0 is held"), "now     progress 60")
+	s.Apply().Fails(s.named("PAYMENTS:0 is held"), "now     position 60")
 
 	previous[s.payments+":0"] = *s.lookAtGroup(withPositions).Positions[s.payments+":0"].ResumeOffset
 	s.reset(topics + "\n" + `resolve = { "PAYMENTS:0" = "retry" }`).Apply().Exits(0)
@@ -166,7 +166,7 @@ func TestADecisionActsOnce(t *testing.T) {
 		return s.reset("topics = { ORDERS = { to_offset = 40 } }\nresolve = {" + decisions + "}")
 	}
 
-	decide("").Apply().Fails(s.named("ORDERS:0 may or may not have been reset: NETWORK_EXCEPTION"), "now     progress 100")
+	decide("").Apply().Fails(s.named("ORDERS:0 may or may not have been reset: NETWORK_EXCEPTION"), "now     position 100")
 	s.untaint().Plan().Exits(2).Warns(s.named("ORDERS:1 is held"))
 
 	decide(`"ORDERS:0" = "retry", "ORDERS:1" = "accept"`).Apply().Fails(s.named(`resolve = { "ORDERS:0" = "retry:2" }`))

@@ -102,7 +102,7 @@ func TestAShiftUnderLiveProducersStartsFromTheTrueProgress(t *testing.T) {
 			s.inject(kafkatest.Describe, blurredReads, kafkatest.After(produce))
 
 			if result := s.applySaved(); blurredReads == 0 {
-				result.Fails("producers blur the progress")
+				result.Fails("the position to shift from is not known exactly")
 				s.expectWrites(counts{})
 			} else {
 				result.Exits(0)

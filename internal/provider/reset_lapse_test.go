@@ -32,14 +32,14 @@ func TestALapsedResetWritesNothingUntilAPersonAsks(t *testing.T) {
 			s := newStory(t)
 			s.seed(s.orders, 100)
 			remove := causes[c.cause].cause(s)
-			s.pinned(shiftBack, continuing).Apply().Exits(0).Warns(causes[c.cause].words).Warns(s.named("has lapsed for ORDERS:0"))
+			s.pinned(shiftBack, continuing).Apply().Exits(0).Warns(causes[c.cause].words).Warns(s.named("Not written, and held: ORDERS:0"))
 			require.False(t, s.results().Complete)
 			require.Contains(t, s.results().Errors[s.orders+":0"], causes[c.cause].words)
 			remove()
 
-			s.Plan().Exits(0).Warns(s.named("has lapsed for ORDERS:0"), s.named(`"ORDERS:0" = "retry"`))
-			s.reset(shiftBack + continuing).Apply().Exits(0).Warns("has lapsed")
-			s.reset(shiftBack).Apply().Fails("has lapsed")
+			s.Plan().Exits(0).Warns(s.named("Not written, and held: ORDERS:0"), s.named(`"ORDERS:0" = "retry"`))
+			s.reset(shiftBack + continuing).Apply().Exits(0).Warns("went on without")
+			s.reset(shiftBack).Apply().Fails("went on without")
 			s.expectWrites(counts{})
 
 			s.pinned(c.selection, continuing+c.arguments).Apply().Exits(0)
@@ -60,7 +60,7 @@ func TestAPendingRetryLapsesToo(t *testing.T) {
 	s.untaint()
 
 	member := s.kafka.Join(t, s.group, s.orders)
-	s.reset(both + continuing).Apply().Exits(0).Warns(s.named("has lapsed for PAYMENTS:0"))
+	s.reset(both + continuing).Apply().Exits(0).Warns(s.named("Not written, and held: PAYMENTS:0"))
 	member.Leave()
 	s.Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS:0": 1})
@@ -81,7 +81,7 @@ func TestWhatCouldNotBeExpandedLapsesWholeEvenIfTheStateIsLost(t *testing.T) {
 	grant()
 
 	for range 2 {
-		s.Apply().Exits(0).Warns(s.named("has lapsed for *, ORDERS"))
+		s.Apply().Exits(0).Warns(s.named("Not written, and held: *, ORDERS"))
 		s.expectOutcomes(texts{"*": "not_attempted", "ORDERS": "not_attempted"})
 		s.loseState()
 	}
@@ -101,7 +101,7 @@ func TestAResetContinuesPastAClusterThatDoesNotAnswer(t *testing.T) {
 	remove := s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Describe, Group: s.group, Effect: kafkatest.DelayReply(5 * time.Second)})
 	s.applySaved().Exits(0).Warns("the check did not finish", "within 2s")
 	remove()
-	s.Apply().Exits(0).Warns("has lapsed")
+	s.Apply().Exits(0).Warns("went on without")
 	s.expectWrites(counts{})
 }
 
@@ -124,12 +124,12 @@ func TestALapseOutlastsTheRemovalOfItsTrigger(t *testing.T) {
 			s.reset(shiftBack + "\ntrigger = \"INC-1\"").Apply().Exits(0)
 
 			member := s.kafka.Join(t, s.group, s.orders)
-			s.reset("topics = { ORDERS = { to_offset = 10 } }\ntrigger = \"INC-2\"\n" + continuing).Apply().Exits(0).Warns(s.named("has lapsed for ORDERS:0"))
+			s.reset("topics = { ORDERS = { to_offset = 10 } }\ntrigger = \"INC-2\"\n" + continuing).Apply().Exits(0).Warns(s.named("Not written, and held: ORDERS:0"))
 			member.Leave()
 
 			s.reset(continuing + "topics = { ORDERS = { to_offset = 10 } }").Apply().Exits(0)
 			s.reset(continuing + "topics = { ORDERS = { to_offset = 10 }, PAYMENTS = { to_offset = 20 } }").Apply().Exits(0)
-			s.Plan().Exits(0).Warns(s.named("has lapsed for ORDERS:0"))
+			s.Plan().Exits(0).Warns(s.named("Not written, and held: ORDERS:0"))
 			s.expectWrites(counts{"ORDERS:0": 1, "PAYMENTS:0": 1})
 			s.expectStarts(offsets{"ORDERS:0": 70, "PAYMENTS:0": 20})
 		})

@@ -102,7 +102,7 @@ func (r *resetResource) planUpdate(ctx context.Context, plan *resetModel, job re
 }
 
 // Terraform lets plan be planned as the prior value or the new one, and never as unknown.
-const unknownTriggerAdvice = "They decide whether the finished plan stands or the new one runs, so with plan they must be known before the apply. " +
+const unknownTriggerAdvice = "Those arguments decide whether anything is written, so with a pinned plan they must be known before the apply. " +
 	"Take them from a variable or a literal, and order the reset with depends_on. Or apply what they refer to first, with -target."
 
 func (a resetArguments) knowsWhatRuns() bool {

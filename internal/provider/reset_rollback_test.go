@@ -88,7 +88,7 @@ func TestASecondIncidentThatFailsInPartGivesItsOwnRollback(t *testing.T) {
 
 	incident("INC-2", 20)
 	s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
-	printed := s.Apply().Exits(1).Find("error", "can be rolled back")
+	printed := s.Apply().Exits(1).Find("error", "can be undone")
 	require.NotNil(t, printed)
 	require.True(t, strings.HasSuffix(printed.Detail, s.named(":\n\n  ORDERS,0,60")), printed.Detail)
 	require.Equal(t, s.named("ORDERS,0,60\n"), s.saveRollback())
@@ -122,7 +122,7 @@ func TestWithoutAJournalARevertIsRefused(t *testing.T) {
 	s.reset(shiftBack + `trigger = "INC-2"`).Apply().Exits(0)
 	s.Plan().Quiet()
 
-	s.reset(incident).Apply().Fails("this run has written before", `Trigger "INC-1" ran at `+ranAt, "put the later trigger back")
+	s.reset(incident).Apply().Fails("this trigger has been used before", `Trigger "INC-1" ran at `+ranAt, "put the newer trigger back")
 	s.expectWrites(counts{"ORDERS:0": 2})
 }
 

@@ -53,7 +53,7 @@ func (c *cluster) preview(ctx context.Context, arguments resetArguments, job res
 
 func noPreview(group types.String, why string) diag.Diagnostic {
 	return diag.NewWarningDiagnostic(fmt.Sprintf("No preview of the reset of group %s", group),
-		why+"\n\nThe apply checks the group, the ranges and the guards before it writes anything.")
+		why+"\n\nThe apply checks the group, the targets and the limits before it writes anything.")
 }
 
 // previewUnknown stands in for the preview of a configuration with unknown values.
@@ -63,7 +63,7 @@ func (a resetArguments) previewUnknown(pin *reset.Pin, diags *diag.Diagnostics) 
 		group = types.StringValue(pin.Request().Group)
 	}
 	if group.IsNull() {
-		diags.AddAttributeWarning(path.Root("plan"), "The reset's plan is not known until apply, so nothing is pinned",
+		diags.AddAttributeWarning(path.Root("plan"), "The reset's plan is not known until apply, so it cannot be reviewed",
 			"Terraform reads a data source during the apply if it depends on anything that changes there, and nobody can review those offsets. "+
 				"Put depends_on on the reset, and not on its share_group_offset_plan or on a module around both.")
 	} else {

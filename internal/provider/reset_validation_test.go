@@ -43,7 +43,7 @@ func TestValidatePointsAtTheAttributeAtFault(t *testing.T) {
 		{resource, `topics = { t = { offsets = { 0 = -1 } } } # offset -1 is negative`},
 		{resource, `topics = { t = { offsets = { "01" = 1 } } } # "01" is not a partition number`},
 		{resource, `topics = { t = { offsets = { 0 = 1 }, partitions = [0] } } # already names its partitions`},
-		{resource, `topics = { t = { delete = true, partitions = [0] } } # is for a whole topic`},
+		{resource, `topics = { t = { delete = true, partitions = [0] } } # only for a whole topic`},
 		{resource, `topics = { t = { to = "latest", partitions = [3, 3] } } # 3 is named twice`},
 		{resource, `topics = { t = { to = "latest", partitions = [-2] } } # -2 is not a partition number`},
 		{resource, `topics = { t = { to_datetime = "2026-12-24T14:05:00" } } # has no time zone`},

@@ -43,7 +43,7 @@ func TestABackupsMarksAreOnlyEverOfCommittedRecordsThatAreNotDatedAhead(t *testi
 	s.kafka.DenyTopic(t, kadm.OpRead, s.orders)
 	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}}, saved())
 	s.kafka.DenyGroup(t, kadm.OpDescribeConfigs, s.group)
-	s.Plan().Warns("The backup has no times for 1 topic", "Grant READ").Warns("The backup has no settings for 1 group", "DESCRIBE_CONFIGS")
+	s.Plan().Warns("The backup has no timestamps for 1 topic", "Grant READ").Warns("The backup has no settings for 1 group", "DESCRIBE_CONFIGS")
 }
 
 // listWithoutOffset leaves a group as its first consumer does that is given nothing.
@@ -113,7 +113,7 @@ func TestAPartitionThatWasAddedSinceIsNamedAndLeftInTheGroupsOwnLog(t *testing.T
 	s.kafka.GrowTopic(t, s.orders, 2)
 	s.kafka.Produce(t, s.orders, 1, 10)
 	s.kafka.SetOffsets(t, s.group, s.orders, 50, 7)
-	restorer.fleet(theBackup, incident1).Apply().Exits(0).Warns(s.named(`The backup has no place for 1 partition: ORDERS:1 of "GROUP". The group stays`))
+	restorer.fleet(theBackup, incident1).Apply().Exits(0).Warns(s.named(`The backup has no offset for 1 partition: ORDERS:1 of "GROUP". The group stays`))
 	s.expectStarts(offsets{"ORDERS:0": 20, "ORDERS:1": 7})
 }
 
@@ -137,9 +137,9 @@ func TestABackupOfFormat1IsExactInItsOwnLogAndLosesNothingInACopy(t *testing.T) 
 		settings                 texts
 		want                     []int64
 	}{
-		"by time":                 {withTime, byTime, "repeats up to 49 offsets", nil, kafkatest.Span(40, 99)},
+		"by time":                 {withTime, byTime, "Up to 49 records", nil, kafkatest.Span(40, 99)},
 		"by time, restamped":      {withTime, byTime, "LogAppendTime", restamping, kafkatest.Span(0, 99)},
-		"by offset":               {withTime, byOffset, "an earlier place", nil, kafkatest.Span(40, 99)},
+		"by offset":               {withTime, byOffset, "an earlier offset", nil, kafkatest.Span(40, 99)},
 		"by offset, with no time": {withoutTime, byOffset, "trust_offsets = true", nil, kafkatest.Span(0, 99)},
 		"by offset, trusted":      {withoutTime, byOffset + "trust_offsets = true", "The backup has no settings", nil, exact},
 	} {

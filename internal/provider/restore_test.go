@@ -56,7 +56,7 @@ func TestABackupOfAnotherLogIsRefusedUnlessItIsSaidHowToMatchIt(t *testing.T) {
 	s.kafka.DeleteTopic(t, s.orders)
 	restorer.Apply().Fails("UNKNOWN_TOPIC_OR_PARTITION", "rename_topics")
 	s.kafka.CreateTopic(t, s.orders, 1, 50)
-	restorer.Apply().Fails("is not the log that was backed up", `match_by = "time"`)
+	restorer.Apply().Fails("is not the one that was backed up", `match_by = "time"`)
 	const atItsOffsets = theBackup + "match_by = \"offset\"\n"
 	restorer.fleet(atItsOffsets+`rename_topics = { "typo" = "PAYMENTS" }`, incident1).Apply().Fails(`has no topic "typo"`)
 	s.expectWrites(counts{})

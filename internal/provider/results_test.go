@@ -115,3 +115,20 @@ func TestAResetBesideItsUndoNamesThatRunOnce(t *testing.T) {
 
 	s.Plan().Exits(0).Says(s.named(`Reset "INC-4312" of group "GROUP" has been undone by "INC-4312-undo"`)).Warns(s.named("ORDERS:0, ORDERS:1, ORDERS:2"))
 }
+
+func TestTheMarkdownOfEachPlanSaysWhatBecomesOfASkippedRecord(t *testing.T) {
+	s := newStory(t)
+	s.seed(s.orders, 37)
+	s.WriteFile("main.tf", s.named(fmt.Sprintf(`
+		data "share_group_offset_plan" "one" {
+		  group_id = "GROUP"
+		  %s}
+		data "share_fleet_plan" "many" {
+		  group_ids = ["GROUP"]
+		  %[1]s}
+		output "markdown" { value = [data.share_group_offset_plan.one.markdown, data.share_fleet_plan.many.markdown] }`, skip37)))
+	s.Apply().Quiet()
+	for _, markdown := range clitest.Output[[2]string](s.Workspace, "markdown") {
+		require.Contains(t, markdown, "would be dropped, as the group has no dead-letter topic")
+	}
+}

@@ -132,7 +132,7 @@ func TestAFleetsOutcomeThatCannotBeStoredIsAddedLater(t *testing.T) {
 	var grant func()
 	deny := kafkatest.After(func() { grant = s.kafka.DenyTopic(t, kadm.OpWrite, s.journal()) })
 	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: groups[0], Times: 1, Effect: deny})
-	s.fleet(backTo40, incident1).Apply().Exits(0).Warns("The results were not recorded", "the next apply adds them")
+	s.fleet(backTo40, incident1).Apply().Exits(0).Warns("The results were not recorded", "the next apply copies them")
 
 	grant()
 	s.Apply().Exits(0)

@@ -53,9 +53,9 @@ func TestTheWindowReachesToTheEndOfItsLastBatch(t *testing.T) {
 	t.Run("a pinned skip far into the batch, and its undo", func(t *testing.T) {
 		s := newStory(t).finishBatches([]int{1000, 4000}, 137, 4000)
 		s.kafka.Produce(t, s.orders, 0, 1)
-		s.reset("topics = { ORDERS = { skip = { 0 = [5000] } } }").Apply().Fails("offset 5000 is beyond the window")
+		s.reset("topics = { ORDERS = { skip = { 0 = [5000] } } }").Apply().Fails("offset 5000 is too far ahead")
 		skipped := s.pinned("topics = { ORDERS = { skip = { 0 = [4000] } } }", `trigger = "INC-1"`).Apply().Exits(0).Warns("0 to replay, 1 to skip")
-		require.Nil(t, skipped.Find("warning", "An undo would repeat"))
+		require.Nil(t, skipped.Find("warning", "An undo would deliver"))
 		require.EqualValues(t, 2, s.kafka.Offsets(t, s.group)[s.orders+":0"].Lag)
 		s.reset(undoIt + "trigger = 2").Apply().Exits(0)
 		s.expectUnfinished([]int64{137, 4000, 5000})
@@ -93,7 +93,7 @@ func TestASkipThatWouldLeaveRecordsOneDeliveryNeedsConsent(t *testing.T) {
 
 func TestAnUndoRepeatsRecordsRatherThanLeaveOneItsLastDelivery(t *testing.T) {
 	s := withDeliveryLimitOfTwo(t).oneBehind()
-	s.reset(toEarliest).Apply().Exits(0).Warns("An undo would repeat 162")
+	s.reset(toEarliest).Apply().Exits(0).Warns("An undo would deliver 162")
 
 	s.reset(undoIt+"trigger = 2").Apply().Exits(0).Warns(s.named("138 to 299 of ORDERS:0"), "max_skip")
 

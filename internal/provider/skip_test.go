@@ -34,7 +34,7 @@ func TestASkipTakesOutJustItsRecordsOnce(t *testing.T) {
 			s := newStory(t)
 			s.seed(s.orders, 20, 100)
 			configure(s)
-			s.Apply().Exits(0).Warns("0 to replay, 3 to skip", s.named("It rejects 20, 37, 99 of ORDERS:0"), s.named("delivery attempts: 21 to 36, 38 to 98 of ORDERS:0")).
+			s.Apply().Exits(0).Warns("0 to replay, 3 to skip", s.named("never delivered: 20, 37, 99 of ORDERS:0"), s.named("delivery attempts: 21 to 36, 38 to 98 of ORDERS:0")).
 				Warns("would be dropped, as the group has no dead-letter topic")
 			s.expectOutcomes(texts{"ORDERS:0": "succeeded"})
 			s.Plan().Quiet()
@@ -80,7 +80,7 @@ func TestASkipThatCannotBeMadeWritesNothing(t *testing.T) {
 		"0 = [2500]":     "offset 2500 is not in the log",
 		"0 = [4, 30]":    "offset 4 is not in the log",
 		"0 = [18, 19]":   "offsets 18 to 19 are already finished",
-		"0 = [30, 2020]": "offset 2020 is beyond the window of record locks",
+		"0 = [30, 2020]": "offset 2020 is too far ahead to skip yet",
 		"1 = [30]":       "the group has no offset to skip from",
 	}) {
 		s.reset("topics = { ORDERS = { skip = { "+offsets+" } } }").Apply().Fails(want, "Nothing was written")

@@ -90,10 +90,10 @@ func TestAnUndoThatHasNoOffsetsToGoByIsRefused(t *testing.T) {
 	s.otherPipeline().withoutJournal().undo("INC-1").Apply().Fails("the journal is off", "rollback_csv")
 
 	s.reset("topics = { ORDERS = { to_offset = 40 } }\ntrigger = \"INC-1\"").Apply().Exits(0)
-	s.otherPipeline().reset("topics = { PAYMENTS = { undo = \"INC-1\" } }\ntrigger = 2").Apply().Fails(s.named("PAYMENTS was not reset: the run to undo has no rollback"))
+	s.otherPipeline().reset("topics = { PAYMENTS = { undo = \"INC-1\" } }\ntrigger = 2").Apply().Fails(s.named("PAYMENTS was not reset: the run to undo has no earlier offset"))
 	s.kafka.DeleteTopic(t, s.orders)
 	s.kafka.CreateTopic(t, s.orders, 1, 200)
-	undoer.Apply().Fails(s.named("ORDERS:0 was not reset: the run to undo has no rollback"))
+	undoer.Apply().Fails(s.named("ORDERS:0 was not reset: the run to undo has no earlier offset"))
 	s.expectWrites(counts{"ORDERS:0": 1})
 }
 

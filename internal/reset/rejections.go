@@ -41,6 +41,14 @@ func (e *Engine) foreseeRejection(ctx context.Context, group string, moves []*Mo
 	if !slices.ContainsFunc(moves, rejects) {
 		return nil
 	}
+	return e.ForeseeRejection(ctx, group)
+}
+
+// Rejects reports whether the reset would reject any record.
+func (p Preview) Rejects() bool { return slices.ContainsFunc(p.Moves, rejects) }
+
+// ForeseeRejection says what would become of a record that the group rejects.
+func (e *Engine) ForeseeRejection(ctx context.Context, group string) []Notice {
 	settings, err := e.cluster.Settings(ctx, []string{group})
 	if err == nil && settings[group].Err != nil {
 		err = settings[group].Err

@@ -24,16 +24,16 @@ func (v Voice) unskippable(p reset.Unskippable) Note {
 			fmt.Sprintf("The log starts at offset %d, and its next record will get %d. Check the partition and the offset.", p.Log.Start, p.Log.End))
 	case reset.AlreadyFinished:
 		return v.entryProblem(p.Key, "already finished", subject+" already finished",
-			"A consumer has accepted or rejected it, or Kafka has given it up. Take it out of skip. share_group_records shows what is unfinished.")
+			"A consumer has accepted or rejected it, or it has run out of delivery attempts. Take it out of skip. share_group_records shows what is unfinished.")
 	case reset.BeyondTheWindow:
 	}
-	detail := fmt.Sprintf("Kafka hands out at most %d offsets from the first that may be unfinished, which is %d: the group's %s, and the rest of "+
-		"the producer's batch in which they end. Seeing that batch takes READ on the topic. Let the consumers get closer, and skip it then.",
+	detail := fmt.Sprintf("Kafka hands out only %d offsets at a time, counted from offset %d, the first that may be unfinished. That is the group's %s, plus the rest of "+
+		"the last producer batch, which the provider sees only with READ on the topic. Let the consumers get closer, and skip it then.",
 		p.Window.Locks, p.From, kafka.GroupRecordLocks)
 	if p.Window.IsAssumed {
-		detail += " Kafka's default stands in for that setting, as reading it takes DESCRIBE_CONFIGS."
+		detail += " Kafka's default is assumed for that setting, as the principal lacks DESCRIBE_CONFIGS on the group."
 	}
-	return v.entryProblem(p.Key, "beyond the window", subject+" beyond the window of record locks", detail)
+	return v.entryProblem(p.Key, "too far ahead", subject+" too far ahead to skip yet", detail)
 }
 
 // acknowledgements says what moves do beyond their offsets.
@@ -44,22 +44,22 @@ func acknowledgements(moves []*reset.Move, spell func(name string) string) (para
 		kept += m.Accept.Count()
 	}
 	if rejected := listed(func(m *reset.Move) place.Spans { return m.Reject }); rejected != nil {
-		paragraphs = append(paragraphs, "It rejects "+List(rejected)+".")
+		paragraphs = append(paragraphs, "It would reject these offsets, so that they are never delivered: "+List(rejected)+".")
 	}
 	if kept > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("Above the targets it accepts %s, so that what was finished stays so.", count(kept, "offset")))
+		paragraphs = append(paragraphs, fmt.Sprintf("It would mark %s above the targets as finished again, so that they are not delivered twice.", count(kept, "offset")))
 	}
 	if outOfReach := listed(func(m *reset.Move) place.Spans { return m.OutOfReach }); outOfReach != nil {
-		paragraphs = append(paragraphs, "These were finished, and are delivered again, as they lie beyond the window of record locks: "+List(outOfReach)+".")
+		paragraphs = append(paragraphs, "These are finished, but would be delivered again, as they lie more than share.partition.max.record.locks above the target: "+List(outOfReach)+".")
 	}
 	if atRisk := listed(func(m *reset.Move) place.Spans { return m.AtRisk }); atRisk != nil {
 		paragraphs = append(paragraphs, "The group's delivery limit is 2, so these count as possibly skipped, and get only one more delivery: "+List(atRisk)+".")
 	}
 	if released := listed(func(m *reset.Move) place.Spans { return m.Released().Without(m.AtRisk) }); released != nil {
-		paragraphs = append(paragraphs, "It has to take and release the unfinished records on its way, so each of these loses one of its delivery attempts: "+List(released)+".")
+		paragraphs = append(paragraphs, "To get there it has to fetch and release the unfinished records before them, so each of these loses one of its delivery attempts: "+List(released)+".")
 	}
 	if forgone := listed(func(m *reset.Move) place.Spans { return m.Forgone }); forgone != nil {
-		paragraphs = append(paragraphs, "These were finished, and are delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+
+		paragraphs = append(paragraphs, "These are finished, but would be delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+
 			"keeping them finished would leave the unfinished records among them only one delivery. A max_skip that covers those records allows that.")
 	}
 	return paragraphs

@@ -21,8 +21,8 @@ func BackupOmissions(omitted backup.Omissions) (notes []Note) {
 	}
 	add("no partitions", "group", omitted.Partitions, "Such a group does not exist or reads no topic, and a restore does nothing for it. Check the spelling.")
 	add("no settings", "group", omitted.Settings, "A restore would create such a group with the cluster's defaults. Grant DESCRIBE_CONFIGS on the groups.")
-	add("no times", "topic", omitted.Times, "A failover would deliver all of such a topic again. Grant READ on the topics.")
-	add("fewer older marks", "topic", omitted.Rungs, "Kafka did not serve some older records in time, as when tiered storage is down. "+
-		"The groups' places are saved, but a failover to a mirror that is behind can repeat more.")
+	add("no timestamps", "topic", omitted.Times, "A failover would deliver all of such a topic again. Grant READ on the topics.")
+	add("fewer timestamps", "topic", omitted.Rungs, "Kafka did not serve some older records in time, as when tiered storage is down. "+
+		"The groups' offsets are saved, but a failover to a mirror that is behind can deliver more records again.")
 	return notes
 }

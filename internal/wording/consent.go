@@ -22,7 +22,7 @@ func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
 			"or while its brokers cannot reach each other. So the count is from the start of the log.", listKeys(p.WithoutOffset))
 	}
 	if p.ExactMayPass {
-		detail += ` Kafka's describe does not tell which are finished. READ on topic "__share_group_state" does, unless exact_positions is false, and it may show that none is skipped.`
+		detail += ` Some of them may be finished already. To find out, grant READ on topic "__share_group_state", and do not set exact_positions = false.`
 	}
 
 	inPlan, inReset := "", ""
@@ -43,20 +43,20 @@ func (v Voice) unaskedSkip(p reset.UnaskedSkip) Note {
 	} else {
 		detail += " Check the target, or add a line:" + offer(lines...)
 	}
-	return v.groupProblemOf("a skip without consent", "", fmt.Sprintf("it %s in %s", amount, listKeys(p.Keys)), detail)
+	return v.groupProblemOf("a skip that is not allowed", "", fmt.Sprintf("it %s in %s", amount, listKeys(p.Keys)), detail)
 }
 
 // lastDelivery is for a skip at a delivery limit of 2.
 func (v Voice) lastDelivery(p reset.UnaskedSkip) Note {
-	detail := fmt.Sprintf("A skip has to take the unfinished records before its own and release them, which counts as a delivery. "+
-		"The group's %s is 2, so Kafka would give each of them up the first time that a consumer fails on it, or on its poll. "+
+	detail := fmt.Sprintf("To reach its record, a skip has to fetch and release the unfinished records before it, which counts as a delivery. "+
+		"The group's %s is 2, so each of them would run out of delivery attempts the first time that a consumer fails on it, or on a record in the same poll. "+
 		"Raise that setting to 3 or more", kafka.GroupDeliveryLimit)
 	if p.MaxSkip == nil {
 		detail += "."
 	} else {
 		detail += ", or add this line to the reset:" + offer(numberLine("max_skip", *p.MaxSkip).because("count those records as possibly skipped"))
 	}
-	return v.groupProblemOf("a last delivery without consent", "", fmt.Sprintf("it would leave %s only one delivery in %s", count(p.AtRisk, "record"), listKeys(p.Keys)), detail)
+	return v.groupProblemOf("records left with one delivery attempt", "", fmt.Sprintf("it would leave %s only one delivery in %s", count(p.AtRisk, "record"), listKeys(p.Keys)), detail)
 }
 
 func (v Voice) replayedSiblings(p reset.ReplayedSiblings) Note {

@@ -26,7 +26,7 @@ func listFaults(verdict deadletter.Verdict) string {
 		}[fault])
 	}
 	if verdict.Unread != nil {
-		list.WriteString("\n\nKafka's defaults stand in for what could not be read: " + Explain(verdict.Unread))
+		list.WriteString("\n\nKafka's defaults are assumed for what could not be read: " + Explain(verdict.Unread))
 	}
 	return list.String()
 }

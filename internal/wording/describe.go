@@ -34,7 +34,7 @@ func describePosition(p place.Position) string {
 	if !p.HasOffset() {
 		return "no offset"
 	}
-	return fmt.Sprintf("progress %s (start offset %d)", progress(p), p.Start)
+	return fmt.Sprintf("position %s (start offset %d)", progress(p), p.Start)
 }
 
 func when(at time.Time) string {

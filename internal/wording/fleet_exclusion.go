@@ -35,6 +35,6 @@ func (f FleetVoice) goOnWithout(groups []string) []Note {
 	return []Note{{
 		Summary: fmt.Sprintf("The rest of the fleet can go on without %s", count(len(groups), "group")),
 		Detail: "Set this in the share_fleet_plan, keep the trigger, and apply again:" + offer(excludeGroupsLine(groups, f.Plan.Selection.Exclude)) +
-			"A group that is left out stays as it is, until a reset of its own moves it.",
+			"A group that is left out stays as it is. To move it, give it a reset of its own.",
 	}}
 }

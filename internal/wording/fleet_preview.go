@@ -31,7 +31,7 @@ func (f FleetVoice) moves(preview fleet.Preview) []Note {
 	}
 	paragraphs := slices.Concat([]string{groupTable(moving, previewColumns)}, unreadTopics(preview), restoreParagraphs(preview, plain))
 	if preview.Resumed > 0 {
-		paragraphs = append(paragraphs, "This run has begun. Its groups and offsets are those of its first plan, from the journal, and not those in the diff.")
+		paragraphs = append(paragraphs, "An earlier apply began this run. It goes on with the groups and offsets of that apply's plan, from the journal, and not with those in the diff.")
 	}
 	return []Note{previewOf(f.subject(len(moving)), tallied(preview.Total()), paragraphs...)}
 }

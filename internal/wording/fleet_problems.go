@@ -57,7 +57,7 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	case fleet.Unlisted:
 		why, detail = "the groups of "+p.Name+" could not be listed", Explain(p.Err)+" Some of the fleet may be missing. Try again, or name the groups in group_ids."
 	case fleet.BadID:
-		why, detail = fmt.Sprintf("group %+q cannot be named", p.Name), Explain(p.Err)+" Or leave it out with exclude_pattern."
+		why, detail = fmt.Sprintf("Terraform cannot hold the ID of group %+q", p.Name), Explain(p.Err)+" Or leave the group out with exclude_pattern."
 	case fleet.OwnSource:
 		why, detail = fmt.Sprintf("source group %q is one of the fleet", p.Name), "Leave it out with exclude_pattern."
 	case fleet.NothingToUndo:
@@ -67,28 +67,28 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	case fleet.SettingsRefused:
 		why, detail = settingsRefused(p)
 	case fleet.OtherLog:
-		why = fmt.Sprintf("topic %q is not the log that was backed up", p.Name)
-		detail = "It is in another cluster, or has been created again, so the backup's offsets could skip records. Say how to translate them:" + offer(
-			`match_by = "time"   # for any copy that keeps timestamps: it errs towards repeating records`,
-			`match_by = "offset" # only for a copy that keeps offsets, which MirrorMaker does not`)
+		why = fmt.Sprintf("topic %q is not the one that was backed up", p.Name)
+		detail = "The topic is in another cluster, or has been created again, so the backup's offsets could skip records there. Add one of these lines to the share_fleet_plan:" + offer(
+			`match_by = "time"   # for any mirror that keeps timestamps; may deliver some records again`,
+			`match_by = "offset" # only for a mirror that keeps offsets, which MirrorMaker does not`)
 	case fleet.OtherPartitions:
 		why = fmt.Sprintf("topic %q has %s, and the backup's had %d", p.Name, count(p.Have.Most, "partition"), p.Want)
-		detail = "A place in one partition says nothing of another. Mirror each partition to that of the same number."
+		detail = "An offset in one partition says nothing of another partition. Mirror each partition to that of the same number."
 	case fleet.SameName:
 		why, detail = fmt.Sprintf("two of the backup's topics would be %q", p.Name), "Give each a name of its own in rename_topics."
 	case fleet.BrokenGuard:
 		why = fmt.Sprintf("it would %s %s offsets in all, and %s is %d", guardVerbs[reset.Guard(p.Name)], upTo(p.Have), p.Name, p.Want)
 		detail = writtenPart(p.Written) + fmt.Sprintf("Check the target. If it is right, raise %s.", p.Name)
 	case fleet.OtherTargets:
-		why = fmt.Sprintf("its trigger stands for other targets in group %q", p.Name)
+		why = fmt.Sprintf("its trigger was first used with other targets, in group %q", p.Name)
 		detail = "A fleet's run keeps the targets, or the backup, that it began with. Put them back, or change trigger to reset all selected groups again."
 	case fleet.OtherLogSince:
-		why = fmt.Sprintf("topic %q is not the log that this run began in", p.Name)
-		detail = "It is in another cluster, or has been created again, so the run's offsets mean nothing there. Leave its groups out with exclude_pattern, or change trigger to reset all selected groups again."
+		why = fmt.Sprintf("topic %q is not the one that this run began in", p.Name)
+		detail = "The topic is in another cluster, or has been created again, so the run's offsets mean nothing there. Leave its groups out with exclude_pattern, or change trigger to reset all selected groups again."
 	case fleet.OnlyNewMatches:
-		why, detail = "its groups have all come to match since this run began", "A new match is never reset unasked. Name them in group_ids, or change trigger."
+		why, detail = "none of its groups was selected when this run began", "A group that matches only later is not reset under the same trigger. Name the groups in group_ids, or change trigger."
 	case fleet.Forgotten:
-		why, detail = "this run has written before, and the journal does not have it", "Nothing tells what is left to write. Check journal_topic. "+mayHaveExpired+" To reset all groups again, change trigger."
+		why, detail = "this run has written before, and the journal does not have it", "Without the journal's record of it, groups could be reset twice. Check journal_topic. "+mayHaveExpired+" To reset all groups again, change trigger."
 	}
 	return Note{Kind: Kind(p.Kind), IsOneOfMany: true, Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: detail}
 }
@@ -187,12 +187,12 @@ func (f FleetVoice) Incomplete(state fleet.State) []Note {
 	}
 	detail := fmt.Sprintf("They are %s. The next apply writes only the rest, at the same offsets.", List(left))
 	if f.Arguments.Continue {
-		detail = fmt.Sprintf("They are %s. What has lapsed waits for resolve, or a new trigger.", List(left))
+		detail = fmt.Sprintf("They are %s. No later apply writes them until you decide, with resolve or a new trigger.", List(left))
 	}
 	if state.HasWritten() {
 		detail += " " + f.howToUndo()
 	}
-	return []Note{{Summary: fmt.Sprintf("The fleet is incomplete: %d of its %d groups are not settled", len(left), len(state.Groups)), Detail: detail}}
+	return []Note{{Summary: fmt.Sprintf("The fleet is incomplete: %d of its %d groups are not done", len(left), len(state.Groups)), Detail: detail}}
 }
 
 // Errors is an unsettled group's value in `errors`.

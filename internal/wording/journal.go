@@ -18,24 +18,24 @@ func journalNote(topic string, what Kind, detail string) Note {
 }
 
 func (v Voice) adopted(n reset.Adopted) Note {
-	who := "A reset"
+	who := "an apply"
 	if n.Actor != "" {
 		who = n.Actor
 	}
 	return Note{
-		Kind:    "adopted",
+		Kind:    "already done",
 		Key:     n.Keys[0],
-		Summary: "Not written again: the journal has " + listKeys(n.Keys),
-		Detail: fmt.Sprintf("%s ran this %s, with the same group, trigger and target. Its outcome and its rollback are adopted. "+
+		Summary: "Not written again: this reset is already done in " + listKeys(n.Keys),
+		Detail: fmt.Sprintf("The journal shows that %s ran this %s, with the same group, trigger and target. This resource takes its results from that run. "+
 			"To run it again, change trigger.", who, when(n.At)),
 	}
 }
 
 func (v Voice) unjournaledAdvice() string {
 	if v.Stage == Action {
-		return "The next run reads the offsets back, and holds what it does not find written."
+		return "The next invocation checks the offsets in Kafka, and asks you about each write that it cannot confirm."
 	}
-	return "State has them, and the next apply adds them. Keep the state until then."
+	return "Terraform's state has the results, and the next apply copies them to the journal. Keep the state until then."
 }
 
 // Journal says why a journal cannot be used, and what to do.
@@ -83,7 +83,7 @@ func UnrepeatablePlan(p reset.UnusableJournal) Note {
 	return Note{
 		Argument: "plan",
 		Summary:  "The offsets to write cannot be planned: " + why,
-		Detail:   joinSentences("They rest on what the journal had when share_group_offset_plan was read. "+fix, "Then plan again. Nothing was written."),
+		Detail:   joinSentences("The offsets depend on what the journal had when share_group_offset_plan was read. "+fix, "Then plan again. Nothing was written."),
 	}
 }
 
@@ -96,7 +96,7 @@ func Replaced(written []names.Key, cause error) Note {
 	}
 	return Note{
 		Summary: "The reset has accepted or already written " + listKeys(written) + ", and cannot be replaced",
-		Detail: joinSentences("A replacement starts without state, and would write that again unless it finds the run in the journal. "+why,
+		Detail: joinSentences("A replacement starts without state, and would write the same offsets again unless it finds the run in the journal. "+why,
 			"To go on from the state, run terraform untaint on this resource if it is tainted, and do not replace it. To write everything again, change trigger."),
 	}
 }
@@ -105,15 +105,15 @@ func flawAdvice(topic string, flaw journal.Flaw) string {
 	const moveOn = "Give journal_topic a new name. The next apply of each configuration copies its run there, and writes no offset."
 	switch f := flaw.(type) {
 	case journal.ManyPartitions:
-		return "Runners must agree on one order of records, which takes a single partition. " + moveOn
+		return "The journal needs exactly one partition, so that all applies see its records in the same order. " + moveOn
 	case journal.WrongSettings:
 		return "Kafka must keep every record, and date it by its own clock. Change the topic's settings:" + offer(alterTopicCommand(topic, f.Needs)) + offerRetention(f.Retention) +
 			"On a standby, the likely cause is a mirror that has copied the primary's journal under the same name. " +
 			"Then give journal_topic another name here, and leave the journal out of the mirror.\n\n"
 	case journal.LostRecords:
-		return "A reset that it has forgotten would run again. " + moveOn + " If the cluster limits the topic's retention, set journal_retention to that limit instead."
+		return "A reset whose records are gone would run again. " + moveOn + " If the cluster limits the topic's retention, set journal_retention to that limit instead."
 	case journal.FewReplicas:
-		return "Kafka could not store an intent safely. Bring the topic's other brokers back."
+		return "Kafka could lose the record of a write. Bring the topic's other brokers back."
 	case journal.NewerFormat:
 		return "A later release of the provider wrote it. Upgrade the provider."
 	case journal.DamagedRecord:

@@ -27,12 +27,12 @@ func Unread(unread monitor.Unread) string { return fmt.Sprintf(subjects[unread.W
 var doubts = map[position.Doubt]Note{
 	position.Undated: {Kind: "no timestamp", Detail: "The oldest unfinished record has no timestamp, or one in 1970. " +
 		"Mend its producer, or set message.timestamp.type=LogAppendTime on the topic."},
-	position.DatedAhead: {Kind: "a timestamp in the future", Detail: "The oldest unfinished record is dated after now, or without READ on the topic follows one that is. " +
+	position.DatedAhead: {Kind: "a timestamp in the future", Detail: "The oldest unfinished record has a timestamp in the future. Without READ on the topic, an earlier record with such a timestamp has the same effect. " +
 		"Check the clocks of its producer and of this machine, or set message.timestamp.type=LogAppendTime on the topic."},
-	position.NotReadable: {Kind: "the offset may have no record", Detail: "Kafka's index of times does not tell whether the oldest unfinished offset is a record, " +
+	position.NotReadable: {Kind: "the offset may have no record", Detail: "Without reading the log, the provider cannot tell whether the oldest unfinished offset is a record, " +
 		"a transaction's marker or a gap that compaction left. Grant the provider's principal READ on the topic."},
-	position.NotExact: {Kind: "no exact position", Detail: "The lag is either offsets without records at the log's end, or records further down. " +
-		"Exact positions tell which. They need READ on topic __share_group_state."},
+	position.NotExact: {Kind: "no exact position", Detail: "The lag may be real records, or only offsets without records, such as the markers of transactions. " +
+		"To tell which, grant READ on topic __share_group_state."},
 }
 
 // UnknownAge says why a partition has none.
@@ -49,7 +49,7 @@ func HeldBack(p names.Key, transaction kafka.OpenTransaction) Note {
 		Kind:        "open transaction",
 		IsOneOfMany: true,
 		Summary:     fmt.Sprintf("An open transaction holds back %s", p),
-		Detail: fmt.Sprintf("Groups that read only what is committed get nothing from offset %d on, because of %s. "+
+		Detail: fmt.Sprintf("Groups with read_committed get nothing from offset %d on, because of %s. "+
 			"Look at its producer. If it is hanging, kafka-transactions.sh can find and abort it.", transaction.FirstOffset, transaction.Name),
 	}
 }

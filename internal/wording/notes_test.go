@@ -73,12 +73,12 @@ func TestAProblemNamesItsCauseAndItsFix(t *testing.T) {
 		{reset.UnusableGroup{Group: kafka.Group{Type: kafka.ShareGroup}}, wanted{"a reset needs Kafka 4.2 or later", "4.2", "Upgrade the cluster"}},
 		{reset.UnlistedTopics{Group: "old", Err: denied}, wanted{"TOPIC_AUTHORIZATION_FAILED", `Group "old" was not read`, "Grant"}},
 		{reset.NoTopics{Group: "billing"}, wanted{"all_topics selects nothing", "has no offsets", "Name the topics"}},
-		{reset.TooManyEntries{Entries: 10_001}, wanted{"too many entries", "10001 entries", "Split"}},
+		{reset.TooManyEntries{Entries: 10_001}, wanted{"too many partitions", "10001 partitions", "Split"}},
 		{reset.Undone{Run: incident}, wanted{"its run is undone", "its run is undone", "Remove this block"}},
 		{reset.NothingToUndo{Run: incident}, wanted{"there is nothing to undo", "nothing to undo", "share_group_resets"}},
 		{reset.Vanished{Run: incident, Keys: someKeys}, wanted{"offsets that have been deleted since", "orders:3", "change trigger"}},
 		{reset.ReplayedSiblings{Keys: someKeys}, wanted{"other partitions would be delivered from the start", "orders:3", "Give every partition a target"}},
-		{reset.UnaskedSkip{Keys: someKeys, Most: 15, IsCertain: true, MaxSkip: new(int64(15))}, wanted{"a skip without consent", "would skip 15 unfinished offsets", "max_skip = 15"}},
+		{reset.UnaskedSkip{Keys: someKeys, Most: 15, IsCertain: true, MaxSkip: new(int64(15))}, wanted{"a skip that is not allowed", "would skip 15 unfinished offsets", "max_skip = 15"}},
 		{reset.BrokenGuard{Guard: reset.MaxReplay, Limit: 50, Actual: place.Range{Least: 40, Most: 60}}, wanted{"max_replay is exceeded", "up to 60 offsets, and max_replay is 50", "40 to 60"}},
 		{reset.BlindGuard{Guard: reset.MaxSkip, Keys: someKeys}, wanted{"max_skip cannot be checked", "orders:3", "remove max_skip"}},
 		{reset.UnusableJournal{Topic: "runs", Err: denied}, wanted{"an unusable journal", `the journal "runs" answered`, "kafka-acls.sh"}},
@@ -95,15 +95,15 @@ func TestANoticeSaysWhatToDo(t *testing.T) {
 	}{
 		{reset.Caution{Concern: reset.PutBack, Keys: someKeys}, wanted{"not reset again", "Not reset again: orders:3", "change trigger"}},
 		{reset.Held{Entry: doubtful}, wanted{"held", "orders:3 is held: it may or may not have been reset", `resolve = { "orders:3" = "retry" }`}},
-		{reset.Unsettled{Entry: doubtful}, wanted{"REQUEST_TIMED_OUT", "may or may not have been reset", "before  progress 100 (start offset 100)\n  target  40\n  now     not read"}},
-		{reset.Lapsed{Entries: []run.Entry{doubtful}}, wanted{"lapsed", "has lapsed for orders:3", "change trigger"}},
+		{reset.Unsettled{Entry: doubtful}, wanted{"REQUEST_TIMED_OUT", "may or may not have been reset", "before  position 100 (start offset 100)\n  target  40\n  now     not read"}},
+		{reset.Lapsed{Entries: []run.Entry{doubtful}}, wanted{"not written, and held", "Not written, and held: orders:3", "change trigger"}},
 		{reset.Departed{Members: oneMember, Err: errors.New("no leader")}, wanted{"sessions that were not ended", "have exited", "No leader."}},
 		{reset.MissingRights{ACLs: []status.ACL{denied.ACL}}, wanted{"missing rights", "may not apply", `DESCRIBE on topic "orders"`}},
 		{reset.EarlierSkip{Run: incident, Keys: someKeys}, wanted{"an earlier skip", "stay skipped in orders:3", `Trigger "INC-1"`}},
 		{reset.IdleDecision{Key: orders3}, wanted{"a decision that does nothing", "orders:3", "change trigger"}},
-		{reset.LateWrite{Keys: someKeys, First: run.Write{Run: incident, Attempt: doubtful.Attempt}}, wanted{"an earlier write in doubt", "orders:3", "-refresh-only"}},
+		{reset.LateWrite{Keys: someKeys, First: run.Write{Run: incident, Attempt: doubtful.Attempt}}, wanted{"an earlier write that Kafka has not confirmed", "orders:3", "-refresh-only"}},
 		{reset.Inexact{Keys: someKeys, Err: denied}, wanted{"no exact position", "orders:3", "Grant"}},
-		{reset.Adopted{Stamp: run.Stamp{Actor: "ada"}, Keys: someKeys}, wanted{"adopted", "Not written again", "ada ran this"}},
+		{reset.Adopted{Stamp: run.Stamp{Actor: "ada"}, Keys: someKeys}, wanted{"already done", "Not written again", "ada ran this"}},
 		{reset.Unprotected{}, wanted{"the journal is off", "only the state", "remove journal_enabled = false"}},
 		{reset.Unjournaled{Topic: "runs", Err: context.DeadlineExceeded}, wanted{"results that were not recorded", "did not answer in time", "Keep the state"}},
 	} {
@@ -153,7 +153,7 @@ func TestAFleetsNotesAreSummedUpByKindWhateverTheirGroupsAreCalled(t *testing.T)
 		voice := FleetVoice{Stage: Apply}.Of(group)
 		skip := reset.UnaskedSkip{Keys: someKeys, Most: int64(len(group))}
 		notes := inGroup(group, each([]reset.Problem{reset.MissingGroup{}, skip, pastEnd}, voice.problem))
-		for i, want := range []string{"it does not exist", "a skip without consent", "out of range"} {
+		for i, want := range []string{"it does not exist", "a skip that is not allowed", "out of range"} {
 			assert.Equal(t, want, notes[i].SummedUpAs())
 			assert.Equal(t, 1, strings.Count(notes[i].Summary, fmt.Sprintf("%q", group)), notes[i].Summary)
 		}

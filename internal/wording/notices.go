@@ -27,8 +27,8 @@ func (v Voice) notice(notice reset.Notice) Note {
 		return Note{
 			Kind:    "sessions that were not ended",
 			Summary: "Make sure that the consumers which left have exited",
-			Detail: fmt.Sprintf("The group had %s, and their sessions could not be ended. %s One that hung, or that unsubscribed and was not closed, keeps the broker's "+
-				"old state alive, and new consumers then see none of a replay. Its process must exit before you start them.", listMembers(n.Members), Sentence(n.Err)),
+			Detail: fmt.Sprintf("The group had %s, and their sessions could not be ended. %s A consumer that hung, or that unsubscribed and was not closed, keeps the broker's "+
+				"old state alive, and new consumers then get none of the replayed records. Make sure that its process has exited before you start new ones.", listMembers(n.Members), Sentence(n.Err)),
 		}
 	case reset.MissingRights:
 		return missingRights(v.subject(), n.ACLs)
@@ -66,11 +66,11 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Kind:     "a decision that does nothing",
 			Argument: "resolve",
 			Summary:  fmt.Sprintf("The decision for %s does nothing", n.Key),
-			Detail:   "No entry with that key is waiting for one. To run an entry again that has succeeded or been accepted, change trigger.",
+			Detail:   "Nothing with that key is held, so the line in resolve can go. To write again what has succeeded or been accepted, change trigger.",
 		}
 	case reset.LateWrite:
 		return Note{
-			Kind:    "an earlier write in doubt",
+			Kind:    "an earlier write that Kafka has not confirmed",
 			Key:     n.Keys[0],
 			Summary: "An earlier write may still land in " + listKeys(n.Keys),
 			Detail: fmt.Sprintf("%s sent %s %s, and Kafka never confirmed it. Kafka can apply such a write late, as when a share coordinator "+
@@ -86,17 +86,17 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Kind:    "another apply",
 			Summary: "Another apply may be resetting " + listKeys(n.Keys),
 			Detail: fmt.Sprintf("%s started %s, and has recorded no outcome. The apply waits for it, for at most %s from then. "+
-				"What a read-back does not find written is then held as unknown.", n.Actor, when(n.Appended), n.Budget.Round(time.Second)),
+				"The apply then checks the offsets in Kafka, and holds each write that it cannot confirm, for you to decide.", n.Actor, when(n.Appended), n.Budget.Round(time.Second)),
 		}
 	case reset.Unprotected:
 		return Note{
 			Kind:    "the journal is off",
 			Summary: "The journal is off, so only the state will remember this reset",
-			Detail:  "A kill, lost state or a rename would run it again. To prevent that, remove journal_enabled = false from the provider block.",
+			Detail:  "If the apply is killed, the state is lost or the resource is renamed, the reset runs again. To prevent that, remove journal_enabled = false from the provider block.",
 		}
 	case reset.ReplacedJournal:
-		return journalNote(n.Topic, "has been deleted since the last apply", "The next apply refills it from this state, and writes no offset. "+
-			"Runs that no state has any more are no longer protected.")
+		return journalNote(n.Topic, "has been deleted since the last apply", "The next apply copies this run from the state to the new journal, and writes no offset. "+
+			"A run that is in no state any more is forgotten, and its trigger could write again.")
 	case reset.Unjournaled:
 		why, fix := explainJournal(reset.UnusableJournal(n))
 		return Note{Kind: "results that were not recorded", Summary: "The results were not recorded: " + why, Detail: fix + " " + v.unjournaledAdvice()}
@@ -111,7 +111,7 @@ func Inexact(n position.Inexact) Note {
 	return Note{
 		Kind:    "no exact position",
 		Summary: "No exact position in " + listKeys(n.Keys),
-		Detail:  Explain(n.Err) + " The bounds from Kafka's describe are used, as with exact_positions = false.",
+		Detail:  Explain(n.Err) + " Counts are ranges instead, from the start offset and the lag, as with exact_positions = false.",
 	}
 }
 

@@ -69,8 +69,8 @@ func (v Voice) caveats(preview reset.Preview, spell func(name string) string) (p
 		}
 	}
 	if repeats.Most > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("An undo would repeat %s of the offsets that are finished now: "+
-			"it goes back to the first that may be unfinished.", upTo(repeats)))
+		paragraphs = append(paragraphs, fmt.Sprintf("An undo would deliver %s of the finished records again: "+
+			"it goes back to the first record that may be unfinished now.", upTo(repeats)))
 	}
 	return paragraphs
 }

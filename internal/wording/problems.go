@@ -13,34 +13,34 @@ import (
 func (v Voice) problem(problem reset.Problem) Note {
 	switch p := problem.(type) {
 	case reset.Retargeted:
-		return v.entryProblem(p.Key, "another target", "its run has written, and has another target for it", fmt.Sprintf(
-			"The target was %s %s. A run writes each partition once, and keeps its rollback. "+
+		return v.entryProblem(p.Key, "another target", "this trigger was already used with another target", fmt.Sprintf(
+			"The target was %s %s. One trigger writes each partition only once. "+
 				"To write another target, change trigger, or set one. Otherwise put the target back.", describeTarget(p.Fixed.Target), when(p.Fixed.At)))
 	case reset.Reverted:
-		return v.groupProblem("trigger", "this run has written before", fmt.Sprintf(
-			"%s ran %s, and the journal does not account for all of this configuration there. "+
-				"If this is a revert, put the later trigger back. To write again, give trigger a new value.", describeRun(p.Run), when(p.RanAt)))
+		return v.groupProblem("trigger", "this trigger has been used before", fmt.Sprintf(
+			"%s ran %s, and the journal does not show that it did all that this configuration asks. "+
+				"If the configuration was reverted by mistake, put the newer trigger back. To write again, give trigger a new value.", describeRun(p.Run), when(p.RanAt)))
 	case reset.Repeated:
 		return v.groupProblemOf("reset before, and no trigger", "", fmt.Sprintf("%s has been reset before, and there is no trigger", p.Key), fmt.Sprintf(
-			"%s sent %s %s. Without a trigger, lost state cannot be told from a new reset. "+
-				"If this is that reset, remove the block. To write again, set trigger, as to the incident's number.", describeRun(p.Run), describeWrite(p.Attempt), when(p.At)))
+			"%s sent %s %s. Without a trigger, the provider cannot tell a new reset from that one after lost state. "+
+				"If this is the same reset, remove the block. To write again, set trigger, for example to the incident's number.", describeRun(p.Run), describeWrite(p.Attempt), when(p.At)))
 	case reset.OtherLog:
 		_, accept := p.Entry.Spent.Next()
 		return v.entryProblem(p.Entry.Key, "another log", changes[p.Change],
-			"A retry keeps the offset of its first attempt, which means nothing in this log. "+
+			"A retry would write the offset of the first attempt, which means nothing in this log. "+
 				"To reset this log, change trigger. Or give up with:"+offer(v.resolve(p.Entry.Key, accept)))
 	case reset.EmptyTrigger:
-		return v.groupProblem("trigger", "its trigger is empty", "undo could not name this run. Give trigger a value, such as the incident's number.")
+		return v.groupProblem("trigger", "its trigger is empty", "An undo needs the trigger to find this run. Give trigger a value, such as the incident's number.")
 	case reset.Undone:
-		return v.groupProblem("", "its run is undone", describeRun(p.Run)+" has been named in an undo for this group, so that run writes no more. "+
+		return v.groupProblem("", "its run is undone", describeRun(p.Run)+" has been undone for this group, and so writes nothing more. "+
 			"Remove this block, or give it a new trigger to reset again.")
 	case reset.NothingToUndo:
 		return v.nothingToUndo(p)
 	case reset.NoRollbackThere:
-		return v.entryProblem(p.Key, "no rollback", "the run to undo has no rollback for it", describeRun(p.Run)+" did not write there, found no offset there, "+
-			"or wrote to a topic that has been deleted since. Leave it out.")
+		return v.entryProblem(p.Key, "no earlier offset", "the run to undo has no earlier offset for it", describeRun(p.Run)+" did not write there, found no offset there, "+
+			"or wrote to a topic that has been deleted since. Leave the partition out.")
 	case reset.StaleUndo:
-		return v.groupProblem("", "the plan is stale, as the run to undo has written since", describeRun(p.Run)+" now writes no more. "+v.planAgain())
+		return v.groupProblem("", "the plan is stale, as the run to undo has written since", describeRun(p.Run)+" has written more since this undo was planned, and is now stopped. "+v.planAgain())
 	case reset.UnaskedSkip:
 		return v.unaskedSkip(p)
 	case reset.ReplayedSiblings:
@@ -77,13 +77,13 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.entryProblem(p.Key, Kind(words.why), "the plan is stale, as "+words.why, words.detail+" "+v.planAgain())
 	case reset.Unplanned:
 		return v.entryProblem(p.Key, "not in the plan", "the plan has no offset for it",
-			"An earlier attempt of this run selected it, and the plan's read did not. Name it in topics, or change trigger to start a new run.")
+			"An earlier apply with this trigger included it, and the pinned plan does not. Name it in topics, or change trigger to start a new run.")
 	case reset.InexactShift:
 		return v.entryProblem(p.Key, "inexact position", "the exact position to shift from could not be read",
 			Explain(p.Err)+" With exact_positions = true, shift_by counts from the first unfinished offset. Try again, or use to_offset.")
 	case reset.BlurredShift:
-		return v.entryProblem(p.Key, "blurred progress", "producers blur the progress to shift from", fmt.Sprintf(
-			"Records kept arriving while the lag was read, so it is only known to be %s. Try again, or use to_offset.", progress(p.Position)))
+		return v.entryProblem(p.Key, "inexact position", "the position to shift from is not known exactly", fmt.Sprintf(
+			"Records kept arriving while the lag was read, so the group is somewhere in the range %s. Try again, or use to_offset.", progress(p.Position)))
 	case reset.ReversedShift:
 		return v.entryProblem(p.Key, "reversed shift", "clamping would shift it the other way", fmt.Sprintf(
 			`The group stands at %d, and the log holds offsets %d to %d. Use to = "earliest" or "latest".`, p.Progress, p.Log.Start, p.Log.End))
@@ -118,14 +118,14 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.BlindGuard:
 		return v.groupProblemOf(Kind(p.Guard)+" cannot be checked", string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
-				"Move such entries to a reset of their own, or remove %s. Where only the lag is missing, READ on __share_group_state can measure them.", guardVerbs[p.Guard], p.Guard))
+				"Move those to a reset of their own, or remove %s. Where only the lag is missing, READ on __share_group_state lets the provider count them.", guardVerbs[p.Guard], p.Guard))
 	}
 	return Note{} // The linter checks that each type has a case.
 }
 
 func (v Voice) vanished(p reset.Vanished) Note {
-	detail := fmt.Sprintf("%s set them %s, as the journal shows. The group or its offsets have been deleted since, so that success no longer holds, "+
-		"and a run does not write twice. To reset the group again, change trigger. Otherwise remove the block.", describeRun(p.Run), when(p.At))
+	detail := fmt.Sprintf("%s set them %s, as the journal shows. The group or its offsets have been deleted since, so that reset is no longer in effect, "+
+		"and one trigger does not write twice. To reset the group again, change trigger. Otherwise remove the block.", describeRun(p.Run), when(p.At))
 	if v.InFleet {
 		detail += " To go on without this group, leave it out with exclude_pattern."
 	}
@@ -138,11 +138,11 @@ var stalenesses = map[reset.Staleness]struct{ why, detail string }{
 	reset.TopicRecreated: {"the topic has been deleted and created again", "Its offsets were those of the old topic."},
 	reset.SourceMoved:    {"the source group has moved", "Both groups would receive the records in between, or neither. Stop the source's consumers first."},
 	reset.LeftTheLog:     {"its offset is no longer in the log", "Retention has removed it, or the log has been truncated."},
-	reset.TriedSince:     {"the journal has an attempt that the plan did not know of", "A retry keeps the offset of its first attempt. The plan must be made by a principal who may READ the journal."},
-	reset.InsideAborted: {"its offset is inside an aborted or open transaction", "A group that reads only what is committed would lose the records after it. " +
+	reset.TriedSince:     {"the journal has a write that the plan did not know of", "A retry keeps the offset of its first attempt. The plan must be made by a principal who may READ the journal."},
+	reset.InsideAborted: {"its offset is inside an aborted or open transaction", "A read_committed group would lose the records after it. " +
 		"A plan avoids that if its principal may READ the topic."},
 	reset.SkipsMore: {"it could now skip more than was reviewed", "Since the plan was read, something has moved the group back or removed its offset, or consumers have released records below the target. " +
-		"Without exact positions, it is enough that a member has joined and the group has lag."},
+		"Without READ on __share_group_state, this is assumed whenever a member has joined and the group has lag."},
 }
 
 var unreadableAdvice = map[status.Code]string{
@@ -193,9 +193,9 @@ func (v Voice) noTopics(group string) Note {
 // TooManyEntries refuses a reset that is past [request.MaxEntries].
 func TooManyEntries(entries int) Note {
 	return Note{
-		Kind:     "too many entries",
+		Kind:     "too many partitions",
 		Argument: "topics",
-		Summary:  fmt.Sprintf("The reset has %d entries, and the limit is %d", entries, request.MaxEntries),
+		Summary:  fmt.Sprintf("The reset has %d partitions, and the limit is %d", entries, request.MaxEntries),
 		Detail:   "Terraform slows down sharply with more in one resource. Split the topics over several resets.",
 	}
 }
@@ -217,6 +217,6 @@ func (v Voice) planAgain() string {
 	if !v.InFleet {
 		return advice
 	}
-	return advice + " A fleet that has begun keeps its offsets, though: then leave this group out with exclude_pattern, and reset it under a trigger of its own. " +
+	return advice + " If an earlier apply has begun this fleet, a new plan keeps the old offsets. Then leave this group out with exclude_pattern, and reset it under a trigger of its own. " +
 		"A new trigger for the whole fleet would write the finished groups again."
 }

@@ -23,14 +23,14 @@ var reasons = map[redrive.Reason]string{
 	redrive.MayBeUnfinished:  "not known to be finished (READ on __share_group_state would tell)",
 	redrive.Aborted:          "in a transaction that is aborted or still open",
 	redrive.CopyOfSelected:   "an earlier redrive's copy of a record that is selected too",
-	redrive.BeforeRestore:    "from before the group was restored into this copy, so with another log's offsets",
+	redrive.BeforeRestore:    "from before the group's failover, so the offsets are those of another cluster",
 	redrive.OlderThanJournal: "older than journal_retention, so it may have been redriven already. To copy it, name it in offsets",
 	redrive.Gone:             "no longer in the log",
-	redrive.OtherRecord:      "not the record that its letter means",
-	redrive.NoLetter:         "named in offsets, and without a letter",
-	redrive.NotALetter:       "in the dead-letter topic, and no letter",
-	redrive.DamagedLetter:    "a letter that does not say which record it means",
-	redrive.ForeignTopic:     "a letter about a topic that the group does not read",
+	redrive.OtherRecord:      "not the record that its dead letter names",
+	redrive.NoLetter:         "named in offsets, but without a dead letter",
+	redrive.NotALetter:       "in the dead-letter topic, but not a dead letter",
+	redrive.DamagedLetter:    "a dead letter that does not name its record",
+	redrive.ForeignTopic:     "a dead letter of a topic that the group does not read",
 }
 
 const cannotBeUndone = "A redrive cannot be undone, and every reader of the topic gets the copies."
@@ -59,7 +59,7 @@ func RedrivePreview(job redrive.Job, preview redrive.Preview) (notes []Note) {
 	leftOut := job.Plan.LeftOut
 	if preview.HasBegun {
 		leftOut = nil
-		paragraphs = append(paragraphs, fmt.Sprintf("This run has begun, and has copied %d. Its records are those of its first plan, from the journal, and not those in the diff.", preview.Standing.Copied().Count()))
+		paragraphs = append(paragraphs, fmt.Sprintf("An earlier apply began this run, and has copied %d. It goes on with the records of that apply's plan, from the journal, and not with those in the diff.", preview.Standing.Copied().Count()))
 	}
 	if len(leftOut) > 0 {
 		paragraphs = append(paragraphs, "Left out:\n  "+strings.Join(leftOutLines(leftOut), "\n  "))
@@ -68,7 +68,7 @@ func RedrivePreview(job redrive.Job, preview redrive.Preview) (notes []Note) {
 		paragraphs = append(paragraphs, undescribedReaders(job.Plan, strconv.Quote)...)
 		paragraphs = append(paragraphs, cannotBeUndone)
 	} else if !preview.HasBegun {
-		paragraphs = append(paragraphs, "The trigger will stand for no records. Letters that come later take a new one.")
+		paragraphs = append(paragraphs, "There is nothing to copy, and the apply uses up this trigger. To redrive later dead letters, change trigger.")
 	}
 	return append(notes, previewOf(redriveSubject(job.Trigger, job.Plan.Group), count(left.Count(), "record")+" to copy", paragraphs...))
 }
@@ -117,7 +117,7 @@ func redriveOrigin(view redrive.View) string {
 	for _, cause := range slices.Sorted(maps.Keys(view.Causes)) {
 		causes = append(causes, fmt.Sprintf("%d %s", view.Causes[cause], strings.ReplaceAll(cause, "_", " ")))
 	}
-	return fmt.Sprintf("Their letters in %s are %s: %s.", code(view.DeadLetterTopic), period, strings.Join(causes, ", "))
+	return fmt.Sprintf("Their dead letters in %s are %s: %s.", code(view.DeadLetterTopic), period, strings.Join(causes, ", "))
 }
 
 func redriveMarkdownTable(s redrive.Selection) string {
@@ -150,7 +150,7 @@ func RedriveResult(job redrive.Job, report redrive.Report) []Note {
 	}{
 		{report.Standing.ByOthers(), "Left out, as another run has copied them"},
 		{report.Unfinished, "Left out, as the group has been moved back and will be given them anyway"},
-		{report.Standing.GivenUp(), "Given up"},
+		{report.Standing.GivenUp(), "Not copied, as resolve has accepted that"},
 	} {
 		if len(part.offsets) > 0 {
 			paragraphs = append(paragraphs, fmt.Sprintf("%s: %s (%s).", part.why, count(part.offsets.Count(), "record"), listOffsets(part.offsets)))
@@ -202,7 +202,7 @@ func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, 
 	switch {
 	case len(progress.InDoubt) == 0:
 	case trouble.Held == nil:
-		paragraphs = append(paragraphs, fmt.Sprintf("Not confirmed: %v. The next apply reads them back, and sends the rest so that Kafka takes each only once.", progress.InDoubt))
+		paragraphs = append(paragraphs, fmt.Sprintf("Not confirmed: %v. The next apply looks for their copies in the topic, and sends the missing ones in a way that cannot make a second copy.", progress.InDoubt))
 	default:
 		paragraphs = append(paragraphs,
 			fmt.Sprintf("Held, as they may or may not have been copied: %v. %s To copy them, perhaps a second time:", progress.InDoubt, trouble.Held.Message)+

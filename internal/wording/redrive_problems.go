@@ -57,7 +57,7 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 	case redrive.UnreadableGroup:
 		return fmt.Sprintf("share group %q answered %s", group, p.Err.Code), Explain(p.Err) + " Check group_id."
 	case redrive.NoDeadLetterTopic:
-		detail = "If its letters are in a topic that it no longer names, set dead_letter_topic. To replay a window of time instead, set from = \"log\", topics and since."
+		detail = "If its dead letters are in a topic that it no longer names, set dead_letter_topic. To replay a window of time instead, set from = \"log\", topics and since."
 		if p.Err != nil {
 			return fmt.Sprintf("the settings of group %q, which name its dead-letter topic, cannot be read", group), Explain(p.Err) + " Or set dead_letter_topic."
 		}
@@ -93,11 +93,11 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 	case redrive.TooLate:
 		return "it is past not_after", fmt.Sprintf("That was %s. If the records should still be processed again, move or remove not_after.", when(job.NotAfter))
 	case redrive.OtherArguments:
-		return fmt.Sprintf("trigger %q stands for other records", job.Trigger), "A run keeps the records that it began with. Put the plan's arguments back, or change trigger."
+		return fmt.Sprintf("trigger %q was first used for other records", job.Trigger), "A run keeps the records that it began with. Put the plan's arguments back, or change trigger."
 	case redrive.OtherLog:
-		return fmt.Sprintf("topic %q is not the log that the records were found in", p.Name), "It is in another cluster, or has been created again. Change trigger, and plan again."
+		return fmt.Sprintf("topic %q is not the one that the records were found in", p.Name), "The topic is in another cluster, or has been created again. Change trigger, and plan again."
 	case redrive.Forgotten:
-		return "this run has copied before, and the journal does not have it", "Nothing tells what is left to copy. Put journal_topic back, or remove the block. " + mayHaveExpired
+		return "this run has copied before, and the journal does not have it", "Without the journal's record of it, records could be copied twice. Put journal_topic back, or remove the block. " + mayHaveExpired
 	}
 	return string(p.Kind), "A later release of the provider made this plan."
 }
@@ -110,8 +110,8 @@ func missingRecords(p redrive.Problem) (why, detail string) {
 	records, where := count(p.Offsets.Count(), "record"), listOffsets(p.Offsets)
 	switch redrive.Reason(p.Name) {
 	case redrive.OtherRecord:
-		return records + " cannot be what the letters mean",
-			fmt.Sprintf("%s. The log has no such offset, or its record is younger than the letter or has other contents, as in a topic that was created again. "+
+		return records + " cannot be what the dead letters name",
+			fmt.Sprintf("%s. The log has no such offset, or its record is younger than the dead letter or has other contents, as in a topic that was created again. "+
 				"If only a producer's clock is ahead, name the records in offsets. %s", where, leaveMissing)
 	case redrive.NoLetter:
 		return "no dead letter was found for " + records + " in offsets", fmt.Sprintf("%s. To copy them all the same, set from = \"log\". %s", where, leaveMissing)

@@ -19,30 +19,30 @@ type remarkText struct {
 
 // The texts are in the order in which they are shown.
 var remarksOnPlaces = []remarkText{
-	{fleet.RemarkKind(marks.Gone), "partition", "The saved place is gone in %s",
-		"Retention has removed it from this copy, and any unfinished records there with it. The restore goes to the log's start."},
+	{fleet.RemarkKind(marks.Gone), "partition", "The saved offset is gone in %s",
+		"Retention has removed that offset here, along with any unfinished records up to the log's start. The restore goes to the log's start."},
 	{fleet.RemarkKind(marks.Restamped), "partition", "The restore falls back to the log's start in %s",
-		"The topic dates records by its own clock (message.timestamp.type=LogAppendTime), so no saved time can be found in it. A standby's topics need CreateTime."},
+		"The topic dates records by its own clock (message.timestamp.type=LogAppendTime), so the timestamps saved in the backup cannot be found in it. A standby's topics need CreateTime."},
 	{fleet.RemarkKind(marks.Unconfirmed), "partition", "The restore falls back to the log's start in %s",
-		"None of the records whose times the backup has was found. The mirror may be far behind, or retention or compaction may have removed them."},
+		"No record has any of the timestamps saved in the backup. The mirror may be far behind, or retention or compaction may have removed them."},
 	{fleet.RemarkKind(marks.NoMark), "partition", "The restore falls back to the log's start in %s",
-		"The backup has no times at or below the group's place: the records there have no distinct timestamps, " +
+		"The backup has no timestamps at or below the group's offset: the records there have no distinct ones, " +
 			"or the backup's principal lacked READ on the topic. With match_by = \"offset\", trust_offsets = true takes such offsets as they are."},
-	{fleet.RemarkKind(marks.OlderMark), "partition", "The restore falls back to an earlier place in %s",
-		"The records at the saved place were not found, as when a mirror is behind."},
-	{fleet.RemarkKind(marks.UnprovenFinished), "partition", "What was finished above the saved place is delivered again in %s",
-		"The log does not show that it has the same records there."},
-	{fleet.RemarkKind(marks.AtLogStart), "partition", "The saved place is the log's start in %s",
-		"The group stood there, or had no offset yet, so it gets all that the copy has. There is nothing to mend."},
-	{fleet.AddedPartition, "partition", "The backup has no place for %s", "Each goes to its log's start."},
-	{fleet.LeftPartition, "partition", "The backup has no place for %s", "The group stays where it is in each."},
-	{fleet.StartsInOwnTopic, "partition", "The restore also gives the log's start to %s of this cluster's own topics",
-		"Producers that fail over write there, and not to the renamed copy. The consumers must subscribe to both names."},
-	{fleet.StaysInOwnTopic, "partition", "The restore keeps the offset in %s of this cluster's own topics",
-		"Producers that fail over write there, and not to the renamed copy. The consumers must subscribe to both names."},
-	{fleet.NoOwnTopic, "topic", "The groups get no start under the backup's own name of %s",
+	{fleet.RemarkKind(marks.OlderMark), "partition", "The restore falls back to an earlier offset in %s",
+		"The records at the saved offset were not found, as when a mirror is behind. Some finished records are delivered again."},
+	{fleet.RemarkKind(marks.UnprovenFinished), "partition", "What was finished above the saved offset is delivered again in %s",
+		"The provider cannot confirm that this topic has the same records at those offsets."},
+	{fleet.RemarkKind(marks.AtLogStart), "partition", "The saved offset is the log's start in %s",
+		"The group stood there, or had no offset yet, so it gets all records of the mirrored topic. There is nothing to mend."},
+	{fleet.AddedPartition, "partition", "The backup has no offset for %s", "Each goes to its log's start."},
+	{fleet.LeftPartition, "partition", "The backup has no offset for %s", "The group stays where it is in each."},
+	{fleet.StartsInOwnTopic, "partition", "The groups also start at the first record in %s of the standby's own topics",
+		"Producers that fail over write there, and not to the mirrored topic. The consumers must subscribe to both names."},
+	{fleet.StaysInOwnTopic, "partition", "The groups keep their offsets in %s of the standby's own topics",
+		"Producers that fail over write there, and not to the mirrored topic. The consumers must subscribe to both names."},
+	{fleet.NoOwnTopic, "topic", "The groups get no offsets in %s that producers may fail over to",
 		"This cluster has no such topic, or the principal lacks READ on it. If producers will fail over to that name, create the topic and grant READ before the restore. " +
-			"Otherwise a group that starts at the latest record passes all that they write before its first consumer joins."},
+			"Otherwise a group that starts at the latest record skips all that they write before its first consumer joins."},
 }
 
 var remarksOnSettings = []remarkText{
@@ -50,9 +50,9 @@ var remarksOnSettings = []remarkText{
 		"Create each with errors.deadletterqueue.group.enable=true before the consumers start. check_dead_letters on share_group_offsets names any other cause."},
 	{fleet.CompactsDeadLetters, "dead-letter topic", "Compaction will remove dead letters from %s here", compactionAdvice},
 	{fleet.UnknownSettings, "new group", "The backup has no settings for %s",
-		"It is of an earlier release, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
+		"An earlier release took the backup, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
 	{fleet.LacksSettings, "group", "Settings of the backup are missing here for %s", "A restore gives settings only to a group that it creates. Set them with share_group."},
-	{fleet.GetsSettings, "new group", "The backup's settings come along for %s", ""},
+	{fleet.GetsSettings, "new group", "The restore also sets the backup's settings for %s", ""},
 }
 
 // restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.
@@ -64,7 +64,7 @@ func restoreParagraphs(preview fleet.Preview, quote func(string) string) (paragr
 		texts = slices.Concat(remarksOnPlaces, texts)
 	}
 	if t := preview.ByTime; t.Partitions > 0 && hasOwnPlaces {
-		paragraphs = append(paragraphs, fmt.Sprintf("It finds %s by time. That repeats up to %s that the groups had finished.", count(t.Partitions, "partition"), count(t.Repeats, "offset")))
+		paragraphs = append(paragraphs, fmt.Sprintf("The offsets of %s are found by timestamp. %s that the groups had finished would be delivered again.", count(t.Partitions, "partition"), atMost(t.Repeats)))
 	}
 	for _, text := range texts {
 		if sample := preview.Remarks[text.kind]; sample != nil {
@@ -131,4 +131,11 @@ func (v Voice) offerToExclude(topic string) string {
 		return ""
 	}
 	return toGoOnWithout(topics)
+}
+
+func atMost(records int64) string {
+	if records == 0 {
+		return "No record"
+	}
+	return "Up to " + count(records, "record")
 }

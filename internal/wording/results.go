@@ -38,7 +38,7 @@ func (v Voice) Failures(report reset.Report) []Note {
 	notes := v.Notices(report.Failures)
 	for i := range notes {
 		if !v.remembers() {
-			notes[i].Detail += "\n\nAn action keeps no record: invoking it again writes every entry, also those that succeeded."
+			notes[i].Detail += "\n\nAn action keeps no record: invoking it again writes every partition, also those that succeeded."
 		}
 	}
 	if len(notes) == 0 || v.Stage == Action {
@@ -59,7 +59,7 @@ func (v Voice) Failures(report reset.Report) []Note {
 	if len(results.Rollback) <= maxRollbackRows {
 		detail += " They are:" + offerCSV(results.Rollback)
 	}
-	return append(notes, Note{NamesGroup: true, Summary: fmt.Sprintf("The reset of group %q is incomplete, and can be rolled back", v.Spec.Group), Detail: detail})
+	return append(notes, Note{NamesGroup: true, Summary: fmt.Sprintf("The reset of group %q is incomplete, and can be undone", v.Spec.Group), Detail: detail})
 }
 
 // Tainted says how to go on from a first apply that saves its state and fails.

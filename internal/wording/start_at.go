@@ -109,7 +109,7 @@ func (v StartVoice) Stopped(err error, budget time.Duration) Note {
 
 // Failures has each partition whose write Kafka did not confirm.
 func (v StartVoice) Failures(first reset.FirstOffsets) (notes []Note) {
-	const next = " Apply again: that keeps each offset that exists by then. If the topic has any, its other partitions start at the log's start."
+	const next = " Apply again, which keeps each offset that exists by then. If the group has any in the topic, the other partitions start at the log's start."
 	for _, due := range first.Due {
 		verb := "was not started"
 		if due.Outcome == status.Unknown {
@@ -131,9 +131,9 @@ func explainObstacle(o reset.StartObstacle) (Kind, string) {
 			"If they read the topic already, apply once they have acknowledged a record of it.", count(len(o.Members), "member"), listMembers(o.Members))
 	case reset.AwaitsEmptyGroup:
 		return "it has members", "Some partitions have no offset yet, and Kafka gives offsets only to an empty group. " +
-			"Those that still have none start at the log's start, at the first apply that finds the group empty."
+			"The first apply that finds the group empty starts those partitions at the log's start."
 	case reset.Unproven:
-		return "no proof that it has no offset", fmt.Sprintf("The group lists the partition, and shows no offset there. %s Only topic __share_group_state can tell which it is. %s\n\n"+
+		return "it may have an offset that Kafka does not show", fmt.Sprintf("The group lists the partition, and shows no offset there. %s Only topic __share_group_state shows whether it has one. %s\n\n"+
 			"If you know that the group has finished nothing there, first apply a share_group_offset_reset with -target, a literal group_id and:",
 			mayBeFailing, Explain(o.Err)) + offer(toEarliestLine(o.Key))
 	case reset.OffsetHidden:

@@ -12,10 +12,10 @@ func (v Voice) nothingToUndo(p reset.NothingToUndo) Note {
 		return v.groupProblem("", "the run to undo could not be read",
 			fmt.Sprintf("undo takes its offsets from the journal: %s. Without one, give that run's rollback_csv to parse_offsets_csv.", p.Unread))
 	case p.HasWritten && v.InFleet:
-		return v.groupProblem("", "the run to undo has no rollback",
+		return v.groupProblem("", "the run to undo has no earlier offsets",
 			describeRun(p.Run)+" found the group without offsets. Leave it out with exclude_pattern. A reset of its own with delete = true gets it back to that.")
 	case p.HasWritten:
-		return v.groupProblem("", "the run to undo has no rollback",
+		return v.groupProblem("", "the run to undo has no earlier offsets",
 			describeRun(p.Run)+" found the group without offsets. To get back to that, use delete = true.")
 	}
 	return v.groupProblem("", "there is nothing to undo",

@@ -38,7 +38,7 @@ func (v Voice) readBackToCome(e run.Entry) string {
 	if !v.HasJournal || !v.remembers() || !reset.WasInterrupted(e.Attempt) || e.Acknowledges() {
 		return ""
 	}
-	return " Apply again before you start the consumers: that reads it back, and needs no answer if it has landed."
+	return " Apply again before you start the consumers: the apply checks the offset in Kafka, and needs no decision from you if the write has landed."
 }
 
 func (v Voice) lapsed(entries []run.Entry) Note {
@@ -46,11 +46,11 @@ func (v Voice) lapsed(entries []run.Entry) Note {
 	for i, e := range entries {
 		keys[i] = e.Key
 	}
-	detail := fmt.Sprintf(`An apply with on_failure = "continue" went on without it %s. %s`, when(first.Hold.At), first.Hold.Cause)
+	detail := fmt.Sprintf(`An apply with on_failure = "continue" went on without writing it %s. %s`, when(first.Hold.At), first.Hold.Cause)
 	if v.remembers() {
-		detail += " It is not tried again by itself. To run the whole reset now, change trigger. Or take each entry by itself. " + v.howToResolve(first)
+		detail += " No later apply writes it until you decide. To run the whole reset now, change trigger. Or decide for each partition. " + v.howToResolve(first)
 	}
-	return Note{Kind: "lapsed", IsFailedWrite: true, Key: first.Key, Summary: "The reset has lapsed for " + listKeys(keys), Detail: detail}
+	return Note{Kind: "not written, and held", IsFailedWrite: true, Key: first.Key, Summary: "Not written, and held: " + listKeys(keys), Detail: detail}
 }
 
 var changes = map[run.Reason]string{
@@ -58,12 +58,12 @@ var changes = map[run.Reason]string{
 	run.TopicDeleted:   "the topic has been deleted",
 	run.TopicRecreated: "the topic has been deleted and created again",
 	run.GroupMoved:     "the group has moved since",
-	run.Lapsed:         "it has lapsed",
+	run.Lapsed:         "an apply went on without it",
 }
 
 func (v Voice) held(h reset.Held) Note {
 	e := h.Entry
-	why, detail := changes[e.Hold.Reason], "It was not written, and is no longer retried by itself."
+	why, detail := changes[e.Hold.Reason], "It was not written, and no later apply writes it until you decide."
 	if e.Outcome == status.Unknown {
 		why, detail = "it may or may not have been reset", "The write is not sent again unless you ask."+unconfirmedAcknowledgements(e)
 	}
@@ -76,7 +76,7 @@ func (v Voice) held(h reset.Held) Note {
 		IsOneOfMany:   true,
 		IsFailedWrite: true,
 		Summary:       fmt.Sprintf("%s is held: %s", e.Key, why),
-		Detail:        fmt.Sprintf("%s The last attempt ended in %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
+		Detail:        fmt.Sprintf("%s The last attempt ended with %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
 	}
 }
 
@@ -96,5 +96,5 @@ func (v Voice) howToResolve(e run.Entry) string {
 		return "Read the group's offsets to see whether the write has landed."
 	}
 	retry, accept := e.Spent.With(v.Spec.Resolve[e.Key]).Next()
-	return "Decide with one of these lines." + offer(v.resolve(e.Key, retry).because("send it again"), v.resolve(e.Key, accept).because("leave it as it is"))
+	return "Add one of these lines to the reset, and apply again:" + offer(v.resolve(e.Key, retry).because("send it again"), v.resolve(e.Key, accept).because("leave it as it is"))
 }

@@ -167,7 +167,7 @@ func (r *redriving) meddleWithRedrive(last *redriveApply) {
 	switch kind := r.random.IntN(12); {
 	case mentions(last.errors, "is refused") && kind > 0:
 		r.asked.maxRecords, r.asked.leavesMissing = 0, true
-		if mentions(last.errors, "stands for other records") {
+		if mentions(last.errors, "was first used for other records") {
 			r.asked = pick(r.trial, r.earlier[max(0, len(r.earlier)-2)], r.anotherRun(r.asked))
 		}
 	case kind == 1:
@@ -204,7 +204,7 @@ func (r *redriving) meddleWithRedrive(last *redriveApply) {
 func (r *redriving) finishRedrive() {
 	r.asked.maxRecords, r.asked.leavesMissing = 0, true
 	a := r.applyCalmly()
-	if mentions(a.errors, "stands for other records") || mentions(a.errors, "the journal does not have it") {
+	if mentions(a.errors, "was first used for other records") || mentions(a.errors, "the journal does not have it") {
 		r.asked = r.anotherRun(r.asked)
 		r.asked.maxRecords = 0
 		a = r.applyCalmly()
