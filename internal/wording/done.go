@@ -58,6 +58,7 @@ func (v Voice) Result(report reset.Report) []Note {
 	}
 	results := report.State.Results()
 	paragraphs := []string{"It has reset " + scope(moves, plain) + ".", table(moves, doneColumns)}
+	paragraphs = append(paragraphs, skipOfUndo(v.Spec.Undoes(), reset.TallyOf(moves))...)
 	if rejected := listSpans(moves, plain, func(m *reset.Move) place.Spans { return m.Reject }); rejected != nil {
 		paragraphs = append(paragraphs, "It has rejected these offsets: "+List(rejected)+".")
 	}
@@ -122,7 +123,7 @@ func (f FleetVoice) Result(report fleet.Report) []Note {
 	for _, g := range report.State.Groups {
 		a.ofRun = a.ofRun.Plus(place.Exactly(g.Replayed, g.Skipped))
 	}
-	a.paragraphs = []string{groupTable(largestGroups(rows), doneColumns)}
+	a.paragraphs = append([]string{groupTable(largestGroups(rows), doneColumns)}, skipOfUndo(f.undoes(), a.written)...)
 	if slices.Sort(withoutUndo); withoutUndo != nil {
 		a.paragraphs = append(a.paragraphs, fmt.Sprintf("An undo cannot put back a partition in which the group had no offset before. These groups have such partitions: %s.", List(withoutUndo)))
 	}

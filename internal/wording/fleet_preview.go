@@ -29,11 +29,19 @@ func (f FleetVoice) moves(preview fleet.Preview) []Note {
 	if len(moving) == 0 {
 		return nil
 	}
-	paragraphs := slices.Concat([]string{groupTable(moving, previewColumns)}, unreadTopics(preview), restoreParagraphs(preview, plain))
+	paragraphs := slices.Concat([]string{groupTable(moving, previewColumns)}, skipOfUndo(f.undoes(), preview.Total()), unreadTopics(preview), restoreParagraphs(preview, plain))
 	if preview.Resumed > 0 {
 		paragraphs = append(paragraphs, "An earlier apply began this run. It goes on with the groups and offsets of that apply's plan, from the journal, and not with those in the diff.")
 	}
 	return []Note{previewOf(f.subject(len(moving)), tallied(preview.Total()), paragraphs...)}
+}
+
+// undoes has the triggers of the runs that the fleet undoes.
+func (f FleetVoice) undoes() []string {
+	if f.Plan == nil {
+		return nil
+	}
+	return f.Plan.Undoes
 }
 
 func (f FleetVoice) subject(groups int) string {

@@ -59,7 +59,7 @@ func (v Voice) subject() string {
 
 // caveats has what the table cannot show.
 func (v Voice) caveats(preview reset.Preview, spell func(name string) string) (paragraphs []string) {
-	paragraphs = append(paragraphs, acknowledgements(preview.Moves, spell)...)
+	paragraphs = slices.Concat(skipOfUndo(v.Spec.Undoes(), reset.TallyOf(preview.Moves)), acknowledgements(preview.Moves, spell))
 	var repeats place.Range
 	for _, m := range preview.Moves {
 		if v.HasJournal {
@@ -97,6 +97,8 @@ func scope(moves []*reset.Move, spell func(name string) string) string {
 		part := fmt.Sprintf("%d of the %d partitions", taken[topic], size[topic])
 		if size[topic] == 1 {
 			part = "the only partition"
+		} else if size[topic] == 2 && taken[topic] >= 2 {
+			part = "both partitions"
 		} else if taken[topic] >= size[topic] {
 			part = fmt.Sprintf("all %d partitions", taken[topic])
 		}

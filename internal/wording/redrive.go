@@ -91,7 +91,13 @@ func redriveTable(s redrive.Selection, offsets redrive.Offsets) string {
 // RedriveMarkdown is a plan for a person or a pull request.
 func RedriveMarkdown(plan *redrive.Plan, view redrive.View) string {
 	blocks := []string{fmt.Sprintf("**Redrive for group %s: %s**", code(plan.Group), count(plan.Offsets.Count(), "record"))}
-	blocks = append(blocks, markdownProblems(RedriveProblems(plan))...)
+	problems := RedriveProblems(plan)
+	otherReaders, hasOtherReaders := problems[string(redrive.OtherReaders)]
+	delete(problems, string(redrive.OtherReaders)) // The plan cannot tell whether its redrive allows them.
+	blocks = append(blocks, markdownProblems(problems)...)
+	if hasOtherReaders {
+		blocks = append(blocks, "**It runs only if `also_delivers_to` allows this:**\n\n- "+markdownItem(otherReaders))
+	}
 	if len(plan.Offsets) > 0 {
 		blocks = append(blocks, redriveOrigin(view), redriveMarkdownTable(plan.Selection))
 	}

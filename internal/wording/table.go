@@ -46,7 +46,7 @@ func table(moves []*reset.Move, heads columns) string {
 		fmt.Fprintf(&text, "\n\nThese are the %d largest of %d partitions. The totals count them all.", len(shown), len(moves))
 	}
 	if heads.isPreview && slices.ContainsFunc(moves, isEstimate) {
-		text.WriteString("\n\n~ marks an estimate: the target is worked out when the reset is applied.")
+		text.WriteString("\n\n~ marks an estimate: the apply works the target out again, from where the group and the log stand by then.")
 	}
 	return text.String()
 }

@@ -21,3 +21,11 @@ func (v Voice) nothingToUndo(p reset.NothingToUndo) Note {
 	return v.groupProblem("", "there is nothing to undo",
 		describeRun(p.Run)+" has written nothing to this group, as far as the journal knows. Check the spelling: share_group_resets lists the runs. "+mayHaveExpired)
 }
+
+// skipOfUndo keeps the figure of an undo that goes forward from reading as a loss.
+func skipOfUndo(undoes []string, total reset.Tally) []string {
+	if len(undoes) == 0 || total.Skipped.Most == 0 {
+		return nil
+	}
+	return []string{"What the undo skips had already been finished, or skipped, before the run that it undoes."}
+}
