@@ -128,6 +128,9 @@ func TestTheReviewOfAFleetAndARestore(t *testing.T) {
 
 	s.fleet(backTo40, incident1).review().passes().says("`GROUP-b`")
 	s.kafka.Consume(t, groups[0], s.orders, 10)
+	s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: groups[1], Times: 1, Effect: kafkatest.Reject(kerr.GroupAuthorizationFailed)})
+	s.applySaved().Exits(1)
+	s.review().passes().says("has run before")
 	s.applySaved().Exits(0)
 	require.Empty(t, s.fleet(backTo40, incident1+"max_skip = 9").review().passes().comment(), "a finished fleet has nothing to review")
 
@@ -148,10 +151,11 @@ func TestTheReviewOfAFleetsRetryDoesNotTrustItsNewPlan(t *testing.T) {
 	s.fleet(copied+"allow_active_source = true", incident1).Apply().Exits(1)
 	s.kafka.SetOffsets(t, s.group, s.orders, 50)
 
-	refusal := s.review().says("has run before").check().Exits(1).Output
-	require.Contains(t, refusal, fleetAddress+": ")
-	s.Shell("rm terraform.tfstate").Exits(0)
-	require.Equal(t, refusal, s.review().says("has run before").check().Exits(1).Output, "without the state")
+	const uncounted = "what it writes cannot be measured"
+	s.review().says("has run before").isRefused(fleetAddress, uncounted)
+	s.fleet(ofTheStory+"all_topics = { from_group = \"GROUP\" }\nallow_active_source = true", incident1+"max_skip = 80").review().isRefused(fleetAddress, "it skips up to 80 offsets")
+	s.fleet(copied+"allow_active_source = true", incident1).Shell("rm terraform.tfstate").Exits(0)
+	s.review().says("has run before").isRefused(fleetAddress, uncounted)
 	s.applySaved().Exits(0)
 	require.Equal(t, map[int64]int{90: 2}, s.expectFleetWrites(groups, 1))
 }

@@ -56,6 +56,9 @@ func TestEachFormRunsWithAMock(t *testing.T) {
 		s.useExample(example)
 		require.NoError(t, os.Rename(filepath.Join(s.Dir, filepath.Base(example)), filepath.Join(s.Dir, string(rune('a'+i))+".tf")))
 	}
+	if cliIsAtLeast("1.14.0") && !cli.IsOpenTofu() {
+		s.WriteFile("action.tf", "action \"share_group_offset_reset\" \"a\" {\n config { plan = data.share_group_offset_plan.replay.plan }\n}")
+	}
 	s.WriteFile("all.tftest.hcl", "mock_provider \"share\" {}\nrun \"plan\" { command = plan }\nrun \"apply\" {}\n")
 
 	require.Contains(t, s.Run("test", "-no-color").Exits(0).Output, "2 passed, 0 failed")

@@ -6,7 +6,8 @@ plan=$(terraform show -json tfplan) && printf '%s' "$plan" | jq -r '
   def run:
     if .review.partitions == 0 and .review.first_run != true then empty
     elif .review.first_run then markdown
-    elif .review == null then unpinned + "\n\n" + markdown
+    elif .plan.snapshot == null then unpinned
+    elif .review == null then "**The plan could not confirm that it writes only this.**\n\n" + markdown
     else "Part of this run has run before, and the rest keeps the offsets of its first plan. It will now write "
       + if .will_write then "only `\(.will_write | tojson)`." else "at most \(.review | del(.first_run) | tojson | code)." end
       + (markdown | if . == "" then . else "\n\nA first run would be this:\n\n\(.)" end) end;

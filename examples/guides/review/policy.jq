@@ -10,7 +10,8 @@ def limit($verb; $figure; $enforced; $most):
     else empty end;
 
 def judge:
-  if .review.partitions == null then "its offsets are not pinned"
+  if .plan.snapshot == null then "its offsets are not pinned"
+  elif .review.partitions == null then "what it writes cannot be measured"
   elif .review.partitions > $max_entries then "it writes \(.review.partitions) entries"
   else limit("skips"; .review.skipped; .max_skip; $max_skip),
        limit("replays"; .review.replayed; .max_replay // .max_records; $ARGS.named.max_replay) end;
@@ -28,7 +29,7 @@ def group:
 
 # An action has no review. With a trigger it can go on with an earlier run, which its plan does not count.
 def action:
-  if any(.config_unknown | ..; . == true) or .config_values.plan == null then "its offsets are not pinned"
+  if any(.config_unknown | ..; . == true) then "its arguments are not known"
   else .config_values
     | .review = (if .trigger == null and .max_skip == null then .plan else {} end)
     | .review.partitions = (.plan.offsets | length) + (.plan.deletes | length)
