@@ -125,10 +125,10 @@ func (d *groupsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	addKeyed(diags, severity, failures)
 
 	descriptions := byNormalID(groups, func(id string) tftypes.Value { return descriptionValue(groups[id]) })
-	resp.State.Raw = withAttributes(req.Config.Raw, attributes{
+	setStateDirectly(ctx, resp, withAttributes(req.Config.Raw, attributes{
 		"complete": tftypes.NewValue(tftypes.Bool, len(failures) == 0),
 		"groups":   mapValue(descriptionWire, descriptions),
-	}, diags)
+	}, diags))
 }
 
 func (d *groupsDataSource) describe(ctx context.Context, filter groupFilter, diags *diag.Diagnostics) (map[string]kafka.Group, []keyed, error) {

@@ -15,6 +15,8 @@ import (
 
 type parseOffsetsCSVFunction struct{}
 
+var parsedTopicType = types.ObjectType{AttrTypes: map[string]attr.Type{"offsets": types.MapType{ElemType: types.Int64Type}}}
+
 func (parseOffsetsCSVFunction) Metadata(_ context.Context, _ function.MetadataRequest, resp *function.MetadataResponse) {
 	resp.Name = "parse_offsets_csv"
 }
@@ -27,9 +29,7 @@ func (parseOffsetsCSVFunction) Definition(_ context.Context, _ function.Definiti
 			function.StringParameter{Name: "text", MarkdownDescription: "The file's contents, at most 8 MiB."},
 			function.StringParameter{Name: "group_id", MarkdownDescription: "The group whose rows to take, if the rows name groups. It need not be the group that you reset."},
 		},
-		Return: function.MapReturn{ElementType: types.ObjectType{AttrTypes: map[string]attr.Type{
-			"offsets": types.MapType{ElemType: types.Int64Type},
-		}}},
+		Return: function.MapReturn{ElementType: parsedTopicType},
 	}
 }
 
@@ -49,15 +49,14 @@ func (parseOffsetsCSVFunction) Run(ctx context.Context, req function.RunRequest,
 		return
 	}
 
-	type target struct {
-		Offsets map[string]int64 `tfsdk:"offsets"`
-	}
-	topics := make(map[string]target, len(parsed))
+	// The framework's reflection would take longer than the parse.
+	topics := make(map[string]attr.Value, len(parsed))
 	for topic, offsets := range parsed {
-		topics[topic] = target{Offsets: make(map[string]int64, len(offsets))}
+		byPartition := make(map[string]attr.Value, len(offsets))
 		for partition, offset := range offsets {
-			topics[topic].Offsets[strconv.Itoa(int(partition))] = offset
+			byPartition[strconv.Itoa(int(partition))] = types.Int64Value(offset)
 		}
+		topics[topic] = types.ObjectValueMust(parsedTopicType.AttrTypes, map[string]attr.Value{"offsets": types.MapValueMust(types.Int64Type, byPartition)})
 	}
-	resp.Error = resp.Result.Set(ctx, topics)
+	resp.Result = function.NewResultData(types.MapValueMust(parsedTopicType, topics))
 }

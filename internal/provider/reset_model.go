@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -78,6 +79,14 @@ func resultsOf(state run.State) resetResults {
 		shown.Replayed, shown.Skipped = types.Int64Value(results.Replayed), types.Int64Value(results.Skipped)
 	}
 	return shown
+}
+
+// withStandIns is for results that are about to be saved.
+func (r resetResults) withStandIns(ctx context.Context) resetResults {
+	r.Outcomes = standInFor(ctx, r.Outcomes)
+	r.StartOffsets = standInFor(ctx, r.StartOffsets)
+	r.PreviousOffsets = standInFor(ctx, r.PreviousOffsets)
+	return r
 }
 
 // offsetsValue has null for the key of a delete.

@@ -81,7 +81,7 @@ func (r *resetResource) Create(ctx context.Context, req resource.CreateRequest, 
 	}
 	applied := report.Applied(job.Spec)
 	if applied.IsWorthSaving() {
-		plan.resetResults = resultsOf(report.State)
+		plan.resetResults = resultsOf(report.State).withStandIns(ctx)
 		saveEpochs(ctx, resp.Private, report.Epochs, diags)
 		saveReport(ctx, resp.Private, report, diags)
 		diags.Append(resp.State.Set(ctx, plan)...)
@@ -109,7 +109,7 @@ func (r *resetResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	// Results that have not changed stay as they are stored, in the words of any release.
 	plan.resetResults = state.resetResults
 	if results := resultsOf(report.State); !job.KeepsResults && !results.equal(resultsOf(job.Prior)) {
-		plan.resetResults = results
+		plan.resetResults = results.withStandIns(ctx)
 	}
 	saveEpochs(ctx, resp.Private, report.Epochs, diags)
 	if plan.Drift.IsUnknown() {

@@ -81,7 +81,8 @@ func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResou
 func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	bulk, lean := standInsFor(req.TypeName), *req
 	lean.PriorState, lean.PlannedState = bulk.hide(req.PriorState), bulk.hide(req.PlannedState)
-	resp, err := s.frameworkServer.ApplyResourceChange(ctx, &lean)
+	defer clear(bulk.originals) // The framework keeps the context for ever.
+	resp, err := s.frameworkServer.ApplyResourceChange(context.WithValue(ctx, standInsKey{}, bulk), &lean)
 	if err == nil {
 		resp.NewState = bulk.restore(resp.NewState)
 	}

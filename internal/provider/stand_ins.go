@@ -2,11 +2,15 @@ package provider
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
@@ -44,26 +48,40 @@ func standInsFor(typeName string) standIns {
 	return standIns{bulkyResults[typeName], map[string][]byte{}}
 }
 
-// keep returns a stand-in, or nil for a value that is null or unknown.
-func (s standIns) keep(original []byte) map[string]any {
-	isMap := msgpcode.IsFixedMap(original[0]) || original[0] == msgpcode.Map16 || original[0] == msgpcode.Map32
-	if !isMap {
-		return nil
+// keep returns the key of a stand-in, or false for a value that is null or unknown.
+func (s standIns) keep(original []byte) (digest string, isMap bool) {
+	if code := original[0]; !msgpcode.IsFixedMap(code) && code != msgpcode.Map16 && code != msgpcode.Map32 {
+		return "", false
 	}
 	sum := sha256.Sum256(original)
-	digest := hex.EncodeToString(sum[:])
+	digest = hex.EncodeToString(sum[:])
 	s.originals[digest] = original
-	return map[string]any{digest: nil}
+	return digest, true
+}
+
+type standInsKey struct{}
+
+// standInFor is for one of the [bulkyResults] that an apply is about to save.
+func standInFor(ctx context.Context, result types.Map) types.Map {
+	original := untyped(result)
+	encoded, _ := tfprotov6.NewDynamicValue(original.Type(), original) // It fits its own type.
+	digest, isMap := ctx.Value(standInsKey{}).(standIns).keep(encoded.MsgPack)
+	if !isMap {
+		return result
+	}
+	element := result.ElementType(ctx)
+	null, _ := element.ValueFromTerraform(ctx, tftypes.NewValue(element.TerraformType(ctx), nil)) // Every type has a null.
+	return types.MapValueMust(element, map[string]attr.Value{digest: null})
 }
 
 // hide returns a state or a plan with stand-ins.
 func (s standIns) hide(object *tfprotov6.DynamicValue) *tfprotov6.DynamicValue {
 	return s.replaceBulky(object, func(original []byte) []byte {
-		standIn := s.keep(original)
-		if standIn == nil {
+		digest, isMap := s.keep(original)
+		if !isMap {
 			return original
 		}
-		encoded, _ := msgpack.Marshal(standIn) // A text and a null never fail.
+		encoded, _ := msgpack.Marshal(map[string]any{digest: nil}) // A text and a null never fail.
 		return encoded
 	})
 }
@@ -79,8 +97,8 @@ func (s standIns) hideStored(state *tfprotov6.RawState) *tfprotov6.RawState {
 		if err != nil {
 			continue
 		}
-		if standIn := s.keep(original); standIn != nil {
-			stored[name], _ = json.Marshal(standIn) // A text and a null never fail.
+		if digest, isMap := s.keep(original); isMap {
+			stored[name], _ = json.Marshal(map[string]any{digest: nil}) // A text and a null never fail.
 		}
 	}
 	encoded, _ := json.Marshal(stored) // It has just been decoded.
