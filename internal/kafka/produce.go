@@ -173,10 +173,21 @@ func (b Batch) compress(plain []byte) ([]byte, kgo.CompressionCodecType) {
 	compressor := quickCompressor
 	if BatchOverhead+len(plain) > b.MaxBytes {
 		compressor = tightCompressor
+	} else if !shrinks(plain) {
+		return plain, kgo.CodecNone
 	}
 	compressed, codec := compressor.Compress(&bytes.Buffer{}, plain)
 	if compressed == nil || len(compressed) >= len(plain) {
 		return plain, kgo.CodecNone
 	}
 	return compressed, codec
+}
+
+// shrinks tries the start of a batch. Values that are compressed or encrypted already would cost both
+// sides much work, as the broker unpacks each batch to check it, and save less than a fifth.
+func shrinks(plain []byte) bool {
+	const sampleBytes = 32 << 10
+	sample := plain[:min(len(plain), sampleBytes)]
+	compressed, _ := quickCompressor.Compress(&bytes.Buffer{}, sample)
+	return len(compressed) < len(sample)*4/5
 }

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -180,7 +181,7 @@ func (s Spans) MarshalText() (text []byte, _ error) {
 		}
 		text = strconv.AppendInt(text, span.First, 10)
 		if span.Last > span.First {
-			text = fmt.Appendf(text, "-%d", span.Last)
+			text = strconv.AppendInt(append(text, '-'), span.Last, 10)
 		}
 	}
 	return text, nil
@@ -188,8 +189,11 @@ func (s Spans) MarshalText() (text []byte, _ error) {
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Spans) UnmarshalText(text []byte) error {
-	var spans []Span
-	for field := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == ',' }) {
+	spans := make([]Span, 0, bytes.Count(text, []byte(","))+1)
+	for field := range strings.SplitSeq(string(text), ",") {
+		if field == "" {
+			continue
+		}
 		from, to, _ := strings.Cut(field, "-")
 		first, firstErr := strconv.ParseInt(from, 10, 64)
 		last, lastErr := strconv.ParseInt(cmp.Or(to, from), 10, 64)

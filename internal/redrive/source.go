@@ -35,6 +35,8 @@ func (e *Engine) sourceOf(p names.Key) *source {
 // records yields those that the log has at some offsets, in order. A transaction's marker is none.
 func (s *source) records(ctx context.Context, wanted place.Spans) iter.Seq2[kafka.Record, error] {
 	return func(yield func(kafka.Record, error) bool) {
+		// ahead has the spans that the walk has yet to pass.
+		ahead := wanted
 		for next, isWanted := wanted.Next(0); isWanted; next, isWanted = wanted.Next(next) {
 			s.pager.PageBytes = smallPageBytes
 			if following, has := wanted.Next(next + 1); has && following < next+nearby {
@@ -49,7 +51,11 @@ func (s *source) records(ctx context.Context, wanted place.Spans) iter.Seq2[kafk
 				return
 			}
 			for _, r := range page.Records {
-				if !r.IsMarker && wanted.Has(r.Offset) && !yield(r, nil) {
+				for len(ahead) > 0 && ahead[0].Last < r.Offset {
+					ahead = ahead[1:]
+				}
+				isAmongThem := len(ahead) > 0 && ahead[0].First <= r.Offset
+				if isAmongThem && !r.IsMarker && !yield(r, nil) {
 					return
 				}
 			}
