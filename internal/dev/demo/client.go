@@ -28,9 +28,9 @@ const (
 	firstWait, laterWait = 8 * time.Second, 2 * time.Second
 )
 
-var errUsage = errors.New(`Usage:
+var errUsage = errors.New(`usage:
   sandbox produce [-standby] [-records 100]
-  sandbox consume [-standby] [-group ID] [-reject OFFSET,...] [-crash-at OFFSET]`) //nolint:staticcheck // It is printed as it is.
+  sandbox consume [-standby] [-group ID] [-reject OFFSET,...] [-crash-at OFFSET]`)
 
 // clientOptions are the flags of the sandbox command.
 type clientOptions struct {
