@@ -47,7 +47,7 @@ func (e *Engine) Preview(ctx context.Context, job Job) (Preview, error) {
 	if surveyed != nil {
 		defer surveyed() //nolint:errcheck // To cancel it would cut the connections that other resets share.
 	}
-	read, unusable := e.readForPlan(ctx, job, work)
+	read, unusable := e.readForPlan(ctx, work)
 	start, err := e.startFrom(ctx, job, read, nil)
 	if err != nil {
 		return Preview{}, err
@@ -95,7 +95,7 @@ func (e *Engine) surveyAhead(ctx context.Context, job Job, work run.Work) func()
 }
 
 // readForPlan can return a read beside the reason why an apply could not add to it.
-func (e *Engine) readForPlan(ctx context.Context, job Job, work run.Work) (journal.Snapshot, error) {
+func (e *Engine) readForPlan(ctx context.Context, work run.Work) (journal.Snapshot, error) {
 	if work.IsSettled() {
 		return journal.Snapshot{}, nil
 	}
