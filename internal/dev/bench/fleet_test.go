@@ -5,8 +5,6 @@ package bench
 import (
 	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -26,11 +24,8 @@ resource "share_fleet_reset" "all" {
 const manyToEarliest = `group_pattern = "^many-"
 all_topics = { to = "earliest" }`
 
-// applyFleet is one apply from an empty state, with its plan.
 func applyFleet(t *testing.T, w *clitest.Workspace, selection, trigger string) run {
-	w.Configure(fleetForm, selection, trigger)
-	require.NoError(t, os.RemoveAll(filepath.Join(w.Dir, "terraform.tfstate")))
-	return timed(func() { w.Run("apply", "-auto-approve").Exits(0) })
+	return applyAnew(t, w.Configure(fleetForm, selection, trigger))
 }
 
 // fleetReset is the groups of [manyResets], taken as one fleet.

@@ -69,6 +69,23 @@ func (p programs) newLab(t *testing.T) *lab {
 	return l
 }
 
+// sharedLab is for several parts. Its broker is not started unless one of them runs.
+func (p programs) sharedLab(t *testing.T) (get func() *lab, stop func()) {
+	var shared *lab
+	get = func() *lab {
+		if shared == nil {
+			shared = p.newLab(t)
+		}
+		return shared
+	}
+	stop = func() {
+		if shared != nil {
+			shared.kafka.Close()
+		}
+	}
+	return get, stop
+}
+
 func kafkaVersion() string { return cmp.Or(kafkatest.VersionFromEnv(), kafkatest.DefaultVersion) }
 
 func (p programs) describe() string {

@@ -5,8 +5,6 @@ package bench
 import (
 	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -37,9 +35,8 @@ func (m manyResets) apply() run {
 	  topics   = { %s = { to = "earliest" } }
 	  trigger  = %q
 	}`, len(m.groups), Topic, rand.Text())
-	require.NoError(m.t, os.RemoveAll(filepath.Join(m.w.Dir, "terraform.tfstate")))
 	m.lab.seed(m.t, m.groups)
-	r := metered(m.w, func() run { return timed(func() { m.w.Run("apply", "-auto-approve").Exits(0) }) })
+	r := metered(m.w, func() run { return applyAnew(m.t, m.w) })
 	require.EqualValues(m.t, len(m.groups)*Partitions*Records, m.lab.kafka.DescribeRaw(m.t, m.groups, 1), "the lag of groups at the earliest offset")
 	return r
 }

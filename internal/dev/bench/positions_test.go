@@ -33,17 +33,7 @@ const (
 
 func (l *lab) newScattered(t *testing.T, groups int) *scattered {
 	s := &scattered{lab: l, began: time.Now().Add(-24 * time.Hour), starts: map[string][]int64{}}
-	times := make([]time.Time, scatteredRecords)
-	for i := range times {
-		times[i] = s.began.Add(time.Duration(i) * recordInterval)
-	}
-	l.kafka.CreateTopic(t, scatteredTopic, Partitions, 0)
-	for partition := range int32(Partitions) {
-		// Small batches, as live producers leave them.
-		for batch := range slices.Chunk(times, 200) {
-			l.kafka.ProduceAt(t, scatteredTopic, partition, batch...)
-		}
-	}
+	s.fill(t, scatteredTopic)
 	random := rand.New(rand.NewPCG(1, 0))
 	for i := range groups {
 		group := fmt.Sprintf("scattered-%05d", i)
@@ -56,6 +46,21 @@ func (l *lab) newScattered(t *testing.T, groups int) *scattered {
 		l.kafka.DescribeRaw(t, batch, 1)
 	}
 	return s
+}
+
+// fill creates the topic, or a copy of it.
+func (s *scattered) fill(t *testing.T, topic string) {
+	times := make([]time.Time, scatteredRecords)
+	for i := range times {
+		times[i] = s.began.Add(time.Duration(i) * recordInterval)
+	}
+	s.lab.kafka.CreateTopic(t, topic, Partitions, 0)
+	for partition := range int32(Partitions) {
+		// Small batches, as live producers leave them.
+		for batch := range slices.Chunk(times, 200) {
+			s.lab.kafka.ProduceAt(t, topic, partition, batch...)
+		}
+	}
 }
 
 // The ways to read them.

@@ -91,8 +91,13 @@ func (r *reset) applyIn(w *clitest.Workspace) run {
 		config = pinnedForm
 	}
 	w.Configure(config, r.group, r.targets, rand.Text())
-	require.NoError(r.t, os.RemoveAll(filepath.Join(w.Dir, "terraform.tfstate")))
-	return r.rewinds(func() run { return timed(func() { w.Run("apply", "-auto-approve").Exits(0) }) })
+	return r.rewinds(func() run { return applyAnew(r.t, w) })
+}
+
+// applyAnew is one apply from an empty state, with its plan.
+func applyAnew(t *testing.T, w *clitest.Workspace) run {
+	require.NoError(t, os.RemoveAll(filepath.Join(w.Dir, "terraform.tfstate")))
+	return timedCommand(func() clitest.Result { return w.Run("apply", "-auto-approve").Exits(0) })
 }
 
 func (r *reset) apply() run { return r.applyIn(r.plain) }
@@ -108,10 +113,7 @@ func (r *reset) meteredPlan() run {
 
 // noOpPlan must be empty, with no warning of unchecked drift.
 func noOpPlan(w *clitest.Workspace) run {
-	var result clitest.Result
-	r := timed(func() { result = w.Plan().Quiet() })
-	r.cpu = result.CPU
-	return r
+	return timedCommand(func() clitest.Result { return w.Plan().Quiet() })
 }
 
 func (r *reset) tool() run {

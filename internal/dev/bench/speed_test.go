@@ -16,14 +16,7 @@ func TestSpeed(t *testing.T) {
 	programs, table := build(t), &table{}
 	defer func() { fmt.Printf("\n%s\n\n%s\n", programs.describe(), table) }()
 
-	// Most parts share a broker, which is not started unless one of them runs.
-	var shared *lab
-	lab := func() *lab {
-		if shared == nil {
-			shared = programs.newLab(t)
-		}
-		return shared
-	}
+	lab, closeLab := programs.sharedLab(t)
 
 	for _, groups := range []int{1, 100, 1000} {
 		t.Run(fmt.Sprintf("tool-read-%d", groups), func(t *testing.T) {
@@ -40,6 +33,7 @@ func TestSpeed(t *testing.T) {
 		}
 	}
 
+	t.Run("listing-1000", func(t *testing.T) { listing(t, lab(), table, 1000) })
 	t.Run("floor", func(t *testing.T) { againstTheFloor(t, lab(), table) })
 
 	for _, size := range []struct {
@@ -67,6 +61,7 @@ func TestSpeed(t *testing.T) {
 		table.scales("Plan of 10,000 groups, `summary_only`, one a request", runs[0], "1,000", runs[1])
 		table.fitsMemory("The provider's peak memory in that plan", runs[0])
 	})
+	t.Run("listing-10000", func(t *testing.T) { listing(t, lab(), table, 10_000) })
 	t.Run("scale-reset", func(t *testing.T) {
 		large, small := lab().newReset(t, 10_000), lab().newReset(t, 1000)
 		released := lab().releasedWorkspace(t)
@@ -77,13 +72,19 @@ func TestSpeed(t *testing.T) {
 		table.scales("Apply of a reset of 10,000 partitions", runs[0], "1,000", runs[2])
 		table.scales("No-op plan of that reset", runs[1], "1,000", runs[3])
 		table.fasterThan("No-op plan of a reset of 10,000 partitions", runs[1], Release, runs[4], 2)
-		table.within("The provider's CPU in that plan", runs[1].providerCPU(),
-			"Terraform's", runs[1].figures("%.2f s", func(r run) float64 { return (r.cpu - r.provider.CPU).Seconds() }), 1)
+		table.within("The provider's CPU in that plan", runs[1].providerCPU(), "Terraform's", runs[1].terraformCPU(), 1)
 	})
 	// That broker's heap is full by now.
-	if shared != nil {
-		shared.kafka.Close()
-	}
+	closeLab()
+
+	lab, closeLab = programs.sharedLab(t)
+	t.Run("audit", func(t *testing.T) { afterFleets(t, lab(), table) })
+	t.Run("kinds", func(t *testing.T) { kindsOfFleet(t, lab(), table) })
+	t.Run("failover", func(t *testing.T) { failover(t, lab(), table) })
+	t.Run("resources", func(t *testing.T) { groupResources(t, lab(), table) })
+	t.Run("files", func(t *testing.T) { offsetFiles(t, lab(), table) })
+	closeLab()
+
 	t.Run("fleet", func(t *testing.T) { fleets(t, programs.newLab(t), table) })
 	t.Run("positions", func(t *testing.T) { positions(t, programs.newLab(t), table) })
 	t.Run("dead-letters", func(t *testing.T) { deadLetters(t, programs.newLab(t), table) })

@@ -33,6 +33,13 @@ func timed(work func()) run {
 	return run{took: time.Since(start)}
 }
 
+func timedCommand(command func() clitest.Result) run {
+	var result clitest.Result
+	r := timed(func() { result = command() })
+	r.cpu = result.CPU
+	return r
+}
+
 func metered(w *clitest.Workspace, work side) (r run) {
 	usage := w.Meter(func() { r = work() })
 	r.provider = usage
@@ -80,6 +87,10 @@ func (s series) peaks() figures {
 
 func (s series) providerCPU() figures {
 	return s.figures("%.2f s", func(r run) float64 { return r.provider.CPU.Seconds() })
+}
+
+func (s series) terraformCPU() figures {
+	return s.figures("%.2f s", func(r run) float64 { return (r.cpu - r.provider.CPU).Seconds() })
 }
 
 func (s series) roundTrips() figures {

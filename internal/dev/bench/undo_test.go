@@ -5,8 +5,6 @@ package bench
 import (
 	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -66,8 +64,7 @@ func (h *holed) expectLag(each int32) {
 func (h *holed) apply(target string) run {
 	h.trigger = rand.Text()
 	h.w.Configure(directForm, h.name, h.name+" = "+target, h.trigger)
-	require.NoError(h.t, os.RemoveAll(filepath.Join(h.w.Dir, "terraform.tfstate")))
-	return timed(func() { h.w.Run("apply", "-auto-approve").Exits(0) })
+	return applyAnew(h.t, h.w)
 }
 
 func (h *holed) replay() run {
