@@ -64,6 +64,7 @@ func (m *Move) chooseAcknowledgements(r position.Reading, carried place.Spans, w
 // weighRisk notes what a move's session would leave one delivery. Unless that is allowed, the move
 // does without the session. A skip cannot, and is refused for want of consent.
 func (m *Move) weighRisk(window acknowledge.Window, isAllowed bool) {
+	m.IsLimitUnread = window.DeliveryLimit == 0
 	atRisk := window.AtRisk(m.acknowledgements())
 	switch {
 	case len(atRisk) == 0:

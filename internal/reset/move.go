@@ -27,6 +27,8 @@ type Move struct {
 	// At a delivery limit of 2, AtRisk has the offsets that the move's session leaves one delivery. They count
 	// as possibly skipped. Forgone has those that should stay finished, if it opens no session for that reason.
 	AtRisk, Forgone place.Spans
+	// IsLimitUnread is true if Kafka did not tell that limit.
+	IsLimitUnread bool
 
 	// earlier is the entry as a retry found it, or nil.
 	earlier  *run.Entry

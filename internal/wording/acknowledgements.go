@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -57,6 +58,10 @@ func acknowledgements(moves []*reset.Move, spell func(name string) string) (para
 	}
 	if released := listed(func(m *reset.Move) place.Spans { return m.Released().Without(m.AtRisk) }); released != nil {
 		paragraphs = append(paragraphs, "To get there it has to fetch and release the unfinished records before them, so each of these loses one of its delivery attempts: "+List(released)+".")
+	}
+	if slices.ContainsFunc(moves, func(m *reset.Move) bool { return m.IsLimitUnread && len(m.Released()) > 0 }) {
+		paragraphs = append(paragraphs, "The group's delivery limit could not be read. If it is 2, Kafka drops each of those records the first time that a consumer fails on it. "+
+			"To have that checked, grant DESCRIBE_CONFIGS on the group, and before Kafka 4.3 on the cluster.")
 	}
 	if forgone := listed(func(m *reset.Move) place.Spans { return m.Forgone }); forgone != nil {
 		paragraphs = append(paragraphs, "These are finished, but would be delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+

@@ -192,3 +192,13 @@ func TestATopicIsExcludedUnderItsNameInTheBackup(t *testing.T) {
 	assert.Contains(t, detail("payments"), `exclude_topics = ["audit", "payments"]`)
 	assert.NotContains(t, detail("orders"), "exclude_topics", "that would leave out primary.orders too")
 }
+
+func TestAPreviewSaysIfItReleasesRecordsWithoutKnowingTheDeliveryLimit(t *testing.T) {
+	says := func(rejected int64, isUnread bool) bool {
+		skip := &reset.Move{Attempt: run.Attempt{Key: orders3, Offset: 10, Reject: place.SpansOf(rejected)}, IsLimitUnread: isUnread}
+		return strings.Contains(strings.Join(acknowledgements([]*reset.Move{skip}, code), " "), "delivery limit could not be read")
+	}
+	assert.True(t, says(15, true))
+	assert.False(t, says(15, false))
+	assert.False(t, says(10, true), "it releases none")
+}
