@@ -91,7 +91,7 @@ func (a *applying) checkAndStore(ctx context.Context, job Job) (err error) {
 	if a.roster, err = a.rosterOf(ctx, job, job.Budget); err != nil {
 		return err
 	}
-	a.previewed = a.roster.asPreviewed()
+	a.previewed = a.asPreviewed()
 	for {
 		if err := a.check(ctx); err != nil {
 			return err

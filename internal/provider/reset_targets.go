@@ -56,7 +56,7 @@ func (r targetReader) selectPartitions(at path.Path, name string, fields attribu
 	case (name == "offsets" || name == "skip") && isNarrowed && partitions.IsKnown():
 		r.check(at.AtName("partitions"), fmt.Errorf("%s already names its partitions: remove partitions", name))
 	case name == "delete" && isNarrowed && partitions.IsKnown():
-		r.check(at.AtName("partitions"), errors.New("Kafka deletes offsets only for a whole topic: remove partitions"))
+		r.check(at.AtName("partitions"), errors.New("offsets can be deleted only for a whole topic: remove partitions"))
 	}
 	switch name {
 	case "offsets":

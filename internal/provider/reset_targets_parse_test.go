@@ -121,7 +121,7 @@ func TestATargetThatCouldBeMisreadIsRefusedAtItsKey(t *testing.T) {
 		`{"to": "latest", "partitions": 0}`:          "target.partitions: This must be a list",
 		`{"to": "latest", "partitions": [1, 1]}`:     "target.partitions[1]: Partition 1 is named twice",
 		`{"to": "latest", "partitions": [null]}`:     "target.partitions[0]: Null is not allowed",
-		`{"delete": true, "partitions": [0]}`:        "Kafka deletes offsets only for a whole topic",
+		`{"delete": true, "partitions": [0]}`:        "Offsets can be deleted only for a whole topic",
 		`{"offsets": {"0": 1}, "partitions": [0]}`:   "Offsets already names its partitions",
 		`{"offsets": [1]}`:                           "target.offsets: This must be a map",
 		`{"offsets": {"01": 1}}`:                     `"01" is not a partition number`,
