@@ -18,7 +18,7 @@ const (
 )
 
 var findingMeanings = map[position.Finding]string{
-	position.BelowLogStart: "Some of those offsets can be the markers of transactions, and not records. Find out what was lost. " +
+	position.BelowLogStart: "An offset can be a transaction's marker, and not a record. Find out what was lost. " +
 		"The warning ends when the group next acknowledges a record.",
 	position.ResetElsewhere: "Something else has reset the group since this reset did." + nothingToFix,
 	position.PastLogEnd:     "The group's start offset is past the end of the log, so it will skip new records." + resetAnew,
