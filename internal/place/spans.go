@@ -18,9 +18,10 @@ type Span struct {
 type Spans []Span
 
 // Union makes a set of any spans. It drops the empty ones.
-func Union(lists ...[]Span) (set Spans) {
+func Union(lists ...[]Span) Spans {
 	all := slices.Concat(lists...)
 	slices.SortFunc(all, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
+	set := all[:0]
 	for _, span := range all {
 		last := len(set) - 1
 		switch {
@@ -30,6 +31,13 @@ func Union(lists ...[]Span) (set Spans) {
 		default:
 			set = append(set, span)
 		}
+	}
+	if len(set) == 0 {
+		return nil
+	}
+	// A set that has shrunk must not keep all that memory.
+	if len(set) < len(all)/2 {
+		return slices.Clone(set)
 	}
 	return set
 }

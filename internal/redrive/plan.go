@@ -66,7 +66,7 @@ type Plan struct {
 }
 
 // Encode returns the plan as [opaque.Pack] does.
-func (p *Plan) Encode() (string, error) { return opaque.Pack(p) }
+func (p *Plan) Encode() (string, error) { return opaque.PackOffsets(p) }
 
 // DecodePlan reads what [Plan.Encode] wrote.
 func DecodePlan(text string) (*Plan, error) {

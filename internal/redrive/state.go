@@ -34,8 +34,8 @@ type RunID struct {
 
 const maxWritten = 50
 
-// Encode returns the state as [opaque.Pack] does.
-func (s State) Encode() (string, error) { return opaque.Pack(s) }
+// Encode returns the state as [opaque.PackOffsets] does.
+func (s State) Encode() (string, error) { return opaque.PackOffsets(s) }
 
 // DecodeState reads what [State.Encode] wrote.
 func DecodeState(text string) (s State, err error) {
