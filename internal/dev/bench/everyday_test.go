@@ -122,6 +122,6 @@ func afterFleets(t *testing.T, lab *lab, table *table) {
 	fresh, late := lab.newReset(t, 10).useProvider(ownJournal()), lab.newReset(t, 10).useProvider(hundred)
 	fresh.apply() // It creates the journal.
 	runs := interleave(t, *rounds, audit(ten, 1000), audit(hundred, 10_000), fresh.apply, late.apply)
-	table.scales("`share_group_resets` of 10,000 runs", runs[1], "1,000", runs[0])
+	table.scales("`share_group_resets` of 10,000 runs", runs[1], runs[0])
 	table.within("Apply of a reset of 10 partitions, after 100 fleets of 100 groups in the journal", runs[3].times(), "a new journal", runs[2].times(), 2)
 }

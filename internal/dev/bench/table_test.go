@@ -155,8 +155,9 @@ func (t *table) fasterThan(work string, ours series, other string, theirs series
 		fmt.Sprintf("%.2f times as fast", ratio), fmt.Sprintf("at least %g", factor))
 }
 
-// scales compares work with a tenth of it.
-func (t *table) scales(work string, large series, tenth string, small series) {
+// scales compares work on 10,000 of something with a tenth of it.
+func (t *table) scales(work string, large, small series) {
+	const tenth = "1,000"
 	t.within(work, large.times(), tenth, small.times(), 12)
 	t.within("The same, the provider's peak memory", large.peaks(), tenth, small.peaks(), 12)
 }
