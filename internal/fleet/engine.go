@@ -11,13 +11,16 @@ package fleet
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/position"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
@@ -32,10 +35,11 @@ type Engine struct {
 }
 
 const (
-	// readsAtOnce hides a slow link. Reads share their connections.
-	readsAtOnce = 64
-	// Each write has a connection of its own, and may have share sessions.
-	writesAtOnce   = 32
+	// Reads share their connections, so one wave can be on its way while another is judged.
+	wavesAtOnce = 2
+	readsAtOnce = wavesAtOnce * reset.WaveSize
+	// Each write has a connection to itself, and may have share sessions.
+	writesAtOnce   = reset.WaveSize
 	progressGroups = 100
 )
 
@@ -63,6 +67,43 @@ func (e *Engine) each(ctx context.Context, done string, groups []string, atOnce 
 		})
 	}
 	return working.Wait()
+}
+
+// inWaves reads each wave of groups within a budget of its own, and gives take the results in the groups' order.
+func inWaves[T any](ctx context.Context, specs []request.Spec, budget time.Duration, read func(context.Context, []request.Spec) ([]T, error), take func(group string, found T) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	waves := slices.Collect(slices.Chunk(specs, reset.WaveSize))
+	var reading []func() ([]T, error)
+	for i, wave := range waves {
+		for _, ahead := range waves[i+len(reading) : min(i+wavesAtOnce, len(waves))] {
+			reading = append(reading, kafka.Async(func() ([]T, error) {
+				ctx, cancel := context.WithTimeout(ctx, budget)
+				defer cancel()
+				return read(ctx, ahead)
+			}))
+		}
+		found, err := reading[0]()
+		if err != nil {
+			return err
+		}
+		reading = reading[1:]
+		for j, spec := range wave {
+			if err := take(spec.Group, found[j]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// specsOf lists those of some groups, in their order.
+func specsOf(groups []string, specs map[string]request.Spec) []request.Spec {
+	listed := make([]request.Spec, len(groups))
+	for i, group := range groups {
+		listed[i] = specs[group]
+	}
+	return listed
 }
 
 func (e *Engine) tellProgress(ctx context.Context, done string, count, total int) {

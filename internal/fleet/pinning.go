@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"maps"
-	"slices"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
@@ -27,25 +26,14 @@ type pinned struct {
 func (e *Engine) pinAll(ctx context.Context, groups []string, specs map[string]request.Spec, moment reset.Moment, budget time.Duration) (*pinned, error) {
 	resets := e.Resets.ForGroups(groups)
 	read := &pinned{pins: make(pins, len(groups)), logs: map[string]run.Log{}, listed: map[string]bool{}}
-	for wave := range slices.Chunk(groups, readsAtOnce) {
-		asked := make([]request.Spec, len(wave))
-		for i, group := range wave {
-			asked[i] = specs[group]
-		}
-		limited, cancel := context.WithTimeout(ctx, budget)
-		found, err := resets.PinAll(limited, asked, moment)
-		cancel()
-		if err != nil {
-			return nil, err
-		}
-		for i, pin := range found {
-			if err := read.add(wave[i], pin); err != nil {
-				return nil, err
-			}
-			e.tellProgress(ctx, "Planned", len(read.pins), len(groups))
-		}
+	pinWave := func(ctx context.Context, wave []request.Spec) ([]*reset.Pin, error) {
+		return resets.PinAll(ctx, wave, moment)
 	}
-	return read, nil
+	err := inWaves(ctx, specsOf(groups, specs), budget, pinWave, func(group string, pin *reset.Pin) error {
+		e.tellProgress(ctx, "Planned", len(read.pins)+1, len(groups))
+		return read.add(group, pin)
+	})
+	return read, err
 }
 
 func (p *pinned) add(group string, pin *reset.Pin) error {

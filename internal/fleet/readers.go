@@ -15,25 +15,18 @@ func (e *Engine) keepToTopicsRead(ctx context.Context, query Query, specs map[st
 	if len(query.Spec.Topics) == 0 || len(groups) == 0 {
 		return groups, nil
 	}
-	unread := make([][]string, len(groups))
-	err := e.each(ctx, "Listed the topics of", groups, readsAtOnce, func(ctx context.Context, i int) (err error) {
-		ctx, cancel := context.WithTimeout(ctx, query.Budget)
-		defer cancel()
-		unread[i], err = e.Resets.UnreadTopics(ctx, specs[groups[i]])
-		return err
-	})
-
 	preview.Unread = map[string]int{}
 	var readers []string
-	for i, group := range groups {
-		specs[group] = specs[group].Without(unread[i])
-		for _, topic := range unread[i] {
+	err := inWaves(ctx, specsOf(groups, specs), query.Budget, e.Resets.UnreadTopics, func(group string, unread []string) error {
+		specs[group] = specs[group].Without(unread)
+		for _, topic := range unread {
 			preview.Unread[topic]++
 		}
-		if len(unread[i]) == 0 || hasATarget(specs[group]) {
+		if len(unread) == 0 || hasATarget(specs[group]) {
 			readers = append(readers, group)
 		}
-	}
+		return nil
+	})
 	if len(readers) == 0 {
 		preview.Problems = append(preview.Problems, Problem{Kind: NoReaders})
 	}

@@ -70,6 +70,7 @@ func (e *Engine) refill(ctx context.Context, state State, budget time.Duration) 
 }
 
 func (e *Engine) copyRecords(ctx context.Context, state State, budget time.Duration) error {
+	resets := e.Resets.ForGroups(slices.Collect(maps.Keys(state.Groups)))
 	copying, ctx := errgroup.WithContext(ctx)
 	copying.SetLimit(writesAtOnce)
 	for record, damage := range state.records() {
@@ -80,7 +81,7 @@ func (e *Engine) copyRecords(ctx context.Context, state State, budget time.Durat
 			ctx, cancel := context.WithTimeout(ctx, budget)
 			defer cancel()
 			defer e.Journal.Forget(ctx, record.ID.Group)
-			if err := e.Resets.CopyToHistory(ctx, record); err != nil {
+			if err := resets.CopyToHistory(ctx, record); err != nil {
 				return e.unusable(err)
 			}
 			return nil

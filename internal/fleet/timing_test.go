@@ -24,7 +24,7 @@ import (
 const (
 	timeout = 2 * time.Minute
 	// manyGroups are several times as many as are checked or written at once.
-	manyGroups = 130
+	manyGroups = 4*reset.WaveSize + 2
 )
 
 func newEngine(f clienttest.Fixture) *fleet.Engine {
@@ -59,7 +59,7 @@ func TestAFleetSpendsOneTimeoutOnWhatIsOutOfReach(t *testing.T) {
 	for name, silenced := range map[string][]kafkatest.Fault{
 		"the journal, from the start":   {{API: kafkatest.Fetch}, {API: kafkatest.Produce}},
 		"the journal, for the plan":     {{API: kafkatest.Produce}},
-		"the journal, in mid-fleet":     {{API: kafkatest.Produce, Skip: 20}},
+		"the journal, in mid-fleet":     {{API: kafkatest.Produce, Skip: 3}},
 		"the groups, in the check":      {{API: kafkatest.Describe}},
 		"the groups, once it is passed": {{API: kafkatest.Describe, Skip: manyGroups + 10}},
 		"the writes":                    {{API: kafkatest.Alter}},

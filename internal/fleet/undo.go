@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -12,14 +13,15 @@ func (a *applying) endUndoneFleets(ctx context.Context) error {
 	for _, trigger := range a.job.Plan.Undoes {
 		planned, err := a.plannedUnder(ctx, trigger)
 		if err == nil {
+			history := a.Journal.InWaves(min(len(planned), reset.WaveSize))
 			err = a.each(ctx, "Ended the run of", planned, writesAtOnce, func(ctx context.Context, i int) error {
 				ctx, cancel := context.WithTimeout(ctx, a.job.Budget)
 				defer cancel()
 				id := run.NewID(planned[i], &trigger)
-				if read, err := a.Journal.ReadRecent(ctx, id); err != nil || read.IsUndone {
+				if read, err := history.ReadRecent(ctx, id); err != nil || read.IsUndone {
 					return err
 				}
-				return a.Journal.MarkUndone(ctx, id)
+				return history.MarkUndone(ctx, id)
 			})
 		}
 		if err != nil {

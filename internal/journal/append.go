@@ -43,15 +43,7 @@ func (j *Journal) IsOpen(ctx context.Context, id run.ID, intent string) bool {
 }
 
 // Preconnect starts to connect for a record that is likely to follow.
-func (j *Journal) Preconnect(ctx context.Context) {
-	if j.acquire(ctx) != nil {
-		return
-	}
-	defer j.release()
-	if j.topic.ID != "" && j.producer == nil {
-		_, _ = j.connect(ctx) // The record will meet any failure.
-	}
-}
+func (j *Journal) Preconnect() { j.log.ExpectAppend() }
 
 // Close stores the outcomes of an intent's attempts.
 func (j *Journal) Close(ctx context.Context, id run.ID, intent string, attempts run.Attempts) error {
@@ -99,9 +91,11 @@ func (j *Journal) newOutcome(id run.ID, intent string, attempts run.Attempts) re
 	return r
 }
 
-// append stores a record, and reads back up to it.
-func (j *Journal) append(ctx context.Context, r record) error {
-	offset, err := j.produce(ctx, r)
+// append stores a record, and reads up to it.
+func (j *Journal) append(ctx context.Context, r record) error { return j.appends.Do(ctx, r) }
+
+func (j *Journal) appendAll(ctx context.Context, records []record) error {
+	stored, err := j.produce(ctx, records...)
 	if err != nil {
 		return err
 	}
@@ -110,14 +104,21 @@ func (j *Journal) append(ctx context.Context, r record) error {
 		return err
 	}
 	defer j.release()
-	if j.next > offset {
+	if j.next >= endOf(stored) {
 		return nil
 	}
-	if _, err := j.ledgerOf(ctx, r.runID()); err != nil {
+	ids := make([]run.ID, len(records))
+	for i, r := range records {
+		ids[i] = r.runID()
+	}
+	if err := j.openLedgers(ctx, ids); err != nil {
 		return err
 	}
+	if j.isFollowedBy(stored) {
+		return j.takePage(kafka.Page{Records: stored}, &j.next, ofResets(j.take))
+	}
 	began := time.Now()
-	if err := j.streamUpTo(ctx, &j.next, offset+1, ofResets(j.take)); err != nil {
+	if err := j.streamUpTo(ctx, &j.next, endOf(stored), ofResets(j.take)); err != nil {
 		return err
 	}
 	if j.readAt.IsZero() {
@@ -126,20 +127,30 @@ func (j *Journal) append(ctx context.Context, r record) error {
 	return nil
 }
 
-// produce returns the offset of a record's last part.
-func (j *Journal) produce(ctx context.Context, r record) (offset int64, err error) {
-	producer, maxBytes, err := j.open(ctx)
+// isFollowedBy reports whether some records of our own are all that a fetch up to their end would return: nobody else
+// has appended since the last read.
+func (j *Journal) isFollowedBy(stored []kafka.Record) bool {
+	hasNoGap := stored[0].Offset == j.next && endOf(stored) == j.next+int64(len(stored))
+	return !j.readAt.IsZero() && hasNoGap && stored[0].IsRestamped
+}
+
+func endOf(stored []kafka.Record) int64 { return stored[len(stored)-1].Offset + 1 }
+
+// produce returns what the topic now has of some records: one for each, or for each of its parts.
+func (j *Journal) produce(ctx context.Context, records ...record) (stored []kafka.Record, err error) {
+	maxBytes, err := j.open(ctx)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	values, err := r.encode(maxBytes)
-	if err != nil {
-		return 0, err
-	}
-	for _, value := range values {
-		if offset, err = producer.Append(ctx, []byte(r.Group), value); err != nil {
-			return 0, err
+	var encoded []kafka.Record
+	for _, r := range records {
+		values, err := r.encode(maxBytes)
+		if err != nil {
+			return nil, err
+		}
+		for _, value := range values {
+			encoded = append(encoded, kafka.Record{Key: []byte(r.Group), Value: value})
 		}
 	}
-	return offset, nil
+	return j.log.Append(ctx, encoded, maxBytes)
 }

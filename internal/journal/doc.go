@@ -6,7 +6,7 @@
 // from the log alone, which records count.
 //
 //  1. A runner reads to the end, adopts what it finds, and prepares the rest.
-//  2. It appends an intent, which says how far it had read, and reads back up to it.
+//  2. It appends an intent, which says how far it had read, and reads whatever has come before it since.
 //  3. The intent is void if an overlapping intent was still open, or if any overlapping
 //     record that counts has come since. Its owner then writes nothing, and starts again.
 //  4. Otherwise the owner sends, never past the intent's budget, and appends the

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
@@ -29,7 +30,7 @@ func (j *Journal) Preload(ctx context.Context, ids []run.ID) error {
 		return err
 	}
 	defer j.release()
-	return j.openLedgers(ctx, ids)
+	return j.catchUp(ctx, ids, time.Time{})
 }
 
 // Forget frees what is kept of a group's runs. A later call reads it again.

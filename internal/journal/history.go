@@ -17,13 +17,14 @@ type History interface {
 	TopicID(ctx context.Context) (string, error)
 	Extent(ctx context.Context) (Extent, error)
 	Check(ctx context.Context) error
+	InWaves(size int) History
 
 	ReadToEnd(ctx context.Context, id run.ID) (Snapshot, error)
 	ReadRecent(ctx context.Context, id run.ID) (Snapshot, error)
 	ReadUpTo(ctx context.Context, id run.ID, extent Extent) (run.Run, error)
 	Cached(ctx context.Context, id run.ID) (Snapshot, bool)
 
-	Preconnect(ctx context.Context)
+	Preconnect()
 	Begin(ctx context.Context, read Snapshot, intent string, next run.State) error
 	IsOpen(ctx context.Context, id run.ID, intent string) bool
 	Close(ctx context.Context, id run.ID, intent string, attempts run.Attempts) error

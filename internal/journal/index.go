@@ -27,13 +27,7 @@ func (j *Journal) take(group string, r kafka.Record) {
 	}
 }
 
-// ledgerOf returns a ledger that is as far as the journal has been read.
-func (j *Journal) ledgerOf(ctx context.Context, id run.ID) (*ledger, error) {
-	err := j.openLedgers(ctx, []run.ID{id})
-	return j.ledgers[id.Group][id], err
-}
-
-// openLedgers reads the spans of their groups again, for the runs that have none.
+// openLedgers gives each run a ledger that is as far as the journal has been read. For a new one it reads the spans of its group again.
 func (j *Journal) openLedgers(ctx context.Context, ids []run.ID) error {
 	opened := map[string]map[run.ID]*ledger{}
 	var spans []int64

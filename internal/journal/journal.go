@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/gather"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -17,6 +18,13 @@ const DefaultTopic = "terraform-share-journal"
 // Journal is one topic's. It is safe for concurrent use: the topic is streamed once, and
 // a later read fetches only what is new.
 type Journal struct {
+	*shared
+	reads   *gather.Work[run.ID]
+	appends *gather.Work[record]
+}
+
+// shared is the same for all of a journal's callers, whether or not they come in waves.
+type shared struct {
 	cluster     *kafka.Client
 	log         *kafka.Partition
 	name, actor string
@@ -34,7 +42,6 @@ type Journal struct {
 // contents is what is known of one topic ID.
 type contents struct {
 	topic    kafka.Topic
-	producer *kafka.Producer
 	settings map[string]string
 	// next is the offset of the first record that has not been read.
 	next int64
@@ -48,7 +55,16 @@ type contents struct {
 // New does not dial.
 func New(cluster *kafka.Client, topic, actor string) *Journal {
 	log := cluster.OpenPartition(names.Partition(topic, 0))
-	return &Journal{cluster: cluster, log: log, name: topic, actor: actor, lock: make(chan struct{}, 1)}
+	return (&shared{cluster: cluster, log: log, name: topic, actor: actor, lock: make(chan struct{}, 1)}).inWaves(1)
+}
+
+// InWaves returns the same journal for some callers that work side by side. They share their reads, and their records go in batches.
+func (j *Journal) InWaves(size int) History { return j.inWaves(size) }
+
+func (s *shared) inWaves(size int) *Journal {
+	j := &Journal{shared: s}
+	j.reads, j.appends = gather.NewWork(size, j.readToEndFor), gather.NewWork(size, j.appendAll)
+	return j
 }
 
 // Topic is the name of the journal's.
@@ -73,12 +89,38 @@ func (j *Journal) release() { <-j.lock }
 
 // ReadToEnd fetches what is new, as a write needs. Its error can be a [Flaw].
 func (j *Journal) ReadToEnd(ctx context.Context, id run.ID) (Snapshot, error) {
-	return j.snapshot(ctx, id, time.Now())
+	if err := j.reads.Do(ctx, id); err != nil {
+		return Snapshot{}, err
+	}
+	return j.ReadRecent(ctx, id)
+}
+
+// readToEndFor makes do with a read that began while it waited for the lock.
+func (j *Journal) readToEndFor(ctx context.Context, ids []run.ID) error {
+	asked := time.Now()
+	if err := j.acquire(ctx); err != nil {
+		return err
+	}
+	defer j.release()
+	return j.catchUp(ctx, ids, asked)
 }
 
 // ReadRecent makes do with any earlier read of this process, as a plan can.
 func (j *Journal) ReadRecent(ctx context.Context, id run.ID) (Snapshot, error) {
-	return j.snapshot(ctx, id, time.Time{})
+	if err := j.acquire(ctx); err != nil {
+		return Snapshot{}, err
+	}
+	defer j.release()
+	if err := j.catchUp(ctx, []run.ID{id}, time.Time{}); err != nil {
+		return Snapshot{}, err
+	}
+	if j.lost != nil {
+		return Snapshot{}, *j.lost
+	}
+	read, damage := j.ledgers[id.Group][id].snapshot(id)
+	read.TopicID, read.end = j.topic.ID, j.next
+	read.MayBePartial = len(read.records) > 0 && read.records[0].at.Before(j.Horizon())
+	return read, damage
 }
 
 // Cached is [Journal.ReadRecent] without a first read. It reports false if there has been none, or the journal has a flaw.
@@ -90,37 +132,24 @@ func (j *Journal) Cached(ctx context.Context, id run.ID) (Snapshot, bool) {
 	return read, err == nil
 }
 
-// snapshot makes do with a read that began after some time, as while it waited its turn.
-func (j *Journal) snapshot(ctx context.Context, id run.ID, after time.Time) (Snapshot, error) {
-	if err := j.acquire(ctx); err != nil {
-		return Snapshot{}, err
+// catchUp gives some runs ledgers that are as far as a read which began after some time.
+func (j *Journal) catchUp(ctx context.Context, ids []run.ID, after time.Time) error {
+	if j.readAt.After(after) {
+		return j.openLedgers(ctx, ids)
 	}
-	defer j.release()
-
-	began, isStale := time.Now(), !j.readAt.After(after)
-	if isStale {
-		if err := j.describe(ctx); err != nil {
-			return Snapshot{}, err
-		}
+	began := time.Now()
+	if err := j.describe(ctx); err != nil {
+		return err
 	}
-	l, err := j.ledgerOf(ctx, id)
-	if err != nil {
-		return Snapshot{}, err
+	if err := j.openLedgers(ctx, ids); err != nil {
+		return err
 	}
-	if isStale {
-		if err := j.stream(ctx, &j.next, ofResets(j.take)); err != nil {
-			return Snapshot{}, err
-		}
-		j.readAt = began
-		j.hasBeenRead.Store(true)
+	if err := j.stream(ctx, &j.next, ofResets(j.take)); err != nil {
+		return err
 	}
-	if j.lost != nil {
-		return Snapshot{}, *j.lost
-	}
-	read, damage := l.snapshot(id)
-	read.TopicID, read.end = j.topic.ID, j.next
-	read.MayBePartial = len(read.records) > 0 && read.records[0].at.Before(j.Horizon())
-	return read, damage
+	j.readAt = began
+	j.hasBeenRead.Store(true)
+	return nil
 }
 
 // describe starts over if the topic has been deleted or created again.

@@ -183,7 +183,7 @@ func TestARefusalDoesNotHideAnotherRunsWrite(t *testing.T) {
 }
 
 func TestARecordThatCompactionTookIsNoticed(t *testing.T) {
-	var j Journal
+	j := Journal{shared: &shared{}}
 	require.NoError(t, j.takePage(kafka.Page{Records: []kafka.Record{{Offset: 0}, {Offset: 2}}}, &j.next, ofResets(j.take)))
 	require.Equal(t, &LostRecords{1}, j.lost)
 }

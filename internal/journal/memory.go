@@ -70,6 +70,9 @@ func (m *Memory) Close(_ context.Context, id run.ID, intent string, attempts run
 	return nil
 }
 
+// InWaves has nothing to share.
+func (m *Memory) InWaves(int) History { return m }
+
 // The rest concerns a topic, earlier applies or other runners, and a memory has none of those.
 
 func (*Memory) IsDurable() bool                                            { return false }
@@ -79,7 +82,7 @@ func (*Memory) TopicID(context.Context) (string, error)                    { ret
 func (*Memory) Extent(context.Context) (Extent, error)                     { return Extent{}, ErrOff }
 func (*Memory) Check(context.Context) error                                { return nil }
 func (*Memory) ReadUpTo(context.Context, run.ID, Extent) (run.Run, error)  { return run.Run{}, nil }
-func (*Memory) Preconnect(context.Context)                                 {}
+func (*Memory) Preconnect()                                                {}
 func (*Memory) Expire(context.Context, Intent, run.Attempts) error         { return nil }
 func (*Memory) Copy(context.Context, Snapshot, run.Run, run.Request) error { return nil }
 func (*Memory) MarkUndone(context.Context, run.ID) error                   { return nil }

@@ -93,7 +93,7 @@ func (f *Feed) ReadWithResets(ctx context.Context) (attempts run.Attempts, err e
 func (f *Feed) Append(ctx context.Context, id, group, trigger string, event json.RawMessage) error {
 	j := f.journal
 	r := record{header: header{Journal: redriveMarker, Format: redriveFormat, Type: redriveRecord, ID: id, Group: group, Trigger: &trigger, Actor: j.Actor(), Event: event}}
-	offset, err := j.produce(ctx, r)
+	stored, err := j.produce(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -105,8 +105,8 @@ func (f *Feed) Append(ctx context.Context, id, group, trigger string, event json
 	if err := f.holdToTopic(); err != nil {
 		return err
 	}
-	if f.next <= offset {
-		if err := j.streamUpTo(ctx, &f.next, offset+1, f.take); err != nil {
+	if f.next < endOf(stored) {
+		if err := j.streamUpTo(ctx, &f.next, endOf(stored), f.take); err != nil {
 			return err
 		}
 	}

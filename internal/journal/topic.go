@@ -14,32 +14,22 @@ import (
 // largestValue keeps a record within what a console consumer fetches by default.
 const largestValue = 1 << 20
 
-// open creates a missing topic, and returns its producer and how large a record it takes.
-func (j *Journal) open(ctx context.Context) (producer *kafka.Producer, maxBytes int, err error) {
+// open creates a missing topic, and returns how large a batch it takes, unless it has a flaw.
+func (j *Journal) open(ctx context.Context) (maxBytes int, err error) {
 	if err := j.acquire(ctx); err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	defer j.release()
 	if j.topic.ID == "" {
 		if err := j.create(ctx); err != nil {
-			return nil, 0, err
+			return 0, err
 		}
 	}
-	maxBytes, err = j.connect(ctx)
-	return j.producer, maxBytes, err
-}
-
-// connect gives a topic without a flaw its producer.
-func (j *Journal) connect(ctx context.Context) (maxBytes int, err error) {
 	if err := j.check(ctx); err != nil {
 		return 0, err
 	}
 	maxBytes, _ = strconv.Atoi(j.settings["max.message.bytes"])
-	maxBytes = min(cmp.Or(maxBytes, largestValue), largestValue)
-	if j.producer == nil {
-		j.producer, err = j.cluster.NewProducer(j.name, maxBytes)
-	}
-	return maxBytes, err
+	return min(cmp.Or(maxBytes, largestValue), largestValue), nil
 }
 
 func (j *Journal) create(ctx context.Context) error {

@@ -103,10 +103,14 @@ type untimed struct{ kmsg.Request }
 
 func (untimed) Timeout() int32 { return math.MaxInt32 }
 
-func (b *broker) askVersions(ctx context.Context) (*kmsg.ApiVersionsResponse, error) {
+func versionsRequest() *kmsg.ApiVersionsRequest {
 	request := kmsg.NewPtrApiVersionsRequest()
 	request.ClientSoftwareName, request.ClientSoftwareVersion = "kgo", "unknown"
-	response, err := request.RequestWith(ctx, b)
+	return request
+}
+
+func (b *broker) askVersions(ctx context.Context) (*kmsg.ApiVersionsResponse, error) {
+	response, err := versionsRequest().RequestWith(ctx, b)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ type Config struct {
 	// Seeds are the bootstrap addresses, as host:port.
 	Seeds []string
 	// Options set up dialling, TLS, SASL and logging. They are used for many
-	// kgo clients: one for each address, and one for each mutation.
+	// kgo clients: one for each address, and one for each mutation that is under way.
 	Options []kgo.Opt
 	// Explain words a failure to talk to an address. advertised is true when
 	// the address came from the cluster and not from Seeds. Optional.
@@ -42,7 +42,7 @@ type Client struct {
 
 	mu         sync.Mutex
 	brokers    map[string]*broker
-	producers  []*kgo.Client
+	spareLines map[string][]*line
 	advertised []string // in the order to try them
 	closed     bool
 
@@ -70,20 +70,22 @@ func New(config Config) (*Client, error) {
 	if config.Progress == nil {
 		config.Progress = func(context.Context, string) {}
 	}
-	return &Client{config: config, contacting: make(chan struct{}, 1), brokers: map[string]*broker{}}, nil
+	return &Client{config: config, contacting: make(chan struct{}, 1), brokers: map[string]*broker{}, spareLines: map[string][]*line{}}, nil
 }
 
 // Close closes the client's connections.
 func (c *Client) Close() {
 	c.mu.Lock()
-	brokers, producers := c.brokers, c.producers
-	c.brokers, c.producers, c.closed = nil, nil, true
+	brokers, spareLines := c.brokers, c.spareLines
+	c.brokers, c.spareLines, c.closed = nil, nil, true
 	c.mu.Unlock()
 	for _, b := range brokers {
 		b.client.Close()
 	}
-	for _, producer := range producers {
-		producer.Close()
+	for _, lines := range spareLines {
+		for _, l := range lines {
+			l.broker.client.Close()
+		}
 	}
 }
 

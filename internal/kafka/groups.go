@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -37,7 +38,7 @@ type Group struct {
 	CanAlter bool
 	Err      *status.Error
 
-	// rights is known only for a share group that was described by itself.
+	// rights is known only for a share group that was inspected.
 	rights rights
 }
 
@@ -65,18 +66,25 @@ type Member struct {
 // another type of group, has GROUP_ID_NOT_FOUND. kadm's drops a coordinator's other
 // groups when one is denied.
 func (c *Client) DescribeShareGroups(ctx context.Context, ids []string) (map[string]Group, error) {
+	return c.describeGroups(ctx, ids, func(ctx context.Context, to Coordinator, ids []string) (map[string]Group, Failures) {
+		return describeShareGroups(ctx, to, kmsg.ShareGroupDescribeRequest{GroupIDs: ids})
+	})
+}
+
+// describer asks one coordinator. Each group is in one of its results.
+type describer func(ctx context.Context, to Coordinator, ids []string) (map[string]Group, Failures)
+
+func (c *Client) describeGroups(ctx context.Context, ids []string, describe describer) (map[string]Group, error) {
 	groups := make(map[string]Group, len(ids))
 	if len(ids) == 0 {
 		return groups, nil
 	}
 	var mu sync.Mutex
 	failed, err := c.ByCoordinator(ctx, kmsg.ShareGroupDescribe, ids, func(ctx context.Context, to Coordinator, ids []string) Failures {
-		described, failed := c.describeShareGroups(ctx, to, ids)
+		described, failed := describe(ctx, to, ids)
 		mu.Lock()
 		defer mu.Unlock()
-		for id, group := range described {
-			groups[id] = group
-		}
+		maps.Copy(groups, described)
 		return failed
 	})
 	if err != nil {
@@ -88,10 +96,8 @@ func (c *Client) DescribeShareGroups(ctx context.Context, ids []string) (map[str
 	return groups, nil
 }
 
-func (c *Client) describeShareGroups(ctx context.Context, to Coordinator, ids []string) (map[string]Group, Failures) {
-	request := kmsg.NewPtrShareGroupDescribeRequest()
-	request.GroupIDs = ids
-	request.IncludeAuthorizedOperations = len(ids) == 1
+func describeShareGroups(ctx context.Context, to Coordinator, request kmsg.ShareGroupDescribeRequest) (map[string]Group, Failures) {
+	ids := request.GroupIDs
 	response, err := request.RequestWith(ctx, to)
 	if err != nil {
 		return nil, failAll(ids, to.TransportError(err))
@@ -133,101 +139,4 @@ func sortMembers(members []Member) {
 	slices.SortFunc(members, func(a, b Member) int {
 		return cmp.Or(cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.ID, b.ID))
 	})
-}
-
-// Inspect finds out what kind of group has this ID, if any, and its members.
-func (c *Client) Inspect(ctx context.Context, id string) (Group, error) {
-	if err := names.ValidateGroupID(id); err != nil {
-		return Group{}, Invalid(err)
-	}
-	var group Group
-	failed, err := c.ByCoordinator(ctx, kmsg.ShareGroupDescribe, []string{id}, func(ctx context.Context, to Coordinator, ids []string) Failures {
-		described, failed := c.describeShareGroups(ctx, to, ids)
-		if !failed[id].HasCode(status.GroupIDNotFound) {
-			group = described[id]
-			return failed
-		}
-		if group = c.inspectOtherTypes(ctx, to, id); group.Err != nil {
-			return Failures{id: group.Err.OnGroup("DESCRIBE", id)}
-		}
-		group.Coordinator, group.CanAlter = to.ID, to.apis.canAlter()
-		sortMembers(group.Members)
-		return nil
-	})
-	if err != nil || failed[id] != nil {
-		return Group{Err: failed[id]}, err
-	}
-	return group, nil
-}
-
-// inspectOtherTypes tries each type's API in turn: each knows only its own groups.
-// Every plan of a new group comes here, and kadm would open connections for each.
-func (c *Client) inspectOtherTypes(ctx context.Context, to Coordinator, id string) Group {
-	describers := []struct {
-		api      kmsg.Key
-		describe func(context.Context, Coordinator, string) (Group, error)
-	}{
-		{kmsg.DescribeGroups, describeClassicGroup},
-		{kmsg.ConsumerGroupDescribe, describeConsumerGroup},
-		{kmsg.StreamsGroupDescribe, describeStreamsGroup},
-	}
-	for _, d := range describers {
-		if !to.apis.has(d.api) {
-			continue
-		}
-		group, err := d.describe(ctx, to, id)
-		if err != nil {
-			return Group{Err: to.TransportError(err)}
-		}
-		absent := group.State == "Dead" && group.Err == nil || group.Err.HasCode(status.GroupIDNotFound) || group.Err.HasCode(status.UnsupportedVersion)
-		if !absent {
-			return group
-		}
-	}
-	return Group{Type: NoGroup}
-}
-
-func describeClassicGroup(ctx context.Context, to Coordinator, id string) (Group, error) {
-	request := kmsg.NewPtrDescribeGroupsRequest()
-	request.Groups = []string{id}
-	response, err := request.RequestWith(ctx, to)
-	if err != nil || len(response.Groups) != 1 {
-		return Group{Err: omitted()}, err
-	}
-	answer := response.Groups[0]
-	group := Group{Type: ConsumerGroup, State: answer.State, Err: status.BrokerError(answer.ErrorCode, answer.ErrorMessage)}
-	for _, m := range answer.Members {
-		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
-	}
-	return group, nil
-}
-
-func describeConsumerGroup(ctx context.Context, to Coordinator, id string) (Group, error) {
-	request := kmsg.NewPtrConsumerGroupDescribeRequest()
-	request.Groups = []string{id}
-	response, err := request.RequestWith(ctx, to)
-	if err != nil || len(response.Groups) != 1 {
-		return Group{Err: omitted()}, err
-	}
-	answer := response.Groups[0]
-	group := Group{Type: ConsumerGroup, State: answer.State, Err: status.BrokerError(answer.ErrorCode, answer.ErrorMessage)}
-	for _, m := range answer.Members {
-		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
-	}
-	return group, nil
-}
-
-func describeStreamsGroup(ctx context.Context, to Coordinator, id string) (Group, error) {
-	request := kmsg.NewPtrStreamsGroupDescribeRequest()
-	request.Groups = []string{id}
-	response, err := request.RequestWith(ctx, to)
-	if err != nil || len(response.Groups) != 1 {
-		return Group{Err: omitted()}, err
-	}
-	answer := response.Groups[0]
-	group := Group{Type: StreamsGroup, State: answer.State, Err: status.BrokerError(answer.ErrorCode, answer.ErrorMessage)}
-	for _, m := range answer.Members {
-		group.Members = append(group.Members, Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost})
-	}
-	return group, nil
 }

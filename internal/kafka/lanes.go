@@ -14,6 +14,7 @@ const (
 	promptLane lane = iota
 	slowLane
 	fetchLane
+	produceLane
 	lanes
 )
 
@@ -22,6 +23,8 @@ func laneOf(request kmsg.Request) lane {
 	switch key := kmsg.Key(request.Key()); {
 	case key == kmsg.Fetch:
 		return fetchLane
+	case key == kmsg.Produce:
+		return produceLane
 	case isSlow && key != kmsg.ListOffsets:
 		return slowLane
 	}

@@ -39,10 +39,12 @@ func (c *Client) OpenPartitionAt(metadata Metadata, key names.Key) *Partition {
 func (c *Client) Open(key names.Key) Fetcher { return c.OpenPartition(key) }
 
 // ExpectFetch opens the connection for [Partition.Fetch] in the background, if the leader is known.
-func (p *Partition) ExpectFetch() {
+func (p *Partition) ExpectFetch() { p.expect(kmsg.NewPtrFetchRequest()) }
+
+func (p *Partition) expect(request kmsg.Request) {
 	if leader := p.leader.Load(); leader != nil {
 		if b, err := p.client.broker(leader.address); err == nil {
-			b.connectFor(kmsg.NewPtrFetchRequest())
+			b.connectFor(request)
 		}
 	}
 }

@@ -53,7 +53,7 @@ type Batch struct {
 	// Sequence is that of the first record.
 	Sequence int32
 	Records  []Record
-	// MaxBytes is what the topic takes. A batch that is larger is compressed harder.
+	// MaxBytes is what the topic takes. A batch that is larger is compressed harder. Without it, none is compressed.
 	MaxBytes int
 }
 
@@ -65,7 +65,7 @@ var produceRefusals = append([]status.Code{status.UnknownTopicOrPartition, statu
 func (p *Partition) Produce(ctx context.Context, batch Batch) Result {
 	encoded, outcome := batch.encode(time.Now()), status.NotAttempted
 	err := p.atLeader(ctx, func(leader *broker) *status.Error {
-		latest := p.produceAt(ctx, leader, encoded)
+		_, latest := p.produceAt(ctx, leader, encoded)
 		outcome = Result{Outcome: outcome}.then(latest).Outcome
 		return latest.Err
 	})
@@ -82,7 +82,9 @@ func (p *Partition) Produce(ctx context.Context, batch Batch) Result {
 	return Result{Outcome: outcome, Err: failure}
 }
 
-func (p *Partition) produceAt(ctx context.Context, leader *broker, batch []byte) Result {
+type producedRow = kmsg.ProduceResponseTopicPartition
+
+func (p *Partition) produceAt(ctx context.Context, leader *broker, batch []byte) (row producedRow, _ Result) {
 	const allReplicas, replicationTimeout = -1, 30 * time.Second
 	produce := kmsg.NewPtrProduceRequest()
 	produce.Acks, produce.TimeoutMillis = allReplicas, int32(replicationTimeout.Milliseconds())
@@ -91,22 +93,22 @@ func (p *Partition) produceAt(ctx context.Context, leader *broker, batch []byte)
 	reply, err := leader.SlowRequest(ctx, request)
 	switch {
 	case err != nil && request.serialized.Load():
-		return Result{Outcome: status.Unknown, Err: lostReply(leader.address, err)}
+		return row, Result{Outcome: status.Unknown, Err: lostReply(leader.address, err)}
 	case err != nil:
-		return Result{Outcome: status.NotAttempted, Err: p.client.transportError(leader.address, err)}
+		return row, Result{Outcome: status.NotAttempted, Err: p.client.transportError(leader.address, err)}
 	}
 
 	response := reply.(*kmsg.ProduceResponse)
 	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-		return Result{Outcome: status.Unknown, Err: omitted()}
+		return row, Result{Outcome: status.Unknown, Err: omitted()}
 	}
-	row := response.Topics[0].Partitions[0]
+	row = response.Topics[0].Partitions[0]
 	// The broker's own message can quote a record.
 	failure := status.BrokerError(row.ErrorCode, nil).OnTopic("WRITE", p.key.Topic)
 	if failure == nil {
-		return Result{Outcome: status.Succeeded}
+		return row, Result{Outcome: status.Succeeded}
 	}
-	return Result{Outcome: outcomeOf(failure.Code, produceRefusals), Err: failure}
+	return row, Result{Outcome: outcomeOf(failure.Code, produceRefusals), Err: failure}
 }
 
 // produceByName stops short of version 13, which has only topic IDs.
@@ -170,6 +172,9 @@ func (b Batch) encodeRecords() []byte {
 }
 
 func (b Batch) compress(plain []byte) ([]byte, kgo.CompressionCodecType) {
+	if b.MaxBytes == 0 {
+		return plain, kgo.CodecNone
+	}
 	compressor := quickCompressor
 	if BatchOverhead+len(plain) > b.MaxBytes {
 		compressor = tightCompressor

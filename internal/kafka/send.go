@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
 
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"terraform.local/kafka/terraform-provider-share/internal/status"
@@ -111,15 +111,13 @@ func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K, try 
 		address = coordinator.address
 	}
 
-	// A connection of its own: an idle one that the peer has closed would make
-	// the outcome unknown, and cancelling would kill the reads that share it.
-	b, err := newBroker(address, c.config.Options)
+	l, err := c.takeLine(ctx, address)
 	if err != nil {
 		return forAll[K](status.NotAttempted, c.transportError(address, err), false)
 	}
-	defer b.client.Close()
+	defer c.leaveLine(l)
 	request := &tracked{untimed: untimed{m.Request(entities)}}
-	response, err := b.send(ctx, request)
+	response, err := l.send(ctx, request)
 
 	switch {
 	case err == nil:
@@ -140,9 +138,8 @@ func (m Mutation[K]) sendOnce(ctx context.Context, c *Client, entities []K, try 
 
 func lostReply(address string, err error) *status.Error {
 	reason := err.Error()
-	// kgo blames SASL when a connection's first request gets no reply, and a
-	// mutation is always the first on its connection.
-	if _, closed := errors.AsType[*kgo.ErrFirstReadEOF](err); closed {
+	// kgo would blame SASL, if this was the connection's first request.
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		reason = "it closed the connection, as a broker does when it stops or crashes"
 	}
 	return &status.Error{Code: status.NetworkException, Message: fmt.Sprintf("The request was sent, but no answer came from the broker at %s: %s.", address, reason)}

@@ -86,12 +86,12 @@ func (c *Client) SettingsOf(ctx context.Context, id string) (Settings, error) {
 	return groups[id].Settings, err
 }
 
-func describeSettings(ctx context.Context, b *broker, ids []string) (map[string]GroupSettings, error) {
+func describeSettings(ctx context.Context, to kmsg.Requestor, ids []string) (map[string]GroupSettings, error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	for _, id := range ids {
 		request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: id})
 	}
-	response, err := request.RequestWith(ctx, b)
+	response, err := request.RequestWith(ctx, to)
 	if err != nil {
 		return nil, err
 	}

@@ -96,14 +96,13 @@ func (c *Client) awaitChange(ctx context.Context, group string, change SettingsC
 	var asking sync.WaitGroup
 	for _, address := range c.advertisedAddresses() {
 		asking.Go(func() {
-			// A connection of its own, as giving up would kill the reads that share it.
-			b, err := newBroker(address, c.config.Options)
+			l, err := c.takeLine(ctx, address)
 			if err != nil {
 				return
 			}
-			defer b.client.Close()
+			defer c.leaveLine(l)
 			for range Backoff(spreadTimeout).Tries(ctx) {
-				groups, err := describeSettings(ctx, b, []string{group})
+				groups, err := describeSettings(ctx, l, []string{group})
 				if err != nil || groups[group].Err != nil {
 					return
 				}

@@ -81,11 +81,19 @@ func (g GroupSettings) ReadsCommitted() bool {
 	return g.Settings[IsolationSetting].Value == ReadCommitted
 }
 
-// MayReadCommitted is false only for a group that is known to be given aborted records too.
-func (c *Client) MayReadCommitted(ctx context.Context, id string, group Group) (bool, error) {
-	if group.Type == ShareGroup && group.rights.lack("DESCRIBE_CONFIGS") {
-		return true, nil
+// MayReadCommitted is false only for the groups that are known to be given aborted records too. It asks once for all of them.
+func (c *Client) MayReadCommitted(ctx context.Context, groups map[string]Group) (map[string]bool, error) {
+	var readable []string
+	for id, group := range groups {
+		if !group.Denies("DESCRIBE_CONFIGS") {
+			readable = append(readable, id)
+		}
 	}
-	settings, err := c.Settings(ctx, []string{id})
-	return settings[id].Err != nil || settings[id].ReadsCommitted(), err
+	settings, err := c.Settings(ctx, readable)
+	may := make(map[string]bool, len(groups))
+	for id := range groups {
+		own, isRead := settings[id]
+		may[id] = !isRead || own.Err != nil || own.ReadsCommitted()
+	}
+	return may, err
 }

@@ -47,13 +47,21 @@ func NewReader(cluster *kafka.Client, offsets Querier, exactness Exactness) *Rea
 	return &Reader{cluster: cluster, offsets: offsets, exactness: exactness}
 }
 
-// Following returns a reader for many groups that are read one by one.
+// Following returns a reader for many groups that are read wave after wave.
 func (r *Reader) Following(groups []string) *Reader {
 	return &Reader{cluster: r.cluster, offsets: r.offsets, exactness: r.exactness, follower: sharestate.NewFollower(groups)}
 }
 
 // MayBeExact is false if exact states are not asked for, or are not to be had.
 func (r *Reader) MayBeExact() bool { return r.exactness != Never && !r.isUnavailable.Load() }
+
+// OwnTopics has those that a read will look up besides its partitions'. A caller that looks them up with its own spares it a round trip.
+func (r *Reader) OwnTopics() []string {
+	if r.MayBeExact() {
+		return []string{sharestate.Topic}
+	}
+	return nil
+}
 
 // Read returns a reading for each partition. Beside [ExactDenied] it returns the bounds.
 func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key) (map[names.Key]Reading, error) {
@@ -109,12 +117,14 @@ func (r *Reader) between(ctx context.Context, groups map[string][]names.Key, bef
 		return slices.DeleteFunc(slices.Clone(partitions), func(p names.Key) bool { return before[p].Err != nil })
 	}
 	query := shareoffsets.Query{Groups: make(map[string]shareoffsets.Selection, len(groups)), AvoidsStall: true}
-	var expecting sync.WaitGroup
+	asked := make(map[string][]names.Key, len(groups))
 	for group, partitions := range groups {
-		query.Groups[group] = shareoffsets.Only(readable(partitions)...)
-		if withStates {
-			expecting.Go(func() { sharestate.Expect(ctx, r.cluster, group, readable(partitions)) })
-		}
+		asked[group] = readable(partitions)
+		query.Groups[group] = shareoffsets.Only(asked[group]...)
+	}
+	var expecting sync.WaitGroup
+	if withStates {
+		expecting.Go(func() { sharestate.Expect(ctx, r.cluster, asked, r.follower) })
 	}
 	offsets, err := r.OffsetsOf(ctx, query)
 	if err != nil {

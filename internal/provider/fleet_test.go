@@ -14,6 +14,7 @@ import (
 
 	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
+	"terraform.local/kafka/terraform-provider-share/internal/reset"
 )
 
 func TestTheManyGroupsGuide(t *testing.T) {
@@ -74,19 +75,19 @@ func TestAFleetWithOneBusyOrMissingGroupWritesNothing(t *testing.T) {
 
 func TestAFleetThatIsKilledHalfwayKeepsItsWindowAndItsGroups(t *testing.T) {
 	s := newStory(t).journaled()
-	groups := s.seedFleet(40)
-	// The first 32 are written side by side. Each is held once it is, so the others have not begun.
+	groups := s.seedFleet(reset.WaveSize + 4)
+	// The groups of the first wave are written side by side. Each is held once it is, so the others have not begun.
 	barrier := kafkatest.NewBarrier(t)
-	for _, group := range groups[:32] {
+	for _, group := range groups[:reset.WaveSize] {
 		s.kafka.Inject(t, kafkatest.Fault{API: kafkatest.Alter, Group: group, Times: 1, Effect: barrier.HoldAfter})
 	}
 	running := s.fleet(lastMinute, incident1).StartApply()
 	require.Eventually(t, func() bool {
-		return !slices.ContainsFunc(groups[:32], func(group string) bool { return len(s.kafka.WriteLog(group)) == 0 })
+		return !slices.ContainsFunc(groups[:reset.WaveSize], func(group string) bool { return len(s.kafka.WriteLog(group)) == 0 })
 	}, time.Minute, 10*time.Millisecond)
 	running.SignalAll(syscall.SIGKILL)
 	running.Wait()
-	s.expectFleetWrites(groups[32:], 0)
+	s.expectFleetWrites(groups[reset.WaveSize:], 0)
 
 	s.kafka.Join(t, groups[0], s.orders)
 	s.kafka.SetOffsets(t, s.group+"-new", s.orders, 200)

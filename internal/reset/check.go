@@ -63,7 +63,7 @@ func (s *Session) catchUpAndGuess(ctx context.Context) (guessed *verdict, err er
 	guess, isWorthIt := s.guessStart(limited)
 	if isWorthIt {
 		tell(ctx, Checking{})
-		s.engine.history.Preconnect(limited)
+		s.engine.history.Preconnect()
 	}
 	var took time.Duration
 	catchUp := kafka.Async(func() (start, error) {

@@ -35,6 +35,7 @@ type Engine struct {
 	history   journal.History
 	explain   Explainer
 	now       func() time.Time
+	waves     waves
 
 	*process
 }
@@ -50,17 +51,21 @@ type process struct {
 
 // NewEngine returns an engine that takes the time from now.
 func NewEngine(cluster *kafka.Client, offsets Offsets, positions *position.Reader, history journal.History, explain Explainer, now func() time.Time) *Engine {
-	return &Engine{
+	e := &Engine{
 		cluster: cluster, offsets: offsets, positions: positions, sessions: acknowledge.New(cluster, positions), history: history, explain: explain, now: now,
 		process: &process{turns: map[string]*turn{}, commits: map[string]*commitWatch{}, toUndo: map[run.ID]bool{}},
 	}
+	e.waves = e.newWaves(1)
+	return e
 }
 
-// ForGroups returns an engine for many groups that are taken one by one.
+// ForGroups returns an engine for many groups whose sessions run side by side. They share their requests, in waves.
 func (e *Engine) ForGroups(groups []string) *Engine {
 	many := *e
 	many.positions = e.positions.Following(groups)
 	many.sessions = acknowledge.New(e.cluster, many.positions)
+	size := min(len(groups), WaveSize)
+	many.history, many.waves = e.history.InWaves(size), many.newWaves(size)
 	return &many
 }
 

@@ -71,13 +71,21 @@ func (g *inquiry) needs() needs {
 func (e *Engine) lookUp(ctx context.Context, groups []*inquiry) error {
 	needed := make(map[*inquiry]needs, len(groups))
 	var times timeRequests
+	copied := map[string][]names.Key{}
 	for _, g := range groups {
 		needed[g] = g.needs()
 		for partition, at := range needed[g].times {
 			times.add(partition, at, g.found)
 		}
+		for source, partitions := range needed[g].copies {
+			copied[source] = append(copied[source], partitions...)
+		}
 	}
-	if err := sideBySide(groups, func(g *inquiry) error { return e.lookUpOwn(ctx, g, needed[g]) }); err != nil {
+	for source, partitions := range copied {
+		slices.SortFunc(partitions, names.Key.Compare)
+		copied[source] = slices.Compact(partitions)
+	}
+	if err := sideBySide(groups, func(g *inquiry) error { return e.lookUpOwn(ctx, g, needed[g], copied) }); err != nil {
 		return err
 	}
 	for _, r := range times {
@@ -88,8 +96,8 @@ func (e *Engine) lookUp(ctx context.Context, groups []*inquiry) error {
 	return nil
 }
 
-// lookUpOwn is for all but times, which groups share.
-func (e *Engine) lookUpOwn(ctx context.Context, g *inquiry, needed needs) error {
+// lookUpOwn is for all but times, which groups share. copied has, by source, the partitions that any group copies.
+func (e *Engine) lookUpOwn(ctx context.Context, g *inquiry, needed needs, copied map[string][]names.Key) error {
 	s := g.found
 	for partition, trigger := range needed.undos {
 		s.lookups[partition] = s.rollbackOf(trigger, partition)
@@ -98,7 +106,7 @@ func (e *Engine) lookUpOwn(ctx context.Context, g *inquiry, needed needs) error 
 		return err
 	}
 	for source, partitions := range needed.copies {
-		if err := e.lookUpGroup(ctx, s, source, partitions); err != nil {
+		if err := e.lookUpGroup(ctx, g, source, partitions, copied[source]); err != nil {
 			return err
 		}
 	}

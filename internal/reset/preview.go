@@ -178,7 +178,7 @@ func (e *Engine) lookAhead(ctx context.Context, v *verdict) (problems []Problem,
 	}
 	group := v.group
 	if v.spec.Pinned {
-		group, _ = e.cluster.Inspect(ctx, v.spec.Group)
+		group, _ = e.inspect(ctx, v.spec.Group)
 	}
 	if len(group.Members) > 0 && len(v.group.Members) == 0 {
 		problems = []Problem{ActiveGroup{group.Members}}
@@ -197,7 +197,7 @@ func (e *Engine) skippedTransactions(ctx context.Context, moves []*Move) (notice
 			targets[m.Key] = m.Offset
 		}
 	}
-	open, _ := e.cluster.OpenTransactions(ctx, targets) // It stops nothing.
+	open, _ := e.waves.transactions.Ask(ctx, targets) // It stops nothing.
 	for _, key := range names.SortedKeys(open) {
 		notices = append(notices, SkippedTransaction{key, open[key]})
 	}

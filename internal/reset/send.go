@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"terraform.local/kafka/terraform-provider-share/internal/journal"
@@ -17,9 +18,12 @@ func (s *Session) Write(ctx context.Context) {
 	limited, cancel := context.WithDeadline(ctx, s.deadline)
 	defer cancel()
 	if len(v.moves) > 0 {
+		var connecting sync.WaitGroup
+		connecting.Go(func() { e.cluster.ExpectMutation(limited, v.spec.Group) })
 		if !s.Fail(ctx, s.storeIntent(limited)) {
 			return
 		}
+		connecting.Wait()
 		tell(ctx, Writing{v.moves})
 		s.sent = v.moves
 		e.writerFor(v).write(limited, v.moves)

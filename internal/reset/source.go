@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/acknowledge"
+	"terraform.local/kafka/terraform-provider-share/internal/gather"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/position"
 	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
@@ -20,12 +22,17 @@ type source struct {
 	err     *status.Error
 }
 
-// source reads a group once for a whole survey.
-func (e *Engine) source(ctx context.Context, s *survey, id string) (_ *source, err error) {
-	if s.sources[id] == nil {
-		s.sources[id], err = e.readSource(ctx, id)
-	}
-	return s.sources[id], err
+// sharedSources has what one survey has read of them, however many of its groups copy each.
+type sharedSources struct {
+	groups gather.Once[string, *source]
+	// readings are of share groups.
+	readings gather.Once[string, map[names.Key]position.Reading]
+}
+
+func (e *Engine) source(ctx context.Context, g *inquiry, id string) (*source, error) {
+	found, err := g.sources.groups.Get(id, func() (*source, error) { return e.readSource(ctx, id) })
+	g.found.sources[id] = found
+	return found, err
 }
 
 func (e *Engine) readSource(ctx context.Context, id string) (*source, error) {
@@ -43,18 +50,20 @@ func (e *Engine) readSource(ctx context.Context, id string) (*source, error) {
 	return found, err
 }
 
-// lookUpGroup finds where another group would resume in each partition.
-func (e *Engine) lookUpGroup(ctx context.Context, s *survey, id string, partitions []names.Key) error {
-	source, err := e.source(ctx, s, id)
+// lookUpGroup finds where another group would resume in each partition. ofAll has those that any group of the survey copies from it.
+func (e *Engine) lookUpGroup(ctx context.Context, g *inquiry, id string, partitions, ofAll []names.Key) error {
+	s := g.found
+	source, err := e.source(ctx, g, id)
 	if err != nil {
 		return err
 	}
 	if source.group.Type == kafka.ShareGroup {
-		readings, err := e.positions.Read(ctx, id, partitions)
+		readings, err := g.sources.readings.Get(id, func() (map[names.Key]position.Reading, error) { return e.positions.Read(ctx, id, ofAll) })
 		if err != nil {
 			return err
 		}
-		for key, r := range readings {
+		for _, key := range partitions {
+			r := readings[key]
 			s.lookups[key] = lookup{
 				offset: r.ResumePoint(), finished: acknowledge.FinishedAbove(r), logEnd: r.After.End,
 				source: r.Position(), inexact: r.Exact.Err, err: r.Err(),

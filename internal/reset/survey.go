@@ -44,6 +44,16 @@ func canBeReset(group kafka.Group) bool {
 	return group.Err == nil && group.CanAlter && !isOfAnotherType
 }
 
+// isAnswered is false if the group, or any of its partitions, could not be read.
+func (s *survey) isAnswered() bool {
+	for _, reading := range s.readings {
+		if reading.Err() != nil {
+			return false
+		}
+	}
+	return s.group.Err == nil
+}
+
 func (s *survey) logOf(topic string) run.Log {
 	return run.Log{Cluster: s.metadata.ClusterID, TopicID: s.metadata.Topics[topic].ID}
 }

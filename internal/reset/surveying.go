@@ -31,19 +31,11 @@ type question struct {
 type inquiry struct {
 	question
 	found *survey
-	// inspect waits for the group's description.
-	inspect func() (kafka.Group, error)
+	// described waits for the description of each group in the survey, and sources has the groups that any of them copies.
+	described func() (map[string]kafka.Group, error)
+	sources   *sharedSources
 	// isOver is true once nothing more is worth reading, as the judge will refuse the group.
 	isOver bool
-}
-
-// surveyOne is [Engine.survey] of one group, now.
-func (e *Engine) surveyOne(ctx context.Context, q question) (Judge, error) {
-	judges, err := e.survey(ctx, e.now(), []question{q})
-	if err != nil {
-		return Judge{}, err
-	}
-	return judges[0], nil
 }
 
 // survey reads what judging some groups' resets needs, and returns a judge for each, whose work is
@@ -54,10 +46,7 @@ func (e *Engine) surveyOne(ctx context.Context, q question) (Judge, error) {
 func (e *Engine) survey(ctx context.Context, at time.Time, questions []question) ([]Judge, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	groups := make([]*inquiry, len(questions))
-	for i, q := range questions {
-		groups[i] = e.inquire(ctx, at, q)
-	}
+	groups := e.inquire(ctx, at, questions)
 	guessed := e.guessLogs(ctx, questions)
 
 	metadata, err := e.expand(ctx, groups)
@@ -86,18 +75,26 @@ func (e *Engine) survey(ctx context.Context, at time.Time, questions []question)
 	return judges, nil
 }
 
-func (e *Engine) inquire(ctx context.Context, at time.Time, q question) *inquiry {
-	return &inquiry{
-		question: q,
-		found:    &survey{at: at, cluster: q.cluster, lookups: map[names.Key]lookup{}, sources: map[string]*source{}},
-		inspect:  kafka.Async(func() (kafka.Group, error) { return e.cluster.Inspect(ctx, q.spec.Group) }),
+// inquire starts to describe the groups.
+func (e *Engine) inquire(ctx context.Context, at time.Time, questions []question) []*inquiry {
+	ids := make([]string, len(questions))
+	for i, q := range questions {
+		ids[i] = q.spec.Group
 	}
+	described := kafka.Async(func() (map[string]kafka.Group, error) { return e.cluster.InspectAll(ctx, ids) })
+	sources := &sharedSources{}
+	groups := make([]*inquiry, len(questions))
+	for i, q := range questions {
+		found := &survey{at: at, cluster: q.cluster, lookups: map[names.Key]lookup{}, sources: map[string]*source{}}
+		groups[i] = &inquiry{question: q, found: found, described: described, sources: sources}
+	}
+	return groups
 }
 
 func (g *inquiry) awaitGroup() error {
-	group, err := g.inspect()
-	g.found.group = group
-	g.isOver = g.isOver || !canBeReset(group)
+	groups, err := g.described()
+	g.found.group = groups[g.spec.Group]
+	g.isOver = g.isOver || !canBeReset(g.found.group)
 	return err
 }
 
@@ -114,7 +111,7 @@ func (e *Engine) expand(ctx context.Context, groups []*inquiry) (kafka.Metadata,
 	if err != nil || len(groups) == 0 {
 		return kafka.Metadata{}, err
 	}
-	var topics []string
+	topics := e.positions.OwnTopics()
 	for _, g := range groups {
 		topics = append(topics, g.work.Topics()...)
 	}
@@ -141,7 +138,7 @@ func (e *Engine) expandAllTopics(ctx context.Context, g *inquiry) error {
 	if err := g.awaitGroup(); err != nil || g.isOver {
 		return err
 	}
-	partitions, unlisted, err := e.listAllTopics(ctx, g.found, g.spec)
+	partitions, unlisted, err := e.listAllTopics(ctx, g)
 	g.found.unlisted = unlisted
 	if err == nil && unlisted == nil {
 		g.found.cluster.AllTopics = names.TopicsOf(partitions) // Empty, and not nil, without partitions.
@@ -156,13 +153,14 @@ func holderOfAllTopics(spec request.Spec) string {
 }
 
 // listAllTopics returns the partitions whose topics all_topics stands for, or why Kafka does not list them.
-func (e *Engine) listAllTopics(ctx context.Context, s *survey, spec request.Spec) (partitions []names.Key, unlisted *status.Error, err error) {
+func (e *Engine) listAllTopics(ctx context.Context, g *inquiry) (partitions []names.Key, unlisted *status.Error, err error) {
+	spec := g.spec
 	if target := spec.AllTopics.Target; target.Kind == request.Undo {
-		return s.undone[target.Trigger].partitions(true), nil, nil
+		return g.found.undone[target.Trigger].partitions(true), nil, nil
 	}
 	holder := holderOfAllTopics(spec)
 	if holder != spec.Group {
-		source, err := e.source(ctx, s, holder)
+		source, err := e.source(ctx, g, holder)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -180,12 +178,11 @@ func (e *Engine) readPositions(ctx context.Context, groups []*inquiry, readLogs 
 		return nil
 	}
 	asked := make(map[string][]names.Key, len(groups))
-	readIsolation := make(map[string]func() (bool, error), len(groups))
+	described := make(map[string]kafka.Group, len(groups))
 	for _, g := range groups {
-		id, group := g.spec.Group, g.found.group
-		asked[id] = g.partitions()
-		readIsolation[id] = kafka.Async(func() (bool, error) { return e.cluster.MayReadCommitted(ctx, id, group) })
+		asked[g.spec.Group], described[g.spec.Group] = g.partitions(), g.found.group
 	}
+	readIsolation := kafka.Async(func() (map[string]bool, error) { return e.cluster.MayReadCommitted(ctx, described) })
 	before, err := readLogs()
 	if err != nil {
 		return err
@@ -194,13 +191,13 @@ func (e *Engine) readPositions(ctx context.Context, groups []*inquiry, readLogs 
 	if err != nil {
 		return err
 	}
+	mayReadCommitted, err := readIsolation()
+	if err != nil {
+		return err
+	}
 	return sideBySide(groups, func(g *inquiry) error {
-		mayReadCommitted, err := readIsolation[g.spec.Group]()
-		if err != nil {
-			return err
-		}
 		g.found.readings = readings[g.spec.Group]
-		g.found.mayReadCommitted = mayReadCommitted || g.spec.ComingSettings[kafka.IsolationSetting] == kafka.ReadCommitted
+		g.found.mayReadCommitted = mayReadCommitted[g.spec.Group] || g.spec.ComingSettings[kafka.IsolationSetting] == kafka.ReadCommitted
 		return e.surveyNewPartitions(ctx, g.found, g.work)
 	})
 }

@@ -67,7 +67,7 @@ func (s *Session) awaitEmpty(ctx context.Context, id string) {
 		if ctx.Err() != nil {
 			return
 		}
-		group, err := e.cluster.Inspect(ctx, id)
+		group, err := e.inspect(ctx, id)
 		if err != nil || len(group.Members) == 0 {
 			return
 		}

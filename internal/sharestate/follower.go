@@ -12,19 +12,18 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
-// Follower is for reading many groups one by one. Each read would search most of the
+// Follower is for reading many groups, wave after wave. Each read would search most of the
 // topic. A follower reads it once, and then only what is new. It is safe for concurrent use.
 type Follower struct {
 	groups map[string]bool
 
-	mu         sync.Mutex
+	// lock guards partitions. It is a channel, so that waiting for another wave's fetch can be given up.
+	lock       chan struct{}
 	partitions map[names.Key]*followed
 }
 
 // followed is what one partition of the topic has said of those groups, up to next.
 type followed struct {
-	// lock guards the rest. It is a channel, so that waiting for another group's fetch can be given up.
-	lock   chan struct{}
 	next   int64
 	states map[string]change
 	// hasFailed is final. The ordinary read then finds out what is wrong.
@@ -33,7 +32,7 @@ type followed struct {
 
 // NewFollower keeps the states of these groups only.
 func NewFollower(groups []string) *Follower {
-	f := &Follower{groups: make(map[string]bool, len(groups)), partitions: map[names.Key]*followed{}}
+	f := &Follower{groups: make(map[string]bool, len(groups)), lock: make(chan struct{}, 1), partitions: map[names.Key]*followed{}}
 	for _, group := range groups {
 		f.groups[group] = true
 	}
@@ -45,47 +44,63 @@ func NewFollower(groups []string) *Follower {
 func (f *Follower) answer(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) (rest []*Query, err error) {
 	stored := byPartition(queries, metadata)
 	logs, err := client.Logs(ctx, names.SortedKeys(stored))
-	var following sync.WaitGroup
-	for p, log := range logs {
-		if log.Err == nil {
-			following.Go(func() { f.follow(ctx, client.OpenPartitionAt(metadata, p), p, log, stored[p]) })
-		}
+	if err != nil {
+		return nil, err
 	}
-	following.Wait()
-	for _, unanswered := range stored {
-		rest = slices.AppendSeq(rest, maps.Values(unanswered))
+	maps.DeleteFunc(logs, func(_ names.Key, log kafka.Log) bool { return log.Err != nil })
+	described := make(map[*Query]Described, len(queries))
+	for _, q := range queries {
+		described[q] = q.Described()
 	}
-	return rest, err
-}
-
-// follow reads up to a log's end, and takes out the queries that it answers.
-func (f *Follower) follow(ctx context.Context, partition kafka.Fetcher, p names.Key, log kafka.Log, queries map[string]*Query) {
-	described := make(map[string]Described, len(queries))
-	for encoded, q := range queries {
-		described[encoded] = q.Described()
-	}
-	f.mu.Lock()
-	if f.partitions[p] == nil {
-		f.partitions[p] = &followed{lock: make(chan struct{}, 1), next: log.Start, states: map[string]change{}}
-	}
-	own := f.partitions[p]
-	f.mu.Unlock()
 
 	select {
-	case own.lock <- struct{}{}:
-		defer func() { <-own.lock }()
+	case f.lock <- struct{}{}:
+		defer func() { <-f.lock }()
 	case <-ctx.Done():
-		return
+		return nil, ctx.Err()
 	}
-
-	own.hasFailed = own.hasFailed || !f.catchUp(ctx, own, partition, log.End)
-	for encoded, q := range queries {
-		if state := own.states[encoded]; !own.hasFailed && state.replaces && described[encoded].agreesWith(state) {
-			state.Ranges = slices.Clone(state.Ranges)
-			q.Result = (&wanted{known: &state, agreed: true}).result(nil)
-			delete(queries, encoded)
+	f.follow(ctx, client, metadata, logs)
+	for p, asked := range stored {
+		_, isRead := logs[p]
+		for encoded, q := range asked {
+			if !isRead || !f.partitions[p].answer(q, encoded, described[q]) {
+				rest = append(rest, q)
+			}
 		}
 	}
+	return rest, nil
+}
+
+// answer reports whether it has given the query its result.
+func (own *followed) answer(q *Query, encoded string, described Described) bool {
+	state := own.states[encoded]
+	if own.hasFailed || !state.replaces || !described.agreesWith(state) {
+		return false
+	}
+	state.Ranges = slices.Clone(state.Ranges)
+	q.Result = (&wanted{known: &state, agreed: true}).result(nil)
+	return true
+}
+
+// follow reads up to the ends of some logs. One request has the first page of each that has news.
+func (f *Follower) follow(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, logs map[names.Key]kafka.Log) {
+	starts := map[names.Key]int64{}
+	for p, log := range logs {
+		if f.partitions[p] == nil {
+			f.partitions[p] = &followed{next: log.Start, states: map[string]change{}}
+		}
+		if own := f.partitions[p]; !own.hasFailed && own.next < log.End {
+			starts[p] = own.next
+		}
+	}
+	pages := client.FetchOnce(ctx, metadata, starts, pageBytes/2)
+	var following sync.WaitGroup
+	for p, start := range starts {
+		own := f.partitions[p]
+		partition := tail{Fetcher: client.OpenPartitionAt(metadata, p), start: start, page: pages[p]}
+		following.Go(func() { own.hasFailed = !f.catchUp(ctx, own, partition, logs[p].End) })
+	}
+	following.Wait()
 }
 
 // catchUp reports whether it got to an offset.

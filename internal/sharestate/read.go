@@ -58,21 +58,31 @@ type Query struct {
 	Result    Result
 }
 
-// Expect finds the brokers that a [Read] of a group's partitions will need, starts to
-// connect to them, and notes about where their logs end. It leaves any failure for that to report.
-func Expect(ctx context.Context, client *kafka.Client, group string, partitions []names.Key) {
-	metadata, err := client.RecentMetadata(ctx, append(slices.Clone(partitions), names.Partition(Topic, 0)))
+// Expect finds the brokers that a [Read] of some groups' partitions will need, and starts to connect to them. Without
+// a follower it also notes about where their logs end. It leaves any failure for that read to report.
+func Expect(ctx context.Context, client *kafka.Client, groups map[string][]names.Key, follower *Follower) {
+	topics := map[names.Key]bool{names.Partition(Topic, 0): true}
+	for _, partitions := range groups {
+		for _, p := range partitions {
+			topics[p] = true
+		}
+	}
+	metadata, err := client.RecentMetadata(ctx, names.SortedKeys(topics))
 	if err != nil || metadata.Topics[Topic].Partitions == 0 {
 		return
 	}
 	stored := map[names.Key]bool{}
-	for _, p := range partitions {
-		stored[Key{Group: group, Partition: p}.storedIn(metadata)] = true
+	for group, partitions := range groups {
+		for _, p := range partitions {
+			stored[Key{Group: group, Partition: p}.storedIn(metadata)] = true
+		}
 	}
 	for p := range stored {
 		client.OpenPartitionAt(metadata, p).ExpectFetch()
 	}
-	_, _ = client.RecentLogs(ctx, metadata, names.SortedKeys(stored))
+	if follower == nil {
+		_, _ = client.RecentLogs(ctx, metadata, names.SortedKeys(stored))
+	}
 }
 
 // Read gives each query its result, as of now. Consumers may have moved on since the
