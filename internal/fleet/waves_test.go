@@ -24,7 +24,7 @@ func TestGroupsShareAllButTheirOwnOffsetsAndWrites(t *testing.T) {
 		most := map[kafkatest.API]int{
 			kafkatest.Describe: 2 * manyGroups, kafkatest.Alter: manyGroups,
 			kafkatest.DescribeGroup: 2 * waves * brokers, kafkatest.DescribeConfigs: 2*waves + 1, kafkatest.FindCoordinator: 2 * waves,
-			kafkatest.Metadata: 5 * waves, kafkatest.ListOffsets: 10 * waves, kafkatest.Produce: 2*waves + 1, kafkatest.Fetch: 2 * waves,
+			kafkatest.Metadata: 6 * waves, kafkatest.ListOffsets: 10 * waves, kafkatest.Produce: 2*waves + 1, kafkatest.Fetch: 6 * waves,
 		}
 		before, connections := map[kafkatest.API]int{}, f.Kafka.Connections().Total
 		for api := range most {

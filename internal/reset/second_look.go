@@ -16,7 +16,11 @@ func (e *Engine) decideAfterSecondLook(ctx context.Context, j Judge) (*verdict, 
 
 	s, v := j.survey, j.decide()
 	if s.mayReadCommitted {
-		s.aborted = e.findAborted(fetching, s, v.byKey)
+		aborted, err := e.findAborted(fetching, s, v.byKey)
+		if err != nil {
+			return nil, err
+		}
+		s.aborted = aborted
 	}
 	if len(s.aborted) > 0 {
 		v = j.decide()

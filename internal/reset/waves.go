@@ -18,6 +18,7 @@ type waves struct {
 	size         int
 	surveys      *gather.Waves[question, Judge]
 	groups       *gather.Waves[string, kafka.Group]
+	borders      *gather.Waves[offsetsIn, map[names.Key]kafka.Located]
 	transactions *gather.Waves[map[names.Key]int64, map[names.Key]kafka.OpenTransaction]
 }
 
@@ -25,7 +26,13 @@ func (e *Engine) newWaves(size int) waves {
 	surveyNow := func(ctx context.Context, questions []question) ([]Judge, error) {
 		return e.survey(ctx, e.now(), questions)
 	}
-	return waves{size, gather.New(size, surveyNow), gather.New(size, e.inspectAll), gather.New(size, e.findOpenTransactions)}
+	return waves{
+		size:         size,
+		surveys:      gather.New(size, surveyNow),
+		groups:       gather.New(size, e.inspectAll),
+		borders:      gather.New(size, e.findBorders),
+		transactions: gather.New(size, e.findOpenTransactions),
+	}
 }
 
 // slowWave is far longer than a healthy cluster takes over a wave's survey.
