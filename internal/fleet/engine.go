@@ -121,7 +121,7 @@ func (e *Engine) readRuns(ctx context.Context, groups []string, triggers ...stri
 			ids = append(ids, run.ID{Group: group, Trigger: trigger, HasTrigger: trigger != ""})
 		}
 	}
-	if e.Journal != nil {
+	if e.Journal != nil && len(ids) > 0 {
 		_ = e.Journal.Preload(ctx, ids)
 	}
 }

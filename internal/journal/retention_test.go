@@ -32,7 +32,7 @@ func TestATopicMustKeepItsRecordsForTheRetention(t *testing.T) {
 }
 
 func TestOnlyTheOldestRecordsMayExpire(t *testing.T) {
-	j := new(Journal).WithRetention(month)
+	j := (&Journal{shared: &shared{}}).WithRetention(month)
 	require.Zero(t, j.Horizon())
 	require.NoError(t, j.takePage(kafka.Page{Start: 5, Records: []kafka.Record{{Offset: 5}}}, &j.next, ofResets(j.take)))
 	require.Nil(t, j.lost)
@@ -44,7 +44,7 @@ func TestOnlyTheOldestRecordsMayExpire(t *testing.T) {
 func TestAnIntentCountsThoughWhatItsOwnerHadReadHasExpired(t *testing.T) {
 	for retention, counts := range map[time.Duration]bool{Forever: false, month: true} {
 		s := newStory(t)
-		s.ledger = new(Journal).WithRetention(retention).newLedger(s.ledger.isWanted)
+		s.ledger = (&Journal{shared: &shared{}}).WithRetention(retention).newLedger(s.ledger.isWanted)
 		s.ids[7] = "expired"
 		s.next = 7
 		require.Equal(t, counts, s.intend("a", 7, orders0).read().IsOpen("a"))
