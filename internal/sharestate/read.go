@@ -138,7 +138,7 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 	if err != nil {
 		return err
 	}
-	for partitions := range slices.Chunk(names.SortedKeys(stored), partitionsAtOnce) {
+	for _, partitions := range fetchedTogether(names.SortedKeys(stored), logs) {
 		starts := map[names.Key]int64{}
 		for _, p := range partitions {
 			if log := logs[p]; log.Err == nil {
@@ -156,6 +156,21 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 		}
 	}
 	return nil
+}
+
+// fetchedTogether fills each fetch with as many records as [partitionsAtOnce] whole stretches have.
+// A short log counts as a quarter of one, as its records can be larger than most.
+func fetchedTogether(partitions []names.Key, logs map[names.Key]kafka.Log) (fetches [][]names.Key) {
+	var room int64
+	for _, p := range partitions {
+		records := min(max(logs[p].End-logs[p].Start, firstStretch/4), firstStretch)
+		if records > room {
+			fetches, room = append(fetches, nil), partitionsAtOnce*firstStretch
+		}
+		last := len(fetches) - 1
+		fetches[last], room = append(fetches[last], p), room-records
+	}
+	return fetches
 }
 
 // tail is a partition whose last stretch begins at start. It may have that stretch's first page already.
