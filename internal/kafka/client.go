@@ -39,6 +39,7 @@ type Client struct {
 	contact    contactResult
 	// hasAnswered is true once the first contact has shown the settings to be right.
 	hasAnswered atomic.Bool
+	greeting    greeting
 
 	mu         sync.Mutex
 	brokers    map[string]*broker
@@ -70,7 +71,13 @@ func New(config Config) (*Client, error) {
 	if config.Progress == nil {
 		config.Progress = func(context.Context, string) {}
 	}
-	return &Client{config: config, contacting: make(chan struct{}, 1), brokers: map[string]*broker{}, spareLines: map[string][]*line{}}, nil
+	return &Client{
+		config:     config,
+		contacting: make(chan struct{}, 1),
+		greeting:   greeting{sent: make(chan struct{})},
+		brokers:    map[string]*broker{},
+		spareLines: map[string][]*line{},
+	}, nil
 }
 
 // Close closes the client's connections.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -71,17 +69,12 @@ func (c *Client) awaitContact(ctx context.Context) (unreachable *UnreachableErro
 }
 
 func (c *Client) firstContact(ctx context.Context) *UnreachableError {
-	metadata, seed, err := firstAnswer(ctx, c, c.config.Seeds, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
-		return c.askMetadata(ctx, b, nil)
-	})
+	metadata, seed, err := firstAnswer(ctx, c, c.config.Seeds, c.greet)
 	if err != nil {
 		return err
 	}
 	if c.learnBrokers(metadata); slices.Contains(addressesOf(metadata), seed) {
 		c.prefer(seed)
-		if b, err := c.broker(seed); err == nil {
-			go b.apiVersions(ctx) //nolint:errcheck // Whoever needs the versions asks again.
-		}
 		return nil
 	}
 	_, address, err := firstAnswer(ctx, c, addressesOf(metadata), func(ctx context.Context, b *broker) (apiVersions, error) {
@@ -94,8 +87,8 @@ func (c *Client) firstContact(ctx context.Context) *UnreachableError {
 // askAny gets an answer that any broker can give, retrying through a failover.
 func askAny[T any](ctx context.Context, c *Client, ask func(context.Context, *broker) (T, error)) (T, error) {
 	var nothing T
-	if err := c.connect(ctx); err != nil {
-		return nothing, err
+	if answer, isAnswered, err := connectAndAsk(ctx, c, ask); isAnswered || err != nil {
+		return answer, err
 	}
 	var last error
 	for range Backoff(failoverWindow).Tries(ctx) {

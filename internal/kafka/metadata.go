@@ -176,7 +176,7 @@ func (c *Client) leadersOf(ctx context.Context, partitions []names.Key, try Try)
 // topics or ID.
 var errNotReady = errors.New("the broker cannot describe its cluster yet")
 
-func (c *Client) askMetadata(ctx context.Context, b *broker, topics []string) (*kmsg.MetadataResponse, error) {
+func (c *Client) askMetadata(ctx context.Context, b kmsg.Requestor, topics []string) (*kmsg.MetadataResponse, error) {
 	response, err := metadataRequest(topics).RequestWith(ctx, b)
 	if err != nil || (response.ErrorCode == 0 && len(response.Brokers) > 0) {
 		return response, err

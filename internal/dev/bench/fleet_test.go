@@ -115,9 +115,6 @@ func fleetAgainstTheRelease(t *testing.T, lab *lab, table *table) {
 func fleets(t *testing.T, lab *lab, table *table) {
 	var resets, restores []series
 	for _, groups := range []int{100, 1000, 10_000} {
-		if groups == 1000 {
-			fleetAgainstTheRelease(t, lab, table)
-		}
 		f := fleetReset{lab.newManyResets(t, groups)}
 		runs := interleave(t, min(*rounds, 10_000/groups, 3), f.reset, f.restore)
 		resets, restores = append(resets, runs[0]), append(restores, runs[1])

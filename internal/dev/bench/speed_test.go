@@ -85,6 +85,7 @@ func TestSpeed(t *testing.T) {
 	t.Run("files", func(t *testing.T) { offsetFiles(t, lab(), table) })
 	closeLab()
 
+	t.Run("waves", func(t *testing.T) { fleetAgainstTheRelease(t, programs.newLab(t), table) })
 	t.Run("fleet", func(t *testing.T) { fleets(t, programs.newLab(t), table) })
 	t.Run("positions", func(t *testing.T) { positions(t, programs.newLab(t), table) })
 	t.Run("dead-letters", func(t *testing.T) { deadLetters(t, programs.newLab(t), table) })
