@@ -35,8 +35,8 @@ type Engine struct {
 }
 
 const (
-	// Reads share their connections, so one wave can be on its way while another is judged.
-	wavesAtOnce = 2
+	// Reads share their connections, so some waves can be on their way while another is judged.
+	wavesAtOnce = 4
 	readsAtOnce = wavesAtOnce * reset.WaveSize
 	// Each write has a connection to itself, and may have share sessions.
 	writesAtOnce   = reset.WaveSize

@@ -57,6 +57,11 @@ func (m Metadata) Only(topics []string) Metadata {
 	return m
 }
 
+func (m Metadata) has(topic string) bool {
+	_, isDescribed := m.Topics[topic]
+	return isDescribed
+}
+
 // Missing returns why p cannot be used, or nil if it exists.
 func (m Metadata) Missing(p names.Key) *status.Error {
 	topic := m.Topics[p.Topic]

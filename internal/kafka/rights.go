@@ -7,7 +7,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
@@ -26,15 +25,18 @@ func (g Group) Denies(operation string) bool { return g.Type == ShareGroup && g.
 // Lacking returns those of some ACLs, on topics and on one share group, that Kafka says the
 // principal has not had in the last seconds. It passes over what Kafka will not describe.
 func (c *Client) Lacking(ctx context.Context, wanted []status.ACL, group Group) ([]status.ACL, error) {
-	var topics []names.Key
+	var topics []string
 	for _, acl := range wanted {
 		if acl.Resource == "topic" {
-			topics = append(topics, names.Partition(acl.Name, 0))
+			topics = append(topics, acl.Name)
 		}
 	}
-	metadata, err := c.RecentMetadata(ctx, topics)
-	if err != nil {
-		return nil, err
+	metadata := c.RememberedMetadata(topics)
+	if slices.ContainsFunc(topics, func(topic string) bool { return !metadata.has(topic) }) {
+		var err error
+		if metadata, err = c.Metadata(ctx, topics); err != nil {
+			return nil, err
+		}
 	}
 	isLacking := func(acl status.ACL) bool {
 		if acl.Resource == "group" {

@@ -19,7 +19,7 @@ import (
 const (
 	// pipelineDepth keeps a broker busy over a slow link, while a request's
 	// wait behind the others stays far below what readers take for a slow reply.
-	pipelineDepth  = 32
+	pipelineDepth  = 64
 	progressGroups = 1000
 	// stalledBatch is under the 2 s for which Kafka first backs off.
 	stalledBatch = 1500 * time.Millisecond

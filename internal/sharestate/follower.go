@@ -43,27 +43,25 @@ func NewFollower(groups []string) *Follower {
 // others, whose consumers have moved on since the describe.
 func (f *Follower) answer(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query) (rest []*Query, err error) {
 	stored := byPartition(queries, metadata)
-	logs, err := client.Logs(ctx, names.SortedKeys(stored))
-	if err != nil {
-		return nil, err
-	}
-	maps.DeleteFunc(logs, func(_ names.Key, log kafka.Log) bool { return log.Err != nil })
-	described := make(map[*Query]Described, len(queries))
-	for _, q := range queries {
-		described[q] = q.Described()
-	}
-
+	readLogs := kafka.Async(func() (map[names.Key]kafka.Log, error) { return client.Logs(ctx, names.SortedKeys(stored)) })
 	select {
 	case f.lock <- struct{}{}:
 		defer func() { <-f.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	f.follow(ctx, client, metadata, logs)
+	pages := client.FetchOnce(ctx, metadata, f.nextIn(names.SortedKeys(stored)), pageBytes/2)
+	logs, err := readLogs()
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(logs, func(_ names.Key, log kafka.Log) bool { return log.Err != nil })
+	f.follow(ctx, client, metadata, logs, pages)
+
 	for p, asked := range stored {
 		_, isRead := logs[p]
 		for encoded, q := range asked {
-			if !isRead || !f.partitions[p].answer(q, encoded, described[q]) {
+			if !isRead || !f.partitions[p].answer(q, encoded) {
 				rest = append(rest, q)
 			}
 		}
@@ -72,9 +70,9 @@ func (f *Follower) answer(ctx context.Context, client *kafka.Client, metadata ka
 }
 
 // answer reports whether it has given the query its result.
-func (own *followed) answer(q *Query, encoded string, described Described) bool {
+func (own *followed) answer(q *Query, encoded string) bool {
 	state := own.states[encoded]
-	if own.hasFailed || !state.replaces || !described.agreesWith(state) {
+	if own.hasFailed || !state.replaces || !q.Described().agreesWith(state) {
 		return false
 	}
 	state.Ranges = slices.Clone(state.Ranges)
@@ -82,20 +80,30 @@ func (own *followed) answer(q *Query, encoded string, described Described) bool 
 	return true
 }
 
-// follow reads up to the ends of some logs. One request has the first page of each that has news.
-func (f *Follower) follow(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, logs map[names.Key]kafka.Log) {
+// nextIn has where to go on in those of some partitions that are being followed.
+func (f *Follower) nextIn(partitions []names.Key) map[names.Key]int64 {
+	next := map[names.Key]int64{}
+	for _, p := range partitions {
+		if own := f.partitions[p]; own != nil && !own.hasFailed {
+			next[p] = own.next
+		}
+	}
+	return next
+}
+
+// follow reads up to the ends of some logs. pages has the next page of those that are being followed.
+func (f *Follower) follow(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, logs map[names.Key]kafka.Log, pages map[names.Key]kafka.Page) {
 	starts := map[names.Key]int64{}
 	for p, log := range logs {
 		if f.partitions[p] == nil {
 			f.partitions[p] = &followed{next: log.Start, states: map[string]change{}}
-		}
-		if own := f.partitions[p]; !own.hasFailed && own.next < log.End {
-			starts[p] = own.next
+			starts[p] = log.Start
 		}
 	}
-	pages := client.FetchOnce(ctx, metadata, starts, pageBytes/2)
+	maps.Copy(pages, client.FetchOnce(ctx, metadata, starts, pageBytes/2))
+
 	var following sync.WaitGroup
-	for p, start := range starts {
+	for p, start := range f.nextIn(names.SortedKeys(logs)) {
 		own := f.partitions[p]
 		partition := tail{Fetcher: client.OpenPartitionAt(metadata, p), start: start, page: pages[p]}
 		following.Go(func() { own.hasFailed = !f.catchUp(ctx, own, partition, logs[p].End) })
