@@ -125,18 +125,18 @@ func TestABackupThatContradictsItselfIsRefusedWithoutItsChecksumToo(t *testing.T
 		{`"partitions": 2`, `"partitions": 1`}:        "do not have that partition",
 		{`"unfinished": "137,140-149",`, ``}:          "do not start at its offset",
 		{`140-149`, `149-140`}:                        "not a span",
-		{`140-149`, `140-349`}:                        "an unfinished offset at or past its frontier",
+		{`140-149`, `140-349`}:                        `an unfinished offset at or past its "frontier"`,
 		{`"topics": {`, `"topics" {`}:                 "damaged at byte",
 	}
 	ofFormat2 := edits{
-		{`"frontier": 250`, `"frontier": 350`}:                           "its frontier, 350, is past the log's end, 300",
-		{`, "frontier": 250`, ``}:                                        "an unfinished offset at or past its frontier",
+		{`"frontier": 250`, `"frontier": 350`}:                           `its "frontier", 350, is past the log's end, 300`,
+		{`, "frontier": 250`, ``}:                                        `an unfinished offset at or past its "frontier"`,
 		{`"no_offset"`, `"no_ofset"`}:                                    `unknown field "no_ofset"`,
-		{`"offset": 135`, `"offset": 138`}:                               "its mark for offset 137 cannot be one",
-		{`"offset": 136`, `"offset": 137`}:                               "is not below it",
-		{`"offset": 230`, `"offset": 290`}:                               "its ladder's mark at 290 cannot be one",
-		{`, "time_before": 1798117500100`, ``}:                           "its mark for offset 137 cannot be one",
-		{`"time_before": 1798117500100`, `"time_before": 1798117500250`}: "its mark for offset 137 cannot be one",
+		{`"offset": 135`, `"offset": 138`}:                               `its "mark" for offset 137 is not a valid checkpoint`,
+		{`"offset": 136`, `"offset": 137`}:                               "is not a lower offset",
+		{`"offset": 230`, `"offset": 290`}:                               `its "ladder" has an invalid checkpoint at offset 290`,
+		{`, "time_before": 1798117500100`, ``}:                           `its "mark" for offset 137 is not a valid checkpoint`,
+		{`"time_before": 1798117500100`, `"time_before": 1798117500250`}: `its "mark" for offset 137 is not a valid checkpoint`,
 	}
 	expect := func(format int, all edits) {
 		for edit, want := range all {

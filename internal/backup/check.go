@@ -51,15 +51,15 @@ func (d Document) checkPartition(key names.Key, p Partition) error {
 	case p.Offset == nil || *p.Offset < 0:
 		return errors.New("it has no offset")
 	case p.Hidden < 0:
-		return errors.New("it counts less than nothing as finished")
+		return errors.New(`its "finished_elsewhere" is negative`)
 	case !hasRanges:
 		return nil
 	case len(p.Unfinished) == 0 || p.Unfinished[0].First != *p.Offset:
 		return errors.New("its unfinished offsets do not start at its offset")
 	case p.Unfinished[len(p.Unfinished)-1].Last >= p.Frontier:
-		return fmt.Errorf("it has an unfinished offset at or past its frontier, %d", p.Frontier)
+		return fmt.Errorf(`it has an unfinished offset at or past its "frontier", %d`, p.Frontier)
 	case p.Frontier > log.End:
-		return fmt.Errorf("its frontier, %d, is past the log's end, %d", p.Frontier, log.End)
+		return fmt.Errorf(`its "frontier", %d, is past the log's end, %d`, p.Frontier, log.End)
 	}
 	return nil
 }
@@ -71,16 +71,16 @@ func (l Log) check() error {
 	above := l.End
 	for _, rung := range l.Ladder {
 		if !isMarkUpTo(rung, above-1) {
-			return fmt.Errorf("its ladder's mark at %d cannot be one", rung.Offset)
+			return fmt.Errorf(`its "ladder" has an invalid checkpoint at offset %d`, rung.Offset)
 		}
 		above = rung.Offset
 	}
 	for offset, place := range l.Places {
 		if place.Mark != (marks.Mark{}) && !isMarkUpTo(place.Mark, offset) {
-			return fmt.Errorf("its mark for offset %d cannot be one", offset)
+			return fmt.Errorf(`its "mark" for offset %d is not a valid checkpoint`, offset)
 		}
 		if place.Below != (marks.Record{}) && place.Below.Offset >= offset {
-			return fmt.Errorf("its record below offset %d is not below it", offset)
+			return fmt.Errorf(`its "below" for offset %d is not a lower offset`, offset)
 		}
 	}
 	return nil

@@ -28,7 +28,9 @@ type ProblemKind string
 
 // The kinds.
 const (
-	NoMatch ProblemKind = "no_match"
+	// NoMatch and NoMatchInBackup have the pattern, if there is one, as their name.
+	NoMatch         ProblemKind = "no_match"
+	NoMatchInBackup ProblemKind = "no_match_in_backup"
 	// NoReaders is a pattern of whose groups none reads any of the topics.
 	NoReaders ProblemKind = "no_readers"
 	// Unlisted is a broker whose groups may be missing.
@@ -78,4 +80,15 @@ func offerToExclude(problems []Problem, excluded []string) []Problem {
 		}
 	}
 	return problems
+}
+
+func (q Query) noMatch() Problem {
+	problem := Problem{Kind: NoMatch}
+	if q.Restore != nil {
+		problem.Kind = NoMatchInBackup
+	}
+	if q.Selection.Pattern != nil {
+		problem.Name = q.Selection.Pattern.String()
+	}
+	return problem
 }

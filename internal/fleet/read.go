@@ -140,7 +140,7 @@ func (e *Engine) findGroups(ctx context.Context, query Query, remarks *Remarks) 
 	query.Selection.remarkOn(groups, remarks)
 	groups = query.Selection.among(groups)
 	if len(groups) == 0 {
-		return nil, append(problems, Problem{Kind: NoMatch}), nil
+		return nil, append(problems, query.noMatch()), nil
 	}
 
 	for _, source := range query.Spec.Sources() {

@@ -67,7 +67,7 @@ func TestOutageOfARedrivesDestination(t *testing.T) {
 	t.Run("with no replica to take over, the rest is named, and the next apply finishes", func(t *testing.T) {
 		s := unreplicated
 		require.Equal(t, 1, s.result.Code, "%s", s.result)
-		require.NotNil(t, s.result.Find("error", s.key(0), "Not copied: 32, 90", "Not confirmed: 30 to 31"), "%s", s.result)
+		require.NotNil(t, s.result.Find("error", s.key(0), "Offsets not copied: 32, 90", "Offsets not confirmed: 30 to 31"), "%s", s.result)
 		require.EqualValues(t, 2, s.redriveResults().Copied)
 
 		again := s.Apply()

@@ -29,7 +29,7 @@ func TestTheManyGroupsGuide(t *testing.T) {
 	require.Equal(t, groups[:1], clitest.Output[[]string](s.Workspace, "to_stop"))
 	require.Equal(t, strings.ReplaceAll(s.named(`**Reset of 2 groups: 90 to replay, 0 to skip**
 
-**These have members**, which must leave before any group is written: 'GROUP-a'.
+**These groups have members**, which must leave before any group is written: 'GROUP-a'.
 
 | Group | Partitions | To replay | To skip |
 |---|--:|--:|--:|
@@ -65,7 +65,7 @@ func TestAFleetWithOneBusyOrMissingGroupWritesNothing(t *testing.T) {
 	result.Warns(`Preview of reset "INC-1" of 30 groups`, "These are the 20 largest of 30").Warns(groups[17], "it has 1 member")
 
 	s.fleet(fmt.Sprintf("group_ids = [%q, \"GROUP-typo\"]\ntopics = { ORDERS = { to_offset = 40 } }", groups[0]), incident1).Apply().Fails("typo", "it does not exist")
-	s.fleet("group_pattern = \"^GROUP-typo\"\nall_topics = { to_offset = 40 }", incident1).Apply().Fails("no group matches")
+	s.fleet("group_pattern = \"^GROUP-typo\"\nall_topics = { to_offset = 40 }", incident1).Apply().Fails(s.named(`no group matches "^GROUP-typo"`))
 	s.expectFleetWrites(groups, 0)
 
 	time.AfterFunc(2*time.Second, member.Leave)
@@ -135,7 +135,7 @@ func TestAFleetThatFailsInPartWritesOnlyTheRestAndCanBeUndone(t *testing.T) {
 	mends[22]()
 	s.otherPipeline().fleet(ofTheStory+`all_topics = { undo = "INC-1" }`, `trigger = "INC-2"`).Apply().Exits(0)
 	require.Equal(t, map[int64]int{200: 24}, s.expectFleetWrites(groups[:24], 2))
-	s.fleet(backTo40, incident1+answer).Apply().Fails(groups[24], "its run is undone")
+	s.fleet(backTo40, incident1+answer).Apply().Fails(groups[24], "has already run and been undone")
 	s.expectFleetWrites(groups[24:], 0)
 }
 

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
 // These stories apply the docs' examples. The guides show what they print.
@@ -52,12 +54,13 @@ func TestGoldenReplayAndUndo(t *testing.T) {
 
 func TestGoldenSkip(t *testing.T) {
 	s := transcribe(newStory(t))
-	s.kafka.CreateTopic(t, s.orders, 1, 200)
-	s.kafka.SetOffsets(t, s.group, s.orders, 137)
+	s.kafka.CreateTopic(t, s.orders, 2, 200)
+	s.kafka.SetOffsets(t, s.group, s.orders, 100, 200)
 
 	s.useExample("guides/poison/skip.tf")
 	s.planAndApply("skip")
-	s.expectDelivery(s.orders, 138, 199)
+	others := append(kafkatest.Span(100, 136), kafkatest.Span(138, 199)...)
+	require.Equal(t, others, s.kafka.Drain(t, s.group, s.orders, len(others))[s.orders+":0"])
 }
 
 func TestGoldenFleet(t *testing.T) {

@@ -49,8 +49,8 @@ func TestAStartDropsNoBacklogOfAGroupThatStartsAtTheEarliestRecord(t *testing.T)
 	s.kafka.Produce(t, s.orders, 0, 10)
 
 	s.manage(`start_at = { ORDERS = "latest", PAYMENTS = "latest" }`).Apply().
-		Warns(s.named("would not get the first 7 offsets of PAYMENTS")).
-		Fails(s.named("was not started in ORDERS: it would drop unfinished records"), "up to 10 offsets")
+		Warns(s.named(`would not get the first 7 offsets of topic "PAYMENTS"`)).
+		Fails(s.named(`was not started in topic "ORDERS": it would drop unfinished records`), "up to 10 offsets")
 	s.expectWrites(counts{})
 	s.expectDelivery(s.orders, 0, 9)
 }

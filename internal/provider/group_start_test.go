@@ -104,7 +104,7 @@ func TestAnAddedPartitionStartsAtItsFirstRecordOnceTheGroupIsEmpty(t *testing.T)
 	s.Plan().Quiet()
 
 	member.Leave()
-	s.Plan().Exits(2).Warns("Preview of", s.named("starts at the log's start in ORDERS:1"), "with 3 to deliver")
+	s.Plan().Exits(2).Warns("Preview of", s.named("starts at the log's start in ORDERS:1"), "with 3 records waiting")
 	s.Apply().Exits(0)
 	s.Plan().Quiet()
 
@@ -167,13 +167,13 @@ func TestAStartThatCannotBeMadeSaysWhyAndChangesNothing(t *testing.T) {
 	s.manage(`start_at = { ORDERS = "newest", "a b" = "latest", PAYMENTS = null }`).Validate().Fails(`"latest", "earliest" or a time`).Fails("a b").Fails("Null is not allowed")
 
 	s.manage(`start_at = { ORDERS = "2999-01-01T00:00:00Z", PAYMENTS = "latest" }` + settings).Apply().
-		Warns(s.named("cannot be started yet in PAYMENTS")).
-		Fails(s.named("was not started in PAYMENTS: the topic does not exist")).
-		Fails(s.named("was not started in ORDERS: its time is in the future"))
+		Warns(s.named(`cannot be started yet in topic "PAYMENTS"`)).
+		Fails(s.named(`was not started in topic "PAYMENTS": the topic does not exist`)).
+		Fails(s.named(`was not started in topic "ORDERS": its time is in the future`))
 
 	s.seed(s.payments, 0)
 	s.kafka.Join(t, s.group, s.payments)
-	s.manage(startAtLatest+settings).Apply().Fails(s.named("was not started in ORDERS: it has members"), kafkatest.MemberClientID)
+	s.manage(startAtLatest+settings).Apply().Fails(s.named(`was not started in topic "ORDERS": it has members`), kafkatest.MemberClientID)
 	require.Nil(t, s.Instance(groupAddress))
 	s.expectWrites(counts{})
 	s.expectSettings(texts{})

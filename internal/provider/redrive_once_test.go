@@ -94,7 +94,7 @@ func TestSIGTERMEndsARedriveAfterTheChunkInHand(t *testing.T) {
 	running.SignalAll(syscall.SIGTERM)
 	time.Sleep(time.Second)
 	barrier.Release()
-	running.Wait().Fails(s.named("ORDERS:0 was not redriven in full: 2 records left"), "interrupted", "Not copied: 32, 90")
+	running.Wait().Fails(s.named("ORDERS:0 was not redriven in full: 2 records left"), "interrupted", "Offsets not copied: 32, 90")
 	require.Equal(t, keys(s, texts{"ORDERS:0": "not_attempted"}), s.redriveResults().Outcomes)
 	s.expectCopies(copiesIn{0: sixLetters[:4]})
 
@@ -113,7 +113,7 @@ func TestALostReplyCopiesNothingTwice(t *testing.T) {
 func TestCopiesThatAreNeverConfirmedAreNamedAndTheNextApplyReadsThemBack(t *testing.T) {
 	s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1+`timeouts { create = "6s" }`)
 	remove := s.faultCopies(0, 0, kafkatest.DropReply)
-	s.Apply().Fails(s.named("ORDERS:0 was not redriven in full"), "Not confirmed: 1 to 2, 30 to 32, 90")
+	s.Apply().Fails(s.named("ORDERS:0 was not redriven in full"), "Offsets not confirmed: 1 to 2, 30 to 32, 90")
 	results := s.redriveResults()
 	require.Zero(t, results.Copied)
 	require.Equal(t, keys(s, texts{"ORDERS:0": "unknown"}), results.Outcomes)
@@ -125,7 +125,7 @@ func TestCopiesThatAreNeverConfirmedAreNamedAndTheNextApplyReadsThemBack(t *test
 	s.Apply().Fails("has copied before, and the journal does not have it")
 	s.WriteFile("provider.tf", block)
 	sent := len(s.kafka.Requests(kafkatest.Produce, ""))
-	s.Apply().Exits(0).Warns("6 records copied")
+	s.Apply().Exits(0).Warns("Nothing was copied", "An earlier apply with this trigger copied 6 records")
 	for _, request := range s.kafka.Requests(kafkatest.Produce, "")[sent:] {
 		require.NotContains(t, fmt.Sprint(request.Keys), s.orders)
 	}
@@ -149,7 +149,7 @@ func TestWhatCannotBeSettledIsHeldForAnAnswer(t *testing.T) {
 			s.kafka.DeleteRecords(t, s.payments, 0, 106)
 
 			line := s.named(fmt.Sprintf(`resolve = { "ORDERS:0" = "%s:2" }`, decision))
-			s.loseState().Apply().Fails("Held, as they may or may not have been copied: 1 to 2, 30 to 32, 90", line)
+			s.loseState().Apply().Fails("These offsets are held, as they may or may not have been copied: 1 to 2, 30 to 32, 90", line)
 			require.Empty(t, s.copiesIn(s.payments))
 			s.redrive(toPayments, incident1+line).Apply().Exits(0)
 			require.Equal(t, want, s.copiesIn(s.payments))
@@ -161,7 +161,7 @@ func TestWhatCannotBeSettledIsHeldForAnAnswer(t *testing.T) {
 func (s *story) inDoubt(effect kafkatest.Effect) *story {
 	s.t.Helper()
 	defer s.faultCopies(0, 0, effect)()
-	s.redrive(fromTheLetters, incident1+`timeouts { create = "4s" }`).Apply().Fails("Not confirmed: 1 to 2, 30 to 32, 90")
+	s.redrive(fromTheLetters, incident1+`timeouts { create = "4s" }`).Apply().Fails("Offsets not confirmed: 1 to 2, 30 to 32, 90")
 	return s
 }
 
@@ -181,7 +181,7 @@ func TestAnAnswerCountsOnlyInItsOwnRun(t *testing.T) {
 		return other.redrive(fromTheLetters+"offsets = { ORDERS = { 0 = [30] } }", arguments)
 	}
 	// A run that has only just begun has asked nothing.
-	answer("retry").Apply().Fails("Held, as they may or may not have been copied: 30.", `"retry:2"`)
+	answer("retry").Apply().Fails("These offsets are held, as they may or may not have been copied: 30.", `"retry:2"`)
 	answer("accept").Apply().Exits(0).Warns("resolve has accepted that: 1 record")
 	s.expectCopies(copiesIn{})
 

@@ -26,7 +26,11 @@ func TestARedriveCopiesItsLettersOnceAndLaterOnesOnlyUnderANewTrigger(t *testing
 	// One of the copies is rejected again.
 	s.withLetters(0, 101, 20)
 	s.Plan().Quiet()
-	s.loseState().Apply().Exits(0).Warns("An earlier apply began this run")
+	left := s.named("does not copy 2 records that its first plan did not have: offsets 20, 101 of ORDERS:0")
+	again := s.loseState().Apply().Exits(0).
+		Warns("Nothing to copy", "is already done", left, "change trigger").
+		Warns("Nothing was copied", "is already done", left, "change trigger")
+	require.Nil(t, again.Find("warning", "records copied"))
 	s.redrive(fromTheLetters+`topics = ["ORDERS"]`, incident1).Apply().Fails("was first used for other records", "change trigger")
 	s.expectCopies(copiesIn{0: {7, 8, 70}, 1: {99}})
 
@@ -93,7 +97,7 @@ func TestEachRefusalOfARedriveComesBeforeItsFirstCopyWithTheLineThatLetsItPass(t
 			spoil: func(s *story) {
 				s.withLetters(0, 2).kafka.DeleteRecords(s.t, s.orders, 0, 5)
 			},
-			says: []string{"the log no longer has 1 record", "ORDERS:0 at 2"}, planLine: `missing = "leave"`,
+			says: []string{"the log no longer has 1 record", "offset 2 of ORDERS:0"}, planLine: `missing = "leave"`,
 		},
 		"letters that cannot mean their records": {
 			spoil: func(s *story) {
@@ -101,7 +105,7 @@ func TestEachRefusalOfARedriveComesBeforeItsFirstCopyWithTheLineThatLetsItPass(t
 				older.Timestamp, other.Value = time.Now().Add(-time.Minute), []byte("another job")
 				s.kafka.ProduceRecords(s.t, older, other, s.letterAbout(0, 5000), s.letterAbout(9, 1))
 			},
-			says: []string{"4 records cannot be what the dead letters name", "ORDERS:0 at 2 to 3, 5000; ORDERS:9 at 1"}, planLine: `missing = "leave"`,
+			says: []string{"4 records cannot be what the dead letters name", "offsets 2 to 3, 5000 of ORDERS:0; offset 1 of ORDERS:9"}, planLine: `missing = "leave"`,
 		},
 		"an offset without a letter":    {selection: "offsets = { ORDERS = { 0 = [7, 9] } }\n", says: []string{"no dead letter was found for 1 record"}, planLine: `missing = "leave"`},
 		"max_records":                   {arguments: "max_records = 0", says: []string{"it has 1 record, and max_records is 0"}, line: "max_records = 1"},
@@ -175,7 +179,7 @@ func TestASavedPlanOfARedriveIsCheckedAgain(t *testing.T) {
 
 	s.loseState().redrive(fromTheLetters+`missing = "leave"`, incident1).Run("plan", "-out", savedPlan).Exits(0)
 	s.withLetters(0, 20).kafka.SetOffsets(t, s.group, s.orders, 50)
-	s.Apply(savedPlan).Exits(0).Warns("the group has been moved back", s.named("ORDERS:0 at 70"))
+	s.Apply(savedPlan).Exits(0).Warns("the group has been moved back", s.named("offset 70 of ORDERS:0"))
 	s.expectCopies(copiesIn{0: {8}})
 }
 
@@ -220,7 +224,7 @@ func TestARecordThatTheDestinationRefusesFailsAloneAndIsNamed(t *testing.T) {
 	const all = "from = \"log\"\noffsets = { ORDERS = { 0 = [0, 1, 2, 3] } }\nto_topics = { ORDERS = \"PAYMENTS\" }"
 	accept := s.named(`resolve = { "ORDERS:0" = "accept" }`)
 	for range 2 {
-		s.redrive(all, incident1).Apply().Fails(s.named("ORDERS:0 was not redriven in full: 1 record left"), "Not copied: 1. MESSAGE_TOO_LARGE", accept)
+		s.redrive(all, incident1).Apply().Fails(s.named("ORDERS:0 was not redriven in full: 1 record left"), "Offsets not copied: 1. MESSAGE_TOO_LARGE", accept)
 		require.Equal(t, copiesIn{0: {0, 2, 3}}, s.copiesIn(s.payments))
 	}
 	require.Equal(t, keys(s, texts{"ORDERS:0": "failed"}), s.redriveResults().Outcomes)
@@ -291,7 +295,7 @@ func TestARedriveRefusesArgumentsThatMeanNothing(t *testing.T) {
 	}
 	s.redrive(fromTheLetters, incident1)
 	s.WriteFile("main.tf", strings.Replace(s.ReadFile("main.tf"), `group_id = "`, `group_id = "no-`, 1))
-	s.Plan().Fails("GROUP_ID_NOT_FOUND")
+	s.Plan().Fails("cannot be read", "GROUP_ID_NOT_FOUND", "Check group_id")
 }
 
 func TestARedriveNamesTheGroupsThatItCannotCheck(t *testing.T) {

@@ -55,9 +55,9 @@ func TestADeniedDeleteIsKeyedByTopic(t *testing.T) {
 	s.seed(s.payments, 20)
 	grant := s.kafka.DenyTopic(t, kadm.OpRead, s.payments)
 
-	s.reset(`all_topics = { delete = true }`).Apply().Fails(s.named("PAYMENTS was not reset: TOPIC_AUTHORIZATION_FAILED"))
+	s.reset(`all_topics = { delete = true }`).Apply().Fails(s.named(`Topic "PAYMENTS" was not reset: TOPIC_AUTHORIZATION_FAILED`))
 	s.expectOutcomes(texts{"ORDERS": "succeeded", "PAYMENTS": "failed"})
-	s.Apply().Fails(s.named("PAYMENTS was not reset: TOPIC_AUTHORIZATION_FAILED"))
+	s.Apply().Fails(s.named(`Topic "PAYMENTS" was not reset: TOPIC_AUTHORIZATION_FAILED`))
 	grant()
 	s.Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS": 1, "PAYMENTS": 1})

@@ -85,7 +85,7 @@ func TestOnlyANewTriggerWritesAgain(t *testing.T) {
 
 	member.Leave()
 	changed := `topics = { ORDERS = { offsets = { 0 = 40, 1 = 39 } }, PAYMENTS = { to = "latest" } }`
-	s.reset(changed).Apply().Fails(s.named("ORDERS:1 cannot be reset"), "to_offset = 40", "change trigger")
+	s.reset(changed).Apply().Fails(s.named("ORDERS:1 cannot be reset"), "to_offset = 40", "set trigger")
 	s.expectWrites(once)
 
 	s.reset(changed + "\n" + `trigger = "INC-2"`).Apply().Exits(0)
@@ -126,12 +126,12 @@ func TestTheCheckReportsEveryProblemAndWritesNothing(t *testing.T) {
 		PAYMENTS = { to = "earliest" }
 	}`)
 
-	s.Plan().Exits(2).Warns("cannot be reset: it has 1 member").Warns(s.payments + " cannot be reset")
+	s.Plan().Exits(2).Warns("cannot be reset: it has 1 member").Warns(s.named(`Topic "PAYMENTS" cannot be reset`))
 	result := s.Apply().
 		Fails(s.named("ORDERS:0 was not reset: offset 900 is past the end of the log"), "offsets 0 to 100", `out_of_range = "clamp"`, "Nothing was written").
 		Fails(s.named("ORDERS:1 was not reset: offset 19 is before the start of the log"), "offsets 20 to 100").
 		Fails(s.named("ORDERS:7 was not reset: UNKNOWN_TOPIC_OR_PARTITION"), "partitions 0 to 1").
-		Fails(s.named("PAYMENTS was not reset"), "does not exist").
+		Fails(s.named(`Topic "PAYMENTS" was not reset`), "does not exist").
 		Fails("it has 1 member", kafkatest.MemberClientID, "127.0.0.1")
 	require.Contains(t, result.Find("error", s.payments).Snippet.Code, s.payments, "the error points at its topic")
 	require.Nil(t, s.Instance(resetAddress))
@@ -145,6 +145,8 @@ func TestAGroupIsCreatedOnlyWhenAsked(t *testing.T) {
 
 	s.reset(topics).Apply().Fails("does not exist", "create_group = true")
 	s.reset(`all_topics = { delete = true }`).Apply().Fails("does not exist")
+	mistyped := s.reset(`all_topics = { to = "earliest" }`).Apply().Fails("does not exist")
+	require.NotContains(t, mistyped.Output, "selects nothing")
 	s.expectStarts(offsets{})
 
 	s.reset(topics + "\ncreate_group = true").Apply().Exits(0).Warns(s.named("There is no undo for ORDERS:0"))

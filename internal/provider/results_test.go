@@ -82,7 +82,7 @@ func TestWhatWouldStopAResetComesFirstAndEachCauseComesOnce(t *testing.T) {
 	s.reset("topics = { ORDERS = { to_offset = 900 }, PAYMENTS = { to_offset = 40 } }")
 
 	printed := s.Run("plan", "-no-color").Exits(0).Output
-	require.Regexp(t, `(?s)it has 1 member.*\nWarning: \S+:0 cannot be reset: offset 900 .*\(and 2 more\).*\nWarning: Preview of`, printed)
+	require.Regexp(t, `(?s)it has 1 member.*\nWarning: \S+:0 cannot be reset: offset 900 .*\(and 2 similar warnings\).*\nWarning: Preview of`, printed)
 	require.Contains(t, strings.Join(strings.Fields(printed), " "), s.named("The same cause applies to ORDERS:1, ORDERS:2."))
 	require.Equal(t, 1, strings.Count(printed, "offset 900"))
 }
@@ -100,7 +100,7 @@ func TestAddedPartitionsAreOneWarningWhoseAdviceDropsNothing(t *testing.T) {
 
 	advice := regexp.MustCompile(`start_at = .*`).FindString(plan.Diagnostics[0].Detail)
 	s.WriteFile("group.tf", s.named("resource \"share_group\" \"test\" {\n  group_id = \"GROUP\"\n  "+advice+"\n}\n"))
-	s.Apply().Exits(0).Warns(s.named(`Start of group "GROUP" is done: 6 partitions, with 5 to deliver`))
+	s.Apply().Exits(0).Warns(s.named(`Start of group "GROUP" is done: 6 partitions, with 5 records waiting`))
 	received := s.kafka.Drain(t, s.group, s.orders, 10)
 	require.Equal(t, kafkatest.Span(100, 104), received[s.orders+":0"])
 	require.Equal(t, kafkatest.Span(0, 4), received[s.orders+":6"])

@@ -34,7 +34,7 @@ func TestASkipTakesOutJustItsRecordsOnce(t *testing.T) {
 			s := newStory(t)
 			s.seed(s.orders, 20, 100)
 			configure(s)
-			s.Apply().Exits(0).Warns("0 to replay, 3 to skip", s.named("never delivered: 20, 37, 99 of ORDERS:0"), s.named("delivery attempts: 21 to 36, 38 to 98 of ORDERS:0")).
+			s.Apply().Exits(0).Warns("0 to replay, 3 to skip", s.named("never delivered: 20, 37, 99 of ORDERS:0"), s.named("release these unfinished records: 21 to 36, 38 to 98 of ORDERS:0. Each then has a delivery count of 1")).
 				Warns("would be dropped, as the group has no dead-letter topic")
 			s.expectOutcomes(texts{"ORDERS:0": "succeeded"})
 			s.Plan().Quiet()

@@ -43,8 +43,8 @@ func TestAnUndoBesideAResetThatFailedInPartKeepsTheRestFromBeingWritten(t *testi
 	s.seed(s.payments, 90)
 	s.withoutPayments(replayAll).Fails(`undo = "INC-1"`)
 
-	s.undo("INC-1").Apply().Fails("its run is undone", "Remove this block")
-	s.otherPipeline().reset(replayAll + `resolve = { "PAYMENTS:0" = "retry" }`).Apply().Fails("its run is undone")
+	s.undo("INC-1").Apply().Fails("has already run and been undone", "Remove this block")
+	s.otherPipeline().reset(replayAll + `resolve = { "PAYMENTS:0" = "retry" }`).Apply().Fails("has already run and been undone")
 	s.expectWrites(counts{"ORDERS:0": 2})
 	s.expectDelivery(s.payments, 90, 99)
 
@@ -90,7 +90,7 @@ func TestAnUndoThatHasNoOffsetsToGoByIsRefused(t *testing.T) {
 	s.otherPipeline().withoutJournal().undo("INC-1").Apply().Fails("the journal is off", "rollback_csv")
 
 	s.reset("topics = { ORDERS = { to_offset = 40 } }\ntrigger = \"INC-1\"").Apply().Exits(0)
-	s.otherPipeline().reset("topics = { PAYMENTS = { undo = \"INC-1\" } }\ntrigger = 2").Apply().Fails(s.named("PAYMENTS was not reset: the run to undo has no earlier offset"))
+	s.otherPipeline().reset("topics = { PAYMENTS = { undo = \"INC-1\" } }\ntrigger = 2").Apply().Fails(s.named(`Topic "PAYMENTS" was not reset: the run to undo has no earlier offset`))
 	s.kafka.DeleteTopic(t, s.orders)
 	s.kafka.CreateTopic(t, s.orders, 1, 200)
 	undoer.Apply().Fails(s.named("ORDERS:0 was not reset: the run to undo has no earlier offset"))

@@ -65,6 +65,16 @@ func (s Standing) GivenUp() Offsets {
 	return s.Of(func(p Progress) place.Spans { return p.GivenUp })
 }
 
+// Outside has those of some offsets that are not the run's.
+func (s Standing) Outside(offsets Offsets) Offsets {
+	outside := Offsets{}
+	for p, spans := range offsets {
+		progress := s[p]
+		outside.set(p, spans.Without(place.Union(progress.Copied, progress.ByOthers, progress.GivenUp, progress.Left())))
+	}
+	return outside
+}
+
 // IsComplete reports whether every record is settled.
 func (s Standing) IsComplete() bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(s)), func(p Progress) bool { return len(p.Left()) > 0 })

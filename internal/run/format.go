@@ -28,12 +28,12 @@ func (s State) Encode() ([]byte, error) {
 // Check makes sure that a state which has been read accounts for all of its request.
 func (s State) Check() error {
 	if s.ID.Group == "" || s.Request == nil {
-		return errors.New("it lacks its format, group or entries")
+		return errors.New(`it lacks its "format", "group" or "request"`)
 	}
 	for key, target := range s.Request {
 		hasTarget := func(attempt Attempt) bool { return attempt.Target == target }
 		if !slices.ContainsFunc(s.Run.Attempts.at(key), hasTarget) {
-			return fmt.Errorf("entry %q has no attempt", key)
+			return fmt.Errorf(`%q is in its "request", but not in its "attempts"`, key)
 		}
 	}
 	return nil
@@ -44,7 +44,7 @@ func (a Attempt) Check() error {
 	_, hasOutcome := certainty[a.Outcome]
 	needsError := a.Outcome == status.Failed || a.Outcome == status.Unknown || a.Outcome == status.NotAttempted || a.Outcome == Partial
 	if !hasOutcome || needsError && a.Err == nil || !a.Target.Kind.IsKnown() || len(a.Before) == 0 {
-		return fmt.Errorf("entry %q lacks its outcome, target or position", a.Key)
+		return fmt.Errorf("the attempt at %q lacks its outcome, target or position", a.Key)
 	}
 	return nil
 }

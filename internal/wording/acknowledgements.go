@@ -45,26 +45,27 @@ func acknowledgements(moves []*reset.Move, spell func(name string) string) (para
 		kept += m.Accept.Count()
 	}
 	if rejected := listed(func(m *reset.Move) place.Spans { return m.Reject }); rejected != nil {
-		paragraphs = append(paragraphs, "It would reject these offsets, so that they are never delivered: "+List(rejected)+".")
+		paragraphs = append(paragraphs, "The apply would reject these offsets, so that they are never delivered: "+List(rejected)+".")
 	}
 	if kept > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("It would mark %s above the targets as finished again, so that they are not delivered twice.", count(kept, "offset")))
+		paragraphs = append(paragraphs, fmt.Sprintf("The apply would mark %s above the targets as finished again, so that they are not delivered twice.", count(kept, "offset")))
 	}
 	if outOfReach := listed(func(m *reset.Move) place.Spans { return m.OutOfReach }); outOfReach != nil {
-		paragraphs = append(paragraphs, "These are finished, but would be delivered again, as they lie more than share.partition.max.record.locks above the target: "+List(outOfReach)+".")
+		paragraphs = append(paragraphs, "These offsets are finished, but would be delivered again, as they lie more than share.partition.max.record.locks above the target: "+List(outOfReach)+".")
 	}
 	if atRisk := listed(func(m *reset.Move) place.Spans { return m.AtRisk }); atRisk != nil {
-		paragraphs = append(paragraphs, "The group's delivery limit is 2, so these count as possibly skipped, and get only one more delivery: "+List(atRisk)+".")
+		paragraphs = append(paragraphs, "The group's delivery limit is 2, so these offsets count as possibly skipped, and get only one more delivery: "+List(atRisk)+".")
 	}
 	if released := listed(func(m *reset.Move) place.Spans { return m.Released().Without(m.AtRisk) }); released != nil {
-		paragraphs = append(paragraphs, "To get there it has to fetch and release the unfinished records before them, so each of these loses one of its delivery attempts: "+List(released)+".")
+		paragraphs = append(paragraphs, "On the way, the apply must fetch and release these unfinished records: "+List(released)+". "+
+			"Each then has a delivery count of 1, whatever it had before.")
 	}
 	if slices.ContainsFunc(moves, func(m *reset.Move) bool { return m.IsLimitUnread && len(m.Released()) > 0 }) {
-		paragraphs = append(paragraphs, "The group's delivery limit could not be read. If it is 2, Kafka drops each of those records the first time that a consumer fails on it. "+
+		paragraphs = append(paragraphs, "The group's delivery limit could not be read. If the limit is 2, Kafka drops each released record the first time that a consumer fails on it. "+
 			"To have that checked, grant DESCRIBE_CONFIGS on the group, and before Kafka 4.3 on the cluster.")
 	}
 	if forgone := listed(func(m *reset.Move) place.Spans { return m.Forgone }); forgone != nil {
-		paragraphs = append(paragraphs, "These are finished, but would be delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+
+		paragraphs = append(paragraphs, "These offsets are finished, but would be delivered again: "+List(forgone)+". At the group's delivery limit of 2, "+
 			"keeping them finished would leave the unfinished records among them only one delivery. A max_skip that covers those records allows that.")
 	}
 	return paragraphs

@@ -62,7 +62,7 @@ func (v Voice) lastDelivery(p reset.UnaskedSkip) Note {
 func (v Voice) replayedSiblings(p reset.ReplayedSiblings) Note {
 	detail := "The topic is new to the group. Once some of its partitions have offsets, Kafka starts the others from 0, whatever " +
 		`share.auto.offset.reset says. Give every partition a target, as with offsets = { 0 = 42, 1 = 84 }. ` +
-		`If they are to be read from the start, set that to "earliest" in a share_group.`
+		`If they are to be read from the start, set share.auto.offset.reset to "earliest" in a share_group.`
 	if v.InFleet {
 		detail += " Or leave the group out with exclude_pattern, and give it a reset of its own."
 	}

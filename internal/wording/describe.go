@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
@@ -72,9 +73,25 @@ func describeTarget(t request.Target) string {
 
 func describeWrite(a run.Attempt) string {
 	if a.Key.IsTopic() {
-		return fmt.Sprintf("a delete of the offsets of %s", a.Key)
+		return fmt.Sprintf("a delete of the offsets of %s", describeKey(a.Key))
 	}
 	return fmt.Sprintf("offset %d to %s (%s)", a.Offset, a.Key, describeTarget(a.Target))
+}
+
+// describeKey quotes a topic, whose bare name could be read as a word of the sentence.
+func describeKey(key names.Key) string {
+	if key.IsTopic() {
+		return fmt.Sprintf("topic %q", key.Topic)
+	}
+	return key.String()
+}
+
+// subjectOf is describeKey at the start of a sentence.
+func subjectOf(key names.Key) string {
+	if key.IsTopic() {
+		return capitalized(describeKey(key))
+	}
+	return key.String()
 }
 
 func describeRun(id run.ID) string {

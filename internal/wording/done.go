@@ -57,10 +57,10 @@ func (v Voice) Result(report reset.Report) []Note {
 		return nil
 	}
 	results := report.State.Results()
-	paragraphs := []string{"It has reset " + scope(moves, plain) + ".", table(moves, doneColumns)}
+	paragraphs := []string{"The apply has reset " + scope(moves, plain) + ".", table(moves, doneColumns)}
 	paragraphs = append(paragraphs, skipOfUndo(v.Spec.Undoes(), reset.TallyOf(moves))...)
 	if rejected := listSpans(moves, plain, func(m *reset.Move) place.Spans { return m.Reject }); rejected != nil {
-		paragraphs = append(paragraphs, "It has rejected these offsets: "+List(rejected)+".")
+		paragraphs = append(paragraphs, "The apply has rejected these offsets: "+List(rejected)+".")
 	}
 	if keys := report.Done.WithoutUndo(); len(keys) > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("There is no undo for %s, where the group had no offset before.", listKeys(keys)))
@@ -92,7 +92,7 @@ func (v Voice) howToUndo(state run.State) string {
 	if v.Stage == Action {
 		return "To undo it, give these offsets to parse_offsets_csv. Nothing else keeps them:" + offerCSV(rollback)
 	}
-	return "To undo it, save the rollback_csv of this reset, and give that to parse_offsets_csv in another one."
+	return "To undo it, save the rollback_csv of this reset, and give it to parse_offsets_csv in another reset."
 }
 
 func offerCSV(offsets map[names.Key]int64) string {
@@ -109,12 +109,14 @@ func (f FleetVoice) Result(report fleet.Report) []Note {
 	}
 	a := account{subject: f.subject(len(done)), isComplete: report.State.IsComplete(), previewed: report.Done.Previewed}
 	var rows []fleet.GroupPreview
-	var withoutUndo []string
+	var newGroups, partlyNew []string
 	for _, g := range done {
 		a.written = a.written.Plus(g.Tally)
 		rows = append(rows, fleet.GroupPreview{ID: g.ID, Tally: g.Tally})
-		if g.WithoutUndo > 0 {
-			withoutUndo = append(withoutUndo, strconv.Quote(g.ID))
+		if g.WithoutUndo > 0 && g.CanBeUndone {
+			partlyNew = append(partlyNew, strconv.Quote(g.ID))
+		} else if g.WithoutUndo > 0 {
+			newGroups = append(newGroups, strconv.Quote(g.ID))
 		}
 		if g.CanBeUndone && a.isComplete {
 			a.undo = f.howToUndo()
@@ -124,8 +126,11 @@ func (f FleetVoice) Result(report fleet.Report) []Note {
 		a.ofRun = a.ofRun.Plus(place.Exactly(g.Replayed, g.Skipped))
 	}
 	a.paragraphs = append([]string{groupTable(largestGroups(rows), doneColumns)}, skipOfUndo(f.undoes(), a.written)...)
-	if slices.Sort(withoutUndo); withoutUndo != nil {
-		a.paragraphs = append(a.paragraphs, fmt.Sprintf("An undo cannot put back a partition in which the group had no offset before. These groups have such partitions: %s.", List(withoutUndo)))
+	if slices.Sort(newGroups); newGroups != nil {
+		a.paragraphs = append(a.paragraphs, fmt.Sprintf("These groups had no offsets here before, so an undo has nothing to go back to: %s.", List(newGroups)))
+	}
+	if slices.Sort(partlyNew); partlyNew != nil {
+		a.paragraphs = append(a.paragraphs, fmt.Sprintf("These groups had no offset in some partitions before, and an undo would leave those partitions as they are: %s.", List(partlyNew)))
 	}
 	return []Note{a.note()}
 }

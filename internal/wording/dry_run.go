@@ -13,12 +13,12 @@ import (
 // PlanProblems has a dry run's problems by key, with "*" for those of the whole group.
 func (v Voice) PlanProblems(dry reset.DryRun) map[string]string {
 	texts := map[string]string{}
-	for _, note := range each(dry.Problems, v.problem) {
+	for _, note := range each(causes(dry.Problems), v.problem) {
 		key := position.WholeGroup
 		if note.Key.Topic != "" {
 			key = note.Key.String()
 		}
-		texts[key] = strings.TrimSpace(fmt.Sprintf("%s %s. %s", texts[key], note.Summary, note.Detail))
+		texts[key] = strings.TrimSpace(texts[key] + " " + inOneText(note.Summary, note.Detail))
 	}
 	return texts
 }

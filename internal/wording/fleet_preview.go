@@ -31,7 +31,7 @@ func (f FleetVoice) moves(preview fleet.Preview) []Note {
 	}
 	paragraphs := slices.Concat([]string{groupTable(moving, previewColumns)}, skipOfUndo(f.undoes(), preview.Total()), unreadTopics(preview), restoreParagraphs(preview, plain))
 	if preview.Resumed > 0 {
-		paragraphs = append(paragraphs, "An earlier apply began this run. It goes on with the groups and offsets of that apply's plan, from the journal, and not with those in the diff.")
+		paragraphs = append(paragraphs, "An earlier apply began this run. This apply takes the groups and offsets of that first plan from the journal, and ignores those in the diff.")
 	}
 	return []Note{previewOf(f.subject(len(moving)), tallied(preview.Total()), paragraphs...)}
 }
@@ -116,8 +116,8 @@ func (f FleetVoice) Markdown(preview fleet.Preview) string {
 			blocks = append(blocks, fmt.Sprintf(format, List(groups)))
 		}
 	}
-	listWhere("**These have members**, which must leave before any group is written: %s.", func(g fleet.GroupPreview) bool { return g.Members > 0 && g.Entries > 0 })
-	listWhere("**These can skip unfinished records**, and are refused unless the reset allows that, as with `max_skip`: %s.", func(g fleet.GroupPreview) bool { return g.NeedsConsent })
+	listWhere("**These groups have members**, which must leave before any group is written: %s.", func(g fleet.GroupPreview) bool { return g.Members > 0 && g.Entries > 0 })
+	listWhere("**These groups can skip unfinished records**, and are refused unless the reset allows that, as with `max_skip`: %s.", func(g fleet.GroupPreview) bool { return g.NeedsConsent })
 	blocks = slices.Concat(blocks, markdownGroups(moving), unreadTopics(preview), restoreParagraphs(preview, code))
 	listWhere("Nothing to write for now: %s.", func(g fleet.GroupPreview) bool { return g.Entries == 0 && g.Refusals == nil })
 

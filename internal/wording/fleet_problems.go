@@ -51,7 +51,9 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	why, detail := "", ""
 	switch p.Kind {
 	case fleet.NoMatch:
-		why, detail = "no group matches", "Check the pattern, and that the principal may DESCRIBE the groups. A restore can pick only among the groups in its backup. "+patternAdvice
+		why, detail = noMatch(p.Name), "Check group_pattern and exclude_pattern, and that the principal may DESCRIBE the groups. "+patternAdvice
+	case fleet.NoMatchInBackup:
+		why, detail = noMatch(p.Name)+" in the backup", "A restore can pick only among the groups in its backup. Check group_ids, group_pattern and exclude_pattern. "+patternAdvice
 	case fleet.NoReaders:
 		why, detail = "none of its groups reads these topics", "Under group_pattern, a topic applies only to the groups that read it. "+newTopicAdvice
 	case fleet.Unlisted:
@@ -93,6 +95,13 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 	return Note{Kind: Kind(p.Kind), IsOneOfMany: true, Summary: fmt.Sprintf("The fleet %s: %s", f.Of("").not("reset"), why), Detail: detail}
 }
 
+func noMatch(pattern string) string {
+	if pattern == "" {
+		return "no group matches"
+	}
+	return fmt.Sprintf("no group matches %q", pattern)
+}
+
 const newTopicAdvice = "To give a group a new topic, name the group in group_ids."
 
 // FleetClusterChanged is the one kind of drift that a fleet's refresh looks for.
@@ -121,7 +130,7 @@ func (f FleetVoice) Refusals(preview fleet.Preview) []Note {
 	notes := each(preview.Problems, f.problem)
 	var stuck []string
 	for _, g := range preview.Groups {
-		notes = append(notes, inGroup(g.ID, each(g.Refusals, f.Of(g.ID).problem))...)
+		notes = append(notes, inGroup(g.ID, each(causes(g.Refusals), f.Of(g.ID).problem))...)
 		if isStuck(g.Refusals) {
 			stuck = append(stuck, g.ID)
 		}
@@ -137,7 +146,7 @@ func (f FleetVoice) PlanProblems(preview fleet.Preview) map[string]string {
 	texts := map[string]string{}
 	add := func(key string, notes []Note) {
 		for _, note := range notes {
-			texts[key] = strings.TrimSpace(fmt.Sprintf("%s %s. %s", texts[key], note.Summary, note.Detail))
+			texts[key] = strings.TrimSpace(texts[key] + " " + inOneText(note.Summary, note.Detail))
 		}
 	}
 	add("*", each(preview.Problems, f.problem))
@@ -155,7 +164,7 @@ func (f FleetVoice) Failures(report fleet.Report) []Note {
 	}
 	var stuck []string
 	for _, g := range report.Groups {
-		notes = append(notes, inGroup(g.ID, each(g.Problems, f.Of(g.ID).problem))...)
+		notes = append(notes, inGroup(g.ID, each(causes(g.Problems), f.Of(g.ID).problem))...)
 		if isStuck(g.Problems) {
 			stuck = append(stuck, g.ID)
 		}

@@ -58,7 +58,7 @@ func explainJournal(p reset.UnusableJournal) (why, fix string) {
 			fix = strings.TrimRight(fix, "\n") + "\n\n" + offerRetentionAfter(refusal) +
 				"Someone else can create the topic:" + offer(createTopicCommand(p.Topic, journal.RequiredSettings(uncreated.Retention)))
 		}
-		return fmt.Sprintf("%s answered %s", subject, refusal.Code), fix
+		return fmt.Sprintf("%s cannot be used: %s", subject, refusal.Code), fix
 	}
 	if starved, ok := errors.AsType[kafka.Starved](p.Err); ok {
 		return subject + " could not be read to its end", Sentence(starved)
@@ -92,7 +92,7 @@ func Replaced(written []names.Key, cause error) Note {
 	why := Sentence(cause)
 	if unusable, ok := errors.AsType[reset.UnusableJournal](cause); ok {
 		reason, fix := explainJournal(unusable)
-		why = joinSentences(Sentence(errors.New(reason)), fix)
+		why = inOneText(capitalized(reason), fix)
 	}
 	return Note{
 		Summary: "The reset has accepted or already written " + listKeys(written) + ", and cannot be replaced",
@@ -126,6 +126,6 @@ func flawAdvice(topic string, flaw journal.Flaw) string {
 func JournalCopy(topic, group string) Note {
 	return Note{
 		Summary: fmt.Sprintf("The finished reset of group %q is copied to the journal", group),
-		Detail:  fmt.Sprintf("The journal %q may lack it. This update writes no offset.", topic),
+		Detail:  fmt.Sprintf("The journal %q may lack this run. This update writes no offset.", topic),
 	}
 }

@@ -61,3 +61,14 @@ func joinParagraphs(paragraphs []string) string {
 }
 
 func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func uncapitalized(text string) string { return strings.ToLower(text[:1]) + text[1:] }
+
+// inOneText joins a summary and its detail. An error code that ends the first and starts the second is given once.
+func inOneText(summary, detail string) string {
+	code, _, _ := strings.Cut(detail, ": ")
+	if start, isDoubled := strings.CutSuffix(summary, ": "+code); isDoubled {
+		summary = start
+	}
+	return strings.TrimSpace(summary + ". " + detail)
+}

@@ -38,7 +38,7 @@ func markdownWarnings(warnings []Note) []string {
 	}
 	list := "**Warnings:**\n"
 	for _, warning := range Merge(warnings) {
-		list += "\n- " + markdownItem(warning.Summary+". "+warning.Detail)
+		list += "\n- " + markdownItem(inOneText(warning.Summary, warning.Detail))
 	}
 	return []string{list}
 }

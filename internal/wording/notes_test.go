@@ -72,16 +72,16 @@ func TestAProblemNamesItsCauseAndItsFix(t *testing.T) {
 		{reset.MovingSource{Group: "old", Key: orders3}, wanted{"a source group that is still committing", `"old"`, "assign()"}},
 		{reset.UnusableGroup{Group: kafka.Group{Type: kafka.ShareGroup}}, wanted{"a reset needs Kafka 4.2 or later", "4.2", "Upgrade the cluster"}},
 		{reset.UnlistedTopics{Group: "old", Err: denied}, wanted{"TOPIC_AUTHORIZATION_FAILED", `Group "old" was not read`, "Grant"}},
-		{reset.NoTopics{Group: "billing"}, wanted{"all_topics selects nothing", "has no offsets", "Name the topics"}},
+		{reset.NoTopics{Group: "billing"}, wanted{"all_topics selects nothing", "has no offsets", "name the topics"}},
 		{reset.TooManyEntries{Entries: 10_001}, wanted{"too many partitions", "10001 partitions", "Split"}},
-		{reset.Undone{Run: incident}, wanted{"its run is undone", "its run is undone", "Remove this block"}},
+		{reset.Undone{Run: incident}, wanted{"a run that has been undone", `trigger "INC-1" has already run and been undone`, "Remove this block"}},
 		{reset.NothingToUndo{Run: incident}, wanted{"there is nothing to undo", "nothing to undo", "share_group_resets"}},
 		{reset.Vanished{Run: incident, Keys: someKeys}, wanted{"offsets that have been deleted since", "orders:3", "change trigger"}},
 		{reset.ReplayedSiblings{Keys: someKeys}, wanted{"other partitions would be delivered from the start", "orders:3", "Give every partition a target"}},
 		{reset.UnaskedSkip{Keys: someKeys, Most: 15, IsCertain: true, MaxSkip: new(int64(15))}, wanted{"a skip that is not allowed", "would skip 15 unfinished offsets", "max_skip = 15"}},
 		{reset.BrokenGuard{Guard: reset.MaxReplay, Limit: 50, Actual: place.Range{Least: 40, Most: 60}}, wanted{"max_replay is exceeded", "up to 60 offsets, and max_replay is 50", "40 to 60"}},
 		{reset.BlindGuard{Guard: reset.MaxSkip, Keys: someKeys}, wanted{"max_skip cannot be checked", "orders:3", "remove max_skip"}},
-		{reset.UnusableJournal{Topic: "runs", Err: denied}, wanted{"an unusable journal", `the journal "runs" answered`, "kafka-acls.sh"}},
+		{reset.UnusableJournal{Topic: "runs", Err: denied}, wanted{"an unusable journal", `the journal "runs" cannot be used`, "kafka-acls.sh"}},
 		{reset.Unanswered{Err: context.DeadlineExceeded, Budget: time.Minute}, wanted{"the check did not finish", "did not finish", "within 1m0s"}},
 	} {
 		t.Run(string(c.kind), func(t *testing.T) { c.check(t, voiceAt(Apply).problem(c.problem)) })
@@ -173,13 +173,39 @@ func TestWarningsOfOneCauseBecomeOneAndFailedWritesDoNot(t *testing.T) {
 
 	merged := Merge(all)
 	require.Len(t, merged, 2)
-	assert.Regexp(t, `^Group "a": orders:3 .*TOPIC_AUTHORIZATION_FAILED \(and 1 more\)$`, merged[0].Summary)
+	assert.Regexp(t, `^Group "a": orders:3 .*TOPIC_AUTHORIZATION_FAILED \(and 1 similar warning\)$`, merged[0].Summary)
 	assert.Regexp(t, `applies to "b" orders:3\.$`, merged[0].Detail)
 	assert.Regexp(t, `^Group "c": orders:3 .*LEADER_NOT_AVAILABLE$`, merged[1].Summary)
 
 	for _, failed := range []reset.Notice{reset.Held{Entry: doubtful}, reset.Unsettled{Entry: doubtful}} {
 		assert.Len(t, Merge(voiceAt(Apply).Notices([]reset.Notice{failed, failed})), 2)
 	}
+}
+
+func TestAMergedWarningNeverNamesItsOwnGroupAsAnother(t *testing.T) {
+	skips := func(group string) []Note {
+		other := run.ID{Trigger: "INC-2", HasTrigger: true}
+		notices := []reset.Notice{reset.EarlierSkip{Run: incident, Keys: someKeys}, reset.EarlierSkip{Run: other, Keys: someKeys}}
+		return inGroup(group, FleetVoice{}.Of(group).Notices(notices))
+	}
+	assert.Equal(t, skips("a"), Merge(append(skips("a"), skips("a")...)))
+
+	merged := Merge(append(skips("a"), skips("b")...))
+	require.Len(t, merged, 2)
+	assert.Regexp(t, `(?s)"INC-1".*applies to "b"\.$`, merged[0].Detail)
+	assert.Contains(t, merged[1].Detail, `"INC-2"`)
+}
+
+func TestAMissingGroupHidesOnlyTheProblemsThatFollowFromIt(t *testing.T) {
+	following := []reset.Problem{reset.NoTopics{Group: "billing"}, reset.NothingToShift{Key: orders3}, reset.Unskippable{Key: orders3, Why: reset.NoOffset}}
+	own := []reset.Problem{reset.MissingGroup{}, pastEnd}
+	assert.Equal(t, following, causes(following))
+	assert.Equal(t, own, causes(append(following, own...)))
+}
+
+func TestAJoinedTextHasItsErrorCodeOnce(t *testing.T) {
+	assert.Equal(t, "orders:3 cannot be reset. NOT_FOUND: It is gone.", inOneText("orders:3 cannot be reset: NOT_FOUND", "NOT_FOUND: It is gone."))
+	assert.Equal(t, "orders:3 cannot be reset: it is gone. Check: this.", inOneText("orders:3 cannot be reset: it is gone", "Check: this."))
 }
 
 func TestATopicIsExcludedUnderItsNameInTheBackup(t *testing.T) {

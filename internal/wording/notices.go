@@ -37,7 +37,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Kind:    "an earlier skip",
 			Key:     n.Keys[0],
 			Summary: "Records that were skipped before stay skipped in " + listKeys(n.Keys),
-			Detail:  describeRun(n.Run) + " skipped records below the offset that the undo goes back to. Any of them that has not been delivered since never will be.",
+			Detail:  describeRun(n.Run) + " skipped records below the offset that the undo goes back to. Unless a replay has delivered those records since, the group never gets them.",
 		}
 	case reset.Rejection:
 		return rejection(n)
@@ -58,8 +58,8 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Kind:        "reset twice",
 			IsOneOfMany: true,
 			Summary:     fmt.Sprintf("%s was reset twice in this apply", n.Ours.Key),
-			Detail: fmt.Sprintf("Another reset wrote %s, and this one then wrote %s. Which of them comes last can vary, and both report success. "+
-				"Leave the partition to one of them, or order them with depends_on.", describeWrite(n.Theirs), describeWrite(n.Ours)),
+			Detail: fmt.Sprintf("Another reset wrote %s, and this reset then wrote %s. Which reset comes last can vary, and both report success. "+
+				"Leave the partition to one reset, or order the two with depends_on.", describeWrite(n.Theirs), describeWrite(n.Ours)),
 		}
 	case reset.IdleDecision:
 		return Note{
@@ -74,7 +74,7 @@ func (v Voice) notice(notice reset.Notice) Note {
 			Key:     n.Keys[0],
 			Summary: "An earlier write may still land in " + listKeys(n.Keys),
 			Detail: fmt.Sprintf("%s sent %s %s, and Kafka never confirmed it. Kafka can apply such a write late, as when a share coordinator "+
-				"comes back, and it would then replace this one. Before you start the consumers, check drift with terraform plan -refresh-only.",
+				"comes back, and it would then replace this reset's offset. Before you start the consumers, check drift with terraform plan -refresh-only.",
 				describeRun(n.First.Run), describeWrite(n.First.Attempt), when(n.First.At)),
 		}
 	case reset.Inexact:

@@ -13,16 +13,14 @@ import (
 func (v Voice) problem(problem reset.Problem) Note {
 	switch p := problem.(type) {
 	case reset.Retargeted:
-		return v.entryProblem(p.Key, "another target", "this trigger was already used with another target", fmt.Sprintf(
-			"The target was %s %s. One trigger writes each partition only once. "+
-				"To write another target, change trigger, or set one. Otherwise put the target back.", describeTarget(p.Fixed.Target), when(p.Fixed.At)))
+		return v.retargeted(p)
 	case reset.Reverted:
 		return v.groupProblem("trigger", "this trigger has been used before", fmt.Sprintf(
 			"%s ran %s, and the journal does not show that it did all that this configuration asks. "+
 				"If the configuration was reverted by mistake, put the newer trigger back. To write again, give trigger a new value.", describeRun(p.Run), when(p.RanAt)))
 	case reset.Repeated:
 		return v.groupProblemOf("reset before, and no trigger", "", fmt.Sprintf("%s has been reset before, and there is no trigger", p.Key), fmt.Sprintf(
-			"%s sent %s %s. Without a trigger, the provider cannot tell a new reset from that one after lost state. "+
+			"%s sent %s %s. Without a trigger, the provider cannot tell a new reset from the same reset after lost state. "+
 				"If this is the same reset, remove the block. To write again, set trigger, for example to the incident's number.", describeRun(p.Run), describeWrite(p.Attempt), when(p.At)))
 	case reset.OtherLog:
 		_, accept := p.Entry.Spent.Next()
@@ -32,8 +30,8 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.EmptyTrigger:
 		return v.groupProblem("trigger", "its trigger is empty", "An undo needs the trigger to find this run. Give trigger a value, such as the incident's number.")
 	case reset.Undone:
-		return v.groupProblem("", "its run is undone", describeRun(p.Run)+" has been undone for this group, and so writes nothing more. "+
-			"Remove this block, or give it a new trigger to reset again.")
+		return v.groupProblemOf("a run that has been undone", "", uncapitalized(describeRun(p.Run))+" has already run and been undone",
+			"A run that has been undone for a group writes nothing more to that group. Remove this block, or give it a new trigger to reset again.")
 	case reset.NothingToUndo:
 		return v.nothingToUndo(p)
 	case reset.NoRollbackThere:
@@ -51,7 +49,8 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.UnusableGroup:
 		return v.unusableGroup(p.Group)
 	case reset.MissingGroup:
-		return v.groupProblem("group_id", "it does not exist", "Kafka would create it and keep it for ever. Check the spelling, or set create_group = true.")
+		return v.groupProblem("group_id", "it does not exist",
+			"Check the spelling. To have the reset create the group, set create_group = true. Kafka never removes a share group by itself.")
 	case reset.ActiveGroup:
 		note := v.members("members", fmt.Sprintf("Group %q", v.Spec.Group), "reset", p.Members,
 			"NON_EMPTY_GROUP: %s. Kafka resets only an empty group, and a killed member stays until its session times out. %s")
@@ -77,7 +76,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.entryProblem(p.Key, Kind(words.why), "the plan is stale, as "+words.why, words.detail+" "+v.planAgain())
 	case reset.Unplanned:
 		return v.entryProblem(p.Key, "not in the plan", "the plan has no offset for it",
-			"An earlier apply with this trigger included it, and the pinned plan does not. Name it in topics, or change trigger to start a new run.")
+			"An earlier apply with this trigger included this partition, and the pinned plan does not. Name its topic in topics, or change trigger to start a new run.")
 	case reset.InexactShift:
 		return v.entryProblem(p.Key, "inexact position", "the exact position to shift from could not be read",
 			Explain(p.Err)+" With exact_positions = true, shift_by counts from the first unfinished offset. Try again, or use to_offset.")
@@ -118,9 +117,23 @@ func (v Voice) problem(problem reset.Problem) Note {
 	case reset.BlindGuard:
 		return v.groupProblemOf(Kind(p.Guard)+" cannot be checked", string(p.Guard), fmt.Sprintf("%s cannot be checked for %s", p.Guard, listKeys(p.Keys)),
 			fmt.Sprintf("A delete, or a partition for which Kafka gives no offset or no lag, could %s any number of records. "+
-				"Move those to a reset of their own, or remove %s. Where only the lag is missing, READ on __share_group_state lets the provider count them.", guardVerbs[p.Guard], p.Guard))
+				"Move those targets to a reset of their own, or remove %s. Where only the lag is missing, READ on __share_group_state lets the provider count them.", guardVerbs[p.Guard], p.Guard))
 	}
 	return Note{} // The linter checks that each type has a case.
+}
+
+func (v Voice) retargeted(p reset.Retargeted) Note {
+	target := describeTarget(p.Fixed.Target)
+	if p.Fixed.Target.Kind == request.ToTime {
+		target += " (shown in UTC)"
+	}
+	used, advice := "this trigger", "change trigger"
+	if v.Spec.Trigger == nil && !v.InFleet {
+		used, advice = "this reset", "set trigger"
+	}
+	return v.entryProblem(p.Key, "another target", used+" was already used with another target", fmt.Sprintf(
+		"This reset first ran %s. Its target was %s. A run writes each partition only once. To use another target, %s. Otherwise put the old target back.",
+		when(p.Fixed.At), target, advice))
 }
 
 func (v Voice) vanished(p reset.Vanished) Note {
@@ -162,7 +175,7 @@ func (v Voice) unusableGroup(group kafka.Group) Note {
 			fmt.Sprintf("The group's coordinator, broker %d, runs Kafka 4.1, which accepts a reset and writes nothing. Upgrade the cluster.", group.Coordinator))
 	}
 	return v.groupProblemOf("not a share group", "group_id", fmt.Sprintf("it is a %s group, not a share group", group.Type),
-		"To start a share group where this one stopped, give group_id a new name and put this one in from_group.")
+		"To start a share group where this group stopped, give group_id a new name and put the old name in from_group.")
 }
 
 // members words a group that is not empty. detail takes the members and the advice.
@@ -186,7 +199,8 @@ func (v Voice) noTopics(group string) Note {
 		Argument:   "all_topics",
 		NamesGroup: group == v.Spec.Group,
 		Summary:    fmt.Sprintf("all_topics selects nothing: group %q has no offsets", group),
-		Detail:     "all_topics stands for the topics in which that group has offsets, and that the provider may DESCRIBE. Name the topics in topics instead.",
+		Detail: "all_topics stands for the topics in which that group has offsets, and that the provider may DESCRIBE. " +
+			"Check the group's ID. If the ID is right, name the topics in topics instead.",
 	}
 }
 

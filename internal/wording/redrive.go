@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,10 @@ func redriveSubject(trigger, group string) string {
 
 // RedrivePreview words a plan, but for its refusals. What would stop the apply comes first.
 func RedrivePreview(job redrive.Job, preview redrive.Preview) (notes []Note) {
-	left := preview.Left()
+	left, later := preview.Left(), preview.Standing.Outside(job.Plan.Offsets)
+	if preview.HasBegun && len(left) == 0 {
+		return []Note{alreadyRedriven(job, "Nothing to copy", preview.Standing, later)}
+	}
 	var paragraphs []string
 	if len(preview.Lacking) > 0 {
 		notes = append(notes, missingRights(redriveSubject(job.Trigger, job.Plan.Group), preview.Lacking))
@@ -59,7 +63,8 @@ func RedrivePreview(job redrive.Job, preview redrive.Preview) (notes []Note) {
 	leftOut := job.Plan.LeftOut
 	if preview.HasBegun {
 		leftOut = nil
-		paragraphs = append(paragraphs, fmt.Sprintf("An earlier apply began this run, and has copied %d. It goes on with the records of that apply's plan, from the journal, and not with those in the diff.", preview.Standing.Copied().Count()))
+		paragraphs = append(paragraphs, fmt.Sprintf("An earlier apply began this run, with %s confirmed as copied. This apply takes the records of that first plan from the journal, and ignores those in the diff.",
+			count(preview.Standing.Copied().Count(), "record")), notInTheRun(later))
 	}
 	if len(leftOut) > 0 {
 		paragraphs = append(paragraphs, "Left out:\n  "+strings.Join(leftOutLines(leftOut), "\n  "))
@@ -67,10 +72,30 @@ func RedrivePreview(job redrive.Job, preview redrive.Preview) (notes []Note) {
 	if len(left) > 0 {
 		paragraphs = append(paragraphs, undescribedReaders(job.Plan, strconv.Quote)...)
 		paragraphs = append(paragraphs, cannotBeUndone)
-	} else if !preview.HasBegun {
+	} else {
 		paragraphs = append(paragraphs, "There is nothing to copy, and the apply uses up this trigger. To redrive later dead letters, change trigger.")
 	}
 	return append(notes, previewOf(redriveSubject(job.Trigger, job.Plan.Group), count(left.Count(), "record")+" to copy", paragraphs...))
+}
+
+// alreadyRedriven is for a trigger whose run has nothing left to copy. It must not read as a redrive of the plan's records.
+func alreadyRedriven(job redrive.Job, verdict string, standing redrive.Standing, later redrive.Offsets, more ...string) Note {
+	earlier := fmt.Sprintf("An earlier apply with this trigger copied %s.", count(standing.Copied().Count(), "record"))
+	advice := cmp.Or(notInTheRun(later), "To redrive later dead letters, change trigger.")
+	return Note{
+		NamesGroup: true,
+		Summary:    fmt.Sprintf("%s: %s is already done", verdict, redriveSubject(job.Trigger, job.Plan.Group)),
+		Detail:     joinParagraphs(slices.Concat([]string{earlier}, more, []string{advice})),
+	}
+}
+
+// notInTheRun is empty unless the plan has records that the trigger's run did not begin with.
+func notInTheRun(later redrive.Offsets) string {
+	if len(later) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("This trigger does not copy %s that its first plan did not have: %s. To redrive what is left, change trigger.",
+		count(later.Count(), "record"), listOffsets(later))
 }
 
 func redriveTable(s redrive.Selection, offsets redrive.Offsets) string {
@@ -137,19 +162,41 @@ func redriveMarkdownTable(s redrive.Selection) string {
 	return table
 }
 
-// RedriveResult says what an apply did.
+// RedriveResult says what an apply did. Its summary counts only that apply's copies.
 func RedriveResult(job redrive.Job, report redrive.Report) []Note {
-	copied := report.Standing.Copied().Count()
-	var paragraphs []string
-	if copied > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("Copied: %s. Each copy has the header %s, which names its original and this run.", listOffsets(report.Standing.Copied()), redrive.HeaderName))
+	copied, leftOut := report.Standing.Copied(), leftOutOfRun(report)
+	var later redrive.Offsets
+	if len(report.Unfinished) == 0 { // Only a run's first apply has those, and its plan is the run's own.
+		later = report.Standing.Outside(job.Plan.Offsets)
 	}
-	if planned := job.Plan.Offsets.Count(); report.State.IsComplete && copied == report.CopiedNow && copied != planned {
+	hasRunBefore := copied.Count() > report.CopiedNow || len(later) > 0
+	if hasRunBefore && report.State.IsComplete && report.CopiedNow == 0 {
+		return []Note{alreadyRedriven(job, "Nothing was copied", report.Standing, later, leftOut...)}
+	}
+
+	var paragraphs []string
+	if len(copied) > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("This run has copied the records at %s. Each copy is at a new offset, and has the header %s, which names its original and this run.",
+			listOffsets(copied), redrive.HeaderName))
+	}
+	if planned := job.Plan.Offsets.Count(); report.State.IsComplete && !hasRunBefore && copied.Count() != planned {
 		paragraphs = append(paragraphs, fmt.Sprintf("The pinned plan had %s.", count(planned, "record")))
 	}
-	if earlier := copied - report.CopiedNow; earlier > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("Another apply of this run had copied %d of them.", earlier))
+	if earlier := copied.Count() - report.CopiedNow; earlier > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("Another apply of this run had copied %d of those records.", earlier))
 	}
+	paragraphs = append(paragraphs, leftOut...)
+	if paragraphs == nil {
+		return nil
+	}
+	paragraphs = append(paragraphs, notInTheRun(later))
+	if len(copied) > 0 {
+		paragraphs = append(paragraphs, cannotBeUndone)
+	}
+	return []Note{result(redriveSubject(job.Trigger, job.Plan.Group), report.State.IsComplete, count(report.CopiedNow, "record")+" copied", paragraphs...)}
+}
+
+func leftOutOfRun(report redrive.Report) (paragraphs []string) {
 	for _, part := range []struct {
 		offsets redrive.Offsets
 		why     string
@@ -162,13 +209,7 @@ func RedriveResult(job redrive.Job, report redrive.Report) []Note {
 			paragraphs = append(paragraphs, fmt.Sprintf("%s: %s (%s).", part.why, count(part.offsets.Count(), "record"), listOffsets(part.offsets)))
 		}
 	}
-	if paragraphs == nil {
-		return nil
-	}
-	if copied > 0 {
-		paragraphs = append(paragraphs, cannotBeUndone)
-	}
-	return []Note{result(redriveSubject(job.Trigger, job.Plan.Group), report.State.IsComplete, count(copied, "record")+" copied", paragraphs...)}
+	return paragraphs
 }
 
 // RedriveTroubles has one note for each partition that is not complete.
@@ -194,24 +235,24 @@ func troubleParagraphs(job redrive.Job, p names.Key, progress redrive.Progress, 
 		paragraphs = append(paragraphs, strings.TrimSpace(RedriveFailure(trouble.Stopped, job.Budget)))
 	}
 	if len(progress.Untried) > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("Not copied: %v. The next apply goes on with them.", progress.Untried))
+		paragraphs = append(paragraphs, fmt.Sprintf("Offsets not copied: %v. The next apply goes on with them.", progress.Untried))
 	}
 	if len(progress.Failed) > 0 {
 		for _, refusal := range trouble.Refused {
-			paragraphs = append(paragraphs, fmt.Sprintf("Not copied: %v. %s", refusal.Offsets, Explain(refusal.Err)))
+			paragraphs = append(paragraphs, fmt.Sprintf("Offsets not copied: %v. %s", refusal.Offsets, Explain(refusal.Err)))
 		}
 		if slices.ContainsFunc(trouble.Refused, func(r redrive.Refusal) bool { return r.Err.HasCode(status.MessageTooLarge) }) {
 			paragraphs = append(paragraphs, "Raise the topic's max.message.bytes: a copy has one more header than its source.")
 		}
-		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries %v again. To give them up:", progress.Failed)+offer(resolveLine(p, accept)))
+		paragraphs = append(paragraphs, fmt.Sprintf("The next apply tries offsets %v again. To give them up:", progress.Failed)+offer(resolveLine(p, accept)))
 	}
 	switch {
 	case len(progress.InDoubt) == 0:
 	case trouble.Held == nil:
-		paragraphs = append(paragraphs, fmt.Sprintf("Not confirmed: %v. The next apply looks for their copies in the topic, and sends the missing ones in a way that cannot make a second copy.", progress.InDoubt))
+		paragraphs = append(paragraphs, fmt.Sprintf("Offsets not confirmed: %v. The next apply looks for their copies in the topic, and sends the missing ones in a way that cannot make a second copy.", progress.InDoubt))
 	default:
 		paragraphs = append(paragraphs,
-			fmt.Sprintf("Held, as they may or may not have been copied: %v. %s To copy them, perhaps a second time:", progress.InDoubt, trouble.Held.Message)+
+			fmt.Sprintf("These offsets are held, as they may or may not have been copied: %v. %s To copy them, perhaps a second time:", progress.InDoubt, trouble.Held.Message)+
 				offer(resolveLine(p, retry))+"To leave them:"+offer(resolveLine(p, accept)))
 	}
 	return paragraphs
@@ -229,6 +270,6 @@ func RedriveClusterChanged(state redrive.State) Note {
 func RedriveJournalCopy(state redrive.State) Note {
 	return Note{
 		Summary: fmt.Sprintf("The finished redrive %q is copied to the journal", state.Trigger),
-		Detail:  "The journal may lack it. This update copies no record.",
+		Detail:  "The journal may lack this run. This update copies no record.",
 	}
 }

@@ -18,7 +18,7 @@ import (
 func RedriveFailure(err error, budget time.Duration) string {
 	if unusable, isJournal := errors.AsType[redrive.UnusableJournal](err); isJournal {
 		why, fix := explainJournal(reset.UnusableJournal(unusable))
-		return joinSentences(Sentence(errors.New(why)), fix)
+		return inOneText(capitalized(why), fix)
 	}
 	return Failure(err, budget)
 }
@@ -36,7 +36,7 @@ func RedriveProblems(plan *redrive.Plan) map[string]string {
 	texts := map[string]string{}
 	for _, p := range slices.Backward(slices.Concat(plan.Problems, plan.AtDestination)) {
 		why, detail := redriveProblem(redrive.Job{Plan: plan}, p)
-		texts[string(p.Kind)] = strings.TrimSpace(joinSentences(Sentence(errors.New(why)), detail))
+		texts[string(p.Kind)] = inOneText(capitalized(why), detail)
 	}
 	return texts
 }
@@ -55,7 +55,7 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 	group := job.Plan.Group
 	switch p.Kind {
 	case redrive.UnreadableGroup:
-		return fmt.Sprintf("share group %q answered %s", group, p.Err.Code), Explain(p.Err) + " Check group_id."
+		return fmt.Sprintf("share group %q cannot be read", group), Explain(p.Err) + " Check group_id."
 	case redrive.NoDeadLetterTopic:
 		detail = "If its dead letters are in a topic that it no longer names, set dead_letter_topic. To replay a window of time instead, set from = \"log\", topics and since."
 		if p.Err != nil {
@@ -63,7 +63,7 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 		}
 		return fmt.Sprintf("group %q has no dead-letter topic", group), detail
 	case redrive.UnreadableTopic:
-		return fmt.Sprintf("it cannot read %s", p.Name), Explain(p.Err)
+		return fmt.Sprintf("it cannot read %q", p.Name), Explain(p.Err)
 	case redrive.UnreadableJournal:
 		return fmt.Sprintf("the journal %q could not be read", p.Name), Explain(p.Err) + " Only the journal tells which records have been redriven or skipped."
 	case redrive.NotItsTopic:
@@ -75,7 +75,7 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 	case redrive.OtherReaders:
 		allowed := slices.Compact(slices.Sorted(slices.Values(slices.Concat(job.AlsoDeliversTo, p.Names))))
 		return fmt.Sprintf("%s would be given the copies too", count(len(p.Names), "other group")),
-			fmt.Sprintf("They read %s: %s. Send the copies to a topic that only this group reads, with to_topics on the plan. "+
+			fmt.Sprintf("These groups read topic %q: %s. Send the copies to a topic that only this group reads, with to_topics on the plan. "+
 				"Or, if those groups may process the records again, set this on the redrive:", p.Name, List(quoteAll(p.Names))) + offer(listLine("also_delivers_to", allowed))
 	case redrive.UnknownReaders:
 		return "it is not known who else reads the destination", fmt.Sprintf("No answer came for %s: %s Try again.", p.Name, Explain(p.Err))
@@ -85,13 +85,13 @@ func redriveProblem(job redrive.Job, p redrive.Problem) (why, detail string) {
 		return fmt.Sprintf("it is not known whether topic %q is compacted", p.Name), Explain(p.Err) + " In a compacted topic, a copy would replace a newer value of its key."
 	case redrive.MayMissCopies:
 		return fmt.Sprintf("group %q could miss the copies in %s", group, List(p.Names)),
-			"It has no offset there, so each time that its consumers start, it begins at the log's end. First give it one, on its share_group:" + offer(mapLine("start_at", p.Name, "earliest"))
+			"It has no offset there, so each time that its consumers start, it begins at the log's end. First give the group an offset, on its share_group:" + offer(mapLine("start_at", p.Name, "earliest"))
 	case redrive.MissingRight:
 		return "the principal lacks " + p.Err.ACL.String(), "Grant it, and apply again."
 	case redrive.OverMaxRecords:
 		return fmt.Sprintf("it has %s, and max_records is %d", count(p.Count, "record"), *job.MaxRecords), "Narrow the plan. Or, if that many are right, set:" + offer(numberLine("max_records", p.Count))
 	case redrive.TooLate:
-		return "it is past not_after", fmt.Sprintf("That was %s. If the records should still be processed again, move or remove not_after.", when(job.NotAfter))
+		return "it is past not_after", fmt.Sprintf("The time was up %s. If the records should still be processed again, move or remove not_after.", when(job.NotAfter))
 	case redrive.OtherArguments:
 		return fmt.Sprintf("trigger %q was first used for other records", job.Trigger), "A run keeps the records that it began with. Put the plan's arguments back, or change trigger."
 	case redrive.OtherLog:
@@ -107,7 +107,7 @@ func otherDestination(topic string) string {
 }
 
 func missingRecords(p redrive.Problem) (why, detail string) {
-	records, where := count(p.Offsets.Count(), "record"), listOffsets(p.Offsets)
+	records, where := count(p.Offsets.Count(), "record"), "This concerns "+listOffsets(p.Offsets)
 	switch redrive.Reason(p.Name) {
 	case redrive.OtherRecord:
 		return records + " cannot be what the dead letters name",
@@ -120,12 +120,16 @@ func missingRecords(p redrive.Problem) (why, detail string) {
 	}
 }
 
-// listOffsets gives a text such as "orders:0 at 137, 140 to 149; orders:1 at 7".
+// listOffsets gives a text such as "offsets 137, 140 to 149 of orders:0; offset 7 of orders:1".
 func listOffsets(offsets redrive.Offsets) string {
 	const shown = 10
 	var texts []string
 	for _, p := range names.SortedKeys(offsets)[:min(len(offsets), shown)] {
-		texts = append(texts, fmt.Sprintf("%s at %v", p, offsets[p]))
+		noun := "offsets"
+		if offsets[p].Count() == 1 {
+			noun = "offset"
+		}
+		texts = append(texts, fmt.Sprintf("%s %v of %s", noun, offsets[p], p))
 	}
 	if len(offsets) > shown {
 		texts = append(texts, "and "+count(len(offsets)-shown, "more partition"))

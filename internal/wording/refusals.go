@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/request"
@@ -10,7 +11,7 @@ import (
 
 // Problems words what stops a run, or in a plan what would.
 func (v Voice) Problems(problems []reset.Problem) []Note {
-	return each(problems, func(problem reset.Problem) Note {
+	return each(causes(problems), func(problem reset.Problem) Note {
 		note := v.problem(problem)
 		switch {
 		case v.Stage != Plan:
@@ -22,12 +23,35 @@ func (v Voice) Problems(problems []reset.Problem) []Note {
 	})
 }
 
+// causes leaves out the problems that only follow from a missing group. Their advice is wrong for a mistyped ID.
+func causes(problems []reset.Problem) []reset.Problem {
+	isMissingGroup := func(problem reset.Problem) bool {
+		_, is := problem.(reset.MissingGroup)
+		return is
+	}
+	if !slices.ContainsFunc(problems, isMissingGroup) {
+		return problems
+	}
+	return slices.DeleteFunc(slices.Clone(problems), followsFromNoOffsets)
+}
+
+func followsFromNoOffsets(problem reset.Problem) bool {
+	switch p := problem.(type) {
+	case reset.NoTopics, reset.NothingToShift, reset.ReplayedSiblings, reset.BlindGuard:
+		return true
+	case reset.Unskippable:
+		return p.Why == reset.NoOffset
+	default:
+		return false
+	}
+}
+
 // blocksDestroy ends each error of a plan.
 const blocksDestroy = "This error also stops terraform destroy. If the reset is no longer wanted, remove its block."
 
 // Refusals words the problems that are frozen in a plan.
 func (v Voice) Refusals(problems []reset.Problem) []Note {
-	return each(problems, func(problem reset.Problem) Note {
+	return each(causes(problems), func(problem reset.Problem) Note {
 		note := v.problem(problem)
 		note.Detail = joinSentences(note.Detail, blocksDestroy)
 		return note
@@ -36,6 +60,7 @@ func (v Voice) Refusals(problems []reset.Problem) []Note {
 
 // Cause sums up in a sentence why an apply was refused. It is a [reset.Explainer].
 func Cause(spec request.Spec, problems []reset.Problem) string {
+	problems = causes(problems)
 	cause := Voice{Spec: spec, Stage: Apply}.problem(problems[0]).Summary
 	if len(problems) > 1 {
 		cause += fmt.Sprintf(" (and %s)", count(len(problems)-1, "other problem"))
@@ -63,7 +88,7 @@ func (v Voice) groupProblemOf(kind Kind, argument, why, detail string) Note {
 }
 
 func (v Voice) entryProblem(key names.Key, kind Kind, why, detail string) Note {
-	return Note{Kind: kind, IsOneOfMany: true, Key: key, Summary: fmt.Sprintf("%s %s: %s", key, v.not("reset"), why), Detail: detail}
+	return Note{Kind: kind, IsOneOfMany: true, Key: key, Summary: fmt.Sprintf("%s %s: %s", subjectOf(key), v.not("reset"), why), Detail: detail}
 }
 
 // waitsOut reports whether the apply will wait for a problem to go away.

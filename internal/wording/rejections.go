@@ -54,7 +54,7 @@ func replayedSkip(n reset.ReplayedSkip) Note {
 		Key:     n.Key,
 		Kind:    Kind(fmt.Sprintf("a replay of skipped %v of %s", n.Offsets, n.Key)),
 		Summary: fmt.Sprintf("What was skipped on purpose would be delivered again: %v of %s", n.Offsets, n.Key),
-		Detail: describeRun(n.Run) + " skipped it. If the consumers still cannot process it, choose a later target, " +
-			"or skip it again under a new trigger before you start them.",
+		Detail: describeRun(n.Run) + " skipped those records. If the consumers still cannot process them, choose a later target, " +
+			"or skip them again under a new trigger before you start the consumers.",
 	}
 }

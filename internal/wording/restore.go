@@ -52,7 +52,7 @@ var remarksOnSettings = []remarkText{
 	{fleet.UnknownSettings, "new group", "The backup has no settings for %s",
 		"An earlier release took the backup, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
 	{fleet.LacksSettings, "group", "Settings of the backup are missing here for %s", "A restore gives settings only to a group that it creates. Set them with share_group."},
-	{fleet.GetsSettings, "new group", "The restore also sets the backup's settings for %s", ""},
+	{fleet.GetsSettings, "group", "The backup has settings for %s among those that the restore creates", "The restore applies those settings."},
 }
 
 // restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.
@@ -94,7 +94,7 @@ func unreadableTopic(p fleet.Problem) (why, detail string) {
 	if p.Err.HasCode(status.UnknownTopicOrPartition) {
 		detail += " If it has another name here, map the backup's name to it in rename_topics."
 	}
-	return fmt.Sprintf("topic %q answered %s", p.Name, p.Err.Code), detail + toGoOnWithout(p.Exclude)
+	return fmt.Sprintf("topic %q cannot be read: %s", p.Name, p.Err.Code), detail + toGoOnWithout(p.Exclude)
 }
 
 func toGoOnWithout(topics []string) string {
@@ -116,7 +116,7 @@ func RestoredElsewhere(then, now string) Note {
 	return Note{
 		Argument: "trigger",
 		Summary:  "The restore ran in another cluster",
-		Detail: fmt.Sprintf("Its state is of cluster %s, and the provider now reaches %s, where nothing has been restored. "+
+		Detail: fmt.Sprintf("Its state is from cluster %s, and the provider now reaches %s, where nothing has been restored. "+
 			"To restore here, change trigger. Otherwise remove the block.", then, now),
 	}
 }

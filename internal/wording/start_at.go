@@ -34,7 +34,7 @@ func (v StartVoice) Problems(problems []reset.StartObstacle) []Note {
 	}
 	return each(problems, func(o reset.StartObstacle) Note {
 		kind, detail := explainObstacle(o)
-		return v.note(o.Key, kind, fmt.Sprintf("%s in %s: %s", verb, o.Key, kind), joinSentences(detail, outlook))
+		return v.note(o.Key, kind, fmt.Sprintf("%s in %s: %s", verb, describeKey(o.Key), kind), joinSentences(detail, outlook))
 	})
 }
 
@@ -42,7 +42,7 @@ func (v StartVoice) Problems(problems []reset.StartObstacle) []Note {
 func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
 	notes := each(first.Notices, func(o reset.StartObstacle) Note {
 		kind, detail := explainObstacle(o)
-		return v.note(o.Key, kind, fmt.Sprintf("is left as it is in %s: %s", o.Key, kind), detail)
+		return v.note(o.Key, kind, fmt.Sprintf("is left as it is in %s: %s", describeKey(o.Key), kind), detail)
 	})
 
 	notes = append(notes, v.passed(first)...)
@@ -64,7 +64,7 @@ func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
 		paragraphs = append(paragraphs, fmt.Sprintf("The group starts at the log's start in %s, so that nothing is skipped. "+
 			"It already has offsets in other partitions of the topic, and keeps them.", listKeys(late)))
 	}
-	subject, figures := fmt.Sprintf("start of group %q", v.Group), fmt.Sprintf("%s, with %d to deliver", count(len(due), "partition"), backlog)
+	subject, figures := fmt.Sprintf("start of group %q", v.Group), fmt.Sprintf("%s, with %s waiting", count(len(due), "partition"), count(backlog, "record"))
 	if v.Stage == Plan {
 		return append(notes, previewOf(subject, figures, paragraphs...))
 	}
@@ -75,7 +75,7 @@ func (v StartVoice) Notices(first reset.FirstOffsets) []Note {
 func startTable(due []reset.FirstOffset) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "  PARTITION\tSTART OFFSET\tTO DELIVER")
+	fmt.Fprint(table, "  PARTITION\tSTART OFFSET\tRECORDS WAITING")
 	for _, d := range due[:min(len(due), maxTableRows)] {
 		fmt.Fprintf(table, "\n  %s\t%d\t%d", d.Key, d.Offset, d.Backlog)
 	}
@@ -92,7 +92,7 @@ func (v StartVoice) passed(first reset.FirstOffsets) (notes []Note) {
 		return nil
 	}
 	for _, topic := range slices.Sorted(maps.Keys(first.Passed)) {
-		notes = append(notes, v.note(names.Topic(topic), "earlier records are not delivered", fmt.Sprintf("would not get the first %s of %s", count(first.Passed[topic], "offset"), topic),
+		notes = append(notes, v.note(names.Topic(topic), "earlier records are not delivered", fmt.Sprintf("would not get the first %s of topic %q", count(first.Passed[topic], "offset"), topic),
 			fmt.Sprintf("The topic is new to the group, and start_at overrides its %s. To have those records delivered, set:", kafka.StartSetting)+offer(mapLine("start_at", topic, "earliest"))))
 	}
 	return notes
@@ -153,7 +153,7 @@ func explainObstacle(o reset.StartObstacle) (Kind, string) {
 	default:
 	}
 	if o.Key.IsTopic() && o.Err.HasCode(status.UnknownTopicOrPartition) {
-		return "the topic does not exist", "Check its name. If this configuration creates the topic, refer to that resource or add depends_on."
+		return "the topic does not exist", "Check the topic's name in start_at. If this configuration creates the topic, refer to that resource or add depends_on."
 	}
 	return kindOf(o.Err), explainForWrite(o.Err)
 }

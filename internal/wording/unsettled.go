@@ -13,16 +13,16 @@ func (v Voice) unsettled(h reset.Held) Note {
 	e := h.Entry
 	note := Note{Key: e.Key, Kind: kindOf(e.Err), IsOneOfMany: true, IsFailedWrite: true}
 	if e.Outcome == run.Partial {
-		note.Summary = fmt.Sprintf("%s was reset only in part: %s", e.Key, e.Err.Code)
+		note.Summary = fmt.Sprintf("%s was reset only in part: %s", subjectOf(e.Key), e.Err.Code)
 		note.Detail = Explain(e.Err) + " Its offset is written, and is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
 		return note
 	}
 	if e.Outcome == status.Unknown {
-		note.Summary = fmt.Sprintf("%s may or may not have been reset: %s", e.Key, e.Err.Code)
+		note.Summary = fmt.Sprintf("%s may or may not have been reset: %s", subjectOf(e.Key), e.Err.Code)
 		note.Detail = Explain(e.Err) + unconfirmedAcknowledgements(e) + v.readBackToCome(e) + " The write is not sent again unless you ask.\n\n" + comparison(h) + v.howToResolve(e)
 		return note
 	}
-	note.Summary = fmt.Sprintf("%s was not reset: %s", e.Key, e.Err.Code)
+	note.Summary = fmt.Sprintf("%s was not reset: %s", subjectOf(e.Key), e.Err.Code)
 	note.Detail = Explain(e.Err) + " Nothing was written for it."
 	if e.Err.Code == status.NonEmptyGroup {
 		note.Detail += " A member joined after the check: stop it."
@@ -75,7 +75,7 @@ func (v Voice) held(h reset.Held) Note {
 		Kind:          "held",
 		IsOneOfMany:   true,
 		IsFailedWrite: true,
-		Summary:       fmt.Sprintf("%s is held: %s", e.Key, why),
+		Summary:       fmt.Sprintf("%s is held: %s", subjectOf(e.Key), why),
 		Detail:        fmt.Sprintf("%s The last attempt ended with %s\n\n%s%s", detail, Explain(e.Err), comparison(h), v.howToResolve(e)),
 	}
 }

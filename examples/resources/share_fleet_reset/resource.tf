@@ -1,7 +1,7 @@
 data "share_fleet_plan" "replay" {
   group_pattern = "^billing-workers"
   all_topics    = { by_duration = "2h" }
-  direction     = "back_only"
+  direction     = "back_only" # leave a partition alone if the group has not reached that time
 }
 
 resource "share_fleet_reset" "replay" {

@@ -160,7 +160,7 @@ func (r *redriving) answers(verbs ...string) map[string]string {
 
 // meddleWithRedrive is what happens between two applies.
 func (r *redriving) meddleWithRedrive(last *redriveApply) {
-	isHeld := mentions(last.errors, "Held, as they may")
+	isHeld := mentions(last.errors, "are held, as they may")
 	if isHeld {
 		r.note("held")
 	}

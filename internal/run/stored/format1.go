@@ -78,7 +78,7 @@ func stateOfFormat1(data []byte) (run.State, error) {
 
 func (r record1) history(stamp run.Stamp) (*History, error) {
 	if r.Entries == nil {
-		return nil, errors.New("it lacks its entries")
+		return nil, errors.New(`it lacks its "entries"`)
 	}
 	h := &History{request: run.Request{}, resolve: r.Decisions}
 	for key, latest := range r.Entries {

@@ -44,13 +44,13 @@ func TestARecordThatIsNotWholeIsRefused(t *testing.T) {
 	for data, want := range map[string]string{
 		``:             "it is missing",
 		`{"format":3`:  "it is damaged",
-		`{}`:           "it lacks its format",
+		`{}`:           `it lacks its "format"`,
 		`{"format":4}`: "only a newer release",
-		`{"format":1}`: "it lacks its entries",
-		`{"format":2}`: "it lacks its format, group or entries",
+		`{"format":1}`: `it lacks its "entries"`,
+		`{"format":2}`: `it lacks its "format", "group" or "request"`,
 		`{"format":2,"runs":[{"group":"g","events":[{}]}]}`:                                      "no known kind",
-		`{"format":2,"runs":[{"group":"g","events":[{"request":{"entries":` + request + `}}]}]}`: `"orders:0" has no attempt`,
-		`{"format":3,"id":{"group":"g"},"request":` + request + `}`:                              `"orders:0" has no attempt`,
+		`{"format":2,"runs":[{"group":"g","events":[{"request":{"entries":` + request + `}}]}]}`: `"orders:0" is in its "request", but not in its "attempts"`,
+		`{"format":3,"id":{"group":"g"},"request":` + request + `}`:                              `"orders:0" is in its "request", but not in its "attempts"`,
 		`{"format":3,"id":{"group":"g"},"run":{"attempts":[{"topic":"orders"}]}}`:                "lacks its outcome",
 	} {
 		_, err := stored.State([]byte(data))
