@@ -13,7 +13,7 @@ import (
 )
 
 func TestAnAppendOutlastsARestartBehindAProxy(t *testing.T) {
-	for name, isConnected := range map[string]bool{"as the producer's first": false, "after another": true} {
+	for name, isConnected := range map[string]bool{"as its first": false, "after another": true} {
 		t.Run(name, func(t *testing.T) {
 			clienttest.Simulate(t, kafkatest.Options{}, func(f clienttest.Fixture) {
 				j := journal.New(f.Client, journal.DefaultTopic, "ada")

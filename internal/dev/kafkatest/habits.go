@@ -46,9 +46,28 @@ func (s *simulation) likeKafka(next exchange, clientID string) exchange {
 			}
 		case *kmsg.DeleteGroupsRequest:
 			return s.deleteGroups(next, r)
+		case *kmsg.ProduceRequest:
+			return s.tellAppendTime(next, r)
 		}
 		return next(request)
 	}
+}
+
+// tellAppendTime answers as a topic with LogAppendTime does. kfake keeps the producer's time, so that is the one to tell.
+func (s *simulation) tellAppendTime(next exchange, request *kmsg.ProduceRequest) (kmsg.Response, error) {
+	response, err := next(request)
+	if err != nil || len(request.Topics) != 1 || len(request.Topics[0].Partitions) != 1 {
+		return response, err
+	}
+	var batch kmsg.RecordBatch
+	topic := s.TopicInfo(request.Topics[0].Topic)
+	if topic == nil || batch.ReadFrom(request.Topics[0].Partitions[0].Records) != nil {
+		return response, nil //nolint:nilerr // kfake has answered for what is wrong with it.
+	}
+	if kind := topic.Configs["message.timestamp.type"]; kind != nil && *kind == "LogAppendTime" {
+		response.(*kmsg.ProduceResponse).Topics[0].Partitions[0].LogAppendTime = batch.MaxTimestamp
+	}
+	return response, nil
 }
 
 // describe shows Kafka's worst case: a start offset that consumption never moves.
