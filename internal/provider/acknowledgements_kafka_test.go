@@ -164,6 +164,9 @@ func TestThePoisonRecordGuide(t *testing.T) {
 	s.useExample("guides/poison/skip.tf")
 	s.Apply().Exits(0).Warns("0 to replay, 1 to skip")
 	expectNoneDropped()
+	s.Apply().Exits(0)
+	require.Equal(t, []map[string]int64{{"first": 100, "last": 136, "delivery_count": 1}}, clitest.Output[[]map[string]int64](s.Workspace, "suspects"),
+		"the skip erases the counts, and its own fetch is a delivery")
 	require.Equal(t, except(100, 299, 137), s.kafka.DrainWithJava(t, s.group, s.orders, 199)[s.orders+":0"])
 }
 
