@@ -270,6 +270,6 @@ func TestAnEntryIsAdoptedHoweverItsPartitionWasSelected(t *testing.T) {
 	s := newStory(t).journaled()
 	s.seed(s.orders, 100, 100)
 	s.reset("topics = { ORDERS = { shift_by = -30, partitions = [0] } }\ntrigger = \"INC-1\"").Apply().Exits(0)
-	s.loseState().reset("all_topics = { shift_by = -30 }\ntrigger = \"INC-1\"").Apply().Exits(0).Warns(s.named("the journal has ORDERS:0"))
+	s.loseState().reset("all_topics = { shift_by = -30 }\ntrigger = \"INC-1\"").Apply().Exits(0).Warns(s.named("this reset is already done in ORDERS:0"))
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})
 }
