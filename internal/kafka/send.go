@@ -51,7 +51,7 @@ func Send[K comparable](ctx context.Context, c *Client, m Mutation[K]) map[K]Res
 			break
 		}
 		if try.IsRetry {
-			c.Progress(ctx, "Sending %d entries of group %q again after %v", len(pending), m.Group, results[pending[0]].Err)
+			c.Progress(ctx, "Sending %d changes to group %q again after %v", len(pending), m.Group, results[pending[0]].Err)
 		}
 		sent := m.sendOnce(ctx, c, pending, try)
 		var again []K

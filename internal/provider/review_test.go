@@ -87,7 +87,7 @@ func TestTheReviewGuide(t *testing.T) {
 	s.reset(shiftBack).review().isRefused(resetAddress, "its offsets are not pinned").says("not pinned")
 	s.pinned(`topics = { ORDERS = { to = "latest" } }`, "").review().isRefused(resetAddress, "it skips up to 50 offsets")
 	s.pinned(`topics = { ORDERS = { delete = true } }`, "").review().isRefused(resetAddress, "what it skips cannot be measured")
-	s.pinned(`topics = { PAYMENTS = { to = "latest" } }`, "").review().isRefused(resetAddress, "it writes 101 entries")
+	s.pinned(`topics = { PAYMENTS = { to = "latest" } }`, "").review().isRefused(resetAddress, "it writes 101 partitions")
 	s.WriteFile("late.tf", `resource "terraform_data" "late" {}`)
 	s.pinned(shiftBack+"depends_on = [terraform_data.late]", "").review().isRefused(resetAddress, "its offsets are not pinned").says("not pinned")
 

@@ -12,7 +12,7 @@ def limit($verb; $figure; $enforced; $most):
 def judge:
   if .plan.snapshot == null then "its offsets are not pinned"
   elif .review.partitions == null then "what it writes cannot be measured"
-  elif .review.partitions > $max_entries then "it writes \(.review.partitions) entries"
+  elif .review.partitions > $max_entries then "it writes \(.review.partitions) partitions"
   else limit("skips"; .review.skipped; .max_skip; $max_skip),
        limit("replays"; .review.replayed; .max_replay // .max_records; $ARGS.named.max_replay) end;
 
@@ -25,7 +25,7 @@ def group:
   elif .after.start_at == null and .after_unknown.start_at != true then empty
   elif any(.after_unknown | .group_id, .start_at | ..; . == true) then "its start is not known"
   else .after_unknown.start_offsets as $isDue | (.after.start_at | length) as $topics
-    | select($isDue and $topics > $max_entries) | "it writes \($topics) entries" end;
+    | select($isDue and $topics > $max_entries) | "it starts \($topics) topics" end;
 
 # An action has no review. With a trigger it can go on with an earlier run, which its plan does not count.
 def action:
