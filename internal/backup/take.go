@@ -30,7 +30,7 @@ type Impossible struct{ error }
 var ErrEmpty = errors.New("none of its groups reads a topic, so there is nothing to back up")
 
 // Take backs up a fleet that was read whole, with its positions. It is no backup if anything is unread. It does
-// without the settings and the times that the principal may not read, which its [Document.Omissions] name.
+// without the states, settings and times that it may not read, which its [Document.Omissions] name.
 func (t Taker) Take(ctx context.Context, fleet monitor.Report) (Document, []monitor.Unread, error) {
 	d := documentOf(fleet)
 	if err := CheckSize(len(d.Groups), d.partitions()); err != nil {
@@ -67,6 +67,9 @@ func (t Taker) Take(ctx context.Context, fleet monitor.Report) (Document, []moni
 	}
 	d.clipTo(logs)
 	d.noteOmissionsOfGroups()
+	if t.Positions.WantsExact() {
+		d.noteMissingStates(fleet, t.Positions.Unavailable())
+	}
 	unread, err = t.addLogs(ctx, &d, logs)
 	if err != nil || len(unread) > 0 {
 		return Document{}, unread, err

@@ -73,7 +73,9 @@ func (r *Reader) readStates(ctx context.Context, queries []*sharestate.Query) (m
 	states := map[string]map[names.Key]sharestate.Result{}
 	for _, q := range queries {
 		if q.Result.Err != nil && r.exactness == WherePossible {
-			r.isUnavailable.CompareAndSwap(false, q.Result.Err.IsDenial() || metadata.Topics[sharestate.Topic].Err != nil)
+			if q.Result.Err.IsDenial() || metadata.Topics[sharestate.Topic].Err != nil {
+				r.unavailable.CompareAndSwap(nil, q.Result.Err)
+			}
 			continue
 		}
 		if q.Result.Err.IsDenial() {

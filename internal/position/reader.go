@@ -14,6 +14,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/shareoffsets"
 	"terraform.local/kafka/terraform-provider-share/internal/sharestate"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 // Querier reads share groups' offsets as the brokers give them.
@@ -26,9 +27,9 @@ type Reader struct {
 	cluster   *kafka.Client
 	offsets   Querier
 	exactness Exactness
-	// isUnavailable spares the broker, and its audit log, the same refusal for each read.
-	isUnavailable atomic.Bool
-	follower      *sharestate.Follower
+	// unavailable spares the broker, and its audit log, the same refusal for each read.
+	unavailable atomic.Pointer[status.Error]
+	follower    *sharestate.Follower
 }
 
 // Exactness says when a reader also reads which offsets are unfinished.
@@ -53,7 +54,13 @@ func (r *Reader) Following(groups []string) *Reader {
 }
 
 // MayBeExact is false if exact states are not asked for, or are not to be had.
-func (r *Reader) MayBeExact() bool { return r.exactness != Never && !r.isUnavailable.Load() }
+func (r *Reader) MayBeExact() bool { return r.WantsExact() && r.Unavailable() == nil }
+
+// WantsExact is false if the user has turned exact states off.
+func (r *Reader) WantsExact() bool { return r.exactness != Never }
+
+// Unavailable is why the reader has given up on exact states, if it has.
+func (r *Reader) Unavailable() *status.Error { return r.unavailable.Load() }
 
 // OwnTopics has those that a read will look up besides its partitions'. A caller that looks them up with its own spares it a round trip.
 func (r *Reader) OwnTopics() []string {

@@ -86,6 +86,7 @@ const readOrders = "Read offsets, with or without `check_drift`"
 const (
 	createJournal  = "Reset offsets, and create the journal"
 	withoutJournal = "Reset offsets with `journal_enabled = false`"
+	takeABackup    = "Take a backup, besides the ACLs to read offsets"
 	startAGroup    = "Start a group with `start_at`"
 	withoutCounts  = "Read `share_group_records`, without delivery counts"
 )
@@ -115,7 +116,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		after offsets
 	}{
 		readOrders: {"", readWith("check_drift = true"), offsets{"ORDERS:0": 50}},
-		"Read with `with_positions`, `max_age` or `observe_for`": {"", readWith(withPositions + "max_age = \"1ms\"\nobserve_for = \"1s\""), offsets{"ORDERS:0": 50}},
+		"Read with `with_positions`, `max_age` or `observe_for`": {"", readWith(withPositions + withoutBackupACLs + "max_age = \"1ms\"\nobserve_for = \"1s\""), offsets{"ORDERS:0": 50}},
 		"Read with `retention_margin`":                           {"", readWith(`retention_margin = "6h"`), offsets{"ORDERS:0": 50}},
 		"Read with `check_dead_letters`": {"", `data "share_group_offsets" "test" {
 		  groups             = { GROUP = {} }
@@ -127,7 +128,8 @@ func (b *securedBroker) testACLs(t *testing.T) {
 		  dead_letters_within = "1h"
 		  fail_on_error       = true
 		}`, offsets{"ORDERS:0": 50}},
-		"Read with `exact_positions = true`":          {"", readWith(withPositions), offsets{"ORDERS:0": 50}},
+		"Read with `exact_positions = true`":          {"", readWith(withPositions + withoutBackupACLs), offsets{"ORDERS:0": 50}},
+		takeABackup:                                   {"", readWith(withPositions), offsets{"ORDERS:0": 50}},
 		"Reset offsets with `exact_positions = true`": {"", resetBlock(shiftBack), offsets{"ORDERS:0": 20}},
 		"Read a `share_group_offset_plan`": {"", `data "share_group_offset_plan" "test" {
 		  group_id = "GROUP"
@@ -164,6 +166,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			if strings.Contains(label, "exact_positions") {
 				s.exact()
 			}
+			if strings.HasPrefix(label, "Read with `with_positions`") {
+				s.withProviderArgument("exact_positions = false")
+			}
 			if strings.Contains(label, "dead_letters_within") || strings.Contains(label, "share_redrive") {
 				s.needsDeadLetters().kafka.EnableDeadLetters(t)
 				s.kafka.SetGroupConfig(t, s.group, deadletter.TopicSetting, s.orders)
@@ -188,8 +193,12 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			}
 			s.WriteFile("main.tf", s.named(operation.config))
 
+			var besides []acl
+			if label == takeABackup {
+				besides = documented[readOrders]
+			}
 			for i, missing := range needed {
-				s.permitOnly(s.group, slices.Delete(slices.Clone(needed), i, i+1))
+				s.permitOnly(s.group, slices.Concat(besides, needed[:i], needed[i+1:]))
 				s.Apply().Fails(s.named(missing.String()))
 				s.expectStarts(offsets{"ORDERS:0": 50})
 				if label == createJournal {
@@ -197,7 +206,7 @@ func (b *securedBroker) testACLs(t *testing.T) {
 				}
 			}
 
-			s.permitOnly(s.group, needed)
+			s.permitOnly(s.group, slices.Concat(besides, needed))
 			s.Apply().Exits(0)
 			s.expectStarts(operation.after)
 			if strings.HasPrefix(label, "Copy records") {
@@ -206,8 +215,6 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			switch {
 			case label == withoutCounts:
 				s.Plan().Exits(0).Warns("are not known", `READ on topic "__share_group_state"`)
-			case strings.Contains(operation.config, withPositions):
-				s.Plan().Exits(0).Warns("The backup has no timestamps", "Grant READ").Warns("The backup has no settings", "Grant DESCRIBE_CONFIGS")
 			default:
 				s.Plan().Quiet()
 			}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform.local/kafka/terraform-provider-share/internal/backup"
@@ -31,8 +33,16 @@ func (d *offsetsDataSource) backUp(ctx context.Context, fleet monitor.Report, co
 	case unread != nil:
 		return nullText, unreadFailures(unread)
 	}
-	for _, note := range wording.BackupOmissions(config.worthAWarning(document.Omissions())) {
+	omitted := config.unwanted(document.Omissions())
+	for _, note := range wording.BackupWarnings(omitted) {
 		diags.AddWarning(note.Summary, note.Detail)
+	}
+	var failures []keyed
+	for _, note := range wording.BackupFailures(omitted) {
+		failures = append(failures, keyed{summary: note.Summary, detail: note.Detail})
+	}
+	if failures != nil {
+		return nullText, failures
 	}
 	return tftypes.NewValue(tftypes.String, text), nil
 }
@@ -47,13 +57,26 @@ func (m offsetsModel) noMatch(pattern *regexp.Regexp) diag.Diagnostic {
 	return item.diagnostic(m.severityOfFailures())
 }
 
-// worthAWarning spares a monitor, which has with_positions for its lags and needs neither settings nor marks.
-func (m offsetsModel) worthAWarning(all backup.Omissions) backup.Omissions {
+// These are in checks_if_allowed for a backup that may do without what its principal may not read.
+const backupSettings, backupTimestamps = "backup_settings", "backup_timestamps"
+
+func (m offsetsModel) mayDoWithout(name string) bool {
+	return slices.ContainsFunc(m.ChecksIfAllowed.Elements(), types.StringValue(name).Equal)
+}
+
+// unwanted spares a monitor, which has with_positions for its lags and needs neither settings nor marks.
+func (m offsetsModel) unwanted(all backup.Omissions) backup.Omissions {
 	if isSet(m.GroupPattern) {
 		all.Partitions = nil // Only a name can be mistyped.
 	}
 	if !m.FailOnError.ValueBool() {
 		return backup.Omissions{Partitions: all.Partitions}
+	}
+	if m.mayDoWithout(backupSettings) {
+		all.Settings = nil
+	}
+	if m.mayDoWithout(backupTimestamps) {
+		all.Times = nil
 	}
 	return all
 }

@@ -107,7 +107,9 @@ func (m offsetsModel) query(diags *diag.Diagnostics) monitor.Query {
 		},
 	}
 	for _, name := range m.ChecksIfAllowed.Elements() {
-		query.IfAllowed = append(query.IfAllowed, optionalChecks[name.(types.String).ValueString()])
+		if subject, isCheck := optionalChecks[name.(types.String).ValueString()]; isCheck {
+			query.IfAllowed = append(query.IfAllowed, subject)
+		}
 	}
 	groups, selected := m.Groups.Elements(), 0
 	r = r.within(path.Root("groups"), groups)

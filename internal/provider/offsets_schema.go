@@ -78,7 +78,7 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Optional:            true,
 			},
 			"fail_on_error": schema.BoolAttribute{
-				MarkdownDescription: "Fail, instead of warning, if a group or a partition cannot be read. Defaults to `false`.",
+				MarkdownDescription: "Fail, instead of warning, if a group or a partition cannot be read. With `with_positions`, also fail if `backup` would lack settings, timestamps or which records are finished. Defaults to `false`.",
 				Optional:            true,
 			},
 			"check_drift": schema.BoolAttribute{
@@ -116,10 +116,10 @@ func (d *offsetsDataSource) Schema(ctx context.Context, _ datasource.SchemaReque
 				Validators:          []validator.Int64{int64validator.AtLeast(0), int64validator.AlsoRequires(path.MatchRoot("dead_letters_within"))},
 			},
 			"checks_if_allowed": schema.ListAttribute{
-				MarkdownDescription: "The checks to leave out, without an error, where the principal lacks their ACLs: any of `retention_margin`, `check_dead_letters` and `dead_letters_within`.",
+				MarkdownDescription: "The checks to leave out, without an error, where the principal lacks their ACLs: any of `retention_margin`, `check_dead_letters` and `dead_letters_within`. With `backup_settings` or `backup_timestamps`, a read with `fail_on_error` accepts a `backup` without those.",
 				ElementType:         types.StringType,
 				Optional:            true,
-				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(stringvalidator.OneOf(sortedKeys(optionalChecks)...))},
+				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(stringvalidator.OneOf(append(sortedKeys(optionalChecks), backupSettings, backupTimestamps)...))},
 			},
 			"summary_only": schema.BoolAttribute{
 				MarkdownDescription: "Leave each group's `partitions` and `positions` null, for very large fleets. Defaults to `false`.",

@@ -4,6 +4,7 @@ package provider_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +27,8 @@ func TestARestoreOnTheSameClusterIsExact(t *testing.T) {
 	s.expectUnfinished([]int64{137, 300})
 }
 
+const withoutBackupACLs = "checks_if_allowed = [\"backup_settings\", \"backup_timestamps\"]\n"
+
 func TestABackupsMarksAreOnlyEverOfCommittedRecordsThatAreNotDatedAhead(t *testing.T) {
 	s := newStory(t).readingCommitted()
 	at := ago(3*day, 2*day, day, time.Hour, -time.Minute, -2*time.Minute)
@@ -41,9 +44,17 @@ func TestABackupsMarksAreOnlyEverOfCommittedRecordsThatAreNotDatedAhead(t *testi
 	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}, Marks: []marks.Mark{{Offset: 1, Time: at[1].UnixMilli(), TimeBefore: at[0].UnixMilli()}}}, saved())
 
 	s.kafka.DenyTopic(t, kadm.OpRead, s.orders)
-	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}}, saved())
 	s.kafka.DenyGroup(t, kadm.OpDescribeConfigs, s.group)
-	s.Plan().Warns("The backup has no timestamps for 1 topic", "Grant READ").Warns("The backup has no settings for 1 group", "DESCRIBE_CONFIGS")
+	s.Plan().Fails("would have no timestamps for 1 topic", "Grant READ").Fails("would have no settings for 1 group", "DESCRIBE_CONFIGS")
+	whole := s.ReadFile("backup.json")
+	s.Shell(s.ReadFile("backup.sh")).Exits(1)
+	require.Equal(t, whole, s.ReadFile("backup.json"))
+
+	s.WriteFile("backup.tf", strings.Replace(s.ReadFile("backup.tf"), "{", "{\n"+withoutBackupACLs, 1))
+	s.Shell(s.ReadFile("backup.sh")).Exits(0)
+	document, err := backup.Decode(s.ReadFile("backup.json"))
+	require.NoError(t, err)
+	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}}, document.Saved(s.group, names.Partition(s.orders, 0)))
 }
 
 // listWithoutOffset leaves a group as its first consumer does that is given nothing.
