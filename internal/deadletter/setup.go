@@ -60,6 +60,8 @@ type Verdict struct {
 	Prefix string
 	// Unread is set if the verdict leaves something out, or rests on Kafka's defaults.
 	Unread *status.Error
+	// IsTopicUnread is true if what it leaves out is the topic's own settings, which by default refuse dead letters.
+	IsTopicUnread bool
 	// CompactsLetters is true if the topic takes the dead letters that have a key, and keeps only the last for each key.
 	CompactsLetters bool
 }
@@ -130,7 +132,7 @@ func JudgeTopics(ctx context.Context, cluster *kafka.Client, topics []string) (V
 		case topic.Err.HasCode(status.UnknownTopicOrPartition):
 			note(NoSuchTopic, broker.Values["errors.deadletterqueue.auto.create.topics.enable"] != "true")
 		default:
-			v.Unread = topic.Err
+			v.Unread, v.IsTopicUnread = topic.Err, true
 		}
 		verdicts[name] = v
 	}

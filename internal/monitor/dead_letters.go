@@ -106,8 +106,10 @@ func (r *Report) countDeadLetters(d deadLetterReading, most int64) {
 		if !d.isOff {
 			unread = cmp.Or(d.settings[id].Err, unread)
 		}
-		// No letters are no news from a topic that Kafka probably does not write to.
-		if verdict := d.verdictOn(id); tally.Records[id] == 0 && len(verdict.Faults) > 0 {
+		// No letters are no news from a topic that Kafka may not write to.
+		verdict := d.verdictOn(id)
+		mayNotWork := len(verdict.Faults) > 0 || verdict.IsTopicUnread
+		if tally.Records[id] == 0 && mayNotWork {
 			unread = cmp.Or(unread, verdict.Unread)
 		}
 		if !r.noteUnread(DeadLetterCount, id, unread) {

@@ -37,3 +37,18 @@ func TestNoLettersInATopicThatMayNotWorkAreNotHealthy(t *testing.T) {
 		require.Equal(t, c.isCounted, len(report.DeadLetters) > 0, name)
 	}
 }
+
+func TestNoLettersInATopicWhoseSettingsWereNotReadAreNoCount(t *testing.T) {
+	denied := &status.Error{Code: status.TopicAuthorizationFailed}
+	settings := kafka.GroupSettings{Settings: map[string]kafka.Setting{deadletter.TopicSetting: {Value: "dlq.both"}}}
+	report := Report{Drift: map[string]position.Drift{"silent": {}, "heard": {}}}
+
+	report.countDeadLetters(deadLetterReading{
+		settings: map[string]kafka.GroupSettings{"silent": settings, "heard": settings},
+		verdicts: deadletter.Verdicts{"dlq.both": {Unread: denied, IsTopicUnread: true}},
+		tallies:  map[string]deadletter.Tally{"dlq.both": {Records: map[string]int64{"heard": 3}}},
+	}, 10)
+
+	require.Equal(t, map[string]DeadLetters{"heard": {Topic: "dlq.both", Count: 3}}, report.DeadLetters)
+	require.Equal(t, []Unread{{What: DeadLetterCount, Name: "silent", Err: denied}}, report.Unread)
+}
