@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -8,9 +9,9 @@ import (
 
 const invoke = "-invoke=action.share_group_offset_reset.replay"
 
-func TestTheActionResetsEachTimeItIsInvokedOnTerraform114(t *testing.T) {
+func TestTheActionResetsOnceForATriggerAndEachTimeWithoutOnTerraform114(t *testing.T) {
 	needsCLI(t, "1.14.0", false)
-	s := newStory(t)
+	s := newStory(t).journaled()
 	s.seed(s.orders, 100)
 	s.useExample("actions/share_group_offset_reset/action.tf")
 
@@ -18,11 +19,16 @@ func TestTheActionResetsEachTimeItIsInvokedOnTerraform114(t *testing.T) {
 	s.Plan(invoke).Warns("60 to replay")
 	s.expectWrites(counts{})
 
-	s.Apply(invoke).Exits(0).Warns("is done: 60 replayed, 0 skipped", s.named("ORDERS,0,100"))
+	s.Apply(invoke).Exits(0).Warns("is done: 60 replayed, 0 skipped", "undo")
 	s.expectStarts(offsets{"ORDERS:0": 40})
 
 	s.Apply(invoke).Exits(0)
-	s.expectWrites(counts{"ORDERS:0": 2})
+	s.expectWrites(counts{"ORDERS:0": 1})
+
+	s.WriteFile("action.tf", strings.Replace(s.ReadFile("action.tf"), "trigger ", "# ", 1))
+	s.Apply(invoke).Exits(0).Warns("is done", s.named("ORDERS,0,40"))
+	s.Apply(invoke).Exits(0)
+	s.expectWrites(counts{"ORDERS:0": 3})
 }
 
 func TestTheActionFailsOnAPartialFailureOnTerraform114(t *testing.T) {
