@@ -96,3 +96,23 @@ func TestAnUndoIsRefusedWhereOnlyAPartOfItsRunMayBeLeft(t *testing.T) {
 		f.expectWrites(1)
 	})
 }
+
+func TestAnUndoIsRefusedWhereOnlyALaterApplyOfItsRunIsLeft(t *testing.T) {
+	for name, goOn := range map[string]func(expiring, fleet.State){
+		"another group": func(f expiring, prior fleet.State) { f.apply(prior, "INC-1", "^[ab]$", backTo40) },
+		"without state": func(f expiring, _ fleet.State) { f.apply(fleet.State{}, "INC-1", "^[ab]$", backTo40) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulateExpiring(t, func(f expiring) {
+				state := f.apply(fleet.State{}, "INC-1", "^a$", backTo40).State
+				firstApply := f.Kafka.RecordOffsets(f, journal.DefaultTopic)
+				time.Sleep(journal.LeastRetention * 3 / 4)
+				goOn(f, state)
+				time.Sleep(journal.LeastRetention / 2)
+				f.Kafka.DeleteRecords(f, journal.DefaultTopic, 0, slices.Max(firstApply)+1)
+				require.True(f, f.apply(fleet.State{}, "undo", "^[ab]$", request.Target{Kind: request.Undo, Trigger: "INC-1"}).IsRefused)
+				f.expectWrites(1)
+			})
+		})
+	}
+}

@@ -18,7 +18,7 @@ var ErrVoid = errors.New("the intent is void")
 // that ctx has left. They may be made only if there is no error.
 func (j *Journal) Begin(ctx context.Context, read Snapshot, id string, next run.State) error {
 	intent := j.newRecord(intentRecord, read.ID)
-	intent.ID, intent.After = id, read.lastID
+	intent.ID, intent.After, intent.BeganMS = id, read.lastID, j.beganMS(read)
 	intent.BudgetMS = kafka.Remaining(ctx).Milliseconds() + 1
 	intent.setRun(next.Run.Beyond(read.Run), next.Request)
 	if err := j.append(ctx, intent); err != nil {
@@ -66,6 +66,7 @@ func (j *Journal) Copy(ctx context.Context, read Snapshot, own run.Run, asked ru
 		return nil
 	}
 	copied := j.newRecord(historyRecord, read.ID)
+	copied.BeganMS = j.beganMS(read)
 	copied.setRun(missing, asked)
 	for _, open := range read.Open {
 		hasEnded := func(attempt run.Attempt) bool { return attempt.ID == open.ID && attempt.Outcome != run.Intended }

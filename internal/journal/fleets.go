@@ -14,13 +14,16 @@ func (j *Journal) FleetPlans(ctx context.Context, trigger string) (plans []strin
 	for _, r := range read.records {
 		plans = append(plans, r.Plan)
 	}
+	if len(read.records) > 0 {
+		j.fleetsBegan.Store(trigger, beganAt(read.records))
+	}
 	return plans, read.TopicID, err
 }
 
 // StoreFleetPlan adds a plan.
 func (j *Journal) StoreFleetPlan(ctx context.Context, trigger, plan string) error {
 	r := j.newRecord(fleetRecord, run.NewID("", &trigger))
-	r.Plan = plan
+	r.Plan, r.BeganMS = plan, j.beganMS(Snapshot{ID: r.runID()})
 	return j.append(ctx, r)
 }
 

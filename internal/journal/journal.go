@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,9 @@ type shared struct {
 	retention   time.Duration
 	hasBeenRead atomic.Bool
 	hasExpired  atomic.Bool
+
+	// fleetsBegan has the time of each fleet that has been read, by trigger.
+	fleetsBegan sync.Map
 
 	// lock guards the rest. It is a channel, so that waiting for it can be given up.
 	lock chan struct{}
@@ -119,7 +123,7 @@ func (j *Journal) ReadRecent(ctx context.Context, id run.ID) (Snapshot, error) {
 	}
 	read, damage := j.ledgers[id.Group][id].snapshot(id)
 	read.TopicID, read.end = j.topic.ID, j.next
-	read.MayBePartial = len(read.records) > 0 && read.records[0].at.Before(j.Horizon())
+	read.MayBePartial = len(read.records) > 0 && beganAt(read.records).Before(j.Horizon())
 	return read, damage
 }
 

@@ -56,6 +56,8 @@ type header struct {
 	BudgetMS int64  `json:"budget_ms,omitempty"`
 	// ReadTo is format 1's After: the offset of the first record that the owner had not read.
 	ReadTo int64 `json:"read_to,omitempty"`
+	// BeganMS is when the run's first record was appended, or its fleet's. Only a journal that may lose that record has it.
+	BeganMS int64 `json:"began_ms,omitempty"`
 	// Footprint is an intent's. See [footprintOf].
 	Footprint string `json:"footprint,omitempty"`
 

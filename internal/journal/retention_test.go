@@ -51,3 +51,15 @@ func TestAnIntentCountsThoughWhatItsOwnerHadReadHasExpired(t *testing.T) {
 		require.False(t, s.intend("b", 7, orders0).read().IsOpen("b"), "one that came second")
 	}
 }
+
+func TestARetryRemembersWhenItsRunBegan(t *testing.T) {
+	first := &appended{at: time.UnixMilli(1000)}
+	read := Snapshot{records: []*appended{first}}
+	require.Zero(t, (&Journal{shared: &shared{}}).beganMS(read), "a journal that keeps all has the first record")
+
+	j := (&Journal{shared: &shared{}}).WithRetention(month)
+	require.Zero(t, j.beganMS(Snapshot{}), "the first record has its own time")
+	retry := &appended{at: time.UnixMilli(5000)}
+	retry.BeganMS = j.beganMS(read)
+	require.Equal(t, first.at, beganAt([]*appended{retry}))
+}
