@@ -31,17 +31,18 @@ func (e *Engine) pinAll(ctx context.Context, groups []string, specs map[string]r
 	}
 	err := inWaves(ctx, specsOf(groups, specs), budget, pinWave, func(group string, pin *reset.Pin) error {
 		e.tellProgress(ctx, "Planned", len(read.pins)+1, len(groups))
-		return read.add(group, pin)
+		dry := pin.DryRun()
+		dry.Notices = append(dry.Notices, resets.SkipsReplayedByUndo(ctx, pin.Request(), dry.Moves)...)
+		return read.add(group, pin, dry)
 	})
 	return read, err
 }
 
-func (p *pinned) add(group string, pin *reset.Pin) error {
+func (p *pinned) add(group string, pin *reset.Pin, dry reset.DryRun) error {
 	encoded, err := pin.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	dry := pin.DryRun()
 	p.pins[group] = encoded
 	p.previews = append(p.previews, previewOfDryRun(group, dry, pin.Members()))
 	maps.Copy(p.logs, pin.Logs())

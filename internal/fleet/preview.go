@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/reset"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
@@ -43,6 +44,8 @@ type GroupPreview struct {
 	Notices            []reset.Notice
 
 	rejects bool
+	// forward has the targets that pass records.
+	forward map[names.Key]int64
 }
 
 // Total sums up the moves of all groups.
@@ -64,6 +67,7 @@ func previewOfDryRun(group string, dry reset.DryRun, members int) GroupPreview {
 	dry.Refusals, dry.Problems = dry.Problems, nil
 	g := previewOf(group, dry.Preview)
 	g.Members, g.NeedsConsent, g.rejects = members, dry.Skip != nil, dry.Rejects()
+	g.forward = reset.ForwardTargets(dry.Moves)
 	return g
 }
 
@@ -82,6 +86,19 @@ func (e *Engine) foreseeRejections(ctx context.Context, groups []GroupPreview, b
 		}
 	}
 	_ = reading.Wait() // What cannot be read is in a notice.
+}
+
+// findSkippedTransactions asks once for all groups, and not at all if none moves forward.
+func (e *Engine) findSkippedTransactions(ctx context.Context, groups []GroupPreview, budget time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	targets := make([]map[names.Key]int64, len(groups))
+	for i, g := range groups {
+		targets[i] = g.forward
+	}
+	for i, notices := range e.Resets.SkippedTransactions(ctx, targets) {
+		groups[i].Notices = slices.Concat(groups[i].Notices, notices)
+	}
 }
 
 // Preview writes nothing. It ends at the first step that runs out of the job's budget. Its error can be a [reset.UnusableJournal].

@@ -79,6 +79,7 @@ func (e *Engine) Read(ctx context.Context, query Query) (*Plan, Preview, error) 
 	}
 	preview.Groups = read.previews
 	e.foreseeRejections(ctx, preview.Groups, query.Budget)
+	e.findSkippedTransactions(ctx, preview.Groups, query.Budget)
 	if query.Restore == nil {
 		remarkOnExclusions(query, read.listed, &preview.Remarks)
 	}

@@ -133,7 +133,7 @@ func (d *planDataSource) read(ctx context.Context, spec request.Spec) (attribute
 		return nil, err
 	}
 	dry := pin.DryRun()
-	if err := d.cluster.engine.Annotate(ctx, pin.Request().Group, &dry); err != nil {
+	if err := d.cluster.engine.Annotate(ctx, pin.Request(), &dry); err != nil {
 		return nil, err
 	}
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
@@ -66,6 +67,14 @@ func TestAReplayNamesEachRecordThatWasSkippedOnPurpose(t *testing.T) {
 	other.reset("all_topics = { to_offset = 30 }\ntrigger = 3").Plan().Warns(again+s.named("37 of ORDERS:0"), `"1"`).Warns(again+"60", `"2"`)
 	planned := other.fleet("group_ids = [\"GROUP\"]\nall_topics = { to_offset = 40 }", incident1).Plan().Warns(again + "60")
 	require.Nil(t, planned.Find("warning", again+"37"))
+	const undoFirst = "all_topics = { undo = \"1\" }\n"
+	other.WriteFile("main.tf", s.named(planBlock(undoFirst)+"data \"share_fleet_plan\" \"test\" {\ngroup_ids = [\"GROUP\"]\n"+undoFirst+"}"))
+	other.Apply().Exits(0)
+	for _, address := range []string{"share_group_offset_plan.test", "share_fleet_plan.test"} {
+		markdown := clitest.Attributes[struct{ Markdown string }](other.Workspace, address).Markdown
+		require.Contains(t, markdown, again+"60", address)
+		require.NotContains(t, markdown, again+"37", address)
+	}
 	s.withoutJournal().reset("all_topics = { to_offset = 40 }\ntrigger = 3").Plan().Warns(again + "60")
 }
 

@@ -112,6 +112,9 @@ func TestAnOpenTransactionIsNamedWhereItHoldsAGroupBackAndWhereItIsSkipped(t *te
 	s.WriteFile("main.tf", s.named(planBlock(latest)))
 	s.Apply().Exits(0)
 	require.Contains(t, clitest.Attributes[struct{ Markdown string }](s.Workspace, "share_group_offset_plan.test").Markdown, id)
+	s.WriteFile("main.tf", s.named("data \"share_fleet_plan\" \"test\" {\ngroup_ids = [\"GROUP\"]\n"+latest+"\n}"))
+	s.Apply().Exits(0)
+	require.Contains(t, clitest.Attributes[struct{ Markdown string }](s.Workspace, "share_fleet_plan.test").Markdown, id)
 
 	require.Nil(t, s.reset("topics = { ORDERS = { to_offset = 5 } }").Plan().Find("warning", "open transaction"))
 	transaction.Commit()

@@ -8,6 +8,7 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 	"terraform.local/kafka/terraform-provider-share/internal/run"
 )
 
@@ -65,8 +66,8 @@ func (p *Pin) DryRun() DryRun {
 }
 
 // Annotate adds what a pin does not hold: the times of the records at the targets, what
-// becomes of those that it rejects, and the open transactions that it skips.
-func (e *Engine) Annotate(ctx context.Context, group string, dry *DryRun) error {
+// becomes of those that it rejects, the skips that an undo replays, and the open transactions that it skips.
+func (e *Engine) Annotate(ctx context.Context, spec request.Spec, dry *DryRun) error {
 	targets, logs := map[names.Key]int64{}, map[names.Key]kafka.Log{}
 	for _, row := range dry.Rows {
 		if isAlter(row.Move) && row.log.Start <= row.Move.Offset && row.Move.Offset < row.log.End {
@@ -77,6 +78,7 @@ func (e *Engine) Annotate(ctx context.Context, group string, dry *DryRun) error 
 	for i, row := range dry.Rows {
 		dry.Rows[i].TargetTime = times[row.Key]
 	}
-	dry.Notices = slices.Concat(dry.Notices, e.foreseeRejection(ctx, group, dry.Moves), e.skippedTransactions(ctx, dry.Moves))
+	dry.Notices = slices.Concat(dry.Notices, e.foreseeRejection(ctx, spec.Group, dry.Moves),
+		e.SkipsReplayedByUndo(ctx, spec, dry.Moves), e.skippedTransactions(ctx, dry.Moves))
 	return err
 }

@@ -190,14 +190,33 @@ func (e *Engine) lookAhead(ctx context.Context, v *verdict) (problems []Problem,
 }
 
 // skippedTransactions finds the moves that go forward past the start of an open transaction.
-func (e *Engine) skippedTransactions(ctx context.Context, moves []*Move) (notices []Notice) {
+func (e *Engine) skippedTransactions(ctx context.Context, moves []*Move) []Notice {
+	open, _ := e.waves.transactions.Ask(ctx, ForwardTargets(moves)) // It stops nothing.
+	return transactionNotices(open)
+}
+
+// SkippedTransactions has those of many groups' [ForwardTargets], in their order and from one read.
+func (e *Engine) SkippedTransactions(ctx context.Context, targets []map[names.Key]int64) [][]Notice {
+	open, _ := e.findOpenTransactions(ctx, targets) // It stops nothing.
+	notices := make([][]Notice, len(targets))
+	for i := range open {
+		notices[i] = transactionNotices(open[i])
+	}
+	return notices
+}
+
+// ForwardTargets has the offsets of the moves that pass records.
+func ForwardTargets(moves []*Move) map[names.Key]int64 {
 	targets := map[names.Key]int64{}
 	for _, m := range where(moves, isAlter) {
 		if len(m.Before) > 0 && m.Offset > m.Before[0].Rollback {
 			targets[m.Key] = m.Offset
 		}
 	}
-	open, _ := e.waves.transactions.Ask(ctx, targets) // It stops nothing.
+	return targets
+}
+
+func transactionNotices(open map[names.Key]kafka.OpenTransaction) (notices []Notice) {
 	for _, key := range names.SortedKeys(open) {
 		notices = append(notices, SkippedTransaction{key, open[key]})
 	}

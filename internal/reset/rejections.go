@@ -62,7 +62,7 @@ func (e *Engine) ForeseeRejection(ctx context.Context, group string) []Notice {
 }
 
 // replayedSkips names the records that the moves bring back, of those that the journal or the state knows to have been skipped.
-func replayedSkips(start start, moves []*Move) (notices []Notice) {
+func replayedSkips(start start, moves []*Move) []Notice {
 	rejections := slices.Clone(start.read.Rejections)
 	// Without a journal, only the state has its earlier runs.
 	for id, past := range start.memory.State.Runs() {
@@ -70,6 +70,21 @@ func replayedSkips(start start, moves []*Move) (notices []Notice) {
 			rejections = append(rejections, past.Attempts.Rejections(id)...)
 		}
 	}
+	return replayedAmong(rejections, moves)
+}
+
+// SkipsReplayedByUndo is as much of [replayedSkips] as a pin can have. Only an undo's has read the
+// journal, and any other must not: it is read again by each plan of a reset that is long done.
+func (e *Engine) SkipsReplayedByUndo(ctx context.Context, spec request.Spec, moves []*Move) []Notice {
+	var rejections []run.Write
+	for _, trigger := range spec.Undoes() {
+		read, _ := e.history.Cached(ctx, undoneID(spec.Group, trigger)) // The pin has a problem if it was not read.
+		rejections = append(rejections, read.Rejections...)
+	}
+	return replayedAmong(rejections, moves)
+}
+
+func replayedAmong(rejections []run.Write, moves []*Move) (notices []Notice) {
 	if len(rejections) == 0 {
 		return nil
 	}
