@@ -31,7 +31,15 @@ func TestDeadLettersAreFoundDroppedExactlyWhereKafkaDropsThem(t *testing.T) {
 				cluster.CreateTopicWith(t, name, 1, settings)
 			}
 			s.Configure("resource \"share_group\" \"test\" {\n  group_id = %q\n  config = { \"errors.deadletterqueue.topic.name\" = %q }\n}", s.group, name)
+			if warning != "" {
+				s.Apply().Fails("was not changed: Kafka would drop its dead letters", warning)
+				require.Empty(t, cluster.GroupConfigs(t, s.group))
+				// A group that has the setting already can still be managed.
+				cluster.SetGroupConfig(t, s.group, "errors.deadletterqueue.topic.name", name)
+				s.WriteFile("import.tf", fmt.Sprintf("import {\n  to = share_group.test\n  id = %q\n}", s.group))
+			}
 			s.Apply().Exits(0)
+			s.WriteFile("import.tf", "")
 			if skip := s.planSkipOf(99); warning == "" {
 				skip.Warns("would get dead letters", name, "without their contents")
 			} else {

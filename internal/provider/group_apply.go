@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
@@ -19,6 +20,9 @@ import (
 func (r *groupResource) apply(ctx context.Context, state groupModel, plan *groupModel, private privateState, budget time.Duration, diags *diag.Diagnostics) bool {
 	plan.validate(diags)
 	r.requireCluster(diags)
+	if !diags.HasError() {
+		r.requireDeadLetterTopic(ctx, state, *plan, budget, diags)
+	}
 	// The start comes first, so that one which is refused leaves the settings too.
 	if diags.HasError() || !r.start(ctx, state, plan, private, budget, diags) {
 		return false
@@ -47,6 +51,21 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 			fmt.Sprintf("Kafka has another value for %s. Something else may be changing it; the next plan will show the difference.", wording.List(sortedKeys(differing.Set))))
 	}
 	return true
+}
+
+// requireDeadLetterTopic refuses to point a group at a topic that Kafka would not write to. Kafka itself accepts any.
+func (r *groupResource) requireDeadLetterTopic(ctx context.Context, state, plan groupModel, budget time.Duration, diags *diag.Diagnostics) {
+	setup := plan.deadLetterSetup(state)
+	if setup == state.deadLetterSetup(state) {
+		return
+	}
+	switch verdict, err := r.judgeDeadLetters(ctx, setup, budget); {
+	case err != nil:
+		diags.AddError(fmt.Sprintf("The dead-letter topic of group %q could not be checked", plan.id()), wording.Failure(err, budget)+" Nothing was changed.")
+	case verdict.IsCertainToDrop():
+		note := wording.RefusedDeadLetters(plan.id(), setup.Topic, verdict)
+		diags.AddAttributeError(path.Root("config"), note.Summary, note.Detail)
+	}
 }
 
 // change reports whether Kafka confirmed the change. It removes no setting that another

@@ -99,24 +99,34 @@ func (r *groupResource) checkPlan(ctx context.Context, state, plan groupModel, i
 	}
 }
 
-// checkDeadLetters only warns: the same apply may create the topic. What cannot be read is
-// not held against a group, as its plan needed no such permission before.
-func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupModel, diags *diag.Diagnostics) {
-	setup := deadletter.SetupOf(func(name string) string {
-		setting, isManaged := plan.Config.Elements()[name].(types.String)
+// deadLetterSetup is what the group has once its config is applied over state.
+func (m groupModel) deadLetterSetup(state groupModel) deadletter.Setup {
+	return deadletter.SetupOf(func(name string) string {
+		setting, isManaged := m.Config.Elements()[name].(types.String)
 		if !isManaged {
 			setting, _ = state.UnmanagedConfig.Elements()[name].(types.String)
 		}
 		return setting.ValueString()
 	})
+}
+
+// judgeDeadLetters finds no fault in what the principal may not read, as a group's settings take no such permission.
+func (r *groupResource) judgeDeadLetters(ctx context.Context, setup deadletter.Setup, budget time.Duration) (deadletter.Verdict, error) {
 	if setup.Topic == "" || !r.cluster.isKnown() {
-		return
+		return deadletter.Verdict{}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.previewBudget(ctx, plan))
+	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
-	verdicts, _ := deadletter.JudgeTopics(ctx, r.cluster.client, []string{setup.Topic})
+	verdicts, err := deadletter.JudgeTopics(ctx, r.cluster.client, []string{setup.Topic})
+	return verdicts.For(setup), err
+}
+
+// checkDeadLetters only warns: the same apply may create the topic, and it checks again.
+func (r *groupResource) checkDeadLetters(ctx context.Context, plan, state groupModel, diags *diag.Diagnostics) {
+	setup := plan.deadLetterSetup(state)
+	verdict, _ := r.judgeDeadLetters(ctx, setup, r.previewBudget(ctx, plan))
 	var note wording.Note
-	switch verdict := verdicts.For(setup); {
+	switch {
 	case len(verdict.Faults) > 0:
 		note = wording.DeadLetters(plan.id(), setup.Topic, verdict)
 	case verdict.CompactsLetters:

@@ -13,6 +13,15 @@ func DeadLetters(group, topic string, verdict deadletter.Verdict) Note {
 	return Note{Summary: fmt.Sprintf("Dead letters of group %q would be dropped", group), Detail: detail}
 }
 
+// RefusedDeadLetters is [DeadLetters] for an apply that stops there.
+func RefusedDeadLetters(group, topic string, verdict deadletter.Verdict) Note {
+	return Note{
+		Summary: fmt.Sprintf("Group %q was not changed: Kafka would drop its dead letters", group),
+		Detail: fmt.Sprintf("Kafka would not write to topic %q:\n%s\n\nIf this configuration creates the topic, add that resource to the group's depends_on.",
+			topic, strings.TrimRight(listFaults(verdict), "\n")),
+	}
+}
+
 // listFaults starts a line for each.
 func listFaults(verdict deadletter.Verdict) string {
 	var list strings.Builder
