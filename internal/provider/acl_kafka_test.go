@@ -212,10 +212,9 @@ func (b *securedBroker) testACLs(t *testing.T) {
 			if strings.HasPrefix(label, "Copy records") {
 				s.expectCopies(copiesIn{0: {10}})
 			}
-			switch {
-			case label == withoutCounts:
+			if label == withoutCounts {
 				s.Plan().Exits(0).Warns("are not known", `READ on topic "__share_group_state"`)
-			default:
+			} else {
 				s.Plan().Quiet()
 			}
 		})

@@ -4,7 +4,6 @@ package provider_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -50,9 +49,7 @@ func TestABackupsMarksAreOnlyEverOfCommittedRecordsThatAreNotDatedAhead(t *testi
 	s.Shell(s.ReadFile("backup.sh")).Exits(1)
 	require.Equal(t, whole, s.ReadFile("backup.json"))
 
-	s.WriteFile("backup.tf", strings.Replace(s.ReadFile("backup.tf"), "{", "{\n"+withoutBackupACLs, 1))
-	s.Shell(s.ReadFile("backup.sh")).Exits(0)
-	document, err := backup.Decode(s.ReadFile("backup.json"))
+	document, err := backup.Decode(s.backUp(withoutBackupACLs).ReadFile("backup.json"))
 	require.NoError(t, err)
 	require.Equal(t, marks.Saved{Resume: marks.Edge{Offset: 8}}, document.Saved(s.group, names.Partition(s.orders, 0)))
 }
@@ -104,7 +101,7 @@ func TestAnEmptyGroupWithoutAnOffsetIsSavedWhereKafkaWouldStartIt(t *testing.T) 
 		}
 		leave()
 	}
-	restorer := s.backUp()
+	restorer := s.backUp(withoutBackupACLs)
 	document, err := backup.Decode(restorer.ReadFile("backup.json"))
 	require.NoError(t, err)
 	for rule, want := range starts {

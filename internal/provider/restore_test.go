@@ -11,9 +11,10 @@ import (
 )
 
 // backUp runs the backup guide, and returns a pipeline that has the file.
-func (s *story) backUp() *story {
+func (s *story) backUp(arguments ...string) *story {
 	s.t.Helper()
 	s.useExample("guides/backup/backup.tf")
+	s.WriteFile("backup.tf", strings.Replace(s.ReadFile("backup.tf"), "{\n", "{\n"+strings.Join(arguments, ""), 1))
 	s.useExample("guides/backup/backup.sh")
 	s.Shell(s.ReadFile("backup.sh")).Exits(0)
 	restorer := s.otherPipeline()
