@@ -257,9 +257,7 @@ func (r releasedRun) expectUpgrade(beforeApply func()) {
 		applied.Exits(0)
 	}
 	r.expectWritten(nil)
-	// Results that are taken from the journal are in today's words.
-	reworded := strings.NewReplacer("(Held: it has lapsed.)", "(Held: an apply went on without it.)")
-	require.JSONEq(r.t, reworded.Replace(want), reworded.Replace(asJSON(r.t, r.shown())))
+	require.JSONEq(r.t, want, asJSON(r.t, r.shown()))
 }
 
 // answerRetry asks for the remainder.

@@ -54,7 +54,7 @@ func TestAFleetsGuardCountsWhatItsRunHasWritten(t *testing.T) {
 	const to40, tooFar = "all_topics = { to_offset = 40 }", "it would skip 180 offsets in all, and max_skip is 100"
 	s.fleet("group_pattern = \"^GROUP-0[0-2]\"\n"+to40, incident1+"max_skip = 100").Apply().Exits(0)
 
-	s.fleet(backTo40, incident1+"max_skip = 100").Apply().Fails(tooFar, "90 of them")
+	s.fleet(backTo40, incident1+"max_skip = 100").Apply().Fails(tooFar, "90 of those offsets")
 	s.fleet(backTo40, incident1).Apply().Fails("max_skip = 180")
 	s.fleet("group_pattern = \"^GROUP-0[3-5]\"\n"+to40, incident1+"max_skip = 100").Apply().Fails(tooFar)
 	s.loseState().fleet("group_pattern = \"^GROUP-0[2-5]\"\n"+to40, incident1+"max_skip = 100").Apply().Fails(tooFar)
@@ -69,7 +69,7 @@ func TestAResetsGuardCountsWhatItsRunHasWritten(t *testing.T) {
 	s.reset("topics = { ORDERS = { to_offset = 40, partitions = [0] } }\nmax_skip = 50\n" + incident1).Apply().Exits(0)
 
 	const widened = "topics = { ORDERS = { to_offset = 40 } }\n" + incident1
-	s.reset(widened+"max_skip = 50").Apply().Fails("it would skip 60 offsets, and max_skip is 50", "30 of them")
+	s.reset(widened+"max_skip = 50").Apply().Fails("it would skip 60 offsets, and max_skip is 50", "30 of those offsets")
 	s.expectWrites(counts{"ORDERS:0": 1})
 	s.reset(widened + "max_skip = 60").Apply().Exits(0)
 	s.expectWrites(counts{"ORDERS:0": 1, "ORDERS:1": 1})

@@ -21,8 +21,11 @@ func Outcome(e run.Entry) string {
 	return string(e.Outcome)
 }
 
-// Error is an unsettled entry's value in `errors`.
+// Error is an unsettled entry's value in `errors`. Unlike a message it is never reworded, as a released state must keep its results.
 func Error(e run.Entry) string {
+	if e.HasLapsed() {
+		return fmt.Sprintf("%s (Held: it has lapsed.)", e.Err)
+	}
 	if e.Hold.Reason != run.NotHeld {
 		return fmt.Sprintf("%s (Held: %s.)", e.Err, changes[e.Hold.Reason])
 	}
