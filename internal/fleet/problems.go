@@ -21,6 +21,9 @@ type Problem struct {
 	// Groups are those that it concerns, and Exclude the topics without which the fleet would pass.
 	Groups  Sample   `json:"groups,omitzero"`
 	Exclude []string `json:"exclude,omitempty"`
+	// Copies are the topics that are named as a mirror's copy, and Renames is the rename_topics that would use one.
+	Copies  []string          `json:"copies,omitempty"`
+	Renames map[string]string `json:"renames,omitempty"`
 }
 
 // ProblemKind is a kind of [Problem]. Its values are stored.
@@ -48,6 +51,8 @@ const (
 	OtherPartitions ProblemKind = "other_partitions"
 	// SameName is a topic that two of a backup's would become.
 	SameName ProblemKind = "same_name"
+	// UnnamedMirror is a topic that has nothing of the backup's, beside one that is named as its copy.
+	UnnamedMirror ProblemKind = "unnamed_mirror"
 	// SettingsRefused is a new group that cannot get the settings that a backup has for it.
 	SettingsRefused ProblemKind = "settings_refused"
 

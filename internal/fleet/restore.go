@@ -83,6 +83,12 @@ func (e *Engine) aimAtBackup(ctx context.Context, query Query, specs map[string]
 			return err
 		}
 	}
+	if problems == nil {
+		var err error
+		if problems, err = r.findUnnamedMirrors(ctx); err != nil {
+			return err
+		}
+	}
 	if problems != nil {
 		preview.Problems = append(preview.Problems, problems...)
 		clear(specs)

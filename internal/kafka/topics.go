@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -30,6 +31,22 @@ func askAdmin[T any](ctx context.Context, c *Client, call func(context.Context, 
 		}
 	}
 	return answer, cmp.Or(ctx.Err(), error(failure))
+}
+
+// TopicNames lists, in order, the topics that the principal may DESCRIBE.
+func (c *Client) TopicNames(ctx context.Context) ([]string, error) {
+	response, err := askAny(ctx, c, func(ctx context.Context, b *broker) (*kmsg.MetadataResponse, error) {
+		return kmsg.NewPtrMetadataRequest().RequestWith(ctx, b) // Its topics are null, which asks for all.
+	})
+	if err != nil {
+		return nil, err
+	}
+	topics := make([]string, len(response.Topics))
+	for i, topic := range response.Topics {
+		topics[i] = text(topic.Topic)
+	}
+	slices.Sort(topics)
+	return topics, nil
 }
 
 // InForce is the settings of a topic or a broker, defaults included, or why they cannot be read.

@@ -1,6 +1,9 @@
 package marks
 
 import (
+	"maps"
+	"slices"
+
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/place"
 )
@@ -13,6 +16,11 @@ type Evidence struct {
 	Edges     map[Edge]Verdict
 	// IsRestamped is true if the log dates records by its own clock.
 	IsRestamped bool
+}
+
+// HasSavedTimestamps reports whether anything shows the log to be the saved one, or a copy of it.
+func (e Evidence) HasSavedTimestamps() bool {
+	return len(e.Confirmed) > 0 || slices.Contains(slices.Collect(maps.Values(e.Edges)), Agrees)
 }
 
 // Sighting is a mark as a log has it.

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"terraform.local/kafka/terraform-provider-share/internal/dev/clitest"
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 )
 
@@ -64,6 +66,41 @@ func TestABackupOfAnotherLogIsRefusedUnlessItIsSaidHowToMatchIt(t *testing.T) {
 
 	restorer.fleet(atItsOffsets, incident1).Apply().Exits(0).Warns("falls back to the log's start")
 	require.Equal(t, kafkatest.Span(0, 49), s.kafka.Drain(t, s.group, s.orders, 50)[s.orders+":0"])
+}
+
+func TestAFailoverIsRefusedIfItWouldPassOverTheMirrorsTopic(t *testing.T) {
+	primary := newStory(t)
+	times := []time.Time{time.Now().Add(-3 * time.Minute), time.Now().Add(-2 * time.Minute), time.Now().Add(-time.Minute)}
+	primary.kafka.CreateTopic(t, primary.orders, 1, 0)
+	primary.kafka.ProduceAt(t, primary.orders, 0, times...)
+	primary.kafka.SetOffsets(t, primary.group, primary.orders, 2)
+	s := primary.backUp()
+	var err error
+	s.kafka, err = sharedStandby()
+	require.NoError(t, err)
+	s.WriteFile("provider.tf", clitest.ProviderBlock(s.kafka))
+	const matched, creating = theBackup + "match_by = \"time\"\n", "create_group = true\n"
+	s.kafka.CreateTopic(t, s.orders, 1, 0)
+
+	// A restore that is done stays done when such a topic appears, with or without its state.
+	s.fleet(matched, creating+`trigger = "GROUP-1"`).Apply().Exits(0).Warns("falls back to the log's start", "rename_topics")
+	s.kafka.CreateTopic(t, "primary."+s.orders, 1, 0)
+	s.kafka.ProduceAt(t, "primary."+s.orders, 0, times...)
+	s.Plan().Quiet()
+	s.loseState().Apply().Exits(0)
+
+	const next = creating + `trigger = "GROUP-2"`
+	line := s.named(`rename_topics = { "ORDERS" = "primary.ORDERS" }`)
+	s.fleet(matched, next).Apply().Fails(s.named(`the mirror of topic "ORDERS" seems to be "primary.ORDERS"`), line)
+	s.expectWrites(counts{"ORDERS:0": 1})
+	s.fleet(matched+`rename_topics = { "ORDERS" = "ORDERS" }`, next).Plan().Exits(2).Warns("falls back to the log's start")
+
+	s.fleet(matched+line, next).Apply().Exits(0)
+	require.EqualValues(t, 2, s.kafka.StartOffsets(t, s.group)["primary."+s.orders+":0"])
+
+	// One saved timestamp shows that the topic of the same name is a copy too.
+	s.kafka.ProduceAt(t, s.orders, 0, times...)
+	s.fleet(matched, creating+`trigger = "GROUP-3"`).Plan().Exits(2)
 }
 
 func TestTheNightlyBackupReplacesItsFileOnlyWithABackup(t *testing.T) {

@@ -66,6 +66,8 @@ func (f FleetVoice) problem(p fleet.Problem) Note {
 		why, detail = "there is nothing to undo", fmt.Sprintf("The run %q has written to none of these groups, as far as the journal knows. share_group_resets lists the runs.", p.Name)
 	case fleet.UnreadableTopic:
 		why, detail = unreadableTopic(p)
+	case fleet.UnnamedMirror:
+		why, detail = unnamedMirror(p)
 	case fleet.SettingsRefused:
 		why, detail = settingsRefused(p)
 	case fleet.OtherLog:

@@ -1,7 +1,9 @@
 package wording
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -30,6 +32,14 @@ func listLine(argument line, texts []string) line { return hcl("%v = %v", argume
 // mapLine sets an argument to a map with one element.
 func mapLine(argument line, key, text string) line {
 	return hcl("%v = { %v = %v }", argument, key, text)
+}
+
+func renameLine(renames map[string]string) line {
+	var pairs []string
+	for _, topic := range slices.Sorted(maps.Keys(renames)) {
+		pairs = append(pairs, string(hcl("%v = %v", topic, renames[topic])))
+	}
+	return hcl("rename_topics = { %v }", line(strings.Join(pairs, ", ")))
 }
 
 func undoLine(trigger string) line { return hcl("all_topics = { undo = %v }", trigger) }

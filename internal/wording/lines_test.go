@@ -72,6 +72,7 @@ func hclLines(text string) map[string]struct {
 		"numberLine":        {numberLine("max_skip", int64(len(text))), object{"max_skip": float64(len(text))}},
 		"listLine":          {listLine("also_delivers_to", []string{text, "b"}), object{"also_delivers_to": list{text, "b"}}},
 		"mapLine":           {mapLine("to_topics", text, text), object{"to_topics": object{text: text}}},
+		"renameLine":        {renameLine(map[string]string{text: text, "b": "c"}), object{"rename_topics": object{text: text, "b": "c"}}},
 		"undoLine":          {undoLine(text), object{"all_topics": object{"undo": text}}},
 		"toEarliestLine":    {toEarliestLine(names.Partition(text, 3)), object{"topics": object{text: object{"to": "earliest", "partitions": list{3.0}}}}},
 		"excludeGroupsLine": {excludeGroupsLine([]string{text}, nil), object{"exclude_pattern": "^(" + regexp.QuoteMeta(text) + ")$"}},

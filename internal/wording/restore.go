@@ -24,7 +24,8 @@ var remarksOnPlaces = []remarkText{
 	{fleet.RemarkKind(marks.Restamped), "partition", "The restore falls back to the log's start in %s",
 		"The topic dates records by its own clock (message.timestamp.type=LogAppendTime), so the timestamps saved in the backup cannot be found in it. A standby's topics need CreateTime."},
 	{fleet.RemarkKind(marks.Unconfirmed), "partition", "The restore falls back to the log's start in %s",
-		"No record has any of the timestamps saved in the backup. The mirror may be far behind, or retention or compaction may have removed them."},
+		"No record has any of the timestamps saved in the backup. If the mirror's copy of the topic has another name, give that name in rename_topics. " +
+			"Otherwise the mirror may be far behind, or retention or compaction may have removed those records."},
 	{fleet.RemarkKind(marks.NoMark), "partition", "The restore falls back to the log's start in %s",
 		"The backup has no timestamps at or below the group's offset: the records there have no distinct ones, " +
 			"or the backup's principal lacked READ on the topic. With match_by = \"offset\", trust_offsets = true takes such offsets as they are."},
@@ -52,7 +53,7 @@ var remarksOnSettings = []remarkText{
 	{fleet.UnknownSettings, "new group", "The backup has no settings for %s",
 		"An earlier release took the backup, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
 	{fleet.LacksSettings, "group", "Settings of the backup are missing here for %s", "A restore gives settings only to a group that it creates. Set them with share_group."},
-	{fleet.GetsSettings, "group", "The backup has settings for %s among those that the restore creates", "The restore applies those settings."},
+	{fleet.GetsSettings, "group", "The restore gives the saved settings to %s that it creates", "No other new group has saved settings to get."},
 }
 
 // restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.
@@ -95,6 +96,13 @@ func unreadableTopic(p fleet.Problem) (why, detail string) {
 		detail += " If it has another name here, map the backup's name to it in rename_topics."
 	}
 	return fmt.Sprintf("topic %q cannot be read: %s", p.Name, p.Err.Code), detail + toGoOnWithout(p.Exclude)
+}
+
+func unnamedMirror(p fleet.Problem) (why, detail string) {
+	why = fmt.Sprintf("the mirror of topic %q seems to be %q", p.Name, p.Copies[0])
+	detail = fmt.Sprintf("This cluster's %q has none of the timestamps saved in the backup, and MirrorMaker would give its copy a name such as %s. "+
+		"The groups would get no offset in that copy, and could lose their backlog. To restore into the copy, set this on the share_fleet_plan:", p.Name, List(p.Copies))
+	return why, detail + offer(renameLine(p.Renames)) + fmt.Sprintf("If you do mean %q, map that name to itself in rename_topics.", p.Name)
 }
 
 func toGoOnWithout(topics []string) string {
