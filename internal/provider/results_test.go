@@ -114,6 +114,9 @@ func TestAResetBesideItsUndoNamesThatRunOnce(t *testing.T) {
 	s.Apply().Succeeds()
 
 	s.Plan().Exits(0).Says(s.named(`Reset "INC-4312" of group "GROUP" has been undone by "INC-4312-undo"`)).Warns(s.named("ORDERS:0, ORDERS:1, ORDERS:2"))
+
+	s.loseState().Apply().Exits(0).Warns(`Not written again: this reset has been undone by "INC-4312-undo"`)
+	s.expectWrites(counts{"ORDERS:0": 2, "ORDERS:1": 2, "ORDERS:2": 2})
 }
 
 func TestTheMarkdownOfEachPlanSaysWhatBecomesOfASkippedRecord(t *testing.T) {

@@ -33,7 +33,8 @@ func TestAnUndoCoversJustWhatItsRunWroteAndNeedsNoState(t *testing.T) {
 	s.expectStarts(offsets{"ORDERS:0": 100, "ORDERS:1": 80, "ORDERS:2": 60, "PAYMENTS:0": 90})
 	other.Plan().Quiet()
 	other.loseState().Apply().Exits(0)
-	s.loseState().Apply().Exits(0)
+	again := s.loseState().Apply().Exits(0).Warns("Not written again: this reset has been undone by", "no longer in effect")
+	require.NotContains(t, again.Output, "already done")
 	s.expectWrites(counts{"ORDERS:0": 2, "ORDERS:2": 2})
 }
 

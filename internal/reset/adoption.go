@@ -56,22 +56,46 @@ func successesToConfirm(work run.Work) (successes run.Attempts) {
 	return successes
 }
 
-// adoptions has one notice for each apply whose attempts have settled some of the work.
+// adoptions has one notice for each apply whose attempts have settled some of the work, and for each run that has written there since.
 func adoptions(work run.Work) (notices []Notice) {
-	var stamps []run.Stamp
-	keys := map[string][]names.Key{}
+	if len(work.Adopted) == 0 {
+		return nil
+	}
+	type history struct {
+		apply string
+		later run.ID
+	}
+	var histories []history
+	adopted, others := map[history]Adopted{}, work.OtherWrites()
 	for _, key := range names.SortedKeys(work.Adopted) {
 		entry := work.Entry(key)
 		if !entry.IsSettled() {
 			continue // It has a notice of its own, or is tried again.
 		}
-		if keys[entry.ID] == nil {
-			stamps = append(stamps, entry.Stamp)
+		h, later := history{apply: entry.ID}, writeAfter(work.ID, entry.Attempt, others)
+		if later != nil {
+			h.later = later.Run
 		}
-		keys[entry.ID] = append(keys[entry.ID], key)
+		notice, isKnown := adopted[h]
+		if !isKnown {
+			histories = append(histories, h)
+			notice = Adopted{Stamp: entry.Stamp, Later: later, IsUndone: later != nil && later.Undoes(work.ID)}
+		}
+		notice.Keys = append(notice.Keys, key)
+		adopted[h] = notice
 	}
-	for _, stamp := range stamps {
-		notices = append(notices, Adopted{stamp, keys[stamp.ID]})
+	for _, h := range histories {
+		notices = append(notices, adopted[h])
 	}
 	return notices
+}
+
+// writeAfter is nil unless another run has certainly come after an attempt. Within one second, only its undo has.
+func writeAfter(id run.ID, attempt run.Attempt, others run.Writes) *run.Write {
+	for _, write := range others.Since(id, attempt) {
+		if write.Undoes(id) || write.At.After(attempt.At) {
+			return &write
+		}
+	}
+	return nil
 }

@@ -63,6 +63,9 @@ type (
 	Adopted struct {
 		run.Stamp
 		Keys []names.Key
+		// Later is another run's write to them since, if there is one. IsUndone is true if that was this run's undo.
+		Later    *run.Write
+		IsUndone bool
 	}
 	// OpenIntent is another runner's, for which the apply will wait.
 	OpenIntent journal.Intent

@@ -4,12 +4,18 @@ import (
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/request"
 )
 
 // Write is an attempt that may have written, and its run.
 type Write struct {
 	Run ID
 	Attempt
+}
+
+// Undoes reports whether the write is one of an undo of that run.
+func (w Write) Undoes(id ID) bool {
+	return w.Target.Kind == request.Undo && w.Target.Trigger == id.Trigger
 }
 
 // Writes has the last write to each partition of one group.

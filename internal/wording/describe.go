@@ -100,3 +100,11 @@ func describeRun(id run.ID) string {
 	}
 	return "A reset without a trigger"
 }
+
+// nameOfRun is for the middle of a sentence.
+func nameOfRun(id run.ID) string {
+	if id.HasTrigger {
+		return fmt.Sprintf("%q", id.Trigger)
+	}
+	return "a reset without a trigger"
+}

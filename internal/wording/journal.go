@@ -22,13 +22,19 @@ func (v Voice) adopted(n reset.Adopted) Note {
 	if n.Actor != "" {
 		who = n.Actor
 	}
-	return Note{
-		Kind:    "already done",
-		Key:     n.Keys[0],
-		Summary: "Not written again: this reset is already done in " + listKeys(n.Keys),
-		Detail: fmt.Sprintf("The journal shows that %s ran this %s, with the same group, trigger and target. This resource takes its results from that run. "+
-			"To run it again, change trigger.", who, when(n.At)),
+	note := Note{Kind: "already done", Key: n.Keys[0], Summary: "Not written again: this reset is already done in " + listKeys(n.Keys)}
+	since := ""
+	switch {
+	case n.IsUndone:
+		note.Kind = "already undone"
+		note.Summary = fmt.Sprintf("Not written again: this reset has been undone by %s in %s", nameOfRun(n.Later.Run), listKeys(n.Keys))
+		since = fmt.Sprintf("%s undid that run %s, so the reset is no longer in effect. ", describeRun(n.Later.Run), when(n.Later.At))
+	case n.Later != nil:
+		since = fmt.Sprintf("%s has reset the group since, %s. ", describeRun(n.Later.Run), when(n.Later.At))
 	}
+	note.Detail = fmt.Sprintf("The journal shows that %s ran this %s, with the same group, trigger and target. This resource takes its results from that run. "+
+		"%sTo run it again, change trigger.", who, when(n.At), since)
+	return note
 }
 
 func (v Voice) unjournaledAdvice() string {

@@ -103,6 +103,8 @@ func TestANoticeSaysWhatToDo(t *testing.T) {
 		{reset.IdleDecision{Key: orders3}, wanted{"a decision that does nothing", "orders:3", "change trigger"}},
 		{reset.LateWrite{Keys: someKeys, First: run.Write{Run: incident, Attempt: doubtful.Attempt}}, wanted{"an earlier write that Kafka has not confirmed", "orders:3", "-refresh-only"}},
 		{reset.Inexact{Keys: someKeys, Err: denied}, wanted{"no exact position", "orders:3", "Grant"}},
+		{reset.Adopted{Keys: someKeys, Later: &run.Write{Run: incident}}, wanted{"already done", "Not written again", `Trigger "INC-1" has reset the group since`}},
+		{reset.Adopted{Keys: someKeys, Later: &run.Write{Run: incident}, IsUndone: true}, wanted{"already undone", `has been undone by "INC-1"`, "no longer in effect"}},
 		{reset.Adopted{Stamp: run.Stamp{Actor: "ada"}, Keys: someKeys}, wanted{"already done", "Not written again", "ada ran this"}},
 		{reset.Unprotected{}, wanted{"the journal is off", "only the state", "remove journal_enabled = false"}},
 		{reset.Unjournaled{Topic: "runs", Err: context.DeadlineExceeded}, wanted{"results that were not recorded", "did not answer in time", "Keep the state"}},
