@@ -61,7 +61,7 @@ func (r reader) fleetPlan(value types.Object) *fleet.Plan {
 		err = errEdited
 	}
 	if err != nil {
-		r.check(path.Root("plan"), fmt.Errorf("%w. Pass on the plan of a share_fleet_plan as it is", err))
+		r.check(path.Root("plan"), fmt.Errorf("%w. Pass the plan attribute of a share_fleet_plan unchanged", err))
 		return nil
 	}
 	return plan

@@ -126,7 +126,7 @@ func (r *fleetResource) preview(ctx context.Context, job fleet.Job, isKnown bool
 		why = note.Summary + ". " + note.Detail
 	}
 	if len(job.Replaced) > 0 {
-		diags.AddError("The fleet reset has written, and its replacement cannot be planned", why+"\n\nRun terraform untaint on it, or change trigger.")
+		diags.AddError("The fleet reset has already written offsets, and its replacement cannot be planned", why+"\n\nRun terraform untaint on it, or change trigger.")
 	} else {
 		diags.AddWarning("No preview of the fleet's reset", why+"\n\nThe apply checks every group before it writes any.")
 	}

@@ -48,7 +48,7 @@ func (r *groupResource) apply(ctx context.Context, state groupModel, plan *group
 	plan.UnmanagedConfig = observed.UnmanagedConfig
 	if differing := kafka.ChangeBetween(observed.settings(), plan.settings()); !differing.IsEmpty() {
 		diags.AddWarning(fmt.Sprintf("Group %q does not show the settings that were applied", plan.id()),
-			fmt.Sprintf("Kafka has another value for %s. Something else may be changing it; the next plan will show the difference.", wording.List(sortedKeys(differing.Set))))
+			fmt.Sprintf("Kafka has another value for %s. Something else may be changing the group's settings. The next plan will show the difference.", wording.List(sortedKeys(differing.Set))))
 	}
 	return true
 }

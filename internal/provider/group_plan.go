@@ -85,7 +85,7 @@ func (r *groupResource) checkPlan(ctx context.Context, state, plan groupModel, i
 	if other, ok := errors.AsType[*kafka.OtherTypeError](err); ok {
 		err = nil
 		diags.AddAttributeWarning(path.Root("group_id"), fmt.Sprintf("Group %q is a %s group", other.Group, other.Type),
-			"One ID names one group of any type, so no share consumer can join under this ID until that group is deleted. "+
+			"Groups of all types share one set of IDs, so no share consumer can join under this ID until that group is deleted. "+
 				"The settings are stored all the same.")
 	}
 	if _, denied := errors.AsType[*status.Error](err); (err == nil || denied) && !change.IsEmpty() {

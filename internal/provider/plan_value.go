@@ -66,7 +66,7 @@ func (r reader) pin(plan types.Object) *reset.Pin {
 		err = errEdited
 	}
 	if err != nil {
-		r.check(path.Root("plan"), fmt.Errorf("%w. Pass on the plan of a share_group_offset_plan as it is. To write other offsets, give them to the data source", err))
+		r.check(path.Root("plan"), fmt.Errorf("%w. Pass the plan attribute of a share_group_offset_plan unchanged. To write other offsets, give them to the data source", err))
 		return nil
 	}
 	return pin

@@ -105,7 +105,7 @@ func TestContentsReachOnlyTheStateAndOnlyWhenAskedFor(t *testing.T) {
 	printed += s.listRecords(`include = ["key"]`).Apply().Exits(0).Output
 	require.Equal(t, 1, strings.Count(s.StateText(), secret))
 
-	printed += s.listRecords(`include = ["key", "headers", "value"]`).Apply().Exits(0).Warns("are cut at 64 KiB for 1", "name it in offsets").Output
+	printed += s.listRecords(`include = ["key", "headers", "value"]`).Apply().Exits(0).Warns("are cut at 64 KiB for these offsets: 1", "name it in offsets").Output
 	contents := s.shownRecords().Contents
 	require.Equal(t, map[string]any{
 		"key": "key " + secret, "key_encoding": "text", "value": "välue " + secret, "value_encoding": "text", "truncated": false,

@@ -158,7 +158,7 @@ func TestARedriveLeavesOutWhatWasAbortedOrSkippedOnPurpose(t *testing.T) {
 	s.awaitLetters(5)
 	require.Eventually(t, func() bool { return s.viewRedrive(fromTheLetters).Records == 3 }, time.Minute, time.Second)
 
-	s.redrive(fromTheLetters, incident1).Apply().Exits(0).Warns("1: skipped on purpose", "1: in a transaction that is aborted")
+	s.redrive(fromTheLetters, incident1).Apply().Exits(0).Warns("1 record: skipped on purpose", "1 record: in a transaction that is aborted")
 	s.expectCopies(copiesIn{0: {0, 2, 5}})
 	s.redrive(fromTheLetters+"offsets = { ORDERS = { 0 = [1] } }", `trigger = "INC-2"`).Apply().Exits(0)
 	s.expectCopies(copiesIn{0: {0, 2, 5, 1}})

@@ -220,7 +220,7 @@ func TestAFinishedRedriveFillsANewJournal(t *testing.T) {
 			s.redrive(fromTheLetters, arguments).Apply().Exits(0)
 			s.Plan().Quiet()
 			s.loseState().redrive(fromTheLetters, incident1).Apply().Exits(0)
-			s.redrive(fromTheLetters, `trigger = "INC-3"`).Apply().Exits(0).Warns("6: redriven before")
+			s.redrive(fromTheLetters, `trigger = "INC-3"`).Apply().Exits(0).Warns("6 records: redriven before")
 			s.expectCopies(copiesIn{0: sixLetters})
 		})
 	}

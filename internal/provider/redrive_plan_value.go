@@ -48,7 +48,7 @@ func (r reader) redrivePlan(value types.Object) *redrive.Plan {
 		err = errEdited
 	}
 	if err != nil {
-		r.check(path.Root("plan"), fmt.Errorf("%w. Pass on the plan of a share_redrive_plan as it is", err))
+		r.check(path.Root("plan"), fmt.Errorf("%w. Pass the plan attribute of a share_redrive_plan unchanged", err))
 		return nil
 	}
 	return plan

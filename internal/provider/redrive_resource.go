@@ -97,7 +97,7 @@ func (r *redriveResource) refill(ctx context.Context, state redrive.State, budge
 	}
 	state, err := r.cluster.redrives.Refill(ctx, state, budget)
 	if err != nil {
-		diags.AddWarning("The journal does not have the finished redrive", wording.RedriveFailure(err, budget)+" Until it does, another run could copy the same records again.")
+		diags.AddWarning("The journal does not have the finished redrive", wording.RedriveFailure(err, budget)+" Until the journal has this run, another run could copy the same records again.")
 		return
 	}
 	saveRedrive(ctx, private, state, diags)

@@ -107,7 +107,7 @@ func (r *redriveResource) preview(ctx context.Context, job redrive.Job, isKnown 
 		addUnplacedNotes(diags, diag.SeverityWarning, wording.RedrivePreview(job, preview))
 		return new(reviewOfCopies(preview.Left(), !preview.HasBegun))
 	case job.ReplacesOneThatCopied:
-		diags.AddError("The redrive has copied, and its replacement cannot be planned", wording.RedriveFailure(err, job.Budget)+"\n\nRun terraform untaint on it.")
+		diags.AddError("The redrive has already copied records, and its replacement cannot be planned", wording.RedriveFailure(err, job.Budget)+"\n\nRun terraform untaint on it.")
 	default:
 		diags.AddWarning("No preview of the redrive", wording.RedriveFailure(err, job.Budget)+"\n\nThe apply makes every check before it copies a record.")
 	}

@@ -34,7 +34,7 @@ func TestARedriveCopiesItsLettersOnceAndLaterOnesOnlyUnderANewTrigger(t *testing
 	s.redrive(fromTheLetters+`topics = ["ORDERS"]`, incident1).Apply().Fails("was first used for other records", "change trigger")
 	s.expectCopies(copiesIn{0: {7, 8, 70}, 1: {99}})
 
-	s.redrive(fromTheLetters, `trigger = "INC-2"`).Apply().Exits(0).Warns("2 records to copy", "4: redriven before")
+	s.redrive(fromTheLetters, `trigger = "INC-2"`).Apply().Exits(0).Warns("2 records to copy", "4 records: redriven before")
 	s.expectCopies(copiesIn{0: {7, 8, 70, 20, 101}, 1: {99}})
 
 	s.WriteFile("main.tf", `data "share_group_resets" "all" {}
@@ -61,7 +61,7 @@ func TestThePlanOfARedriveCountsWhatItLeavesOut(t *testing.T) {
 	require.Equal(t, counts{"rejected": 3}, view.ByReason)
 	require.Empty(t, view.Plan.Problems)
 	require.Contains(t, view.Markdown, s.named("| `ORDERS:0` | 3 | 5 to 6, 50 | `ORDERS` |"))
-	require.Contains(t, view.Markdown, "- 1: a dead letter of a topic that the group does not read")
+	require.Contains(t, view.Markdown, "- 1 record: a dead letter of a topic that the group does not read")
 
 	require.Equal(t, 1, s.viewRedrive(fromTheLetters+`offsets = { ORDERS = { 0 = [6] } }`).Records)
 	require.Zero(t, s.viewRedrive(fromTheLetters+fmt.Sprintf("until = %d", time.Now().Add(-time.Hour).UnixMilli())).Records)

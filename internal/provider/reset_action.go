@@ -106,7 +106,7 @@ func (a *resetAction) ModifyPlan(ctx context.Context, req action.ModifyPlanReque
 	model, job := readAction(ctx, req.Config, &resp.Diagnostics)
 	if a.cluster.journalTopic.IsNull() && (!model.Trigger.IsNull() || !model.Resolve.IsNull()) {
 		resp.Diagnostics.AddWarning("trigger and resolve do nothing in an action without a journal",
-			"An action keeps no state, so each invocation writes. Remove journal_enabled = false from the provider block to have it run once.")
+			"An action keeps no state, so each invocation writes. Remove journal_enabled = false from the provider block to have the action run only once.")
 	}
 	job.Budget = a.cluster.budget(ctx, model.Timeouts.Invoke)
 	a.cluster.preview(ctx, model.resetArguments, job, req.Config.Raw.IsFullyKnown(), &resp.Diagnostics)

@@ -53,7 +53,7 @@ func (a resetArguments) spec(diags *diag.Diagnostics) (spec request.Spec, pin *r
 	r := newReader(diags)
 	switch {
 	case a.Plan.IsNull() && a.GroupID.IsNull():
-		diags.AddError("No group to reset", "Set plan to that of a share_group_offset_plan data source, or set group_id and topics.")
+		diags.AddError("No group to reset", "Set plan to the plan attribute of a share_group_offset_plan, or set group_id and topics.")
 	case a.Plan.IsNull():
 		spec = a.selection(diags)
 	case isSet(a.Plan):

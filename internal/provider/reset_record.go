@@ -40,8 +40,8 @@ func saveReport(ctx context.Context, private privateState, report reset.Report, 
 func unreadableRecord(severity diag.Severity, err error) diag.Diagnostic {
 	return keyed{
 		summary: "The reset's record cannot be read",
-		detail: "The record in Terraform's state says what has been written, and " + err.Error() + ". Nothing is written without it. " +
-			"Restore the state or the provider version that wrote it. Or forget the resource with terraform state rm, " +
+		detail: "Terraform's state keeps a record of what this reset has written, but " + err.Error() + ". Nothing is written without that record. " +
+			"Restore the state or the provider version that wrote the record. Or forget the resource with terraform state rm, " +
 			"and the next apply takes the run from the journal. Without a journal, it runs the whole reset again.",
 	}.diagnostic(severity)
 }

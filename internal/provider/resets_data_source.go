@@ -122,14 +122,14 @@ func (d *resetsDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	}
 	switch {
 	case errors.Is(err, journal.ErrTooManyRows), len(trail.Rows)+len(redrives) > journal.MaxRows:
-		diags.AddError(fmt.Sprintf("More than %d runs match, which is the limit", journal.MaxRows), "Narrow them with group_pattern, trigger or since.")
+		diags.AddError(fmt.Sprintf("More than %d runs match, which is the limit", journal.MaxRows), "Select fewer with group_pattern, trigger or since.")
 		return
 	case err != nil:
 		note := wording.Journal(topic, err)
 		diags.AddError(note.Summary, note.Detail)
 		return
 	case trail.NoTopic:
-		diags.AddWarning(fmt.Sprintf("The journal %q does not exist", topic), "No reset has been recorded in it. If one should have been, check journal_topic and the cluster.")
+		diags.AddWarning(fmt.Sprintf("The journal %q does not exist", topic), "No reset has been recorded in it. If you expected some, check journal_topic and the cluster.")
 	case trail.Lost != nil:
 		diags.AddWarning(fmt.Sprintf("Runs may be missing from the journal %q", topic), wording.Sentence(trail.Lost))
 	case len(trail.Rows)+len(redrives) == 0 && filter.Groups != nil && filter.Trigger == nil && filter.Since.IsZero():

@@ -14,7 +14,7 @@ func BackupWarnings(omitted backup.Omissions) []Note {
 		omission("The backup has no partitions", "group", omitted.Partitions,
 			"Such a group does not exist or reads no topic, and a restore does nothing for it. Check the spelling."),
 		omission("The backup has fewer timestamps", "topic", omitted.Rungs, "Kafka did not serve some older records in time, as when tiered storage is down. "+
-			"The groups' offsets are saved, but a failover to a mirror that is behind can deliver more records again."))
+			"The groups' offsets are saved, but a failover to a mirror that is behind may deliver more finished records again."))
 }
 
 // BackupFailures has a note for each omission that makes a backup unfit to replace a whole one.
@@ -27,9 +27,9 @@ func BackupFailures(omitted backup.Omissions) []Note {
 		omission("The backup would have no settings", "group", omitted.Settings,
 			"A restore would create such a group with the cluster's defaults. "+grant("DESCRIBE_CONFIGS on group", omitted.Settings, "backup_settings")),
 		omission("The backup would have no timestamps", "topic", omitted.Times,
-			"A failover would deliver all of such a topic again. "+grant("READ on topic", omitted.Times, "backup_timestamps")),
+			"A failover would deliver every record of such a topic again. "+grant("READ on topic", omitted.Times, "backup_timestamps")),
 		omission("The backup would not say which records are finished", "group", omitted.States,
-			"A restore could deliver thousands of finished records again. "+cause+" To do without, set exact_positions = false in the provider block."))
+			"A restore could deliver thousands of finished records again. "+cause+" To accept that, set exact_positions = false in the provider block."))
 }
 
 // grant names the right for the first of some groups or topics, and the way to do without it.
@@ -41,7 +41,7 @@ func grant(right string, all []string, waiver string) string {
 	if len(all) > 1 {
 		others = ", and on the others"
 	}
-	return fmt.Sprintf("Grant %s %q%s. To do without, as in a read that is no backup, add %q to checks_if_allowed.", right, all[0], others, waiver)
+	return fmt.Sprintf("Grant %s %q%s. If you do not need this, as when the data source only monitors, add %q to checks_if_allowed.", right, all[0], others, waiver)
 }
 
 func omission(summary, noun string, all []string, detail string) []Note {

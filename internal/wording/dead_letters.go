@@ -9,7 +9,7 @@ import (
 
 // DeadLetters words a verdict with faults.
 func DeadLetters(group, topic string, verdict deadletter.Verdict) Note {
-	detail := fmt.Sprintf("Kafka accepts %s, and then drops the records that it cannot write there:\n%s", textLine(deadletter.TopicSetting, topic), listFaults(verdict))
+	detail := fmt.Sprintf("Kafka accepts %s, but cannot write to that topic, and would drop the rejected records:\n%s", textLine(deadletter.TopicSetting, topic), listFaults(verdict))
 	return Note{Summary: fmt.Sprintf("Dead letters of group %q would be dropped", group), Detail: detail}
 }
 
@@ -28,7 +28,7 @@ func listFaults(verdict deadletter.Verdict) string {
 	for _, fault := range verdict.Faults {
 		list.WriteString("\n- " + map[deadletter.Fault]string{
 			deadletter.FeatureOff:  "The cluster has dead letters turned off. On Kafka 4.4 or later, run:" + offer(upgradeFeatureCommand("share.version=2")),
-			deadletter.WrongPrefix: fmt.Sprintf("The name does not start with %q, the brokers' errors.deadletterqueue.topic.name.prefix.", verdict.Prefix),
+			deadletter.WrongPrefix: fmt.Sprintf("The topic's name does not start with %q, which is the brokers' errors.deadletterqueue.topic.name.prefix.", verdict.Prefix),
 			deadletter.NoSuchTopic: "The topic does not exist, and the brokers will not create it. Create it, with errors.deadletterqueue.group.enable=true.",
 			deadletter.Compacted:   "The topic is compacted, so it refuses this group's dead letters, which have no key. Set cleanup.policy=delete.",
 			deadletter.NotEnabled:  "The topic lacks the setting errors.deadletterqueue.group.enable=true.",
@@ -40,7 +40,7 @@ func listFaults(verdict deadletter.Verdict) string {
 	return list.String()
 }
 
-const compactionAdvice = "A compacted topic keeps only the last dead letter for each key, and refuses that of a record without a key. " +
+const compactionAdvice = "A compacted topic keeps only the last dead letter for each key, and refuses a dead letter that has no key. " +
 	"A redrive cannot find those records. Set cleanup.policy=delete on the topic."
 
 // CompactedDeadLetters is for topics that take the dead letters of groups which copy their records.

@@ -13,12 +13,12 @@ import (
 
 // A new trigger is never the whole advice: the same targets can skip or replay far more than they did at first.
 const (
-	resetAnew    = " No apply mends this by itself. Write a new reset, and read its preview first."
-	nothingToFix = " No apply writes anything for this. To end the warning, remove the reset's block, which changes nothing in Kafka."
+	resetAnew    = " Applying again does not correct this. To move the group, write a new reset, and read its preview first."
+	nothingToFix = " Applying again writes nothing. To end the warning, remove the reset's block, which changes nothing in Kafka."
 )
 
 var findingMeanings = map[position.Finding]string{
-	position.BelowLogStart: "An offset can be a transaction's marker, and not a record. Find out what was lost. " +
+	position.BelowLogStart: "Find out which records were lost: some of those offsets may have held only a transaction's marker. " +
 		"The warning ends when the group next acknowledges a record.",
 	position.ResetElsewhere: "Something else has reset the group since this reset did." + nothingToFix,
 	position.PastLogEnd:     "The group's start offset is past the end of the log, so it will skip new records." + resetAnew,
@@ -27,7 +27,7 @@ var findingMeanings = map[position.Finding]string{
 	position.TopicRecreated: "The topic has been deleted and created again since this reset, and the group's offsets went with it." + resetAnew,
 	position.TopicDeleted:   "The topic has been deleted since this reset." + nothingToFix,
 	position.GroupDeleted:   "The share group has been deleted since this reset." + nothingToFix,
-	position.ClusterChanged: "This reset ran in another cluster than the one that the provider now reaches, so its results say nothing of this one. " +
+	position.ClusterChanged: "This reset ran in another cluster than the one that the provider now reaches, so its results do not apply here. " +
 		"Check bootstrap_servers. To run it here, change trigger, and read the preview first.",
 }
 
@@ -112,7 +112,7 @@ func (v Voice) finding(cause driftCause, keys []names.Key, report drift.Report) 
 	switch {
 	case cause.isStillListed:
 		detail = "Kafka reports no offset, but the group still lists the partition, and this reset wrote one there. Kafka may be failing to " +
-			"read it: it answers the same way when its brokers cannot reach the share coordinator. Look for errors in the brokers' logs first."
+			"read it, as Kafka also reports no offset when its brokers cannot reach the share coordinator. Look for errors in the brokers' logs first."
 	case cause.finding == position.BelowLogStart:
 		detail = lostToRetention(keys, report) + " " + detail
 	case cause.finding == position.NewPartition:
@@ -135,7 +135,8 @@ func lostToRetention(keys []names.Key, report drift.Report) string {
 func addedPartitions(keys []names.Key) string {
 	advice := "This reset did not set partitions that were added after it. Do not change trigger for that: " +
 		"the whole reset would run again, and could skip or replay what has come since.\n\n" +
-		"Running consumers pick new partitions up. If they are stopped, this line in the group's share_group starts each new partition at its first record, and moves no other:" +
+		"Running consumers pick up new partitions by themselves. If the consumers are stopped, add this line to the group's share_group. " +
+		"It starts each new partition at its first record, and moves no other partition:" +
 		offer(mapLine("start_at", keys[0].Topic, "earliest"))
 	if others := names.TopicsOf(keys)[1:]; len(others) > 0 {
 		advice += "Add the same for " + List(others) + "."
@@ -149,14 +150,11 @@ func (v Voice) superseded(keys []names.Key, later run.Write) Note {
 	if v.Spec.Trigger != nil && later.Target.Kind == request.Undo && later.Target.Trigger == *v.Spec.Trigger {
 		verb = "has been undone by"
 	}
-	by := "a reset without a trigger"
-	if later.Run.HasTrigger {
-		by = fmt.Sprintf("%q", later.Run.Trigger)
-	}
+	by := nameOfRun(later.Run)
 	return Note{
 		Kind:       "a later reset",
 		NamesGroup: true,
 		Summary:    fmt.Sprintf("%s %s %s", capitalized(v.subject()), verb, by),
-		Detail:     fmt.Sprintf("The journal shows that %s reset %s %s, so drift lists them.", by, listKeys(keys), when(later.At)) + nothingToFix,
+		Detail:     fmt.Sprintf("The journal shows that %s reset %s %s, so the drift attribute lists those partitions.", by, listKeys(keys), when(later.At)) + nothingToFix,
 	}
 }

@@ -26,9 +26,9 @@ func Unread(unread monitor.Unread) string { return fmt.Sprintf(subjects[unread.W
 
 var doubts = map[position.Doubt]Note{
 	position.Undated: {Kind: "no timestamp", Detail: "The oldest unfinished record has no timestamp, or one in 1970. " +
-		"Mend its producer, or set message.timestamp.type=LogAppendTime on the topic."},
-	position.DatedAhead: {Kind: "a timestamp in the future", Detail: "The oldest unfinished record has a timestamp in the future. Without READ on the topic, an earlier record with such a timestamp has the same effect. " +
-		"Check the clocks of its producer and of this machine, or set message.timestamp.type=LogAppendTime on the topic."},
+		"Fix its producer, or set message.timestamp.type=LogAppendTime on the topic."},
+	position.DatedAhead: {Kind: "a timestamp in the future", Detail: "The oldest unfinished record has a timestamp in the future. If the principal lacks READ on the topic, the timestamp may be that of an earlier record. " +
+		"Check the clocks of the producer and of this machine, or set message.timestamp.type=LogAppendTime on the topic."},
 	position.NotReadable: {Kind: "the offset may have no record", Detail: "Without reading the log, the provider cannot tell whether the oldest unfinished offset is a record, " +
 		"a transaction's marker or a gap that compaction left. Grant the provider's principal READ on the topic."},
 	position.NotExact: {Kind: "no exact position", Detail: "The lag may be real records, or only offsets without records, such as the markers of transactions. " +
@@ -50,6 +50,6 @@ func HeldBack(p names.Key, transaction kafka.OpenTransaction) Note {
 		IsOneOfMany: true,
 		Summary:     fmt.Sprintf("An open transaction holds back %s", p),
 		Detail: fmt.Sprintf("Groups with read_committed get nothing from offset %d on, because of %s. "+
-			"Look at its producer. If it is hanging, kafka-transactions.sh can find and abort it.", transaction.FirstOffset, transaction.Name),
+			"Check that transaction's producer. If the transaction hangs, kafka-transactions.sh can find and abort it.", transaction.FirstOffset, transaction.Name),
 	}
 }

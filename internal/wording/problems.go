@@ -50,7 +50,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.unusableGroup(p.Group)
 	case reset.MissingGroup:
 		return v.groupProblem("group_id", "it does not exist",
-			"Check the spelling. To have the reset create the group, set create_group = true. Kafka never removes a share group by itself.")
+			"Check the spelling. To have the reset create the group, set create_group = true. The group cannot have expired, as Kafka never removes a share group by itself.")
 	case reset.ActiveGroup:
 		note := v.members("members", fmt.Sprintf("Group %q", v.Spec.Group), "reset", p.Members,
 			"NON_EMPTY_GROUP: %s. Kafka resets only an empty group, and a killed member stays until its session times out. %s")
@@ -126,6 +126,9 @@ func (v Voice) retargeted(p reset.Retargeted) Note {
 	target := describeTarget(p.Fixed.Target)
 	if p.Fixed.Target.Kind == request.ToTime {
 		target += " (shown in UTC)"
+		if now := v.Spec.TargetOf(p.Key.Topic).Target; now.Kind == request.ToTime && now != p.Fixed.Target {
+			target = fmt.Sprintf("%s, and is now %s (both shown in UTC)", describeTarget(p.Fixed.Target), describeTarget(now))
+		}
 	}
 	used, advice := "this trigger", "change trigger"
 	if v.Spec.Trigger == nil && !v.InFleet {

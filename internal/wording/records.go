@@ -57,7 +57,7 @@ func cutContents(query records.Query, listing records.Listing) []Note {
 	}
 	return []Note{{
 		Argument: "include",
-		Summary:  fmt.Sprintf("The contents of %s are cut at %d KiB for %s", query.Partition, records.MaxBytes>>10, List(offsets)),
+		Summary:  fmt.Sprintf("The contents of %s are cut at %d KiB for these offsets: %s", query.Partition, records.MaxBytes>>10, List(offsets)),
 		Detail:   "To get a record whole, name it in offsets.",
 	}}
 }
@@ -69,7 +69,7 @@ func withoutOffset(query records.Query, kind kafka.GroupType) Note {
 	case kafka.ShareGroup:
 		return Note{
 			Summary: fmt.Sprintf("Group %q has no offset in %s", query.Group, query.Partition),
-			Detail:  "It has acknowledged nothing there, and has not been reset there. Check topic and partition: share_group_offsets lists the group's partitions.",
+			Detail:  "The group has never acknowledged a record in that partition, or been reset there. Check topic and partition: share_group_offsets lists the group's partitions.",
 		}
 	default:
 		return Note{Argument: "group_id", Summary: fmt.Sprintf("%q is a %s group", query.Group, kind), Detail: "Only a share group has unfinished records. Check group_id."}
@@ -87,7 +87,7 @@ func RecordsWarnings(query records.Query, listing records.Listing, mayBeExact bo
 		notes = append(notes, Note{
 			Argument: "offsets",
 			Summary:  fmt.Sprintf("%s has no record at %s", query.Partition, List(offsets)),
-			Detail:   "Such an offset has been compacted away, or marks the end of a transaction. No consumer is given it, and it is left out of records.",
+			Detail:   "Such an offset has been compacted away, or marks the end of a transaction. No consumer gets it, and the records attribute leaves it out.",
 		})
 	}
 	if listing.IsExact || len(listing.Unfinished) == 0 {
@@ -102,7 +102,7 @@ func RecordsWarnings(query records.Query, listing records.Listing, mayBeExact bo
 	}
 	return append(notes, Note{
 		Summary: fmt.Sprintf("The delivery counts of group %q in %s are not known", query.Group, query.Partition),
-		Detail: fmt.Sprintf("No record below offset %d is unfinished. Some from there on may be finished, and are listed all the same. %s",
+		Detail: fmt.Sprintf("No record below offset %d is unfinished. The list has the records from that offset on, and some of them may already be finished. %s",
 			listing.Unfinished[0].First, remedy),
 	})
 }

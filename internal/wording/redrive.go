@@ -16,16 +16,16 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
-// reasons each follow a count.
+// reasons each follow a count of records.
 var reasons = map[redrive.Reason]string{
 	redrive.AlreadyRedriven:  "redriven before",
-	redrive.Skipped:          "skipped on purpose (name one in offsets to bring it back)",
-	redrive.Unfinished:       "not finished by the group, which will be given them anyway",
+	redrive.Skipped:          "skipped on purpose. To redrive a skipped record, copy its offset from the skip into offsets on the share_redrive_plan",
+	redrive.Unfinished:       "not finished by the group, and so still to be delivered anyway",
 	redrive.MayBeUnfinished:  "not known to be finished (READ on __share_group_state would tell)",
 	redrive.Aborted:          "in a transaction that is aborted or still open",
 	redrive.CopyOfSelected:   "an earlier redrive's copy of a record that is selected too",
 	redrive.BeforeRestore:    "from before the group's failover, so the offsets are those of another cluster",
-	redrive.OlderThanJournal: "older than journal_retention, so it may have been redriven already. To copy it, name it in offsets",
+	redrive.OlderThanJournal: "older than journal_retention, and so perhaps redriven already. To copy such a record, name it in offsets on the share_redrive_plan",
 	redrive.Gone:             "no longer in the log",
 	redrive.OtherRecord:      "not the record that its dead letter names",
 	redrive.NoLetter:         "named in offsets, but without a dead letter",
@@ -38,7 +38,7 @@ const cannotBeUndone = "A redrive cannot be undone, and every reader of the topi
 
 func leftOutLines(leftOut map[redrive.Reason]int64) (lines []string) {
 	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
-		lines = append(lines, fmt.Sprintf("%d: %s", leftOut[reason], reasons[reason]))
+		lines = append(lines, fmt.Sprintf("%s: %s", count(leftOut[reason], "record"), reasons[reason]))
 	}
 	return lines
 }
