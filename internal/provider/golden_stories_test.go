@@ -100,7 +100,7 @@ func TestGoldenFailover(t *testing.T) {
 }
 
 func TestGoldenRedrive(t *testing.T) {
-	s := transcribe(newRedriveStory(t))
+	s := transcribe(newRedriveStoryAlone(t))
 	s.withFinished(2).withLetters(0, 41, 42, 57).withLetters(1, 63)
 
 	// Only Kafka 4.4 has the group's setting that names the topic.

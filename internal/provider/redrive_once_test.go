@@ -110,8 +110,11 @@ func TestALostReplyCopiesNothingTwice(t *testing.T) {
 	s.expectCopies(copiesIn{0: sixLetters})
 }
 
+// shortTimeout outlasts the 2 s and 4 s for which Kafka stalls when two stories look up lag at once.
+const shortTimeout = `timeouts { create = "8s" }`
+
 func TestCopiesThatAreNeverConfirmedAreNamedAndTheNextApplyReadsThemBack(t *testing.T) {
-	s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1+`timeouts { create = "6s" }`)
+	s := newRedriveStory(t).withSixLetters().redrive(fromTheLetters, incident1+shortTimeout)
 	remove := s.faultCopies(0, 0, kafkatest.DropReply)
 	s.Apply().Fails(s.named("ORDERS:0 was not redriven in full"), "Offsets not confirmed: 1 to 2, 30 to 32, 90")
 	results := s.redriveResults()
@@ -161,7 +164,7 @@ func TestWhatCannotBeSettledIsHeldForAnAnswer(t *testing.T) {
 func (s *story) inDoubt(effect kafkatest.Effect) *story {
 	s.t.Helper()
 	defer s.faultCopies(0, 0, effect)()
-	s.redrive(fromTheLetters, incident1+`timeouts { create = "4s" }`).Apply().Fails("Offsets not confirmed: 1 to 2, 30 to 32, 90")
+	s.redrive(fromTheLetters, incident1+shortTimeout).Apply().Fails("Offsets not confirmed: 1 to 2, 30 to 32, 90")
 	return s
 }
 
@@ -177,7 +180,7 @@ func TestAnAnswerCountsOnlyInItsOwnRun(t *testing.T) {
 	s := newRedriveStory(t).withSixLetters().inDoubt(kafkatest.DropRequest)
 	other := s.otherPipeline()
 	answer := func(decision string) *story {
-		arguments := fmt.Sprintf("trigger = \"INC-2\"\nresolve = { \"ORDERS:0\" = %q }\ntimeouts { create = \"4s\" }", decision)
+		arguments := fmt.Sprintf("trigger = \"INC-2\"\nresolve = { \"ORDERS:0\" = %q }\n%s", decision, shortTimeout)
 		return other.redrive(fromTheLetters+"offsets = { ORDERS = { 0 = [30] } }", arguments)
 	}
 	// A run that has only just begun has asked nothing.

@@ -21,6 +21,12 @@ var redriveCluster = startOnce(kafkatest.Options{ACLs: true, Managed: true})
 func newRedriveStory(t *testing.T) *story {
 	t.Helper()
 	t.Parallel()
+	return newRedriveStoryAlone(t)
+}
+
+// newRedriveStoryAlone runs beside no other, and so meets none of their groups' ACLs.
+func newRedriveStoryAlone(t *testing.T) *story {
+	t.Helper()
 	cluster, err := redriveCluster()
 	require.NoError(t, err)
 	return storyOn(t, cluster)

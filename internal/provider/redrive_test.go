@@ -154,7 +154,7 @@ func TestARedriveIsRefusedWhereACopyCouldDoHarmOrBeMissed(t *testing.T) {
 
 	// A group that may be listed, and not described, stands in no redrive's way.
 	s.kafka.SetOffsets(t, s.group+"-hidden", s.orders, 0)
-	s.kafka.DenyGroup(t, kadm.OpDescribe, s.group+"-hidden")
+	defer s.kafka.DenyGroup(t, kadm.OpDescribe, s.group+"-hidden")()
 	s.Apply().Exits(0)
 	require.ElementsMatch(t, []int64{7, 8}, s.copiesIn(s.payments)[0])
 	s.expectCopies(copiesIn{})
