@@ -199,7 +199,7 @@ func (s *story) expectTrueAges(logs []*shapedLog, groups []scatteredGroup) {
 				assert.Nil(t, shown.LagSeconds, where)
 				assert.Nil(t, shown.ResumeTime, where)
 				assert.False(t, fleet.Complete, where)
-				fleet.applied.Warns("The age of " + key + " is not known")
+				fleet.applied.Warns("The age of ", " is not known", key)
 			}
 		}
 	}
@@ -242,7 +242,7 @@ func (s *story) expectCautiousAges(logs []*shapedLog, groups []scatteredGroup) {
 			want := log.findings(from, false)
 			switch {
 			case age == nil:
-				fleet.applied.Warns("The age of " + key + " is not known")
+				fleet.applied.Warns("The age of ", " is not known", key)
 			case offset < 0:
 				assert.Zero(t, *age, where)
 			case isBelievable(at):
