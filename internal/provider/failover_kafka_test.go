@@ -162,7 +162,7 @@ func TestAFailoverGivesANewGroupItsSettingsFirstOrIsRefused(t *testing.T) {
 	standby.expectWrites(counts{})
 	remove()
 
-	require.NotContains(t, standby.failOver(byTime).Exits(0).Warns("gives the saved settings to 1 group that it creates").Output, "would be dropped")
+	require.NotContains(t, standby.failOver(byTime).Exits(0).Warns("sets the saved settings of 1 new group").Output, "would be dropped")
 	require.Equal(t, want, standby.kafka.GroupConfigs(t, s.group))
 	received := standby.kafka.ConsumeWith(t, s.group, s.orders, 3, func(int64) kgo.AckStatus { return kgo.AckReject })
 	require.Equal(t, []int64{2, 3, 7}, received[s.orders+":0"])
@@ -251,7 +251,7 @@ func TestARestoreExcludesATopicByItsNameInTheBackupFirst(t *testing.T) {
 	const renamed = byTime + "rename_topics = { \"PAYMENTS\" = \"ORDERS\", \"ORDERS\" = \"standby.ORDERS\" }\n"
 	line := s.named(`exclude_topics = ["ORDERS"]`)
 	standby.failOver(renamed).Fails(line)
-	require.NotContains(t, standby.failOver(renamed+line).Exits(0).Output, "gives the saved settings")
+	require.NotContains(t, standby.failOver(renamed+line).Exits(0).Output, "sets the saved settings")
 	standby.expectStarts(offsets{"ORDERS:0": 7})
 	require.Empty(t, standby.kafka.GroupConfigs(t, onlyOrders))
 }

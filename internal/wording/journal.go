@@ -32,8 +32,11 @@ func (v Voice) adopted(n reset.Adopted) Note {
 	case n.Later != nil:
 		since = fmt.Sprintf("%s has reset the group since, %s. ", describeRun(n.Later.Run), when(n.Later.At))
 	}
+	if n.Later != nil {
+		note.Kind += Kind(", and then " + nameOfRun(n.Later.Run)) // A fleet must not merge it with groups that the later run has left alone.
+	}
 	note.Detail = fmt.Sprintf("The journal shows that %s ran this %s, with the same group, trigger and target. This resource takes its results from that run. "+
-		"%sTo run it again, change trigger.", who, when(n.At), since)
+		"%sTo run this reset again, change trigger.", who, when(n.At), since)
 	return note
 }
 

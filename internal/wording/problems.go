@@ -50,7 +50,7 @@ func (v Voice) problem(problem reset.Problem) Note {
 		return v.unusableGroup(p.Group)
 	case reset.MissingGroup:
 		return v.groupProblem("group_id", "it does not exist",
-			"Check the spelling. To have the reset create the group, set create_group = true. The group cannot have expired, as Kafka never removes a share group by itself.")
+			"To create the group, set create_group = true on the resource. If the group should exist, check its ID: Kafka never removes a share group by itself.")
 	case reset.ActiveGroup:
 		note := v.members("members", fmt.Sprintf("Group %q", v.Spec.Group), "reset", p.Members,
 			"NON_EMPTY_GROUP: %s. Kafka resets only an empty group, and a killed member stays until its session times out. %s")

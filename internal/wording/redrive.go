@@ -19,13 +19,13 @@ import (
 // reasons each follow a count of records.
 var reasons = map[redrive.Reason]string{
 	redrive.AlreadyRedriven:  "redriven before",
-	redrive.Skipped:          "skipped on purpose. To redrive a skipped record, copy its offset from the skip into offsets on the share_redrive_plan",
+	redrive.Skipped:          "skipped on purpose. To redrive such a record, name it in the argument offsets of the share_redrive_plan",
 	redrive.Unfinished:       "not finished by the group, and so still to be delivered anyway",
 	redrive.MayBeUnfinished:  "not known to be finished (READ on __share_group_state would tell)",
 	redrive.Aborted:          "in a transaction that is aborted or still open",
 	redrive.CopyOfSelected:   "an earlier redrive's copy of a record that is selected too",
 	redrive.BeforeRestore:    "from before the group's failover, so the offsets are those of another cluster",
-	redrive.OlderThanJournal: "older than journal_retention, and so perhaps redriven already. To copy such a record, name it in offsets on the share_redrive_plan",
+	redrive.OlderThanJournal: "older than journal_retention, and so perhaps redriven already. To redrive such a record, name it in the argument offsets of the share_redrive_plan",
 	redrive.Gone:             "no longer in the log",
 	redrive.OtherRecord:      "not the record that its dead letter names",
 	redrive.NoLetter:         "named in offsets, but without a dead letter",
@@ -148,7 +148,7 @@ func redriveOrigin(view redrive.View) string {
 	for _, cause := range slices.Sorted(maps.Keys(view.Causes)) {
 		causes = append(causes, fmt.Sprintf("%d %s", view.Causes[cause], strings.ReplaceAll(cause, "_", " ")))
 	}
-	return fmt.Sprintf("Their dead letters in %s are %s: %s.", code(view.DeadLetterTopic), period, strings.Join(causes, ", "))
+	return fmt.Sprintf("The dead letters of these records in %s are %s: %s.", code(view.DeadLetterTopic), period, strings.Join(causes, ", "))
 }
 
 func redriveMarkdownTable(s redrive.Selection) string {

@@ -45,6 +45,9 @@ func table(moves []*reset.Move, heads columns) string {
 	if len(shown) < len(moves) {
 		fmt.Fprintf(&text, "\n\nThese are the %d largest of %d partitions. The totals count them all.", len(shown), len(moves))
 	}
+	if heads.isPreview && slices.ContainsFunc(moves, func(m *reset.Move) bool { return len(m.Reject) > 0 }) {
+		text.WriteString("\n\nFor a skip, TARGET is the group's first unfinished offset. Only the offsets that you name are skipped.")
+	}
 	if heads.isPreview && slices.ContainsFunc(moves, isEstimate) {
 		text.WriteString("\n\n~ marks an estimate: the apply works the target out again, from where the group and the log stand by then.")
 	}
