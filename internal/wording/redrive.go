@@ -148,7 +148,7 @@ func redriveOrigin(view redrive.View) string {
 	for _, cause := range slices.Sorted(maps.Keys(view.Causes)) {
 		causes = append(causes, fmt.Sprintf("%d %s", view.Causes[cause], strings.ReplaceAll(cause, "_", " ")))
 	}
-	return fmt.Sprintf("The dead letters of these records in %s are %s: %s.", code(view.DeadLetterTopic), period, strings.Join(causes, ", "))
+	return fmt.Sprintf("The selected dead letters are in %s, and were written %s. Their causes: %s.", code(view.DeadLetterTopic), period, strings.Join(causes, ", "))
 }
 
 func redriveMarkdownTable(s redrive.Selection) string {

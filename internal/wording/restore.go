@@ -53,7 +53,7 @@ var remarksOnSettings = []remarkText{
 	{fleet.UnknownSettings, "new group", "The backup has no settings for %s",
 		"An earlier release took the backup, or its principal lacked DESCRIBE_CONFIGS on the group. Set them with share_group before the consumers start."},
 	{fleet.LacksSettings, "group", "Settings of the backup are missing here for %s", "A restore gives settings only to a group that it creates. Set them with share_group."},
-	{fleet.GetsSettings, "new group", "With create_group, the restore also sets the saved settings of %s", "Any other new group has no settings in the backup."},
+	{fleet.GetsSettings, "new group", "With create_group, the restore also sets the saved settings of %s", "A group that had no settings of its own needs none."},
 }
 
 // restoreParagraphs says how a restore has found its places. quote makes a name safe for where it is shown.

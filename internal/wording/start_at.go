@@ -30,7 +30,7 @@ func (v StartVoice) note(key names.Key, kind Kind, verdict, detail string) Note 
 func (v StartVoice) Problems(problems []reset.StartObstacle) []Note {
 	verb, outlook := "was not started", "Nothing was written."
 	if v.Stage == Plan {
-		verb, outlook = "cannot be started yet", "The apply fails unless that has changed by then."
+		verb, outlook = "cannot be started yet", "The apply fails if the problem is still there."
 	}
 	return each(problems, func(o reset.StartObstacle) Note {
 		kind, detail := explainObstacle(o)
