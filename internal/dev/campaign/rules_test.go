@@ -200,7 +200,7 @@ func (r *trial) aCalmApplyLeavesNothingUnwritten(p *part) {
 	}
 	for key, text := range p.next.errors[p.group] {
 		switch outcome := p.next.outcome(p.group, key); {
-		case strings.Contains(text, "went on without"):
+		case strings.Contains(text, "has lapsed"):
 			r.note("lapsed")
 		case p.next.isHeld(p.group, key):
 			r.note("held")
