@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -169,17 +170,27 @@ func (c *Client) FetchOnce(ctx context.Context, metadata Metadata, offsets map[n
 	}
 	pages := map[names.Key]Page{}
 	for _, await := range replies {
-		response, err := await()
-		if err != nil {
-			continue
+		if response, err := await(); err == nil {
+			maps.Copy(pages, pagesIn(response, offsets))
 		}
-		for _, topic := range response.Topics {
-			for i, row := range topic.Partitions {
-				p := names.Partition(topic.Topic, row.Partition)
-				if page, err := pageOf(p, &topic.Partitions[i], offsets[p], 0); err == nil && row.ErrorCode == 0 && page.Next > offsets[p] {
-					pages[p] = page
-				}
+	}
+	return pages
+}
+
+// pagesIn decodes a reply's partitions side by side, and keeps those that got past their offsets.
+func pagesIn(response *kmsg.FetchResponse, offsets map[names.Key]int64) map[names.Key]Page {
+	decoded := map[names.Key]func() (Page, error){}
+	for _, topic := range response.Topics {
+		for _, row := range topic.Partitions {
+			if p := names.Partition(topic.Topic, row.Partition); row.ErrorCode == 0 {
+				decoded[p] = Async(func() (Page, error) { return pageOf(p, &row, offsets[p], 0) })
 			}
+		}
+	}
+	pages := make(map[names.Key]Page, len(decoded))
+	for p, await := range decoded {
+		if page, err := await(); err == nil && page.Next > offsets[p] {
+			pages[p] = page
 		}
 	}
 	return pages

@@ -39,6 +39,18 @@ func (r Reading) Position() place.Position {
 	return place.Position{Start: start, Low: max(start, r.Before.End-lag), High: max(start, r.After.End-lag)}
 }
 
+// NeedsState reports whether an exact state could add to what the reading says of finished offsets. It
+// could not if the start offset is in the log, and the lag counts every offset from there to the log's end.
+func (r Reading) NeedsState() bool {
+	start, lag := r.Offset.Start, r.Offset.Lag
+	if r.Exact.State != nil || r.Err() != nil || start == none {
+		return false
+	}
+	isInLog := lag >= 0 && start >= r.After.Start
+	hasFinishedNoneAbove := start+lag == r.Before.End && start+lag == r.After.End
+	return !isInLog || !hasFinishedNoneAbove
+}
+
 // narrowedTo tightens the two log ends to those that agree with an earlier position,
 // from which the group has not moved.
 func (r Reading) narrowedTo(earlier place.Position) Reading {

@@ -56,3 +56,44 @@ func TestALaterStateDoesNotPutAGroupPastTheLogsEnd(t *testing.T) {
 	ahead.Exact.State = &sharestate.State{Start: 150}
 	assert.Equal(t, []Finding{PastLogEnd}, ahead.Findings())
 }
+
+func TestAStateIsNeededUnlessTheLagCountsEveryOffsetFromTheStart(t *testing.T) {
+	for name, c := range map[string]struct {
+		reading  Reading
+		isNeeded bool
+	}{
+		"nothing finished above the start": {readingOf(10, 90, 0, 100), false},
+		"caught up":                        {readingOf(100, 0, 0, 100), false},
+		"no offset":                        {readingOf(none, none, 0, 100), false},
+		"one finished above the start":     {readingOf(10, 89, 0, 100), true},
+		"a record came before the lag":     {readingOf(10, 91, 0, 101), true},
+		"a record came after the lag":      {readingOf(10, 90, 0, 101), true},
+		"start is retained away":           {readingOf(10, 90, 11, 100), true},
+		"no lag":                           {readingOf(101, none, 0, 100), true},
+		"past the end":                     {readingOf(150, -50, 0, 100), true},
+	} {
+		assert.Equal(t, c.isNeeded, c.reading.NeedsState(), name)
+	}
+}
+
+func TestAStateThatIsNotNeededChangesNoFigure(t *testing.T) {
+	for _, logStart := range []int64{0, 97, 100} {
+		for start := logStart; start <= 100; start++ {
+			bounds := readingOf(start, 100-start, logStart, 100)
+			exact := bounds
+			exact.Exact.State = &sharestate.State{Start: start}
+
+			assert.False(t, bounds.NeedsState())
+			assert.Equal(t, exact.Position(), bounds.Position())
+			assert.Equal(t, exact.ResumePoint(), bounds.ResumePoint())
+			assert.Equal(t, exact.Frontier(), bounds.Frontier())
+			assert.Equal(t, exact.ShiftBase(), bounds.ShiftBase())
+			for target := logStart; target <= 100; target++ {
+				want, _ := exact.DistanceTo(target)
+				got, isMeasured := bounds.DistanceTo(target)
+				assert.True(t, isMeasured)
+				assert.Equal(t, want, got, "from %d to %d", start, target)
+			}
+		}
+	}
+}

@@ -76,13 +76,16 @@ func (r *Reader) Read(ctx context.Context, group string, partitions []names.Key)
 	if err != nil {
 		return nil, err
 	}
-	return r.oneBetween(ctx, group, before, r.cluster.Logs, r.MayBeExact())
+	return r.oneBetween(ctx, group, before, r.cluster.Logs, everyState)
 }
 
-// ReadGroupsAfter is [Reader.Read] of some groups' partitions, whose logs the caller has just read.
-// It reads those logs again once, for all of them.
+// ReadGroupsAfter reads which offsets some groups have finished, in partitions whose logs the caller has just read.
+// It reads those logs again once, for all of them. If the bounds leave nothing out, it reads no exact state.
 func (r *Reader) ReadGroupsAfter(ctx context.Context, groups map[string][]names.Key, before map[names.Key]kafka.Log) (map[string]map[names.Key]Reading, error) {
-	return r.between(ctx, groups, before, r.cluster.Logs, r.MayBeExact())
+	if r.exactness == Always {
+		return r.between(ctx, groups, before, r.cluster.Logs, everyState)
+	}
+	return r.between(ctx, groups, before, r.cluster.Logs, statesIfNeeded)
 }
 
 // ReadAfterRecent is [Reader.Read] for findings, after logs that may be seconds old. It reads
@@ -96,10 +99,20 @@ func (r *Reader) ReadAfterRecent(ctx context.Context, group string, before map[n
 		}
 		return after, err
 	}
-	return r.oneBetween(ctx, group, before, readEnds, r.MayBeExact())
+	return r.oneBetween(ctx, group, before, readEnds, everyState)
 }
 
 type logReader func(context.Context, []names.Key) (map[names.Key]kafka.Log, error)
+
+// depth is what a read wants of the exact states, if the reader can have them.
+type depth int
+
+const (
+	noStates depth = iota
+	// statesIfNeeded is for a caller that needs neither epochs nor delivery counts.
+	statesIfNeeded
+	everyState
+)
 
 // Bounds is [Reader.Read] without the exact states.
 func (r *Reader) Bounds(ctx context.Context, group string, partitions []names.Key) (map[names.Key]Reading, error) {
@@ -107,18 +120,19 @@ func (r *Reader) Bounds(ctx context.Context, group string, partitions []names.Ke
 	if err != nil {
 		return nil, err
 	}
-	return r.oneBetween(ctx, group, before, r.cluster.Logs, false)
+	return r.oneBetween(ctx, group, before, r.cluster.Logs, noStates)
 }
 
 // oneBetween is [Reader.between] for one group, in every partition of before.
-func (r *Reader) oneBetween(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader, withStates bool) (map[names.Key]Reading, error) {
-	readings, err := r.between(ctx, map[string][]names.Key{group: names.SortedKeys(before)}, before, readLogs, withStates)
+func (r *Reader) oneBetween(ctx context.Context, group string, before map[names.Key]kafka.Log, readLogs logReader, wanted depth) (map[names.Key]Reading, error) {
+	readings, err := r.between(ctx, map[string][]names.Key{group: names.SortedKeys(before)}, before, readLogs, wanted)
 	return readings[group], err
 }
 
 // between describes the groups, and only then reads the logs again: that order makes them bounds.
 // The exact states, which must follow the describe too, are read meanwhile.
-func (r *Reader) between(ctx context.Context, groups map[string][]names.Key, before map[names.Key]kafka.Log, readLogs logReader, withStates bool) (map[string]map[names.Key]Reading, error) {
+func (r *Reader) between(ctx context.Context, groups map[string][]names.Key, before map[names.Key]kafka.Log, readLogs logReader, wanted depth) (map[string]map[names.Key]Reading, error) {
+	withStates := wanted != noStates && r.MayBeExact()
 	// Asking for the lag of a partition without a leader would stall the others.
 	readable := func(partitions []names.Key) []names.Key {
 		return slices.DeleteFunc(slices.Clone(partitions), func(p names.Key) bool { return before[p].Err != nil })
@@ -147,13 +161,19 @@ func (r *Reader) between(ctx context.Context, groups map[string][]names.Key, bef
 		readings[group] = readingsOf(offsets[group], partitions, before)
 		described[group] = maps.All(readings[group])
 	}
+	logAfter := func(p names.Key) kafka.Log {
+		after, _ := readAfter()
+		return after[p]
+	}
+	if withStates && wanted == statesIfNeeded {
+		// The first look mostly tells that they are needed, with no wait for the second.
+		logBefore := func(p names.Key) kafka.Log { return before[p] }
+		withStates = anyNeedsState(readings, logBefore) || anyNeedsState(readings, logAfter)
+	}
 	var states map[string]map[names.Key]sharestate.Result
 	var inexact error
 	if withStates {
-		states, inexact = r.StatesOf(ctx, maps.All(described), func(p names.Key) kafka.Log {
-			after, _ := readAfter()
-			return after[p]
-		})
+		states, inexact = r.StatesOf(ctx, maps.All(described), logAfter)
 	}
 	after, err := readAfter()
 	if err != nil {
@@ -163,6 +183,19 @@ func (r *Reader) between(ctx context.Context, groups map[string][]names.Key, bef
 		complete(own, after, states[group])
 	}
 	return readings, inexact
+}
+
+// anyNeedsState takes each reading's second look at its log from after.
+func anyNeedsState(groups map[string]map[names.Key]Reading, after func(names.Key) kafka.Log) bool {
+	for _, readings := range groups {
+		for p, reading := range readings {
+			reading.After = after(p)
+			if reading.NeedsState() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // readingsOf lacks what comes after the describe.

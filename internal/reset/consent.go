@@ -24,7 +24,7 @@ func (j Judge) consentProblems(moves []*Move) []Problem {
 		skip.AtRisk += m.AtRisk.Count()
 		skip.IsCertain = skip.IsCertain && m.Measured && m.Distance.Skipped.IsExact()
 		skip.BackOnlyPasses = skip.BackOnlyPasses && hasOffset && r.Frontier() <= m.Offset && m.heedsDirection()
-		skip.ExactMayPass = skip.ExactMayPass && hasOffset && r.Exact.State == nil && m.Distance.Skipped.Least <= m.consent(j.spec)
+		skip.ExactMayPass = skip.ExactMayPass && r.NeedsState() && m.Distance.Skipped.Least <= m.consent(j.spec)
 		if !hasOffset {
 			skip.WithoutOffset = append(skip.WithoutOffset, m.Key)
 		}

@@ -63,10 +63,12 @@ func (s search) take(records []kafka.Record, end int64) {
 }
 
 func (w *wanted) add(c change) {
-	if w.agreed = w.agreed || w.described.agreesWith(c); w.stretch != nil {
-		c = w.stretch.then(c)
+	w.agreed = w.agreed || w.described.agreesWith(c)
+	if w.stretch == nil {
+		w.stretch = new(c)
+		return
 	}
-	w.stretch = &c
+	*w.stretch = w.stretch.then(c)
 }
 
 func (s search) endStretch() {
