@@ -118,8 +118,19 @@ func openReleasedRun(t *testing.T, folder string) releasedRun {
 	for _, file := range []string{"main.tf.txt", "terraform.tfstate.txt", "backup.json"} {
 		r.WriteFile(strings.TrimSuffix(file, ".txt"), r.read(file))
 	}
+	if !cliIsAtLeast("1.6.0") {
+		r.dropSensitivePaths()
+	}
 	r.isFleet = strings.Contains(r.ReadFile("main.tf"), "share_fleet_reset")
 	return r
+}
+
+// dropSensitivePaths makes the state one that Terraform 1.5 could have written. The fixtures' CLI lists
+// the attributes that the schema calls sensitive, and 1.5 would plan an update just to take them off that list.
+func (r releasedRun) dropSensitivePaths() {
+	if r.read("terraform.tfstate.txt") != "" {
+		r.WriteFile("terraform.tfstate", r.Shell(`jq 'del(.resources[].instances[].sensitive_attributes)' terraform.tfstate`).Exits(0).Output)
+	}
 }
 
 // read returns "" for a file that the fixture lacks.
