@@ -78,12 +78,12 @@ func offsetFiles(t *testing.T, lab *lab, table *table) {
 			return r.rewinds(func() run { return applyAnew(t, r.plain) })
 		}
 		const oneDataSource = `data "share_groups" "none" { group_pattern = "^$" }` // It has both sides start the provider.
-		runs := interleave(t, min(*rounds, 10_000/partitions),
+		plans := interleave(t, *rounds,
 			lab.planShowing(t, "", text+"\n"+oneDataSource, fmt.Sprintf("sum([for topic in %s : length(topic.offsets)])", parse), partitions),
-			lab.planShowing(t, "", text+"\n"+oneDataSource, `length(csvdecode("topic,partition,offset\n${local.text}"))`, partitions),
-			fromFile, r.apply)
-		table.within("Plan with `parse_offsets_csv` of "+count(partitions, "row"), runs[0].times(), "`csvdecode`", runs[1].times(), 2)
-		table.within("Apply of a reset from that file", runs[2].times(), "`earliest`", runs[3].times(), 2)
+			lab.planShowing(t, "", text+"\n"+oneDataSource, `length(csvdecode("topic,partition,offset\n${local.text}"))`, partitions))
+		applies := interleave(t, min(*rounds, 10_000/partitions), fromFile, r.apply)
+		table.within("Plan with `parse_offsets_csv` of "+count(partitions, "row"), plans[0].times(), "`csvdecode`", plans[1].times(), 2)
+		table.within("Apply of a reset from that file", applies[0].times(), "`earliest`", applies[1].times(), 2)
 	}
 }
 

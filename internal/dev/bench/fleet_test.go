@@ -129,6 +129,7 @@ func fleets(t *testing.T, lab *lab, table *table) {
 		table.within(fmt.Sprintf("Fleet reset of %s groups", groups), resets[i+1].times(), "a tenth", resets[i].times(), 12)
 		table.within(fmt.Sprintf("Restore of %s groups", groups), restores[i+1].times(), "a tenth", restores[i].times(), 12)
 	}
+	table.within("The provider's CPU in that reset", resets[2].providerCPU(), "a tenth", resets[1].providerCPU(), 12)
 	table.fitsIn("The provider's peak memory in that reset", resets[2], 512)
 	table.fitsIn("The same in that restore", restores[2], 512)
 }

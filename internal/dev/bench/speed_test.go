@@ -42,7 +42,8 @@ func TestSpeed(t *testing.T) {
 	}{{10, 2.5}, {1000, 2}} {
 		t.Run(fmt.Sprintf("tool-reset-%d", size.partitions), func(t *testing.T) {
 			r := lab().newReset(t, size.partitions)
-			runs := interleave(t, *rounds, r.apply, r.tool)
+			// These are short enough for one pause of the broker to decide a round.
+			runs := interleave(t, 3*(*rounds), r.apply, r.tool)
 			table.faster("Apply of a reset of "+count(size.partitions, "partition"), runs[0], runs[1], size.factor)
 		})
 	}
