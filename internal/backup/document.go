@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"terraform.local/kafka/terraform-provider-share/internal/marks"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -117,8 +118,9 @@ func (d Document) Encode() (text string, err error) {
 	if d.Checksum, err = d.checksum(); err != nil {
 		return "", err
 	}
-	data, err := json.Marshal(d)
-	return string(data) + "\n", err
+	var encoded strings.Builder
+	err = json.NewEncoder(&encoded).Encode(d)
+	return encoded.String(), err
 }
 
 func (d Document) checksum() (string, error) {
