@@ -10,16 +10,14 @@ import (
 	fastjson "github.com/goccy/go-json"
 
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
-	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
 // appended is a record as it has been read from the topic. Its content is empty until it is parsed.
 type appended struct {
 	record
 	offset int64
-	// at is the broker's time, and keys has Touches.
+	// at is the broker's time.
 	at       time.Time
-	keys     []names.Key
 	unparsed []byte
 }
 
@@ -50,7 +48,6 @@ func (d decoder) decode(from kafka.Record) (*appended, error) {
 	}
 	// Without a copy, the ID would keep its whole value in memory, and the value its whole page.
 	r.ID, r.unparsed = strings.Clone(r.ID), bytes.Clone(from.Value)
-	r.keys = r.Touches.keys()
 	return r, nil
 }
 

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"iter"
 	"slices"
 
 	"terraform.local/kafka/terraform-provider-share/internal/names"
@@ -25,13 +26,20 @@ func (l *keyList) add(key names.Key) {
 
 func (l keyList) keys() (keys []names.Key) {
 	for _, t := range l {
-		keys = slices.Grow(keys, len(t.Partitions))
-		if t.Partitions == nil {
-			keys = append(keys, names.Topic(t.Topic))
-		}
-		for _, number := range t.Partitions {
-			keys = append(keys, names.Partition(t.Topic, number))
-		}
+		keys = slices.AppendSeq(slices.Grow(keys, len(t.Partitions)), t.keys())
 	}
 	return keys
+}
+
+func (t topicKeys) keys() iter.Seq[names.Key] {
+	return func(yield func(names.Key) bool) {
+		if t.Partitions == nil {
+			yield(names.Topic(t.Topic))
+		}
+		for _, number := range t.Partitions {
+			if !yield(names.Partition(t.Topic, number)) {
+				return
+			}
+		}
+	}
 }

@@ -44,10 +44,7 @@ type ledger struct {
 	offsets map[string]int64
 	lastID  string
 	void    map[string]*appended
-	// touched has the offset of the last record that counted, for each key. Under a
-	// topic's name, touchedIn has the last for any of its keys.
-	touched   map[names.Key]int64
-	touchedIn map[string]int64
+	touched touches
 }
 
 const notCounted = -1
@@ -55,7 +52,7 @@ const notCounted = -1
 func newLedger(isWanted func(run.ID) bool) *ledger {
 	return &ledger{
 		isWanted: isWanted, records: map[run.ID][]*appended{}, others: newOthers(), undone: map[run.ID]bool{}, decoder: decoder{},
-		offsets: map[string]int64{}, void: map[string]*appended{}, touched: map[names.Key]int64{}, touchedIn: map[string]int64{},
+		offsets: map[string]int64{}, void: map[string]*appended{}, touched: touches{},
 	}
 }
 
@@ -107,23 +104,9 @@ func (l *ledger) isVoid(intent *appended) bool {
 			readTo = 0 // Its owner had read none of the records that are left.
 		}
 	}
-	isOvertaken := slices.ContainsFunc(intent.keys, func(key names.Key) bool { return l.lastTouched(key) >= readTo })
-	isInTheWay := func(other *appended) bool { return names.Overlap(other.keys, intent.keys) }
+	isOvertaken := l.touched.overlapFrom(intent.Touches, readTo)
+	isInTheWay := func(other *appended) bool { return names.Overlap(other.Touches.keys(), intent.Touches.keys()) }
 	return isOvertaken || readTo > intent.offset || l.undone[intent.runID()] || slices.ContainsFunc(l.open, isInTheWay)
-}
-
-// lastTouched returns the offset of the last record that counted and overlaps a key.
-func (l *ledger) lastTouched(key names.Key) int64 {
-	last := int64(notCounted)
-	if offset, ok := l.touchedIn[key.Topic]; ok && key.IsTopic() {
-		return offset
-	}
-	for _, overlapping := range []names.Key{key, names.Topic(key.Topic)} {
-		if offset, ok := l.touched[overlapping]; ok {
-			last = max(last, offset)
-		}
-	}
-	return last
 }
 
 func (l *ledger) judgeOutcome(r *appended) error {
@@ -151,9 +134,9 @@ func (l *ledger) judgeOutcome(r *appended) error {
 
 func (l *ledger) count(r *appended) error {
 	l.offsets[r.ID], l.lastID = r.offset, r.ID
-	l.touch(r.keys, r.offset)
+	l.touched.note(r.Touches, r.offset)
 	for _, o := range r.Outcomes {
-		l.touch(o.Entries.keys(), r.offset)
+		l.touched.note(o.Entries, r.offset)
 	}
 	err := l.keep(r)
 	l.open = slices.DeleteFunc(l.open, func(intent *appended) bool { return slices.Contains(r.Closes, intent.ID) })
@@ -161,12 +144,6 @@ func (l *ledger) count(r *appended) error {
 		l.open = append(l.open, r)
 	}
 	return err
-}
-
-func (l *ledger) touch(keys []names.Key, offset int64) {
-	for _, key := range keys {
-		l.touched[key], l.touchedIn[key.Topic] = offset, offset
-	}
 }
 
 func (l *ledger) keep(r *appended) error {
@@ -193,7 +170,7 @@ func (l *ledger) snapshot(id run.ID) (Snapshot, error) {
 	var open []Intent
 	for _, r := range l.open {
 		l.damage = cmp.Or(l.damage, r.parse())
-		open = append(open, Intent{ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.keys, Appended: r.at, Budget: r.budget(), Attempts: r.intended()})
+		open = append(open, Intent{ID: r.ID, Run: r.runID(), Actor: r.Actor, Keys: r.Touches.keys(), Appended: r.at, Budget: r.budget(), Attempts: r.intended()})
 	}
 	records := l.records[id]
 	isUndone := func(write run.Write) bool { return l.undone[write.Run] }
