@@ -59,7 +59,7 @@ func (c Checker) Learn(ctx context.Context, state run.State, known Epochs) Epoch
 			attempts[entry.Key] = entry.ID
 		}
 	}
-	states, _ := c.Positions.States(ctx, state.ID.Group, names.SortedKeys(attempts))
+	states, _ := c.Positions.StatesAfterWrite(ctx, state.ID.Group, names.SortedKeys(attempts))
 	for key, found := range states {
 		if found.State != nil {
 			next[attempts[key]][key] = found.State.Epoch

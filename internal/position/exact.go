@@ -31,13 +31,17 @@ func (r *Reader) StatesOf(ctx context.Context, groups iter.Seq2[string, iter.Seq
 	return r.readStates(ctx, queries)
 }
 
-// States reads a group's as they are, with no describe to check them against.
-func (r *Reader) States(ctx context.Context, group string, partitions []names.Key) (map[names.Key]sharestate.Result, error) {
-	states, err := r.readStates(ctx, undescribedQueries(group, partitions))
+// StatesAfterWrite reads a group's as an alter has just left them, with no describe to check them against.
+func (r *Reader) StatesAfterWrite(ctx context.Context, group string, partitions []names.Key) (map[names.Key]sharestate.Result, error) {
+	queries := undescribedQueries(group, partitions)
+	for _, q := range queries {
+		q.IsJustWritten = true
+	}
+	states, err := r.readStates(ctx, queries)
 	return states[group], err
 }
 
-// StoredStates is [Reader.States] for a caller that needs the state topic's own word. It reads that
+// StoredStates is for a caller that needs the state topic's own word, with no describe. It reads that
 // whatever the reader's exactness, and keeps each failure as a result.
 func (r *Reader) StoredStates(ctx context.Context, group string, partitions []names.Key) (map[names.Key]sharestate.Result, error) {
 	if len(partitions) == 0 {

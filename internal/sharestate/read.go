@@ -43,6 +43,8 @@ type Result struct {
 const (
 	// firstStretch is how many of a partition's last records are read first.
 	firstStretch = 2048
+	// othersWrites is how many records of other keys are expected to follow those that have just been written.
+	othersWrites = 64
 	// recordBytes is about what a record takes, in a batch of its own.
 	recordBytes = 256
 	// These two bound the memory that a read takes, however long the topic is.
@@ -55,7 +57,9 @@ type Query struct {
 	Key
 	// Described is called once the first records have come, so it can be under way meanwhile.
 	Described func() Described
-	Result    Result
+	// IsJustWritten lets the read begin nearer to the end. It goes on as usual if the key is not there.
+	IsJustWritten bool
+	Result        Result
 }
 
 // Expect finds the brokers that a [Read] of some groups' partitions will need, and starts to connect to them. Without
@@ -138,11 +142,15 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 	if err != nil {
 		return err
 	}
-	for _, partitions := range fetchedTogether(names.SortedKeys(stored), logs) {
+	stretches := make(map[names.Key]int64, len(stored))
+	for p, queries := range stored {
+		stretches[p] = min(logs[p].End-logs[p].Start, firstStretchFor(queries))
+	}
+	for _, partitions := range fetchedTogether(stretches) {
 		starts := map[names.Key]int64{}
 		for _, p := range partitions {
 			if log := logs[p]; log.Err == nil {
-				starts[p] = max(log.Start, log.End-firstStretch)
+				starts[p] = log.End - stretches[p]
 			}
 		}
 		pages := client.FetchOnce(ctx, metadata, starts, pageBytes/2)
@@ -158,12 +166,22 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 	return nil
 }
 
+// firstStretchFor takes the queries of one partition.
+func firstStretchFor(queries map[string]*Query) int64 {
+	for _, q := range queries {
+		if !q.IsJustWritten {
+			return firstStretch
+		}
+	}
+	return min(int64(len(queries))+othersWrites, firstStretch)
+}
+
 // fetchedTogether fills each fetch with as many records as [partitionsAtOnce] whole stretches have.
-// A short log counts as a quarter of one, as its records can be larger than most.
-func fetchedTogether(partitions []names.Key, logs map[names.Key]kafka.Log) (fetches [][]names.Key) {
+// A short stretch counts as a quarter of one, as its records can be larger than most.
+func fetchedTogether(stretches map[names.Key]int64) (fetches [][]names.Key) {
 	var room int64
-	for _, p := range partitions {
-		records := min(max(logs[p].End-logs[p].Start, firstStretch/4), firstStretch)
+	for _, p := range names.SortedKeys(stretches) {
+		records := max(stretches[p], firstStretch/4)
 		if records > room {
 			fetches, room = append(fetches, nil), partitionsAtOnce*firstStretch
 		}

@@ -6,22 +6,27 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
 )
 
-func TestShortLogsShareAFetch(t *testing.T) {
-	for records, want := range map[int64][]int{0: {50}, 500: {50}, 1024: {32, 18}, 1_000_000: {16, 16, 16, 2}} {
-		logs := map[names.Key]kafka.Log{}
+func TestShortStretchesShareAFetch(t *testing.T) {
+	for records, want := range map[int64][]int{0: {50}, 500: {50}, 1024: {32, 18}, firstStretch: {16, 16, 16, 2}} {
+		stretches := map[names.Key]int64{}
 		for number := range int32(50) {
-			logs[names.Partition(Topic, number)] = kafka.Log{Start: 7000, End: 7000 + records}
+			stretches[names.Partition(Topic, number)] = records
 		}
-		fetches := fetchedTogether(names.SortedKeys(logs), logs)
+		fetches := fetchedTogether(stretches)
 		var sizes []int
 		for _, partitions := range fetches {
 			sizes = append(sizes, len(partitions))
 		}
-		require.Equal(t, want, sizes, "logs of %d records", records)
-		require.Equal(t, names.SortedKeys(logs), slices.Concat(fetches...))
+		require.Equal(t, want, sizes, "stretches of %d records", records)
+		require.Equal(t, names.SortedKeys(stretches), slices.Concat(fetches...))
 	}
+}
+
+func TestOnlyKeysThatWereAllJustWrittenShortenTheFirstStretch(t *testing.T) {
+	written, other := &Query{IsJustWritten: true}, &Query{}
+	require.EqualValues(t, 2+othersWrites, firstStretchFor(map[string]*Query{"a": written, "b": written}))
+	require.EqualValues(t, firstStretch, firstStretchFor(map[string]*Query{"a": written, "b": other}))
 }

@@ -137,6 +137,15 @@ func TestAReadStopsAtTheSnapshot(t *testing.T) {
 	require.Equal(t, firstStretch, l.served)
 }
 
+func TestAReadGoesOnPastAShortFirstStretch(t *testing.T) {
+	l := &log{}
+	l.write(tenFinished)
+	l.pad(10 * othersWrites)
+	w, end := &wanted{described: Described{Start: place.None}}, int64(len(l.records))
+	require.NoError(t, search{"key": w}.readBack(t.Context(), l, kafka.Log{End: end}, end-othersWrites))
+	require.Equal(t, &tenFinished.State, w.result(nil).State)
+}
+
 func TestOnlyAWholeReadShowsThatAKeyHasNoOffset(t *testing.T) {
 	joined := change{State: State{Start: place.None}, replaces: true}
 	for name, c := range map[string]struct {
