@@ -25,25 +25,3 @@ func (l retainedLog) Fetch(ctx context.Context, offset int64, pageBytes int32) (
 	}
 	return j.log.Fetch(ctx, logs[key].Start, pageBytes)
 }
-
-// readAhead fetches the next page while its caller parses the last.
-type readAhead struct {
-	log kafka.Fetcher
-	// awaitNext returns the page at the offset next. It is nil before the first fetch, and at the log's end.
-	awaitNext func() (kafka.Page, error)
-	next      int64
-}
-
-func (r *readAhead) Fetch(ctx context.Context, offset int64, pageBytes int32) (page kafka.Page, err error) {
-	if r.awaitNext != nil && r.next == offset {
-		page, err = r.awaitNext()
-	} else {
-		page, err = r.log.Fetch(ctx, offset, pageBytes)
-	}
-	next := page.Next
-	r.next, r.awaitNext = next, nil
-	if err == nil && next < page.End {
-		r.awaitNext = kafka.Async(func() (kafka.Page, error) { return r.log.Fetch(ctx, next, pageBytes) })
-	}
-	return page, err
-}

@@ -67,7 +67,7 @@ func (j *Journal) streamUpTo(ctx context.Context, next *int64, upTo int64, take 
 
 // streamShown reads as far as the leader shows the log.
 func (j *Journal) streamShown(ctx context.Context, next *int64, take taker) error {
-	pager := kafka.Pager{Log: &readAhead{log: retainedLog{j}}, PageBytes: pageBytes}
+	pager := kafka.Pager{Log: kafka.ReadAhead(retainedLog{j}), PageBytes: pageBytes}
 	for page, err := range pager.Pages(ctx, *next, kafka.UntilEnd) {
 		if err != nil {
 			return err

@@ -136,7 +136,8 @@ var (
 )
 
 func (b Batch) encode(now time.Time) []byte {
-	records, codec := b.compress(b.encodeRecords())
+	encoded := b.encodeAfterHeader()
+	records, codec := b.compress(encoded[BatchOverhead:])
 	count := int32(len(b.Records))
 	// The length leaves out the first offset and itself. The checksum is of all that follows it.
 	const lengthEnd, checksumStart, checksumEnd = 12, 17, 21
@@ -145,17 +146,18 @@ func (b Batch) encode(now time.Time) []byte {
 		LastOffsetDelta: count - 1, FirstTimestamp: now.UnixMilli(), MaxTimestamp: now.UnixMilli(),
 		ProducerID: b.Producer.ID, ProducerEpoch: b.Producer.Epoch, FirstSequence: b.Sequence, NumRecords: count, Records: records,
 	}
-	encoded := batch.AppendTo(make([]byte, 0, BatchOverhead+len(records)))
+	encoded = batch.AppendTo(encoded[:0]) // Records that are not compressed are in their place already.
 	binary.BigEndian.PutUint32(encoded[checksumStart:], crc32.Checksum(encoded[checksumEnd:], castagnoli))
 	return encoded
 }
 
-func (b Batch) encodeRecords() []byte {
-	size := 0
+// encodeAfterHeader leaves room for the batch's header, and encodes the records behind it.
+func (b Batch) encodeAfterHeader() []byte {
+	size := BatchOverhead
 	for _, r := range b.Records {
 		size += r.Size()
 	}
-	encoded := make([]byte, 0, size)
+	encoded := make([]byte, BatchOverhead, size)
 	var one []byte
 	var headers []kmsg.Header
 	for i, r := range b.Records {

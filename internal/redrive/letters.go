@@ -98,7 +98,8 @@ func (p *planning) readLetters(ctx context.Context) (*inbox, error) {
 		if windows[key].Err != nil {
 			return windows[key].Err
 		}
-		for record, err := range p.sourceOf(key).records(ctx, place.Between(windows[key].Start, windows[key].End)) {
+		window := place.Between(windows[key].Start, windows[key].End)
+		for record, err := range p.sourceOf(key).readingAhead().records(ctx, window) {
 			if err != nil || !p.takeLetter(in, record) {
 				return err
 			}

@@ -32,6 +32,12 @@ func (e *Engine) sourceOf(p names.Key) *source {
 	return &source{e.Cluster, p, kafka.Pager{Log: log}}
 }
 
+// readingAhead is for one walk that skips no offsets.
+func (s *source) readingAhead() *source {
+	s.pager.Log = kafka.ReadAhead(s.pager.Log)
+	return s
+}
+
 // records yields those that the log has at some offsets, in order. A transaction's marker is none.
 func (s *source) records(ctx context.Context, wanted place.Spans) iter.Seq2[kafka.Record, error] {
 	return func(yield func(kafka.Record, error) bool) {
