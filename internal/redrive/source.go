@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	smallPageBytes, largePageBytes = 16 << 10, 1 << 20
+	smallPageBytes, largePageBytes = 16 << 10, 2 << 20
 	// decompressedBytes bounds the memory of a page that compresses well.
 	decompressedBytes = 2 << 20
 	// nearby is how many offsets ahead a wanted record makes a large page worth its while.
