@@ -23,6 +23,8 @@ import (
 	"terraform.local/kafka/terraform-provider-share/internal/dev/kafkatest"
 	"terraform.local/kafka/terraform-provider-share/internal/kafka"
 	"terraform.local/kafka/terraform-provider-share/internal/names"
+	"terraform.local/kafka/terraform-provider-share/internal/place"
+	"terraform.local/kafka/terraform-provider-share/internal/status"
 )
 
 const lock = time.Second
@@ -76,6 +78,45 @@ func TestOnRealKafka(t *testing.T) {
 		return err == nil && slices.ContainsFunc(slices.Collect(maps.Values(starts[Topic])), func(o kadm.ListedOffset) bool { return o.Offset > 0 })
 	}, time.Minute, 100*time.Millisecond, "the topic was never pruned")
 	t.Run("and after the topic is pruned", together(func(t *testing.T, group string, _ *rand.Rand) { w.expectToReceiveTheUnfinished(t, group) }))
+	t.Run("a read outlasts any number of prunes", w.outlastPrunes)
+}
+
+// outlastPrunes gives a read the bounds that a log had before its last prunes.
+func (w world) outlastPrunes(t *testing.T) {
+	const group, resets = "pruned-0", 5
+	p := names.Partition(topicOf(group), 0)
+	metadata, err := w.client.Metadata(t.Context(), []string{Topic, p.Topic})
+	require.NoError(t, err)
+	for offset := range int64(resets) {
+		w.SetOffsets(t, group, p.Topic, offset) // Each is a snapshot, which lets Kafka prune the last.
+	}
+	key := Key{group, p}
+	stored := key.storedIn(metadata)
+	require.Eventually(t, func() bool {
+		logs, err := w.client.Logs(t.Context(), []names.Key{stored})
+		return err == nil && logs[stored].Start >= resets-1
+	}, time.Minute, 100*time.Millisecond, "the partition was never pruned")
+
+	reread := func(staleStarts ...int64) Result {
+		query := &Query{Key: key, Described: func() Described { return Described{Start: place.None} }}
+		query.Result.Err = &status.Error{Code: status.OffsetOutOfRange}
+		readLogs := func(ctx context.Context, partitions []names.Key) (map[names.Key]kafka.Log, error) {
+			logs, err := w.client.Logs(ctx, partitions)
+			if len(staleStarts) > 0 {
+				logs[stored] = kafka.Log{Start: staleStarts[0], End: staleStarts[0] + 1}
+				staleStarts = staleStarts[1:]
+			}
+			return logs, err
+		}
+		require.NoError(t, rereadPruned(t.Context(), w.client, metadata, []*Query{query}, readLogs))
+		return query.Result
+	}
+	outlasted := reread(0, 1, 2)
+	require.Nil(t, outlasted.Err)
+	require.EqualValues(t, resets-1, outlasted.State.Start)
+
+	stuck := reread(0, 0)
+	require.True(t, stuck.Err.HasCode(status.OffsetOutOfRange), "a start that stays where it is ends the read")
 }
 
 func topicOf(group string) string { return "orders-" + group[len(group)-1:] }

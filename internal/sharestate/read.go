@@ -110,15 +110,36 @@ func Read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 	recentLogs := func(ctx context.Context, stored []names.Key) (map[names.Key]kafka.Log, error) {
 		return client.RecentLogs(ctx, metadata, stored)
 	}
-	if err := read(ctx, client, metadata, pending, recentLogs); err != nil {
+	if _, err := read(ctx, client, metadata, pending, recentLogs); err != nil {
 		return err
 	}
-	// Kafka may have pruned the topic since.
-	pruned := slices.DeleteFunc(slices.Clone(pending), func(q *Query) bool { return !q.Result.Err.HasCode(status.OffsetOutOfRange) })
-	if err := read(ctx, client, metadata, pruned, client.Logs); err != nil {
+	if err := rereadPruned(ctx, client, metadata, pending, client.Logs); err != nil {
 		return err
 	}
 	return placeAborted(ctx, client, metadata, queries)
+}
+
+// rereadPruned repeats the queries whose records Kafka pruned during their read, for as long as a log's start moves on.
+func rereadPruned(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query, readLogs logReader) error {
+	isAnswered := func(q *Query) bool { return !q.Result.Err.HasCode(status.OffsetOutOfRange) }
+	var tried map[names.Key]kafka.Log
+	for {
+		pruned := slices.DeleteFunc(slices.Clone(queries), isAnswered)
+		logs, err := read(ctx, client, metadata, pruned, readLogs)
+		if err != nil || !hasNewStart(logs, tried) {
+			return err
+		}
+		tried = logs
+	}
+}
+
+func hasNewStart(logs, tried map[names.Key]kafka.Log) bool {
+	for p, log := range logs {
+		if before, wasTried := tried[p]; !wasTried || log.Start > before.Start {
+			return true
+		}
+	}
+	return false
 }
 
 // byPartition sorts queries by where they are stored, and then by their encoding.
@@ -136,11 +157,12 @@ func byPartition(queries []*Query, metadata kafka.Metadata) map[names.Key]map[st
 
 type logReader func(context.Context, []names.Key) (map[names.Key]kafka.Log, error)
 
-func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query, readLogs logReader) error {
+// read returns the bounds that it went by.
+func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, queries []*Query, readLogs logReader) (map[names.Key]kafka.Log, error) {
 	stored := byPartition(queries, metadata)
 	logs, err := readLogs(ctx, names.SortedKeys(stored))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stretches := make(map[names.Key]int64, len(stored))
 	for p, queries := range stored {
@@ -160,10 +182,10 @@ func read(ctx context.Context, client *kafka.Client, metadata kafka.Metadata, qu
 			reading.Go(func() error { return readPartition(ctx, first, logs[p], stored[p]) })
 		}
 		if err := reading.Wait(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return logs, nil
 }
 
 // firstStretchFor takes the queries of one partition.
